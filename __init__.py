@@ -1,0 +1,1 @@
+"""Shadeloom: procedural GPU shading for Blender."""

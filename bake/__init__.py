@@ -1,0 +1,1 @@
+"""Baking: materials evaluated over a mesh, as texture maps."""

@@ -1,0 +1,79 @@
+"""The result of a bake, and the table of which channel lies where in which map."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+
+class Slot(NamedTuple):
+    """Where a PBR channel lies in a map."""
+
+    channel: str
+    first: int  # 0 to 3: red, green, blue or alpha
+    width: int = 1
+    encoding: str = "linear"  # or "srgb"; or "direction", which maps -1..1 to 0..1
+
+
+# The packing is glTF's, so that maps go into a file as they are.
+MAPS: Mapping[str, tuple[Slot, ...]] = {
+    "base_color": (Slot("base_color", 0, 3, "srgb"), Slot("alpha", 3)),
+    "orm": (Slot("occlusion", 0), Slot("roughness", 1), Slot("metallic", 2)),
+    "normal": (Slot("normal", 0, 3, "direction"),),
+    "emission": (Slot("emission", 0, 3, "srgb"),),
+    "specular": (Slot("specular_color", 0, 3, "srgb"), Slot("specular", 3)),
+    "clearcoat": (Slot("clearcoat", 0), Slot("clearcoat_roughness", 1)),
+    "clearcoat_normal": (Slot("clearcoat_normal", 0, 3, "direction"),),
+    "sheen": (Slot("sheen_color", 0, 3, "srgb"), Slot("sheen_roughness", 3)),
+    "transmission": (Slot("transmission", 0), Slot("thickness", 1)),
+    "anisotropy": (Slot("anisotropy_direction", 0, 2, "direction"), Slot("anisotropy", 2)),
+}
+
+# What each channel is when a material does not set it. Those in no map are factors only.
+DEFAULTS: Mapping[str, Any] = {
+    "base_color": (0.8, 0.8, 0.8),
+    "alpha": 1.0,
+    "metallic": 0.0,
+    "roughness": 0.5,
+    "emission": (0.0, 0.0, 0.0),
+    "occlusion": 1.0,
+    "normal": (0.0, 0.0, 1.0),
+    "ior": 1.5,
+    "specular": 1.0,
+    "specular_color": (1.0, 1.0, 1.0),
+    "clearcoat": 0.0,
+    "clearcoat_roughness": 0.0,
+    "clearcoat_normal": (0.0, 0.0, 1.0),
+    "sheen_color": (0.0, 0.0, 0.0),
+    "sheen_roughness": 0.0,
+    "transmission": 0.0,
+    "thickness": 0.0,
+    "attenuation_color": (1.0, 1.0, 1.0),
+    "attenuation_distance": 0.0,  # nothing is absorbed
+    "anisotropy": 0.0,
+    "anisotropy_direction": (1.0, 0.0),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Maps:
+    """One set of baked maps, with glTF's meaning for every channel."""
+
+    # By a key of MAPS: (height, width, 4) of uint8 or uint16, bottom row first. base_color, orm and
+    # normal are always here. An image holds the true values of its constant channels too.
+    images: Mapping[str, NDArray[Any]]
+    # Linear values, for each channel of DEFAULTS that is the same all over and so needs no texture.
+    # A normal counts as constant only where it is flat.
+    constants: Mapping[str, Any]
+    # Texels end at 1. Where a textured channel goes higher, its texels are to be multiplied by this.
+    scales: Mapping[str, float]
+    adapter: str
+    warnings: tuple[str, ...] = ()
+    height: NDArray[Any] | None = None  # (height, width) of float32 in scene units, if asked for
+
+    def needs_texture(self, name: str) -> bool:
+        """Whether any channel of this map varies."""
+        return any(slot.channel not in self.constants for slot in MAPS[name])

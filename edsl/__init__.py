@@ -1,0 +1,1 @@
+"""The shader language: types, the tracer, its targets and the library."""

@@ -1,0 +1,32 @@
+"""Finding the user's line. Only diagnostics depend on it, never the emitted logic."""
+
+from __future__ import annotations
+
+import os
+import sys
+from types import FrameType
+from typing import NamedTuple
+
+# The shader library lies in here too, so a mistake made through it is blamed on its caller.
+_HERE = os.path.dirname(__file__) + os.sep
+
+
+class Location(NamedTuple):
+    """A line of Python."""
+
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+def caller() -> Location | None:
+    """The innermost line on the stack that is not part of the language itself."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None:
+        file = frame.f_code.co_filename
+        if not file.startswith(_HERE):
+            return Location(file, frame.f_lineno)
+        frame = frame.f_back
+    return None
