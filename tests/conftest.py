@@ -1,0 +1,44 @@
+"""Fixtures for every area. Without bpy, Blender's tests skip; under CI they never do."""
+
+import importlib.util
+import os
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+HAS_BPY = importlib.util.find_spec("bpy") is not None
+
+
+def pytest_configure():
+    if os.environ.get("CI") and not HAS_BPY:
+        raise pytest.UsageError("CI runs the tests with bpy, which is not installed")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "scene" in item.fixturenames:
+            item.add_marker(pytest.mark.bpy)
+        if not HAS_BPY and item.get_closest_marker("bpy"):
+            item.add_marker(pytest.mark.skip(reason="needs bpy: install the extra `blender`"))
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """The folder of artists' files, with materials/*.blend and models/*.glb."""
+    folder = os.environ.get("SHADELOOM_CORPUS")
+    if not folder:
+        pytest.skip("SHADELOOM_CORPUS is not set")
+    assert Path(folder).is_dir(), f"SHADELOOM_CORPUS names no folder: {folder}"
+    return Path(folder).resolve()
+
+
+@pytest.fixture
+def scene():
+    """The scene of an empty factory file. Preferences and enabled add-ons stay as they are."""
+    import bpy
+
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    return bpy.context.scene
