@@ -1,0 +1,1 @@
+"""Reading what users write: scripts, the names of presets, and values given as text."""

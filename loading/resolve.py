@@ -1,0 +1,88 @@
+"""From what a user names, a preset or `script.py[:name]`, to a material or a kernel.
+
+Loading runs the script. While it and the modules that it imports stay unchanged, loading it again
+gives the same object, so nothing is traced twice. Trace under `failures.script_errors()`.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+
+from ..edsl.errors import ShadeloomError
+from ..edsl.kernel import KernelSource
+from ..edsl.material import Material
+from .failures import suggest
+from .presets import preset_files
+from .script import Script, run_file, run_text
+
+_NAMED = re.compile(r"(.{2,}):(\w+)")  # one letter before the colon is a Windows drive
+
+
+def load(spec: str, user_folder: Path | None = None) -> Material | KernelSource:
+    """The material or kernel that a preset's name or `script.py[:name]` stands for."""
+    path, name = locate(spec, user_folder)
+    return _choose(run_file(path), name)
+
+
+def load_material(spec: str, user_folder: Path | None = None) -> Material:
+    """As `load`, where only a material will do."""
+    path, name = locate(spec, user_folder)
+    found = _choose(run_file(path), name, prefer=Material)
+    if not isinstance(found, Material):
+        raise ShadeloomError(f"'{spec}' is a kernel, and a @material is needed here")
+    return found
+
+
+def load_text(source: str, label: str, name: str | None = None) -> Material | KernelSource:
+    """As `load`, for a script that is in no file. Errors give `label` as the file's name."""
+    return _choose(run_text(source, label), name)
+
+
+def split_spec(spec: str) -> tuple[str, str | None]:
+    """The file or preset, and the name after the colon if there is one."""
+    named = _NAMED.fullmatch(spec)
+    return (named[1], named[2]) if named else (spec, None)
+
+
+def locate(spec: str, user_folder: Path | None = None) -> tuple[Path, str | None]:
+    """The file that `load` would run, and the name that it would take from it. Runs nothing."""
+    where, name = split_spec(spec)
+    path = Path(os.path.expanduser(where))
+    if path.suffix.lower() == ".py":
+        if not os.path.isfile(path):
+            raise ShadeloomError(f"there is no script at {path}")
+        return path, name
+    presets = preset_files(user_folder)
+    if where in presets:
+        return presets[where][1], name
+    if os.path.isfile(f"{path}.py"):
+        raise ShadeloomError(f"there is no preset '{where}'. For the script, write {where}.py")
+    if path.suffix or len(path.parts) > 1:
+        raise ShadeloomError(f"'{spec}' is neither a preset's name nor script.py[:name]")
+    raise ShadeloomError(f"there is no preset '{where}'. {suggest(where, presets, 'presets')}")
+
+
+def _choose(script: Script, name: str | None, prefer: type = object) -> Material | KernelSource:
+    found = {
+        key: value
+        for key, value in vars(script.module).items()
+        if isinstance(value, Material | KernelSource)
+    }
+    if not found:
+        raise ShadeloomError(f"{script.label} defines no @material and no @kernel")
+    if name:
+        if name not in found:
+            hint = suggest(name, found, "names")
+            raise ShadeloomError(f"{script.label} has no material or kernel '{name}'. {hint}")
+        return found[name]
+    names = [key for key in found if isinstance(found[key], prefer)] or list(found)
+    names = [key for key in names if script.defines(found[key])] or names
+    names = [key for key in names if not key.startswith("_")] or names
+    if script.name in names:
+        return found[script.name]
+    if len({id(found[key]) for key in names}) > 1:
+        example = f"{Path(script.label).name}:{names[0]}"
+        raise ShadeloomError(f"{script.label} defines {', '.join(names)}: name one, as {example}")
+    return found[names[0]]
