@@ -1,0 +1,136 @@
+"""Files written whole or not at all, under names that every system accepts."""
+
+from __future__ import annotations
+
+import errno
+import os
+import re
+import secrets
+import unicodedata
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from ..edsl.errors import ShadeloomError
+
+_NAME_BYTES = 120  # leaves room for suffixes within the usual limit of 255
+_WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
+_CAUSES = {
+    errno.ENOSPC: "the disk is full. Free some space, or write elsewhere",
+    errno.EDQUOT: "the disk quota is used up. Free some space, or write elsewhere",
+    errno.EFBIG: "the file is larger than this system allows. Bake at a smaller size",
+    errno.EROFS: "the disk is read-only. Write elsewhere",
+    errno.EACCES: "it or its folder is read-only, or in use. Write elsewhere",
+    errno.EPERM: "it or its folder is read-only, or in use. Write elsewhere",
+    errno.ENOTDIR: "a part of its path is a file, not a folder",
+}
+
+
+def write_file(path: Path | str, data: bytes) -> None:
+    """Write a file and any missing folders. After a failure, what was there before still is."""
+    write_files({Path(path): data})
+
+
+def write_files(files: Mapping[Path, bytes] | Iterable[tuple[Path, bytes]]) -> list[Path]:
+    """Write all of the files or none, and return their paths.
+
+    Pairs may come from a generator, so that only one file need be in memory. Files appear in the
+    order given: put last the one that refers to the others.
+    """
+    staged: list[tuple[Path, Path, Path]] = []
+    replaced: list[Path] = []
+    with ExitStack() as undo:
+        path = Path()
+        try:
+            for path, data in files.items() if isinstance(files, Mapping) else files:
+                staged.append((path, *_stage(path, data, undo)))
+            for path, target, draft in staged:
+                # The last file needs no way back, so a single file never ceases to exist.
+                if path is not staged[-1][0]:
+                    replaced += _set_aside(target, undo)
+                os.replace(draft, target)
+        except OSError as error:
+            raise _failure(path, error) from error
+        undo.pop_all()
+    for old in replaced:
+        _remove(old)
+    return [path for path, _, _ in staged]
+
+
+def check_writable(path: Path | str) -> None:
+    """Raise now what writing this file would raise after a long bake. Leaves nothing behind."""
+    with ExitStack() as undo:
+        try:
+            _stage(Path(path), b"", undo)
+        except OSError as error:
+            raise _failure(Path(path), error) from error
+
+
+def safe_name(name: str) -> str:
+    """A name from a scene as a file name's stem: letters, digits, `-` and `_` only."""
+    stem = re.sub(r"[^\w-]+", "_", unicodedata.normalize("NFC", name)).strip("_-")
+    stem = stem.encode()[:_NAME_BYTES].decode(errors="ignore") or "unnamed"
+    return f"{stem}_" if _WINDOWS_DEVICES.fullmatch(stem) else stem
+
+
+def safe_names(names: Iterable[str]) -> list[str]:
+    """Safe stems that differ from each other, also on a disk that ignores case."""
+    return distinct_names(safe_name(name) for name in names)
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """The names, with a number after each that an earlier one has taken, whatever its case."""
+    counts: dict[str, int] = {}
+    result = []
+    for name in names:
+        free, key = name, name.casefold()
+        while free.casefold() in counts:
+            counts[key] += 1
+            free = f"{name}_{counts[key]}"
+        counts[free.casefold()] = 1
+        result.append(free)
+    return result
+
+
+def _stage(path: Path, data: bytes, undo: ExitStack) -> tuple[Path, Path]:
+    """Write the data beside where it belongs. Returns that place, and the draft."""
+    target = Path(os.path.realpath(path))
+    if target.exists():
+        if not target.is_file():
+            kind = "a folder" if target.is_dir() else "not an ordinary file"
+            raise ShadeloomError(f"cannot write {path}: it is {kind}. Choose another name")
+        if not os.access(target, os.W_OK):
+            raise PermissionError(errno.EACCES, "read-only")
+    for folder in reversed([parent for parent in target.parents if not parent.exists()]):
+        folder.mkdir(exist_ok=True)
+        undo.callback(_remove, folder)
+    draft = _temporary(target)
+    undo.callback(_remove, draft)
+    with draft.open("xb") as file:
+        file.write(data)
+    return target, draft
+
+
+def _set_aside(target: Path, undo: ExitStack) -> list[Path]:
+    if not target.exists():
+        undo.callback(_remove, target)
+        return []
+    old = _temporary(target)
+    os.replace(target, old)
+    undo.callback(os.replace, old, target)
+    return [old]
+
+
+def _temporary(target: Path) -> Path:
+    return target.with_name(f".shadeloom-{secrets.token_hex(6)}.tmp")
+
+
+def _remove(path: Path) -> None:
+    """Remove a file or an empty folder, if that is possible."""
+    with suppress(OSError):
+        (os.rmdir if path.is_dir() else os.unlink)(path)
+
+
+def _failure(path: Path, error: OSError) -> ShadeloomError:
+    cause = _CAUSES.get(error.errno or 0, error.strerror or str(error))
+    return ShadeloomError(f"cannot write {path}: {cause}")

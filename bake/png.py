@@ -1,0 +1,141 @@
+"""A PNG encoder that uses every core. Compression takes longer than a bake on a GPU does."""
+
+from __future__ import annotations
+
+import os
+import struct
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .maps import MAPS, Maps
+
+_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_COLOR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}  # by the number of channels
+_SUB, _UP, _AVERAGE = 1, 2, 3  # PNG's row filters
+_STRIP_BYTES = 1 << 19  # fixed, so that the bytes do not depend on the number of cores
+_PROBE_BYTES = 1 << 16
+_PROBE_BANDS = 4
+_TOLERATED_GROWTH = 1.25  # over deflate's level 6
+_ADLER_BASE = 65521
+
+
+class _Method(NamedTuple):
+    level: int
+    strategy: int
+
+
+# From fast to thorough. Runs alone do well on noise, but miss a pattern that repeats.
+_METHODS = (
+    _Method(1, zlib.Z_RLE),
+    _Method(2, zlib.Z_DEFAULT_STRATEGY),
+    _Method(6, zlib.Z_DEFAULT_STRATEGY),
+)
+
+
+def encode_png(pixels: NDArray[Any]) -> bytes:
+    """A PNG file of (height, width, 1 to 4) uint8 or uint16 pixels, given bottom row first."""
+    if pixels.ndim != 3 or pixels.shape[2] not in _COLOR_TYPES or not pixels.size:
+        raise ValueError(f"pixels must have the shape (height, width, 1 to 4), not {pixels.shape}")
+    if pixels.dtype not in (np.uint8, np.uint16):
+        raise ValueError(f"pixels must be uint8 or uint16, not {pixels.dtype}")
+    height, width, channels = pixels.shape
+    planes = _byte_planes(pixels[::-1])
+    row_filter, method = _choose(planes)
+    step = max(1, _STRIP_BYTES // (width * len(planes)))
+
+    def strip(start: int) -> tuple[bytes, int, int]:
+        rows = _filtered(planes, start, min(start + step, height), row_filter)
+        return _chunk(b"IDAT", _deflate(rows, method)), zlib.adler32(rows.data), rows.size
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        strips = list(pool.map(strip, range(0, height, step)))
+    checksum = 1
+    for _, adler, length in strips:
+        checksum = _join_adler(checksum, adler, length)
+    header = struct.pack(">IIBB3x", width, height, 8 * pixels.itemsize, _COLOR_TYPES[channels])
+    return b"".join(
+        [
+            _SIGNATURE,
+            _chunk(b"IHDR", header),
+            _chunk(b"IDAT", b"\x78\x01"),
+            *(chunk for chunk, _, _ in strips),
+            _chunk(b"IDAT", b"\x03\x00" + struct.pack(">I", checksum)),  # an empty last block
+            _chunk(b"IEND", b""),
+        ]
+    )
+
+
+def map_pixels(maps: Maps, name: str) -> NDArray[Any]:
+    """A map's texels, without the alpha channel if that holds nothing or is 1 all over."""
+    in_alpha = [slot.channel for slot in MAPS[name] if slot.first == 3]
+    used = any(maps.constants.get(channel) != 1 for channel in in_alpha)
+    return maps.images[name][..., : 4 if used else 3]
+
+
+def encode_map(maps: Maps, name: str) -> bytes:
+    """One of the maps as a PNG file, without an unused alpha channel."""
+    return encode_png(map_pixels(maps, name))
+
+
+def _byte_planes(pixels: NDArray[Any]) -> list[NDArray[np.uint8]]:
+    """A (height, width) view of each byte of a pixel, in the file's order."""
+    order = range(pixels.itemsize)[:: -1 if np.little_endian else 1]
+    octets = pixels[..., None].view(np.uint8)
+    return [octets[:, :, channel, k] for channel in range(pixels.shape[2]) for k in order]
+
+
+def _filtered(
+    planes: list[NDArray[np.uint8]], start: int, stop: int, kind: int
+) -> NDArray[np.uint8]:
+    """Rows as deflate gets them: the filter's number, then each byte less its prediction."""
+    step = len(planes)
+    # With the row above and a pixel to the left, which are zero outside the image.
+    padded = np.zeros((stop - start + 1, (planes[0].shape[1] + 1) * step), np.uint8)
+    for k, plane in enumerate(planes):
+        padded[0 if start else 1 :, step + k :: step] = plane[max(start - 1, 0) : stop]
+    left, above = padded[1:, :-step], padded[:-1, step:]
+    if kind == _AVERAGE:
+        prediction = (left & above) + (left ^ above) // np.uint8(2)
+    else:
+        prediction = left if kind == _SUB else above
+    rows = np.empty((stop - start, 1 + above.shape[1]), np.uint8)
+    rows[:, 0] = kind
+    np.subtract(padded[1:, step:], prediction, out=rows[:, 1:])
+    return rows
+
+
+def _choose(planes: list[NDArray[np.uint8]]) -> tuple[int, _Method]:
+    """The best filter, and the fastest method that is good enough, judged on a few bands."""
+    height, width = planes[0].shape
+    rows = max(1, _PROBE_BYTES // (_PROBE_BANDS * width * len(planes)))
+    starts = sorted({height * (2 * k + 1) // (2 * _PROBE_BANDS) for k in range(_PROBE_BANDS)})
+    probes = {
+        kind: np.concatenate([_filtered(planes, y, min(y + rows, height), kind) for y in starts])
+        for kind in (_UP, _SUB, _AVERAGE)
+    }
+    kind = min(probes, key=lambda kind: len(_deflate(probes[kind], _METHODS[0])))
+    limit = _TOLERATED_GROWTH * len(_deflate(probes[kind], _METHODS[-1]))
+    return kind, next(m for m in _METHODS if len(_deflate(probes[kind], m)) <= limit)
+
+
+def _deflate(rows: NDArray[np.uint8], method: _Method) -> bytes:
+    """Raw deflate blocks that end on a whole byte, so that others can follow them."""
+    packer = zlib.compressobj(method.level, zlib.DEFLATED, -zlib.MAX_WBITS, 8, method.strategy)
+    return packer.compress(rows.data) + packer.flush(zlib.Z_SYNC_FLUSH)
+
+
+def _join_adler(first: int, second: int, second_length: int) -> int:
+    """The Adler-32 of two runs of bytes, from that of each."""
+    carried = (first & 0xFFFF) - 1
+    low = (carried + (second & 0xFFFF)) % _ADLER_BASE
+    high = ((first >> 16) + (second >> 16) + second_length * carried) % _ADLER_BASE
+    return high << 16 | low
+
+
+def _chunk(kind: bytes, data: bytes) -> bytes:
+    checksum = zlib.crc32(data, zlib.crc32(kind))
+    return b"".join([struct.pack(">I", len(data)), kind, data, struct.pack(">I", checksum)])
