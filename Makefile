@@ -1,0 +1,40 @@
+# Each target first sets up whatever it needs. See docs/development.md.
+PYTHON ?= python3
+# 3.11 gets Blender 4.5 and 3.13 gets 5.2. Left empty, it is whichever is found.
+PYTHON_VERSION ?=
+VENV ?= .venv$(if $(PYTHON_VERSION),-$(PYTHON_VERSION))
+LINT_VENV ?= .venv-lint
+ARGS ?=
+
+BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
+RUN := $(VENV)/$(BIN)/python
+LINT := $(LINT_VENV)/$(BIN)/python
+
+.PHONY: demo test lint format bench extension set-up-engine set-up-blender set-up-tests set-up-lint
+
+demo: set-up-engine
+	$(RUN) -m shadeloom bake sphere --material rusty_paint -o out/demo.glb
+
+test: set-up-tests
+	$(RUN) -m pytest $(ARGS)
+
+lint: set-up-lint
+	$(LINT) -m ruff check .
+	$(LINT) -m ruff format --check .
+	$(LINT) tools/check_types.py
+
+format: set-up-lint
+	$(LINT) -m ruff check --fix-only .
+	$(LINT) -m ruff format .
+
+bench: set-up-blender
+	$(RUN) benchmarks/run.py $(ARGS)
+
+extension: set-up-blender
+	$(RUN) tools/build_extension.py $(ARGS)
+
+set-up-engine set-up-blender set-up-tests: set-up-%:
+	@$(PYTHON) tools/set_up.py $* $(VENV) $(PYTHON_VERSION)
+
+set-up-lint:
+	@$(PYTHON) tools/set_up.py lint $(LINT_VENV)
