@@ -1,0 +1,1 @@
+"""Devices, arrays and dispatch. The GPU is driven from a worker process: see docs/runtime.md."""

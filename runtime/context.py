@@ -1,0 +1,122 @@
+"""All that lives and dies with one worker: its buffers, pipelines and shared memory."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections import OrderedDict
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..edsl.program import Binding, Layout, Program
+from .array import DeviceArray
+from .diagnostics import compile_error
+from .errors import DeviceError
+from .process import WorkerProcess
+from .transfer import Bytes, Transfers
+from .worker.wire import Refusal
+
+PIPELINE_CACHE_SIZE = 64
+_TABLE_CACHE_SIZE = 256
+
+
+@dataclass
+class Statistics:
+    """What a device has done, over all its workers."""
+
+    workers_started: int = 0
+    pipelines_compiled: int = 0
+    dispatches: int = 0
+
+
+class Context:
+    """Its methods need `lock` held."""
+
+    def __init__(
+        self, worker: WorkerProcess, lock: AbstractContextManager[bool], statistics: Statistics
+    ) -> None:
+        self.worker = worker
+        self.lock = lock
+        self.transfers = Transfers(worker)
+        self._statistics = statistics
+        self._numbers = itertools.count()
+        self._pipelines: OrderedDict[tuple[str, tuple[int, ...]], int] = OrderedDict()
+        self._tables: OrderedDict[tuple[bytes, int], DeviceArray] = OrderedDict()
+
+    @property
+    def max_buffer_bytes(self) -> int:
+        """The size of the largest array."""
+        return int(self.worker.greeting()[1])
+
+    @property
+    def max_groups(self) -> tuple[int, ...]:
+        """The most workgroups in one dispatch, along each axis."""
+        return tuple(self.worker.greeting()[2])
+
+    def allocate(
+        self, layout: Layout, shape: tuple[int, ...], data: Bytes | None = None
+    ) -> DeviceArray:
+        """A new array, of `data` or of zeros."""
+        size = max(1, math.prod(shape)) * layout.words * 4
+        what = f"{' x '.join(map(str, shape))} of {layout.name} ({size / 2**20:,.0f} MiB)"
+        if size > self.max_buffer_bytes:
+            limit = f"{self.max_buffer_bytes / 2**20:,.0f} MiB"
+            raise DeviceError(f"An array must be at most {limit} on this adapter, not {what}")
+        number = next(self._numbers)
+        try:
+            self.worker.call("allocate", number, size)
+        except Refusal as refusal:
+            raise DeviceError(
+                f"The GPU is out of memory for {what}: use a smaller size, or close other "
+                f"programs\n{refusal}"
+            ) from None
+        array = DeviceArray(self, number, layout, shape)
+        if data is not None:
+            self.transfers.write(number, data)
+        return array
+
+    def pipeline(self, program: Program) -> int:
+        """The worker's number for the compiled program."""
+        key = (program.key, program.workgroup)
+        if key not in self._pipelines:
+            self._pipelines[key] = self._compile(program)
+            if len(self._pipelines) > PIPELINE_CACHE_SIZE:
+                self.worker.later("forget", self._pipelines.popitem(last=False)[1])
+        self._pipelines.move_to_end(key)
+        return self._pipelines[key]
+
+    def _compile(self, program: Program) -> int:
+        number = next(self._numbers)
+        writable = [binding.writable for binding in program.bindings]
+        signature = (program.entry, writable, program.uniform_words * 4, program.workgroup)
+        try:
+            self.worker.call("compile", number, program.source, *signature)
+        except Refusal as refusal:
+            raise compile_error(program, str(refusal)) from None
+        self._statistics.pipelines_compiled += 1
+        return number
+
+    def table(self, binding: Binding) -> DeviceArray:
+        """A constant table's array. Programs that share a pipeline can differ in their tables."""
+        assert binding.data is not None
+        key = (binding.data, binding.layout.words)
+        if key not in self._tables:
+            data = np.frombuffer(binding.data, np.uint8)
+            self._tables[key] = self.allocate(binding.layout, table_shape(binding), data)
+            if len(self._tables) > _TABLE_CACHE_SIZE:
+                self._tables.popitem(last=False)
+        self._tables.move_to_end(key)
+        return self._tables[key]
+
+    def close(self) -> None:
+        """Ends the worker."""
+        self.worker.close()
+        self.transfers.close()
+        self._tables.clear()
+
+
+def table_shape(binding: Binding) -> tuple[int, ...]:
+    """The shape of a binding that brings its own data."""
+    return (len(binding.data or b"") // (binding.layout.words * 4),)

@@ -1,0 +1,275 @@
+"""Devices: where programs run. Each drives a worker process, which it starts again when needed."""
+
+from __future__ import annotations
+
+import atexit
+import math
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+from ..edsl.errors import Cancelled
+from ..edsl.program import Binding, Layout, Program
+from . import uniforms
+from .array import DeviceArray
+from .context import Context, Statistics, table_shape
+from .convert import check_names, convert
+from .errors import BadArgument
+from .grid import Size, counts, region, split, triple
+from .layouts import describe, from_bytes, same_storage, to_bytes
+from .process import WorkerProcess
+
+__all__ = ["AdapterInfo", "Device", "DeviceArray", "close_devices", "get_device", "start_device"]
+
+TARGETS = {"wgpu": "wgsl", "cuda": "cuda"}
+
+
+@dataclass(frozen=True)
+class AdapterInfo:
+    """The hardware, or the software in its place, that a device runs on."""
+
+    name: str
+    api: str
+    driver: str
+    software: bool
+
+    def __str__(self) -> str:
+        details = [self.api, self.driver, "software, on the CPU" if self.software else ""]
+        return f"{self.name} ({', '.join(filter(None, details))})"
+
+
+class Device:
+    """A backend's queue of work, safe to use from several threads. `get_device` shares one.
+
+    `time_limit` is the seconds that a wait may pass without progress before the worker is killed.
+    """
+
+    def __init__(self, backend: str = "wgpu") -> None:
+        if backend not in TARGETS:
+            raise BadArgument(f"backend must be {' or '.join(TARGETS)}, not {backend!r}")
+        self.backend = backend
+        self.target = TARGETS[backend]
+        self.time_limit = 60.0
+        self.statistics = Statistics()
+        self._lock = threading.RLock()
+        self._context: Context | None = None
+        self._this_thread = threading.local()
+
+    @property
+    def info(self) -> AdapterInfo:
+        """The adapter. Asking starts the device, and raises NoDevice if there is none."""
+        with self._lock:
+            return AdapterInfo(**self._open().worker.greeting()[0])
+
+    @property
+    def max_buffer_bytes(self) -> int:
+        """The size of the largest array."""
+        with self._lock:
+            return self._open().max_buffer_bytes
+
+    @property
+    def generation(self) -> int:
+        """A number that changes whenever the device's arrays are lost."""
+        return self.statistics.workers_started - (self.pid is not None)
+
+    @property
+    def pid(self) -> int | None:
+        """The worker's process id, if one is running."""
+        context = self._context
+        return context.worker.pid if context and context.worker.alive else None
+
+    def start(self) -> None:
+        """Begins starting the worker, and does not wait. A missing adapter is reported on use."""
+        if self._lock.acquire(blocking=False):  # If it is held, the device is in use already.
+            try:
+                self._open()
+            finally:
+                self._lock.release()
+
+    def array(self, layout: Layout, shape: Size) -> DeviceArray:
+        """An array of zeros, of shape (count,) or (height, width)."""
+        checked = counts("shape", shape, 2)
+        with self._lock:
+            return self._open().allocate(layout, checked)
+
+    def upload(self, layout: Layout, data: object, dimensions: int = 1) -> DeviceArray:
+        """A copy of `data`, as a buffer, or as an image if `dimensions` is 2."""
+        if dimensions not in (1, 2):
+            raise BadArgument(f"dimensions must be 1 or 2, not {dimensions!r}")
+        array = convert(f"An array of {layout.name}", layout, data, dimensions)
+        stored = to_bytes(layout, array)
+        with self._lock:
+            return self._open().allocate(layout, array.shape[:dimensions], stored)
+
+    def host_array(self, layout: Layout, shape: Size) -> NDArray[Any]:
+        """Like `numpy.empty`, but `read(out=...)` fills it, or rows of it, with one copy fewer."""
+        checked = counts("shape", shape, 2)
+        with self._lock:
+            data = self._open().transfers.empty(math.prod(checked) * layout.words * 4)
+        return from_bytes(layout, data, checked)
+
+    def compile(self, program: Program) -> None:
+        """Compiles a program now, and not at its first dispatch."""
+        self._check_target(program)
+        with self._lock:
+            self._open().pipeline(program)
+
+    def dispatch(
+        self,
+        program: Program,
+        grid: Size,
+        values: Mapping[str, object] | None = None,
+        arrays: Mapping[str, DeviceArray] | None = None,
+        origin: Size = (0, 0, 0),
+        extent: Size | None = None,
+    ) -> None:
+        """Queues a program on a grid of threads, x first, or on a part of that grid."""
+        self._check_target(program)
+        arrays = arrays or {}
+        whole = triple("grid", grid, (1, 1, 1))
+        axes = region(whole, program.workgroup, origin, extent)
+        block = uniforms.pack(program, whole, values or {}, _shapes(program, arrays))
+        with self._lock:
+            for array in arrays.values():
+                array.check_usable()
+            context = self._open()
+            bound = [
+                arrays[binding.name] if binding.data is None else context.table(binding)
+                for binding in program.bindings
+            ]
+            numbers = [array.number_in(context) for array in bound]
+            pipeline = context.pipeline(program)
+            for first, groups in split(axes, program.workgroup, context.max_groups):
+                uniforms.set_origin(block, first)
+                context.worker.busy = True
+                context.worker.post("dispatch", pipeline, bytes(block), numbers, groups)
+                self.statistics.dispatches += 1
+
+    def wait(self) -> None:
+        """Returns when all queued work is done."""
+        with self._lock:
+            if self._context and self._context.worker.busy:
+                self._context.worker.call("wait")
+                self._context.worker.busy = False
+
+    def cancel(self) -> None:
+        """Stops the work in hand, from any thread: whoever waits for it gets Cancelled.
+
+        A shader can only be stopped by killing its worker, so all arrays are lost. An idle device
+        is left as it is.
+        """
+        context = self._context
+        if context and context.worker.busy:
+            context.worker.abort(Cancelled("The work on the GPU was cancelled"))
+
+    @contextmanager
+    def watching(self, check: Callable[[], object]) -> Iterator[None]:
+        """Calls `check` about ten times a second whenever this thread waits for the device.
+
+        An exception from it ends the wait, and the worker. It must not use the device.
+        """
+        outer = getattr(self._this_thread, "check", None)
+        self._this_thread.check = check
+        try:
+            yield
+        finally:
+            self._this_thread.check = outer
+
+    def close(self) -> None:
+        """Stops the worker. The next use starts another."""
+        self.cancel()
+        with self._lock:
+            if self._context:
+                self._context.close()
+
+    def _open(self) -> Context:
+        context = self._context
+        if context and context.worker.alive:
+            return context
+        if context:
+            context.close()
+        worker = WorkerProcess(self.backend, self._patience)
+        self._context = Context(worker, self._lock, self.statistics)
+        self.statistics.workers_started += 1
+        return self._context
+
+    def _patience(self) -> float:
+        if check := getattr(self._this_thread, "check", None):
+            check()
+        return self.time_limit
+
+    def _check_target(self, program: Program) -> None:
+        if program.target != self.target:
+            raise BadArgument(
+                f"A program for {self.backend} must be {self.target}, not {program.target}"
+            )
+
+
+def _shapes(program: Program, arrays: Mapping[str, DeviceArray]) -> dict[str, tuple[int, ...]]:
+    """Checks the arrays against the program, and gives the shape of each binding."""
+    wanted = [binding for binding in program.bindings if binding.data is None]
+    check_names(program.entry, "array", arrays, (binding.name for binding in wanted))
+    for binding in wanted:
+        if binding.name not in arrays:
+            raise BadArgument(f"{program.entry} needs an array for {binding.name}")
+        _check_array(binding, arrays)
+    return {
+        binding.name: arrays[binding.name].shape if binding.data is None else table_shape(binding)
+        for binding in program.bindings
+    }
+
+
+def _check_array(binding: Binding, arrays: Mapping[str, DeviceArray]) -> None:
+    name, array = binding.name, arrays[binding.name]
+    if not isinstance(array, DeviceArray):
+        raise BadArgument(f"{name} must be a DeviceArray, not {type(array).__name__}")
+    if not same_storage(binding.layout, array.layout):
+        expected, found = describe(binding.layout), describe(array.layout)
+        raise BadArgument(f"{name} must be an array of {expected}, not of {found}")
+    if len(array.shape) != binding.dimensions:
+        expected = "(count,)" if binding.dimensions == 1 else "(height, width)"
+        raise BadArgument(f"{name} must be of shape {expected}, not {array.shape}")
+    for other_name, other in arrays.items():
+        if binding.writable and other is array and other_name != name:
+            raise BadArgument(f"{name} is written, so it must be its own array, not {other_name}'s")
+
+
+_devices: dict[str, Device] = {}
+
+
+def get_device(backend: str = "wgpu") -> Device:
+    """The shared device of a backend, "wgpu" or "cuda". It starts on its first use."""
+    return _devices.get(backend) or _devices.setdefault(backend, Device(backend))
+
+
+def start_device(backend: str = "wgpu") -> Device:
+    """The shared device of a backend, which begins to start in the background."""
+    device = get_device(backend)
+    device.start()
+    return device
+
+
+def close_devices() -> None:
+    """Stops the workers of the shared devices."""
+    for device in list(_devices.values()):
+        device.close()
+
+
+def _leave_workers_to_parent() -> None:
+    for device in _devices.values():
+        device._lock = threading.RLock()
+        if device._context:
+            device._context.lock = threading.RLock()
+            device._context.worker.disown()
+            device._context = None
+
+
+atexit.register(close_devices)
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_leave_workers_to_parent)

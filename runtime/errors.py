@@ -1,0 +1,19 @@
+"""The failures of running a program."""
+
+from ..edsl.errors import ShadeloomError
+
+
+class BadArgument(ShadeloomError):
+    """A name, type, shape or value does not fit the program. Nothing has run."""
+
+
+class CompileError(ShadeloomError):
+    """The target's compiler refused a program."""
+
+
+class DeviceError(ShadeloomError):
+    """The device could not do what was asked, or its worker died."""
+
+
+class NoDevice(DeviceError):
+    """The backend has no adapter, driver or package to run on."""

@@ -1,0 +1,1 @@
+"""What runs in the worker process. It stands alone: nothing here imports the rest of Shadeloom."""

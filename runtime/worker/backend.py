@@ -1,0 +1,70 @@
+"""What the worker asks of a GPU API."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from .memory import Segment
+from .wire import Refusal
+
+Triple = tuple[int, int, int]
+
+
+class Backend(Protocol):
+    """Buffers and pipelines are the backend's own objects. All work happens in the order given."""
+
+    adapter: dict[str, Any]  # the fields of AdapterInfo
+    max_buffer_bytes: int
+    max_groups: Triple  # workgroups in one dispatch
+
+    def attach(self, segment: Segment) -> None:
+        """Prepares shared memory for transfers."""
+
+    def detach(self, segment: Segment) -> None:
+        """Undoes `attach`."""
+
+    def allocate(self, size: int) -> Any:
+        """A buffer of zeros, or a Refusal."""
+
+    def free(self, buffer: Any) -> None:
+        """Frees a buffer once the work that uses it is done."""
+
+    def clear(self, buffer: Any) -> None:
+        """Queues the zeroing of a buffer."""
+
+    def write(self, buffer: Any, offset: int, data: memoryview) -> None:
+        """Fills part of a buffer that no work has used yet. `data` is free again on return."""
+
+    def read(self, buffer: Any, offset: int, size: int, address: int) -> None:
+        """Copies part of a buffer to host memory. All earlier work has finished."""
+
+    def compile(
+        self, source: str, entry: str, writable: Sequence[bool], uniform_bytes: int, group: Triple
+    ) -> Any:
+        """A pipeline, or a Refusal with the compiler's words."""
+
+    def forget(self, pipeline: Any) -> None:
+        """Frees a pipeline once the work that uses it is done."""
+
+    def dispatch(self, pipeline: Any, uniforms: bytes, buffers: list[Any], groups: Triple) -> None:
+        """Queues a dispatch."""
+
+    def submit(self) -> None:
+        """Waits for the batch before, then starts what has been queued since."""
+
+    def finish(self) -> None:
+        """Waits for all that has been submitted."""
+
+
+BATCH_DISPATCHES = 32  # the most that are queued between two calls of `submit`
+
+
+def choose_adapter(names: Sequence[str]) -> int:
+    """The first of the names that SHADELOOM_ADAPTER is a part of, in any case."""
+    wanted = os.environ.get("SHADELOOM_ADAPTER", "").strip()
+    for index, name in enumerate(names):
+        if wanted.casefold() in name.casefold():
+            return index
+    raise Refusal(f"SHADELOOM_ADAPTER must be part of one of {list(names)}, not {wanted!r}")
