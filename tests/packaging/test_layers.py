@@ -1,0 +1,73 @@
+"""Each folder imports only what lies below it, so the engine runs where there is no Blender."""
+
+import ast
+import importlib.util
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+BLENDER = {"bpy", "bmesh", "mathutils", "bpy_extras", "gpu", "gpu_extras", "blf", "addon_utils"}
+BLENDER |= {"bl_math", "bl_ui", "idprop", "io_scene_gltf2", "cycles", "_cycles"}
+RUNTIME = {".edsl", ".runtime", "numpy", "wgpu", "cuda", "nvidia"}
+BAKE = RUNTIME - {"wgpu", "cuda", "nvidia"} | {".bake", "xatlas", "PIL"}
+GLTF = BAKE | {".gltf", "pygltflib"}
+ENGINE = GLTF | {".nodes", ".loading"}
+ADDON = ENGINE | BLENDER | {".addon"}
+# By folder, what it may import besides the standard library. A dot marks a folder of the package.
+ALLOWED = {
+    "edsl": {".edsl"},
+    "runtime": RUNTIME,
+    "bake": BAKE,
+    "nodes": {".edsl", ".nodes"},
+    "loading": {".edsl", ".loading"},
+    "gltf": GLTF,
+    "addon": ADDON,
+    "operators": ADDON | {".operators"},
+    "ui": ADDON | {".operators", ".ui"},
+    "cli": ENGINE | {".cli", ".addon"},
+    "presets": {"shadeloom"},
+}
+
+
+def imports(source, package):
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            yield node.module.partition(".")[0]
+        elif isinstance(node, ast.ImportFrom):
+            module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            yield from ("." + f"{module}.{alias.name}".split(".")[1] for alias in node.names)
+
+
+def forbidden(source, file):
+    package = ".".join(["shadeloom", *file.parts[:-1]])
+    return set(imports(source, package)) - ALLOWED[file.parts[0]] - sys.stdlib_module_names
+
+
+@pytest.mark.parametrize("folder", ALLOWED)
+def test_a_folder_imports_only_what_it_may(folder):
+    files = {path.relative_to(ROOT): path.read_bytes() for path in (ROOT / folder).rglob("*.py")}
+    faults = {str(file): forbidden(source, file) for file, source in files.items()}
+    assert {file: names for file, names in faults.items() if names} == {}
+
+
+def test_every_folder_of_the_package_has_a_rule():
+    folders = {path.parent.name for path in ROOT.glob("*/__init__.py")}
+    assert "edsl" in folders
+    assert folders - {"benchmarks"} <= set(ALLOWED)
+
+
+@pytest.mark.parametrize(
+    ("source", "name"),
+    [
+        ("def f():\n    import bpy.types", "bpy"),
+        ("from ... import gltf", ".gltf"),
+        ("from ...addon.bake import bake", ".addon"),
+        ("from shadeloom.edsl import errors", "shadeloom"),
+    ],
+)
+def test_a_wrong_import_is_seen(source, name):
+    assert forbidden(source, Path("bake/passes/blur.py")) == {name}
