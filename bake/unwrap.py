@@ -67,12 +67,12 @@ def _with_xatlas(positions: Array, triangles: Array, size: int) -> Array | None:
         return None
     atlas = xatlas.Atlas()
     atlas.add_mesh(points, compact.astype(np.uint32))
-    atlas.generate()
+    packing = xatlas.PackOptions()
+    packing.resolution = min(max(size, 128), 1024)  # Packing takes time by the texel.
+    packing.padding = 2
+    atlas.generate(pack_options=packing)
     _, indices, uv = atlas[0]
-    # Its packer cannot be held to a given size, so only its charts are kept.
-    charts = components(len(uv), indices[:, :2].ravel(), indices[:, 1:].ravel())
-    uv = pack_islands(uv * (atlas.width, atlas.height), renumber(charts), size)
-    corners = uv[indices]
+    corners = uv[indices] * (atlas.width, atlas.height) / max(atlas.width, atlas.height)
     apart = np.arange(triangles.size).reshape(-1, 3)
     unsound = uv_problems(corners.reshape(-1, 2), apart, points[compact.ravel()])
     return None if unsound else corners

@@ -83,9 +83,13 @@ def size_for_density(
 
 
 def overlapped(uv: Array, triangles: Array) -> Array:
-    """Which triangles have their centre in a place that another triangle covers too."""
+    """Which triangles have, within their bounding box, a place that is covered twice."""
     points = _on_grid(uv, triangles)
-    return _stacked(points, triangles, _layers(points, triangles))
+    table = np.pad(_layers(points, triangles) > 1, (1, 0)).cumsum(axis=0).cumsum(axis=1)
+    corners = np.ceil(points).astype(np.int64).take(triangles.T, axis=0)
+    (left, bottom), (right, top) = corners.min(axis=0).T, corners.max(axis=0).T
+    inside = table[top, right] - table[top, left] - table[bottom, right] + table[bottom, left]
+    return np.asarray(inside > 0)
 
 
 def _tile_numbers(corners: Array) -> Array:

@@ -1,0 +1,110 @@
+"""Accessors to arrays and back."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pygltflib
+
+from ..bake.mesh import Floats
+from ..bake.topology import Array
+from ..edsl.errors import ShadeloomError
+from .document import Document
+from .schema import Json, Malformed
+
+_DTYPES: dict[int, np.dtype[Any]] = {
+    pygltflib.BYTE: np.dtype("i1"),
+    pygltflib.UNSIGNED_BYTE: np.dtype("u1"),
+    pygltflib.SHORT: np.dtype("<i2"),
+    pygltflib.UNSIGNED_SHORT: np.dtype("<u2"),
+    pygltflib.UNSIGNED_INT: np.dtype("<u4"),
+    pygltflib.FLOAT: np.dtype("<f4"),
+}
+_COMPONENT_TYPES = {dtype: number for number, dtype in _DTYPES.items()}
+_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT2": 4, "MAT3": 9, "MAT4": 16}
+_MAX_UNSTORED = 1 << 24  # elements of an accessor without data, whose size the file does not bound
+
+
+def read_stored(document: Document, index: int) -> Array:
+    """An accessor's elements as rows, in the type that they are stored in."""
+    accessor = document.root["accessors"][index]
+    dtype = _DTYPES[accessor["componentType"]]
+    count, width = accessor["count"], _WIDTHS[accessor["type"]]
+    if accessor["type"] in ("MAT2", "MAT3") and dtype.itemsize < 4:
+        raise ShadeloomError(f"/accessors/{index} holds small-integer matrices: store floats")
+    if "bufferView" in accessor:
+        rows = _rows(document, index, accessor, dtype, (count, width))
+    elif count <= _MAX_UNSTORED:
+        rows = np.zeros((count, width), dtype)
+    else:
+        raise Malformed(f"/accessors/{index} has {count} elements and no data")
+    if sparse := accessor.get("sparse"):
+        index_type = _DTYPES[sparse["indices"]["componentType"]]
+        where = _rows(document, index, sparse["indices"], index_type, (sparse["count"], 1))[:, 0]
+        if (where >= count).any():
+            raise Malformed(f"/accessors/{index} has a sparse index past its end")
+        rows[where] = _rows(document, index, sparse["values"], dtype, (sparse["count"], width))
+    return rows
+
+
+def read_floats(document: Document, index: int, width: int | None = None) -> Floats:
+    """An accessor's values as rows, which must be `width` wide if that is given."""
+    stored = read_stored(document, index)
+    if width not in (None, stored.shape[1]):
+        raise Malformed(f"/accessors/{index} must have {width} components")
+    values = stored.astype(np.float32, copy=False)
+    if document.root["accessors"][index].get("normalized") and stored.dtype.kind != "f":
+        values = np.maximum(values / np.float32(np.iinfo(stored.dtype).max), -1)
+    return values
+
+
+def add_vectors(document: Document, rows: Array, *, bounded: bool = False) -> int:
+    """Store a vertex attribute of floats. Positions must be `bounded`."""
+    accessor = pygltflib.Accessor(type=f"VEC{rows.shape[1]}")
+    return _add_attribute(document, accessor, rows.astype("<f4"), bounded)
+
+
+def add_selection(document: Document, index: int, vertices: Array) -> int:
+    """Store some rows of a vertex attribute, bit for bit."""
+    old = document.root["accessors"][index]
+    accessor = pygltflib.Accessor(type=old["type"], normalized=old.get("normalized", False))
+    rows = read_stored(document, index).take(vertices, axis=0)
+    new = _add_attribute(document, accessor, rows, "min" in old and np.isfinite(rows).all())
+    document.root["accessors"][new] |= {key: old[key] for key in ("name", "extras") if key in old}
+    return new
+
+
+def add_indices(document: Document, triangles: Array) -> int:
+    # The highest value of a type is reserved, for restarting a strip.
+    values = triangles.astype("<u2" if triangles.max() < 0xFFFF else "<u4")
+    accessor = pygltflib.Accessor(
+        bufferView=document.add_view(values.tobytes(), pygltflib.ELEMENT_ARRAY_BUFFER),
+        componentType=_COMPONENT_TYPES[values.dtype],
+        count=values.size,
+        type=pygltflib.SCALAR,
+    )
+    return document.add("accessors", accessor)
+
+
+def _add_attribute(document: Document, accessor: Any, rows: Array, bounded: Any) -> int:
+    size = rows.shape[1] * rows.itemsize
+    padded = np.zeros((len(rows), size + -size % 4), np.uint8)
+    padded[:, :size] = np.ascontiguousarray(rows).view(np.uint8)
+    stride = padded.shape[1] if size % 4 else None
+    accessor.bufferView = document.add_view(padded.tobytes(), pygltflib.ARRAY_BUFFER, stride)
+    accessor.componentType, accessor.count = _COMPONENT_TYPES[rows.dtype], len(rows)
+    if bounded:
+        accessor.min, accessor.max = rows.min(axis=0).tolist(), rows.max(axis=0).tolist()
+    return document.add("accessors", accessor)
+
+
+def _rows(
+    document: Document, index: int, place: Json, dtype: np.dtype[Any], shape: tuple[int, int]
+) -> Array:
+    view, offset = place["bufferView"], place.get("byteOffset", 0)
+    data, size = document.views[view], shape[1] * dtype.itemsize
+    stride = document.root["bufferViews"][view].get("byteStride") or size
+    if stride < size or offset + stride * max(shape[0] - 1, 0) + size > len(data):
+        raise Malformed(f"/accessors/{index} does not fit its buffer view")
+    return np.ndarray(shape, dtype, data, offset, (stride, dtype.itemsize)).copy()

@@ -1,0 +1,90 @@
+"""Last touches to a .glb that another exporter wrote."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+
+from ..bake.files import write_file, write_files
+from ..bake.tangents import vertex_tangents
+from .accessors import read_floats
+from .axes import to_gltf
+from .document import Document
+from .geometry import read_attribute, read_geometry, write_primitive
+from .prune import prune
+from .save import to_files, to_glb
+from .schema import Json
+
+_UNIT_TOLERANCE = 5e-3  # enough for tangents stored as bytes
+
+
+def add_tangents(glb: bytes) -> bytes:
+    """Give tangents to each primitive with a normal map or anisotropy that lacks sound ones.
+
+    They are for the UV set which that map uses. A file that needs nothing comes back as it is.
+    """
+    document = Document.parse(glb)
+    changed = False
+    for index, mesh in enumerate(document.all("meshes")):
+        wanted = [_wanted_uv_set(document, primitive) for primitive in mesh["primitives"]]
+        for uv_set in sorted({name for name in wanted if name}):
+            changed |= _add_to_mesh(document, index, uv_set)
+    if not changed:
+        return glb
+    prune(document)
+    return to_glb(document)
+
+
+def save_glb(glb: bytes, path: Path | str) -> list[Path]:
+    """Write a .glb's bytes as the path's suffix asks: .glb, or .gltf with files beside it."""
+    path = Path(path)
+    if path.suffix.lower() != ".glb":
+        return write_files(to_files(Document.parse(glb), path))
+    write_file(path, glb)
+    return [path]
+
+
+def _add_to_mesh(document: Document, index: int, uv_set: str) -> bool:
+    if (geometry := read_geometry(document, index)) is None:
+        return False
+    # All primitives take part, so that tangents are smooth across the border of two materials.
+    uv = read_attribute(document, geometry, uv_set)
+    triangles, source, tangents = vertex_tangents(
+        geometry.positions, geometry.normals, uv, geometry.triangles
+    )
+    geometry, added = geometry.split(triangles, source), {"TANGENT": to_gltf(tangents)}
+    lacking = [
+        k for k, p in enumerate(geometry.primitives) if _wanted_uv_set(document, p) == uv_set
+    ]
+    for number in lacking:
+        write_primitive(document, geometry, number, added)
+    return bool(lacking)
+
+
+def _wanted_uv_set(document: Document, primitive: Json) -> str | None:
+    """The UV set that a primitive needs new tangents for, if any."""
+    if "material" not in primitive:
+        return None
+    material = document.root["materials"][primitive["material"]]
+    extensions = material.get("extensions", {})
+    anisotropy = extensions.get("KHR_materials_anisotropy")
+    maps = (
+        material.get("normalTexture"),
+        extensions.get("KHR_materials_clearcoat", {}).get("clearcoatNormalTexture"),
+        None if anisotropy is None else anisotropy.get("anisotropyTexture", {}),
+    )
+    texture = next((texture for texture in maps if texture is not None), None)
+    if texture is None or _has_sound_tangents(document, primitive):
+        return None
+    transform = texture.get("extensions", {}).get("KHR_texture_transform", {})
+    return f"TEXCOORD_{transform.get('texCoord', texture.get('texCoord', 0))}"
+
+
+def _has_sound_tangents(document: Document, primitive: Json) -> bool:
+    """Blender's exporter writes tangents of zero where the UVs have no area."""
+    if "TANGENT" not in primitive["attributes"]:
+        return False
+    tangents = read_floats(document, primitive["attributes"]["TANGENT"], 4)
+    lengths = np.concatenate([np.linalg.norm(tangents[:, :3], axis=1), np.abs(tangents[:, 3])])
+    return bool((np.abs(lengths - 1) < _UNIT_TOLERANCE).all())

@@ -1,0 +1,106 @@
+"""A document as a .glb, or as a .gltf with its buffer and images beside it."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from urllib.parse import quote
+
+import pygltflib
+
+from ..bake.files import distinct_names, safe_name
+from ..edsl.errors import ShadeloomError
+from .document import CHUNK_HEADER, GLB_HEADER, Document
+from .schema import Json, Malformed
+
+_ALIGNMENT = 8  # glTF asks for 4, and EXT_structural_metadata for 8
+_MAX_GLB = 0xFFFFFFFF
+_IMAGE_TYPES = (  # by a mark within the first bytes
+    (b"\x89PNG", "image/png", ".png"),
+    (b"\xff\xd8\xff", "image/jpeg", ".jpg"),
+    (b"WEBP", "image/webp", ".webp"),
+    (b"KTX 20", "image/ktx2", ".ktx2"),
+    (b"ftypavi", "image/avif", ".avif"),
+)
+
+Data = bytes | memoryview
+
+
+def to_files(document: Document, path: Path) -> dict[Path, bytes]:
+    """The files to write for a path that ends in .glb or .gltf."""
+    if path.suffix.lower() == ".glb":
+        return {path: to_glb(document)}
+    if path.suffix.lower() != ".gltf":
+        raise ShadeloomError(f"cannot write {path}: a model's name must end in .glb or .gltf")
+    root, views, images = _detached(document)
+    names = distinct_names(safe_name(image.get("name") or "image") for image in images)
+    files = {}
+    for image, name in zip(images, names, strict=True):
+        data = _image_data(document, image)
+        file = path.with_name(f"{path.stem}_{name}{_image_type(image, data)[1]}")
+        files[file], image["uri"] = bytes(data), quote(file.name, errors="surrogateescape")
+        if (view := image.pop("bufferView", None)) is not None:
+            views[view] = b"\0"  # Removing the view would renumber the others.
+    if blob := _join_views(root, views):
+        files[file := path.with_suffix(".bin")] = blob
+        root["buffers"][0]["uri"] = quote(file.name, errors="surrogateescape")
+    return files | {path: json.dumps(root, indent=1, allow_nan=False).encode() + b"\n"}
+
+
+def to_glb(document: Document) -> bytes:
+    """One file that holds everything."""
+    root, views, images = _detached(document)
+    for image in images:
+        if "uri" in image:
+            data = _image_data(document, image)
+            del image["uri"]
+            image |= {"mimeType": _image_type(image, data)[0], "bufferView": len(views)}
+            root["bufferViews"] = [*root.get("bufferViews", ()), {}]
+            views.append(data)
+    blob = _join_views(root, views)
+    text = json.dumps(root, separators=(",", ":"), allow_nan=False).encode()
+    text += b" " * (-(len(text) + GLB_HEADER.size + 2 * CHUNK_HEADER.size) % _ALIGNMENT)
+    chunks = [(b"JSON", text), (b"BIN\0", blob)][: 2 if blob else 1]
+    length = GLB_HEADER.size + sum(CHUNK_HEADER.size + len(data) for _, data in chunks)
+    if length > _MAX_GLB:
+        raise ShadeloomError("a .glb holds 4 GB at most: write a .gltf, or bake smaller maps")
+    pieces = [GLB_HEADER.pack(pygltflib.MAGIC, 2, length)]
+    for kind, chunk in chunks:
+        pieces += [CHUNK_HEADER.pack(len(chunk), kind), chunk]
+    return b"".join(pieces)
+
+
+def _detached(document: Document) -> tuple[Json, list[Data], list[Json]]:
+    """Copies of the JSON, the views and the images, deep enough for what saving changes."""
+    images = [dict(image) for image in document.all("images")]
+    return document.root | ({"images": images} if images else {}), [*document.views], images
+
+
+def _image_data(document: Document, image: Json) -> Data:
+    if "uri" in image:
+        return document.fetch(image["uri"])
+    if "bufferView" not in image:
+        raise Malformed("an image has no data")
+    view: int = image["bufferView"]
+    return document.views[view]
+
+
+def _image_type(image: Json, data: Data) -> tuple[str, str]:
+    head = bytes(data[:16])
+    known = ((mime, suffix) for mark, mime, suffix in _IMAGE_TYPES if mark in head)
+    return next(known, (image.get("mimeType", "application/octet-stream"), ".dat"))
+
+
+def _join_views(root: Json, views: list[Data]) -> bytes:
+    """One buffer of all the views, which `root` is changed to describe."""
+    pieces: list[Data] = []
+    entries, offset = [], 0
+    for entry, data in zip(root.get("bufferViews", ()), views, strict=True):
+        entries.append(entry | {"buffer": 0, "byteOffset": offset, "byteLength": len(data)})
+        pieces += [data, bytes(-len(data) % _ALIGNMENT)]
+        offset += len(data) + len(pieces[-1])
+    first = next(iter(root.pop("buffers", ())), {})
+    if offset:
+        kept = {key: first[key] for key in ("name", "extras") if key in first}
+        root |= {"bufferViews": entries, "buffers": [kept | {"byteLength": offset}]}
+    return b"".join(pieces)

@@ -1,0 +1,148 @@
+"""Where a glTF's meshes are in the world."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ..bake.mesh import Mesh
+from ..bake.topology import Array, unit
+from ..edsl.errors import ShadeloomError
+from .accessors import read_floats
+from .axes import matrix_to_blender
+from .document import Document
+from .geometry import read_attribute, read_geometry, to_mesh
+from .schema import Json, Malformed
+
+_AT_REST = {"translation": (0.0, 0.0, 0.0), "rotation": (0.0, 0.0, 0.0, 1.0), "scale": (1.0,) * 3}
+
+
+class Instance(NamedTuple):
+    """One primitive at one place, in Blender's axes. Instances share their Mesh."""
+
+    name: str
+    mesh: Mesh
+    matrix: Array  # object to world
+    material: int | None  # among the file's materials
+
+
+class Placement(NamedTuple):
+    """One use of one of the file's meshes."""
+
+    name: str
+    mesh: int
+    matrix: Array  # object to world, in Blender's axes
+    shown: bool  # whether it is in the default scene
+
+
+def read_scene(path: Path | str) -> list[Instance]:
+    """The triangles of the default scene, at rest: morphs and animation are not applied."""
+    with naming(Path(path)):
+        document = Document.load(Path(path))
+        shown = [place for place in placements(document) if place.shown]
+        parts = {index: _parts(document, index) for index in {place.mesh for place in shown}}
+    return [
+        Instance(place.name, mesh, place.matrix, material)
+        for place in shown
+        for mesh, material in parts[place.mesh]
+    ]
+
+
+def placements(document: Document) -> list[Placement]:
+    """Every use of a mesh, those in the default scene first."""
+    nodes = document.all("nodes")
+    world, tops = _world_matrices(nodes)
+    scenes = document.all("scenes")
+    shown = set(scenes[document.root.get("scene", 0)].get("nodes", ()) if scenes else tops.values())
+    found = [
+        Placement(
+            node.get("name") or f"node_{index}",
+            node["mesh"],
+            matrix_to_blender(matrix),
+            tops[index] in shown,
+        )
+        for index, node in enumerate(nodes)
+        if "mesh" in node
+        for matrix in _mesh_matrices(document, index, world)
+    ]
+    if not all((np.abs(place.matrix) < 1e18).all() for place in found):
+        raise Malformed("a node's transform is NaN or near infinity")
+    return sorted(found, key=lambda place: not place.shown)
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Put a file's name before the errors about it."""
+    try:
+        yield
+    except ShadeloomError as error:
+        if str(path) not in error.message:
+            error.message = f"{path.name}: {error.message}"
+        raise
+
+
+def _parts(document: Document, index: int) -> list[tuple[Mesh, int | None]]:
+    if (geometry := read_geometry(document, index)) is None:
+        return []
+    mesh, _ = to_mesh(document, geometry, read_attribute(document, geometry, "TEXCOORD_0"), None)
+    return [
+        (mesh.select(geometry.owners == number), primitive.get("material"))
+        for number, primitive in enumerate(geometry.primitives)
+    ]
+
+
+def _world_matrices(nodes: list[Json]) -> tuple[dict[int, Array], dict[int, int]]:
+    """Each node's matrix, and its topmost ancestor."""
+    children = [child for node in nodes for child in node.get("children", ())]
+    if len(set(children)) < len(children):
+        raise Malformed("a node has two parents")
+    world, tops = {}, {}
+    waiting = [(top, top, np.eye(4)) for top in set(range(len(nodes))).difference(children)]
+    while waiting:
+        index, top, parent = waiting.pop()
+        world[index], tops[index] = parent @ _local_matrix(nodes[index]), top
+        waiting += [(child, top, world[index]) for child in nodes[index].get("children", ())]
+    if len(world) < len(nodes):
+        raise Malformed("a node is its own ancestor")
+    return world, tops
+
+
+def _mesh_matrices(document: Document, index: int, world: dict[int, Array]) -> Array:
+    node = document.root["nodes"][index]
+    if "skin" in node and (skin := document.root["skins"][node["skin"]])["joints"]:
+        # A skinned mesh ignores its node. In the bind pose, every joint puts it in the same place.
+        bind = np.eye(4)[None]
+        if "inverseBindMatrices" in skin:
+            bind = read_floats(document, skin["inverseBindMatrices"], 16)[:1].reshape(-1, 4, 4)
+        return np.asarray(world[skin["joints"][0]] @ bind.transpose(0, 2, 1))
+    copies = node.get("extensions", {}).get("EXT_mesh_gpu_instancing", {}).get("attributes", {})
+    columns = [
+        read_floats(document, copies[key.upper()], len(rest)) if key.upper() in copies else [rest]
+        for key, rest in _AT_REST.items()
+    ]
+    if len({len(column) for column in columns} - {1}) > 1:
+        raise Malformed(f"/nodes/{index} has instance attributes of different lengths")
+    return np.asarray(world[index] @ _compose(*map(np.asarray, columns)))
+
+
+def _local_matrix(node: Json) -> Array:
+    if "matrix" in node:
+        return np.array(node["matrix"], np.float64).reshape(4, 4).T
+    parts = (np.array([node.get(key, rest)], np.float64) for key, rest in _AT_REST.items())
+    return np.asarray(_compose(*parts)[0])
+
+
+def _compose(translation: Array, rotation: Array, scale: Array) -> Array:
+    """Matrices from rows of translations, quaternions and scales."""
+    quaternion = unit(rotation.astype(np.float64), _AT_REST["rotation"])[:, None]
+    axis, w = quaternion[..., :3], quaternion[..., 3:]
+    twice = 2 * np.cross(axis, np.eye(3))
+    turned = np.eye(3) + w * twice + np.cross(axis, twice)  # the three axes, as rows
+    linear = turned.transpose(0, 2, 1) * scale[:, None]
+    matrices = np.tile(np.eye(4), (*np.broadcast_shapes(len(linear), len(translation)), 1, 1))
+    matrices[:, :3, :3], matrices[:, :3, 3] = linear, translation
+    return matrices
