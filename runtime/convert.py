@@ -71,8 +71,7 @@ def _cast(name: str, layout: Layout, array: NDArray[Any], dtype: np.dtype[Any]) 
         if kind != "f":
             raise BadArgument(f"{name} must be floats or {dtype}, not {array.dtype}")
         _check_range(name, array, 0, 1)
-        scaled: NDArray[Any] = array.astype(np.float64) * np.iinfo(dtype).max
-        return np.floor(scaled + 0.5).astype(dtype)
+        return np.asarray(array.astype(np.float64) * np.iinfo(dtype).max + 0.5).astype(dtype)
     if dtype.kind == "b":
         if kind == "f":
             raise BadArgument(f"{name} must be booleans, not {array.dtype}")

@@ -11,6 +11,13 @@ from .wire import Refusal
 
 Triple = tuple[int, int, int]
 
+BATCH_DISPATCHES = 32  # the most that are queued between two calls of `submit`
+
+_MISSING_PACKAGE = {
+    "wgpu": "install it with `pip install wgpu`, or install the extension again",
+    "cuda": 'install it with `pip install "shadeloom[cuda]"`',
+}
+
 
 class Backend(Protocol):
     """Buffers and pipelines are the backend's own objects. All work happens in the order given."""
@@ -58,7 +65,9 @@ class Backend(Protocol):
         """Waits for all that has been submitted."""
 
 
-BATCH_DISPATCHES = 32  # the most that are queued between two calls of `submit`
+def missing_package(backend: str, error: ImportError) -> str:
+    """The message for a backend that cannot be imported."""
+    return f"The {backend} backend lacks a package: {_MISSING_PACKAGE[backend]}\n{error}"
 
 
 def choose_adapter(names: Sequence[str]) -> int:

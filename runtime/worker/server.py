@@ -13,7 +13,7 @@ import traceback
 from typing import Any
 
 from . import wire
-from .backend import BATCH_DISPATCHES, Backend, Triple
+from .backend import BATCH_DISPATCHES, Backend, Triple, missing_package
 from .memory import Segment
 
 # A batch is cut short so that a driver's watchdog, and the host's, see work end often.
@@ -22,14 +22,9 @@ _SOFTWARE_BATCH_THREADS = 1 << 18
 _IDLE_SECONDS = 0.002  # of silence from the host, after which a part of a batch is submitted
 _PROGRESS_SECONDS = 0.05
 
-_MISSING_PACKAGE = {
-    "wgpu": "install it with `pip install wgpu`, or install the extension again",
-    "cuda": 'install it with `pip install "shadeloom[cuda]"`',
-}
-
 
 def serve(connection: socket.socket, backend_name: str) -> None:
-    """Runs until the host leaves. Any surprise is fatal, since buffers may hold anything by then."""
+    """Runs until the host leaves. Any surprise is fatal: buffers may hold anything by then."""
     connection.setblocking(True)
     try:
         _Server(connection, _open_backend(backend_name)).run()
@@ -37,7 +32,7 @@ def serve(connection: socket.socket, backend_name: str) -> None:
         pass
     except wire.Refusal as refusal:
         connection.sendall(wire.encode((wire.FATAL, str(refusal))))
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001
         traceback.print_exc()
         connection.sendall(wire.encode((wire.FATAL, f"{type(error).__name__}: {error}")))
 
@@ -52,8 +47,7 @@ def _open_backend(name: str) -> Backend:
 
         return WgpuBackend()
     except ImportError as error:
-        mend = _MISSING_PACKAGE[name]
-        raise wire.Refusal(f"The {name} backend lacks a package: {mend}\n{error}") from None
+        raise wire.Refusal(missing_package(name, error)) from None
 
 
 class _Server:

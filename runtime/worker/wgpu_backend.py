@@ -1,7 +1,7 @@
 """The wgpu backend.
 
 Submitting with a destroyed or mapped buffer aborts the process. So buffers are only ever dropped,
-which wgpu defers until their work is done, and a staging buffer is unmapped before it is used again.
+which wgpu defers until their work is done, and a staging buffer is unmapped before its next use.
 """
 
 from __future__ import annotations
@@ -15,7 +15,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import wgpu
-from wgpu.backends.wgpu_native import ffi
+from wgpu.backends.wgpu_native._ffi import ffi
+from wgpu.classes import GPUError
 
 from .backend import BATCH_DISPATCHES, Triple
 from .memory import Segment
@@ -90,7 +91,7 @@ class WgpuBackend:
             return self._device.create_buffer(
                 size=size, usage=_USAGE.STORAGE | _USAGE.COPY_SRC | _USAGE.COPY_DST
             )
-        except wgpu.GPUError as error:
+        except GPUError as error:
             self._complaints.check()
             raise Refusal(str(error)) from None
 
@@ -161,7 +162,7 @@ class WgpuBackend:
                     "entry_point": entry,
                 },
             )
-        except wgpu.GPUError as error:
+        except GPUError as error:
             self._complaints.check()
             raise Refusal(str(error)) from None
         return _Pipeline(handle, layout)
