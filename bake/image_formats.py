@@ -19,7 +19,7 @@ def image_library() -> Any:
         return importlib.import_module("OpenImageIO")
     except ImportError as error:
         raise ShadeloomError(
-            "EXR, JPEG and WebP need OpenImageIO: pip install 'shadeloom[images]', or write PNG"
+            "EXR, JPEG and WebP need OpenImageIO: pip install 'shadeloom[formats]', or write PNG"
         ) from error
 
 

@@ -124,11 +124,11 @@ def _images(maps: Maps, form: OutputFormat) -> Iterator[tuple[str, str, bytes, d
 
 
 def _pictures(maps: Maps, form: OutputFormat) -> Iterator[_Picture]:
-    for name, slots in MAPS.items():
+    for name in MAPS:
         if name not in _ALWAYS and not maps.needs_texture(name):
             continue
         pixels = map_pixels(maps, name)
-        slots = tuple(slot for slot in slots if slot.first < pixels.shape[2])  # noqa: PLW2901
+        slots = tuple(slot for slot in MAPS[name] if slot.first < pixels.shape[2])
         if name.endswith("normal") and form.normal_convention == "directx":
             pixels = pixels.copy()
             pixels[..., 1] = ~pixels[..., 1]

@@ -159,14 +159,19 @@ def _groups(triangles: Array, side: Array, collapsed: Array) -> Indices:
     a, b = shared_edges(triangles[whole])
     corners = (whole[:, None] * 3 + np.arange(3)).ravel()
     a, b = corners[a], corners[b]
-    left, right = a // 3, b // 3
-    _adopt_windings(side, left, right)
-    joined = (side[left] == side[right]) & (side[left] != 0)
-    a, b = a[joined], b[joined]
     following = (np.arange(len(triangles))[:, None] * 3 + np.array([1, 2, 0])).ravel()
-    group = components(
-        triangles.size, np.concatenate([a, following[a]]), np.concatenate([following[b], b])
-    )
+    # Across each edge, the two pairs of corners that share a vertex.
+    a, b = np.concatenate([a, following[a]]), np.concatenate([following[b], b])
+
+    def fans() -> Indices:
+        winding = np.repeat(side, 3)
+        joined = winding[a] * winding[b] > 0
+        return components(triangles.size, a[joined], b[joined])
+
+    group = fans()
+    if not side[whole].all():
+        _adopt_windings(side, group, a, b)
+        group = fans()
     if collapsed.any():  # These borrow from the first whole triangle at the same vertex.
         vertices = triangles.ravel()
         lender = np.full(vertices.max() + 1, len(group))
@@ -176,14 +181,14 @@ def _groups(triangles: Array, side: Array, collapsed: Array) -> Indices:
     return group
 
 
-def _adopt_windings(side: Array, left: Array, right: Array) -> None:
-    open_ = (side[left] == 0) | (side[right] == 0)
-    takers = np.concatenate([left[open_], right[open_]])
-    givers = np.concatenate([right[open_], left[open_]])
+def _adopt_windings(side: Array, group: Array, a: Array, b: Array) -> None:
+    """Fans grow in the order of their first corners, and claim the undecided that they meet."""
+    undecided = np.repeat(side == 0, 3)
+    takers, givers = np.concatenate([a, b]), np.concatenate([b, a])
+    takers, givers = takers[undecided[takers]], givers[undecided[takers]]
+    unclaimed = len(group)
+    claim = np.where(undecided, unclaimed, group)
     for _ in range(_ADOPTION_ROUNDS):
-        ready = (side[takers] == 0) & (side[givers] != 0)
-        if not ready.any():
-            return
-        first = np.full(len(side), len(side))
-        np.minimum.at(first, takers[ready], givers[ready])
-        side[takers[ready]] = side[first[takers[ready]]]
+        np.minimum.at(claim, takers, claim[givers])
+    first = claim.reshape(-1, 3)[takers // 3].min(axis=1, initial=unclaimed)
+    side[takers[first < unclaimed] // 3] = side[first[first < unclaimed] // 3]

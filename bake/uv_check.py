@@ -14,6 +14,7 @@ from .topology import Array, ranges, surface_areas, uv_areas
 
 _EDGE_TOLERANCE = 1e-4  # how far rounding may leave a UV outside its square
 _NEGLIGIBLE = 2e-4  # the share of a surface that may overlap or have no room
+_NEGLIGIBLE_COUNT = 0.005  # the same as a share of the faces, whose areas are not known
 _NO_AREA = 1e-14
 _GRID = 1024  # samples a side in the search for overlaps
 _CROSSINGS = 1 << 20  # handled at a time
@@ -39,9 +40,10 @@ def uv_problems(
     in_range = tiles.all() if udim else np.abs(corners - 0.5).max() <= 0.5 + _EDGE_TOLERANCE
     areas = np.abs(uv_areas(uv, triangles))
     weights = np.ones(len(areas)) if positions is None else surface_areas(positions, triangles)
+    allowed = weights.sum() * (_NEGLIGIBLE_COUNT if positions is None else _NEGLIGIBLE)
     found = {
         "out-of-range": not in_range,
-        "zero-area": weights[areas < _NO_AREA].sum() > _NEGLIGIBLE * weights.sum(),
+        "zero-area": weights[areas < _NO_AREA].sum() > allowed,
         "overlapping": any(
             _overlaps(uv, triangles[tiles == tile], weights[tiles == tile], positions is not None)
             for tile in np.flatnonzero(np.bincount(tiles))

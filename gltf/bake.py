@@ -44,7 +44,7 @@ def bake_model(
             raise ShadeloomError("it has no triangles to bake on")
         if count * settings.width * settings.height > MAX_TEXELS:
             raise ShadeloomError(
-                f"it needs {count} sets of maps, too many at this size: use an atlas or smaller maps"
+                f"it needs {count} sets of maps, too many at this size: use one atlas"
             )
     sets = {}
     for number, (name, members) in enumerate(layout.sets.items()):

@@ -74,7 +74,7 @@ def read_geometry(document: Document, index: int) -> Geometry | None:
 
 
 def read_attribute(document: Document, geometry: Geometry, name: str) -> Array:
-    """An attribute at each vertex. Where a primitive lacks it, it is zero, or white for a colour."""
+    """An attribute at each vertex. A primitive that lacks it gives zero, or white for a colour."""
     is_uv, is_color = name.startswith("TEXCOORD_"), name.lstrip("_").startswith("COLOR_")
     values = np.full((len(geometry.origins), 4), is_color, np.float32)
     width = 2 if is_uv else 4 if is_color else 1

@@ -62,6 +62,8 @@ class BakedModel:
 def _inheriting(baked: Json, old: Json) -> Json:
     """The baked material, with what the old one said that is not about its look."""
     material = baked | {key: old[key] for key in ("doubleSided", "extras") if key in old}
+    if "KHR_materials_volume" in baked.get("extensions", ()):
+        material["doubleSided"] = False  # A volume has an inside.
     others = {name: x for name, x in old.get("extensions", {}).items() if "_materials_" not in name}
     if others:
         material["extensions"] = others | baked.get("extensions", {})

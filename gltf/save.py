@@ -14,6 +14,7 @@ from .document import CHUNK_HEADER, GLB_HEADER, Document
 from .schema import Json, Malformed
 
 _ALIGNMENT = 8  # glTF asks for 4, and EXT_structural_metadata for 8
+_EMPTIED = memoryview(b"\0")
 _MAX_GLB = 0xFFFFFFFF
 _IMAGE_TYPES = (  # by a mark within the first bytes
     (b"\x89PNG", "image/png", ".png"),
@@ -40,7 +41,9 @@ def to_files(document: Document, path: Path) -> dict[Path, bytes]:
         file = path.with_name(f"{path.stem}_{name}{_image_type(image, data)[1]}")
         files[file], image["uri"] = bytes(data), quote(file.name, errors="surrogateescape")
         if (view := image.pop("bufferView", None)) is not None:
-            views[view] = b"\0"  # Removing the view would renumber the others.
+            views[view] = _EMPTIED
+    while views and views[-1] is _EMPTIED:  # Removing any but the last would renumber the others.
+        views.pop()
     if blob := _join_views(root, views):
         files[file := path.with_suffix(".bin")] = blob
         root["buffers"][0]["uri"] = quote(file.name, errors="surrogateescape")
@@ -95,11 +98,12 @@ def _join_views(root: Json, views: list[Data]) -> bytes:
     """One buffer of all the views, which `root` is changed to describe."""
     pieces: list[Data] = []
     entries, offset = [], 0
-    for entry, data in zip(root.get("bufferViews", ()), views, strict=True):
+    for entry, data in zip(root.get("bufferViews", ()), views, strict=False):
         entries.append(entry | {"buffer": 0, "byteOffset": offset, "byteLength": len(data)})
         pieces += [data, bytes(-len(data) % _ALIGNMENT)]
         offset += len(data) + len(pieces[-1])
     first = next(iter(root.pop("buffers", ())), {})
+    root.pop("bufferViews", None)
     if offset:
         kept = {key: first[key] for key in ("name", "extras") if key in first}
         root |= {"bufferViews": entries, "buffers": [kept | {"byteLength": offset}]}

@@ -100,8 +100,12 @@ def references(root: Json, collection: str) -> Iterator[Place]:
     if collection == "textures":
         for holder in ("", "pbrMetallicRoughness/", "extensions/?/"):
             for owner, key, pointer in places(root, f"materials/*/{holder}?"):
-                if key.endswith("Texture"):
+                if not key.endswith("Texture"):
+                    continue
+                if "extensions" not in holder or "/KHR_materials_" in pointer:
                     yield from places(owner[key], "index!", pointer)
+                elif isinstance(owner[key], dict):  # A stranger's may be anything.
+                    yield from places(owner[key], "index", pointer)
 
 
 def check(root: Any) -> None:
@@ -138,26 +142,27 @@ def _numbers(count: int) -> _Kind:
     return f"{count} numbers", accepts
 
 
+_OBJECT: _Kind = ("an object", lambda value: isinstance(value, dict))
 _FIELDS: tuple[tuple[_Kind, str], ...] = (
-    (("an object", lambda v: isinstance(v, dict)), " ".join(f"{name}/*" for name in REFERENCES)),
+    (_OBJECT, " ".join(f"{name}/*" for name in REFERENCES)),
     (
         ("text", lambda value: isinstance(value, str)),
-        "asset!/version! extensionsUsed/* extensionsRequired/* buffers/*/uri images/*/uri "
-        "images/*/mimeType images/*/name meshes/*/name nodes/*/name materials/*/name",
+        """asset!/version! extensionsUsed/* extensionsRequired/* buffers/*/uri images/*/uri
+        images/*/mimeType images/*/name meshes/*/name nodes/*/name materials/*/name""",
     ),
     (
         ("a whole number", _is_count),
-        "buffers/*/byteLength! bufferViews/*/byteOffset bufferViews/*/byteLength! "
-        "bufferViews/*/byteStride accessors/*/byteOffset accessors/*/count! "
-        "accessors/*/sparse/count! accessors/*/sparse/indices/byteOffset "
-        "accessors/*/sparse/values/byteOffset",
+        """buffers/*/byteLength! bufferViews/*/byteOffset bufferViews/*/byteLength!
+        bufferViews/*/byteStride accessors/*/byteOffset accessors/*/count!
+        accessors/*/sparse/count! accessors/*/sparse/indices/byteOffset
+        accessors/*/sparse/values/byteOffset""",
     ),
     (_one_of(True, False), "accessors/*/normalized materials/*/doubleSided"),
     (_one_of(5120, 5121, 5122, 5123, 5125, 5126), "accessors/*/componentType!"),
     (_one_of(5121, 5123, 5125), "accessors/*/sparse/indices/componentType!"),
     (_one_of("SCALAR", "VEC2", "VEC3", "VEC4", "MAT2", "MAT3", "MAT4"), "accessors/*/type!"),
     (_one_of(*range(7)), f"{_PRIMITIVES}/mode"),
-    (("an object", lambda value: isinstance(value, dict)), "bufferViews/*/extensions"),
+    (_OBJECT, "bufferViews/*/extensions materials/*/normalTexture/extensions/?"),
     (_numbers(3), "nodes/*/translation nodes/*/scale"),
     (_numbers(4), "nodes/*/rotation"),
     (_numbers(16), "nodes/*/matrix"),

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from support.primitives import corner_arrays, primitive
 
 from shadeloom.bake import shapes
 from shadeloom.bake.tangents import build_mesh, tangents
@@ -20,6 +19,7 @@ def collapse_edges(mesh, positions, uv):
         mesh.vertices[edge.vertices[0]].co = mesh.vertices[edge.vertices[1]].co
 
 
+@pytest.mark.bpy
 @pytest.mark.parametrize(
     ("name", "smooth", "change"),
     [
@@ -34,6 +34,8 @@ def collapse_edges(mesh, positions, uv):
     ],
 )
 def test_tangents_equal_blenders(name, smooth, change):
+    from support.primitives import corner_arrays, primitive
+
     with primitive(name, smooth=smooth) as mesh:
         if change:
             positions, _, uv, _ = corner_arrays(mesh)
