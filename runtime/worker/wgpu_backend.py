@@ -46,7 +46,7 @@ class _Complaints(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         message = record.getMessage()
         os.write(2, f"{message}\n".encode())
-        if "lost" in message.lower():
+        if "device was lost" in message:
             self._first = self._first or message
 
     def check(self) -> None:
