@@ -87,6 +87,25 @@ def add_indices(document: Document, triangles: Array) -> int:
     return document.add("accessors", accessor)
 
 
+def mend_bounds(document: Document) -> int:
+    """Correct the min and max that some exporters get wrong, and return how many were."""
+    mended = 0
+    for index, accessor in enumerate(document.all("accessors")):
+        if "bufferView" not in accessor or not ("min" in accessor or "max" in accessor):
+            continue
+        axes = np.ascontiguousarray(read_stored(document, index).T)
+        if axes.size and np.isfinite(axes).all():
+            true = {"min": axes.min(axis=1).tolist(), "max": axes.max(axis=1).tolist()}
+            stated = [accessor.get(key, true[key]) for key in true]
+            # A float is often written with fewer digits than it has.
+            mended += not all(
+                len(a) == len(b) and np.allclose(np.array(a, float), b)
+                for a, b in zip(stated, true.values(), strict=True)
+            )
+            accessor |= true
+    return mended
+
+
 def _add_attribute(document: Document, accessor: Any, rows: Array, bounded: Any) -> int:
     size = rows.shape[1] * rows.itemsize
     padded = np.zeros((len(rows), size + -size % 4), np.uint8)

@@ -17,7 +17,7 @@ from ..bake.shapes import SHAPES
 from ..bake.topology import Array, area_vectors
 from ..bake.unwrap import unwrap
 from ..bake.uv_check import uv_problems
-from .accessors import add_indices, add_vectors
+from .accessors import add_indices, add_vectors, mend_bounds
 from .axes import flip_v, to_gltf
 from .document import Document, remove_extension
 from .geometry import Geometry, read_attribute, read_geometry, to_mesh, write_primitive
@@ -39,8 +39,16 @@ class Layout:
 
     document: Document
     sets: dict[str, TextureSet] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
     new_uvs: bool = False
+    _changes: dict[str, dict[str, None]] = field(default_factory=dict)
+
+    def note(self, subject: str, change: str) -> None:
+        self._changes.setdefault(change, {})[subject] = None
+
+    @property
+    def notes(self) -> list[str]:
+        """What was changed. Meshes that fared alike share a line."""
+        return [f"{_listed(list(names))}: {change}" for change, names in self._changes.items()]
 
 
 @dataclass(eq=False)
@@ -84,6 +92,8 @@ def lay_out(
 ) -> Layout:
     """Give every surface of the document tangents, and UVs if its own cannot hold a bake."""
     layout = Layout(document)
+    if mended := mend_bounds(document):
+        layout.note("The file", f"{mended} accessors stated wrong bounds, which were corrected")
     uses: dict[int, list[Placement]] = {}
     for place in placements(document):
         uses.setdefault(place.mesh, []).append(place)
@@ -95,7 +105,7 @@ def lay_out(
     groups = [(item, group) for item in items for group in item.groups]
     if atlas and len(groups) > 1:
         _pack(groups, size)
-        layout.notes.append("All meshes were packed into one atlas, as new UVs in TEXCOORD_0")
+        layout.note("All meshes", "packed into one atlas, as a new TEXCOORD_0")
         layout.sets["atlas"] = _texture_set(groups)
     else:
         names = distinct_names(item.name for item, _ in groups)
@@ -114,9 +124,7 @@ def _prepare(
         return None
     name = document.root["meshes"][index].get("name") or (uses[0].name if uses else f"mesh_{index}")
     if len(uses) > 1:
-        layout.notes.append(
-            f"{name}: its {len(uses)} instances share one bake, made where the first one stands"
-        )
+        layout.note(name, "instances share one bake, made where the first one stands")
     uv = read_attribute(document, geometry, "TEXCOORD_0")
     groups, problems = _sound_groups(geometry, uv)
     moved = list(problems)
@@ -124,7 +132,7 @@ def _prepare(
         geometry, uv, method = _unwrap(geometry, uv, moved, size)
         groups.append(moved)
         faults = " or ".join(sorted({fault for found in problems.values() for fault in found}))
-        layout.notes.append(f"{name}: its UVs were {faults}, so {method} made a new TEXCOORD_0")
+        layout.note(name, f"the UVs were {faults}, so {method} made a new TEXCOORD_0")
     mesh, geometry = to_mesh(document, geometry, uv, attributes)
     return _Item(name, uses[0].matrix if uses else np.eye(4), geometry, mesh, groups, moved)
 
@@ -182,7 +190,6 @@ def _texture_set(groups: list[tuple[_Item, list[int]]]) -> TextureSet:
 
 def _write(layout: Layout, item: _Item) -> None:
     tangents, uv = to_gltf(item.mesh.tangents), flip_v(item.mesh.bake_uv)
-    changes = []
     for number, primitive in enumerate(item.geometry.primitives):
         added, attributes = {"TANGENT": tangents}, primitive["attributes"]
         if number in item.moved:
@@ -192,18 +199,23 @@ def _write(layout: Layout, item: _Item) -> None:
                 sets = (f"TEXCOORD_{k}" for k in range(len(attributes) + 1))
                 free = next(name for name in sets if name not in attributes)
                 _rename(primitive, "TEXCOORD_0", free)
-                changes.append(f"its first UVs are now {free}")
+                layout.note(item.name, f"the old UVs are now {free}")
         if colors := [name for name in attributes if name.startswith("COLOR_")]:
             for name in colors:
                 _rename(primitive, name, f"_{name}")
-            changes.append("COLOR_n is now _COLOR_n, or viewers would tint the bake with it")
+            layout.note(item.name, "COLOR_n is now _COLOR_n, or viewers would tint the bake")
         if remove_extension(primitive, "KHR_materials_variants"):
-            changes.append("its material variants were replaced too")
+            layout.note(item.name, "material variants were replaced too")
         write_primitive(layout.document, item.geometry, number, added)
-    layout.notes += [f"{item.name}: {change}" for change in dict.fromkeys(changes)]
 
 
 def _rename(primitive: Json, old: str, new: str) -> None:
     for table in (primitive["attributes"], *primitive.get("targets", ())):
         if old in table:
             table[new] = table.pop(old)
+
+
+def _listed(names: list[str]) -> str:
+    return (
+        ", ".join(names) if len(names) <= 4 else f"{', '.join(names[:3])} and {len(names) - 3} more"
+    )

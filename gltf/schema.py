@@ -163,6 +163,10 @@ _FIELDS: tuple[tuple[_Kind, str], ...] = (
     (_one_of("SCALAR", "VEC2", "VEC3", "VEC4", "MAT2", "MAT3", "MAT4"), "accessors/*/type!"),
     (_one_of(*range(7)), f"{_PRIMITIVES}/mode"),
     (_OBJECT, "bufferViews/*/extensions materials/*/normalTexture/extensions/?"),
+    (
+        ("a number", lambda value: type(value) in (int, float) and abs(value) < 1e308),
+        "accessors/*/min/* accessors/*/max/*",
+    ),
     (_numbers(3), "nodes/*/translation nodes/*/scale"),
     (_numbers(4), "nodes/*/rotation"),
     (_numbers(16), "nodes/*/matrix"),

@@ -3,6 +3,7 @@ import pytest
 
 from shadeloom.bake import shapes
 from shadeloom.bake.tangents import build_mesh, tangents
+from shadeloom.bake.topology import uv_areas
 from shadeloom.edsl.errors import ShadeloomError
 
 
@@ -49,7 +50,8 @@ def test_tangents_equal_blenders(name, smooth, change):
     assert np.abs(np.linalg.norm(ours[:, :3], axis=1) - 1).max() < 1e-5
     assert np.abs((ours[:, :3] * normals).sum(axis=1)).max() < 1e-5
     # Where the UVs give no direction, Blender answers zero or the X axis, whatever the normal.
-    defined = theirs[:, :3].any(axis=1) & (np.abs((theirs[:, :3] * normals).sum(axis=1)) < 1e-4)
+    no_area = np.repeat(uv_areas(uv, triangles) == 0, 3)
+    defined = theirs[:, :3].any(axis=1) & ~(no_area & (theirs == (1, 0, 0, -1)).all(axis=1))
     assert defined.mean() > 0.98
     assert np.abs(ours - theirs)[defined].max() < 2e-4
 

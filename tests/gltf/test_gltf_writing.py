@@ -118,7 +118,7 @@ def test_sound_uvs_are_kept_and_primitives_share_maps_where_they_can(tmp_path):
     b.root["scenes"][0]["nodes"].append(b.add("nodes", mesh=0))
     model = dressed(b.save(tmp_path / "a.gltf"))
     assert list(model.sets) == ["thing", "thing_2", "thing_3"]
-    assert "2 instances" in model.notes[0] and "missing" in model.notes[1]
+    assert "instances" in model.notes[0] and "missing" in model.notes[1]
     glb = as_glb(model)
     (mesh,) = glb.root["meshes"]
     assert [primitive["material"] for primitive in mesh["primitives"]] == [0, 0, 1, 2]
@@ -135,6 +135,15 @@ def test_an_atlas_gives_one_material_and_room_by_world_area(tmp_path):
     assert len(glb.root["materials"]) == 1
     assert np.ptp(large[:, 0]) / np.ptp(small[:, 0]) == pytest.approx(3, rel=1e-3)
     assert not uv_problems(np.vstack([small, large]), np.arange(12).reshape(4, 3))
+
+
+def test_wrong_bounds_are_corrected(tmp_path):
+    b = Builder()
+    b.show(b.quad())
+    b.root["accessors"][1]["max"] = [9, 9, 9]
+    model = dressed(b.save(tmp_path / "a.gltf"))
+    assert as_glb(model).root["accessors"][1]["max"] == [0, 0, 1]
+    assert "wrong bounds" in model.notes[0]
 
 
 def test_constant_channels_are_factors():
