@@ -50,6 +50,7 @@ class Parameter:
     min: float | None = None
     max: float | None = None
     description: str = ""
+    fixed: bool = False  # has a Python type, so it is no uniform, and changing it traces again
     offsets: tuple[int, ...] = ()  # in the uniform block, the word of each scalar in layout order
 
 
@@ -83,6 +84,7 @@ class Program:
     workgroup: tuple[int, int, int]
     lines: tuple[Location | None, ...]  # one for each line of `source`
     attributes: tuple[str, ...] = ()  # the named mesh attributes that a material reads
+    required_attributes: tuple[str, ...] = ()  # those of them that it has no default for
 
     @cached_property
     def key(self) -> str:

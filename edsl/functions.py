@@ -1,0 +1,277 @@
+"""`@function`: traced on first use, once for each set of argument types and Python values."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import typing
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, Generic, TypeVar
+
+from . import places
+from .arrays import contents
+from .blocks import check_blocks
+from .body import Body, Variable, active
+from .buffers import check_resource, is_resource_annotation
+from .definitions import Argument, Definition, define
+from .errors import MissingReturn, NotAVariable, PythonControlFlow, Recursion, TypeMismatch
+from .generics import Bound, alternatives, is_shader_annotation, match, substitute
+from .numeric import Scalar
+from .shader import Shader, assign, leave
+from .signature import ABSENT, Signature, Slot
+from .structs import Results, from_class, results_type
+from .targets.forms import ATOM
+from .threads import note_barrier
+from .value import Value, describe, is_concrete
+
+R = TypeVar("R")
+T = TypeVar("T")
+
+_TRACING = object()
+
+
+class InOut(Generic[T]):
+    """A parameter that the function can change: `def grow(sh, x: InOut[Float]): x.value += 1`.
+
+    The caller passes a variable, or a part of one.
+    """
+
+    __slots__ = ("_variable",)
+
+    def __init__(self, variable: Variable) -> None:
+        self._variable = variable
+
+    def _body(self) -> Body:
+        body = active()
+        if self._variable.scope.body is not body:
+            raise NotAVariable(f"{self._variable.name} belongs to another function: pass it on")
+        return body
+
+    @property
+    def value(self) -> Any:
+        """The caller's variable, to read and to assign."""
+        return self._body().read(self._variable)
+
+    @value.setter
+    def value(self, thing: Any) -> None:
+        assign(self._body(), self._variable, thing)
+
+
+class Fixed:
+    """A Python value, for which the function is specialised."""
+
+    def __init__(self, thing: Any, role: str) -> None:
+        self.thing = thing
+        self.key = _freeze(thing, role)
+
+
+def _freeze(thing: Any, role: str) -> Hashable:
+    if isinstance(thing, Value):
+        if thing._literal is None:
+            raise PythonControlFlow(
+                f"{role} is fixed while tracing, so it cannot be or hold {describe(thing)}: "
+                "give the parameter a shader type"
+            )
+        return contents(thing)
+    if isinstance(thing, tuple | list):
+        return type(thing), *(_freeze(item, role) for item in thing)
+    if isinstance(thing, dict):
+        return dict, _freeze(list(thing.items()), role)
+    if hasattr(thing, "tolist"):
+        return type(thing), _freeze(thing.tolist(), role)
+    return (type(thing), thing) if isinstance(thing, Hashable) else (id(thing), repr(thing))
+
+
+def _is_in_out(slot: Slot) -> bool:
+    return typing.get_origin(slot.annotation) is InOut
+
+
+def _classify(slot: Slot, thing: Any, bound: Bound, role: str) -> Value | Fixed:
+    annotation = slot.annotation
+    if type(thing) is annotation and isinstance(thing, Value):
+        return thing
+    if _is_in_out(slot):
+        thing = thing.value if isinstance(thing, InOut) else thing
+        if (
+            not isinstance(thing, Value)
+            or match(annotation.__args__[0], thing, bound, role) is not thing
+        ):
+            raise NotAVariable(f"{role} is InOut: it must be a variable of exactly its type")
+        return thing
+    if thing is None and type(None) in alternatives(annotation):
+        return Fixed(thing, role)
+    if is_shader_annotation(annotation):
+        return match(annotation, thing, bound, role)
+    if is_resource_annotation(annotation):
+        check_resource(annotation, thing, role)
+    elif isinstance(thing, Value) and annotation in (ABSENT, Any):
+        return thing
+    elif isinstance(thing, Scalar) and thing._literal is not None:
+        thing = thing.plain()
+    return Fixed(thing, role)
+
+
+def _result_type(annotation: Any, bound: Bound, role: str) -> type[Value] | None:
+    """What the annotation settles. None leaves it to the first return."""
+    if typing.get_origin(annotation) is tuple:
+        kinds = tuple(substitute(each, bound) for each in typing.get_args(annotation))
+        return results_type(kinds) if all(map(is_concrete, kinds)) else None
+    if annotation in (float, int, bool):
+        raise TypeMismatch(f"{role} must be a shader type: write {annotation.__name__.title()}")
+    kind = substitute(annotation, bound)
+    return kind if is_concrete(kind) else None
+
+
+def run_body(signature: Signature, body: Body, arguments: Sequence[Any]) -> None:
+    """Run the Python function into the body, and see that every path ends as it should."""
+    body.code = signature.python.__code__
+    returned = signature.run(Shader(body), arguments)
+    check_blocks(body, returned)
+    if returned is not None:
+        try:
+            leave(body, returned)
+        except (TypeMismatch, PythonControlFlow) as error:
+            error.location = signature.origin  # its frame is gone, so the caller would be blamed
+            raise
+    elif not body.root.returned and (body.result or signature.result not in (ABSENT, None, Any)):
+        raise MissingReturn(
+            f"{signature.name}() can reach its end without a value: end it with return",
+            signature.origin,
+        )
+
+
+class Function(Generic[R]):
+    """A function of the shader. Call it without `sh`."""
+
+    def __init__(self, python: Callable[..., R], *, is_method: bool = False) -> None:
+        self.signature = Signature(python, is_method)
+        self.name = python.__name__
+        functools.update_wrapper(self, python)
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = f"{owner.__name__}_{name}"
+        self.signature.names[owner.__name__] = owner
+
+    def __get__(self, instance: object, owner: type | None = None) -> Callable[..., R]:
+        return self if instance is None else functools.partial(self, instance)
+
+    def __call__(self, *positional: Any, **named: Any) -> R:
+        body, slots = active(), self.signature.slots
+        given = self.signature.bind(positional, named)
+        bound: Bound = {}
+        # Traced arguments come first, so that they decide what a type variable means to literals.
+        for index in sorted(range(len(slots)), key=lambda i: not isinstance(given[i], Value)):
+            role = f"{slots[index].name} of {self.name}()"
+            given[index] = _classify(slots[index], given[index], bound, role)
+        key = self, *(each.key if isinstance(each, Fixed) else type(each) for each in given)
+        definition = body.trace.once.get(key)
+        if definition is _TRACING:
+            raise Recursion(f"{self.name}() calls itself: use a loop, or count down a Python int")
+        if definition is None:
+            body.trace.once[key] = _TRACING
+            try:
+                definition = self._define(body, given, bound)
+            finally:
+                body.trace.once[key] = definition
+        result: R = self._emit_call(body, definition, given)
+        return result
+
+    def _define(self, caller: Body, given: Sequence[Value | Fixed], bound: Bound) -> Definition:
+        signature = self.signature
+        parameters: list[Argument] = []
+        arguments: list[Any] = []
+        with caller.trace.function(self.name) as body:
+            body.result = _result_type(signature.result, bound, f"the result of {self.name}()")
+            body.returns_nothing = signature.result is None
+            for slot, each in zip(signature.slots, given, strict=True):
+                if isinstance(each, Fixed):
+                    arguments.append(each.thing)
+                    continue
+                name, kind = body.claim(slot.name), type(each)
+                parameters.append((name, kind, _is_in_out(slot)))
+                if _is_in_out(slot):
+                    text = body.target.dereference(name)
+                    arguments.append(InOut(Variable(slot.name, text, kind, body.root)))
+                else:
+                    arguments.append(body.value(kind, (name, ATOM)))
+            run_body(signature, body, arguments)
+        return define(body, self.name, parameters, signature.origin)
+
+    def _emit_call(self, body: Body, definition: Definition, given: Sequence[Value | Fixed]) -> Any:
+        """Calls are made at once, which keeps them in Python's order."""
+        pairs = [(s, v) for s, v in zip(self.signature.slots, given) if isinstance(v, Value)]
+        changed = [Borrowed(body, value) if _is_in_out(slot) else None for slot, value in pairs]
+        variables = [each.variable for each in changed if each]
+        if len(set(variables)) < len(variables):
+            raise NotAVariable(f"{self.name}() cannot take one variable as two InOut arguments")
+        values = [value for _, value in pairs]
+        if variables and body.target.aliases_arguments:
+            values = [body.settle(value) for value in values]
+        texts = [
+            (body.target.reference(each.variable.text), ATOM) if each else body.use(value)
+            for each, value in zip(changed, values, strict=True)
+        ]
+        for variable in variables:
+            variable.stored_at = len(body.lines)
+        if definition.has_barrier:
+            note_barrier(body)
+        result: Any = None
+        if definition.result is None:
+            body.statement(definition.call(body, texts) + ";")
+        else:
+            wish = f"{self.name}_result"
+            result = body.temporary(definition.result, definition.call(body, texts), wish)
+        for each in filter(None, changed):
+            each.give_back()
+        if isinstance(result, Results):
+            return tuple(result._member(index) for index in range(len(result._members())))
+        return result
+
+
+class Borrowed:
+    """An in-out argument. A part of a variable is copied in and back, as WGSL cannot point at one."""
+
+    def __init__(self, body: Body, value: Value) -> None:
+        self._body, self._place = body, places.resolve(value)
+        if isinstance(self._place, Variable) and not self._place.shared:
+            self.variable = self._place
+            return
+        if any(variable.shared for variable in value._reads):
+            raise NotAVariable("shared memory cannot be an InOut argument: return the new value")
+        self._frozen = places.freeze(self._place)
+        name = body.claim("part")
+        body.emit(body.target.variable(name, type(value), body.use(value)[0]))
+        self.variable = Variable(name, name, type(value), body.scope)
+
+    def give_back(self) -> None:
+        if self.variable is not self._place:
+            self._frozen(self.variable.text)
+
+
+def function(python: Callable[..., R]) -> Function[R]:
+    """Emit a Python function as a function of the shader.
+
+    A parameter with a shader type is passed on the GPU. One with a Python type is fixed while
+    tracing. One with a TypeVar, or no annotation, follows its argument.
+    """
+    return Function(python)
+
+
+def struct(plain: type[T]) -> Any:
+    """Make a class with annotated fields a shader type. Its methods become shader functions.
+
+    A method that needs the generator takes `sh` beside `self`. Subclass `Generic[...]` for
+    parameters, which may be types or lengths.
+    """
+    if not inspect.isclass(plain):
+        raise TypeMismatch(f"@struct takes a class, not {describe(plain)}")
+    methods = {
+        name: Function(member, is_method=True)
+        for name, member in vars(plain).items()
+        if inspect.isfunction(member) and name not in _PYTHON_PROTOCOL
+    }
+    return from_class(plain, methods)
+
+
+# Python needs their answers while tracing.
+_PYTHON_PROTOCOL = ("__len__", "__iter__", "__repr__", "__str__", "__annotate_func__")

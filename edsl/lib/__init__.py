@@ -1,0 +1,1 @@
+"""The shader library, written in the language itself."""

@@ -1,0 +1,22 @@
+"""The languages that a shader can be traced into. Each is a module with a subclass of Target."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING
+
+from ..errors import ShadeloomError
+
+if TYPE_CHECKING:
+    from ..trace import Trace
+    from .base import Target
+
+NAMES = ("wgsl", "osl", "cuda")
+
+
+def create(name: str, trace: Trace) -> Target:
+    """The target of that name, writing into the trace."""
+    if name not in NAMES:
+        raise ShadeloomError(f"the target must be one of {', '.join(NAMES)}, not {name!r}")
+    target: Target = getattr(importlib.import_module(f".{name}", __name__), name.upper())(trace)
+    return target

@@ -1,0 +1,240 @@
+"""What the C-like targets share. A target is mostly tables of types and operations."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from ..arrays import Array, contents
+from ..body import INDENT, Body, Line
+from ..definitions import Argument
+from ..errors import TypeMismatch, Unsupported
+from ..folding import shortest
+from ..names import Names
+from ..numeric import Numeric, Scalar, Vector
+from ..structs import Struct
+from ..value import Value, leaves
+from .forms import ATOM, SUM, UNARY, Expression, Form, arguments, operand
+
+if TYPE_CHECKING:
+    from ..material import Material
+    from ..program import Program
+    from ..trace import Trace
+
+
+class Target(ABC):
+    """The syntax of one language. Its meaning is settled before it gets here: see primitives.py."""
+
+    name: ClassVar[str]
+    reserved: ClassVar[frozenset[str]]
+    # Keys are tried from the most exact: "add Vec3", "add f32", "add". A vector operation that
+    # is missing, or None, is done a component at a time.
+    operations: ClassVar[Mapping[str, Form | None]]
+    # Set where a function sees its arguments change while it writes its result.
+    aliases_arguments: ClassVar[bool] = False
+    # A constant table of more numbers than this is put in a buffer.
+    largest_table: ClassVar[float] = math.inf
+
+    def __init__(self, trace: Trace) -> None:
+        self.trace = trace
+        self._forms: dict[tuple[str, type], Form | None] = {}
+        self._type_names: dict[type[Value], str] = {}
+        self._field_names: dict[type[Value], list[str]] = {}
+
+    def is_reserved(self, name: str) -> bool:
+        return name in self.reserved
+
+    def unsupported(self, what: str) -> Unsupported:
+        return Unsupported(f"{self.name.upper()} cannot express {what}")
+
+    # Types
+
+    def type_name(self, kind: type[Value]) -> str:
+        """The type's name, which is declared on first use."""
+        name = self._type_names.get(kind)
+        if name is None:
+            if issubclass(kind, Numeric):
+                name = self.numeric_type(kind)
+            elif issubclass(kind, Array):
+                name = self.array_type(kind)
+            else:
+                assert issubclass(kind, Struct)
+                name = self._struct_type(kind)
+            self._type_names[kind] = name
+        return name
+
+    def _struct_type(self, kind: type[Struct]) -> str:
+        names = Names(self.is_reserved)
+        fields = self._field_names[kind] = [names.claim(field) for field in kind._fields]
+        types = [self.type_name(member) for member in kind._members()]
+        name = self.trace.names.claim(kind.__name__)
+        self.trace.declare([(self.struct(name, list(zip(fields, types, strict=True))), None)])
+        return name
+
+    def field_name(self, kind: type[Value], index: int) -> str:
+        self.type_name(kind)
+        return self._field_names[kind][index]
+
+    @abstractmethod
+    def numeric_type(self, kind: type[Numeric]) -> str: ...
+
+    @abstractmethod
+    def array_type(self, kind: type[Array]) -> str: ...
+
+    def struct(self, name: str, fields: Sequence[tuple[str, str]]) -> str:
+        members = "".join(f"{INDENT}{kind} {field};\n" for field, kind in fields)
+        return f"struct {name} {{\n{members}}};"
+
+    # Expressions
+
+    def form(self, operation: str, kind: type[Numeric]) -> Form | None:
+        """How to write an operation on this type: the first operand's, or the first vector's."""
+        key = operation, kind
+        if key not in self._forms:
+            self._forms[key] = self.find_form(operation, kind)
+        return self._forms[key]
+
+    def find_form(self, operation: str, kind: type[Numeric]) -> Form | None:
+        for key in (f"{operation} {kind.__name__}", f"{operation} {kind._storage}", operation):
+            if key in self.operations:
+                return self.operations[key]
+        return None
+
+    def literal(self, value: Value) -> Expression:
+        """A literal's text: its name, if it was given one."""
+        return (self.constant_name(value), ATOM) if hasattr(value, "_text") else self.spell(value)
+
+    def constant_name(self, value: Value) -> str:
+        key = "constant", contents(value)
+        if key not in self.trace.once:
+            name = self.trace.names.claim(getattr(value, "_text", "table"))
+            self.trace.once[key] = self.global_constant(name, value)
+        return str(self.trace.once[key])
+
+    def spell(self, value: Value) -> Expression:
+        """A literal, written out."""
+        content = value._literal
+        if isinstance(value, Struct):
+            value._spelled()
+        if isinstance(value, Array) and not any(leaf._literal for leaf in leaves(value)):
+            return self.construct(type(value), [])
+        if isinstance(value, Scalar):
+            text = self.number(content, value._storage)
+            return text, UNARY if text[0] == "-" else ATOM
+        members = [self.spell(value._member(index)) for index in range(len(content))]
+        if isinstance(value, Vector) and len(set(members)) == 1:
+            return self.splat(type(value), members[0])
+        return self.construct(type(value), members)
+
+    def number(self, number: Any, storage: str) -> str:
+        if storage == "bool":
+            return "true" if number else "false"
+        if storage != "f32":
+            return f"{number}u" if storage == "u32" else str(number)
+        if not math.isfinite(number):
+            raise TypeMismatch(f"a Float constant must be finite, up to 3.4e38, not {number}")
+        return repr(shortest(number))
+
+    def construct(self, kind: type[Value], members: Sequence[Expression]) -> Expression:
+        """A vector, struct or array from all of its members. An array from none is zeros."""
+        return f"{self.type_name(kind)}({arguments(members)})", ATOM
+
+    def splat(self, kind: type[Vector], scalar: Expression) -> Expression:
+        return self.construct(kind, [scalar])
+
+    def component(self, vector: Expression, kind: type[Vector], index: int) -> str:
+        return f"{operand(vector)}.{'xyzw'[index]}"
+
+    def swizzle(self, vector: Expression, indices: Sequence[int]) -> str | None:
+        """Several components at once, or None to have them gathered one by one."""
+        return None
+
+    def field(self, whole: Expression, kind: type[Value], index: int) -> str:
+        return f"{operand(whole)}.{self.field_name(kind, index)}"
+
+    def element(self, array: Expression, index: str) -> str:
+        return f"{operand(array)}[{index}]"
+
+    def uniform(self, field: str) -> str:
+        return f"params.{field}"
+
+    def reference(self, variable: str) -> str:
+        """The argument for an in-out parameter."""
+        return variable
+
+    def dereference(self, parameter: str) -> str:
+        """An in-out parameter, inside its function."""
+        return parameter
+
+    def attribute(self, name: str, surface: Value) -> tuple[Any, Any] | None:
+        """A mesh attribute as a Vec4, and whether it exists, where no buffer supplies them."""
+        return None
+
+    # Statements
+
+    def constant(self, name: str, kind: type[Value], text: str) -> str:
+        return f"const {self.type_name(kind)} {name} = {text};"
+
+    def variable(self, name: str, kind: type[Value], text: str) -> str:
+        return f"{self.type_name(kind)} {name} = {text};"
+
+    def for_header(self, index: str, kind: type[Value], start: str, test: str, step: str) -> str:
+        return f"for ({self.variable(index, kind, start)} {test}; {step}) {{"
+
+    def increment(self, index: str, step: Expression) -> str:
+        return f"{index}++" if step[0] in ("1", "1u") else f"{index} += {operand(step, SUM)}"
+
+    def endless_loop(self) -> str:
+        return "while (true) {"
+
+    # Functions and programs
+
+    @abstractmethod
+    def function_header(
+        self,
+        name: str,
+        parameters: Sequence[Argument],
+        result: type[Value] | None,
+        needs: list[str],
+    ) -> str:
+        """Up to the opening brace. `needs` is what `passed` gave for this function."""
+
+    @abstractmethod
+    def passed(self, needs: set[str]) -> list[str]:
+        """Those implicit inputs that a function gets as extra arguments of the same name.
+
+        Each is "params", "thread", or a key of `Trace.storage`.
+        """
+
+    @abstractmethod
+    def global_constant(self, name: str, value: Value) -> str:
+        """Declare a literal at file scope, and give the text that reads it."""
+
+    def shared(self, name: str, kind: type[Value]) -> str:
+        """The declaration of workgroup memory, which must be zero when a kernel starts."""
+        raise self.unsupported("workgroup memory")
+
+    def barrier(self) -> str:
+        """Wait for the workgroup, and see its stores to workgroup memory and buffers."""
+        raise self.unsupported("a barrier")
+
+    def atomic(self, operation: str, element: str, operands: Sequence[str]) -> str:
+        """One of load, store, add, min, max, and, or, xor, exchange and compare_exchange."""
+        raise self.unsupported("atomics")
+
+    def check_kernel_feature(self, what: str) -> None:  # noqa: B027 (most targets have them all)
+        """Refuse buffers, images or thread numbers, if the target has none."""
+
+    def kernel(self, name: str, body: Body) -> list[Line]:
+        """The whole source, around the body of its entry point.
+
+        The entry defines `thread`, an IVec3. Threads outside `params.grid` leave at once, unless
+        the body has a barrier.
+        """
+        raise self.unsupported("a kernel")
+
+    def material(self, material: Material, fixed: Mapping[str, Any]) -> Program | None:
+        """A material as the renderer's own kind of shader, or None to have it made a kernel."""
+        return None
