@@ -1,0 +1,1 @@
+"""The `shadeloom` command."""

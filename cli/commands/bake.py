@@ -1,0 +1,39 @@
+"""Bake a material onto a model, to a glTF file or a folder of maps."""
+
+from __future__ import annotations
+
+import argparse
+
+from ..options import MATERIAL_HELP
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("input", metavar="INPUT", help="a .blend, .glb or .gltf file, or plane, cube or sphere")
+    add("-o", "--output", required=True, metavar="OUT", help="a .glb, a .gltf, or a folder")
+    add("--material", metavar="M", help=f"{MATERIAL_HELP} (default: a .blend's own materials)")
+    add("--set", action="append", default=[], metavar="NAME=VALUE", help="a parameter; repeatable")
+    add("--atlas", action="store_true", help="put all meshes on one set of maps")
+    add("--strict", action="store_true", help="fail, and write no output, on any warning")
+    add("--report", metavar="FILE.json", help="write what was done, for other programs")
+
+    add = parser.add_argument_group("quality").add_argument
+    add("--size", metavar="N", help="as 2048, 2k or 2048x1024 (default: 1024)")
+    add("--samples", type=int, metavar="N", help="for each texel; 1 filters nothing (default: 4)")
+    add("--margin", type=int, metavar="N", help="texels filled around UV islands (default: 16)")
+    add("--bits", type=int, choices=(8, 16), help="for each channel (default: 8; 16 for EXR)")
+    add("--backend", choices=("wgpu", "cuda"), help="default: wgpu")
+
+    add = parser.add_argument_group("for a folder of maps").add_argument
+    add("--format", help="png (default), exr, jpeg or webp")
+    add("--packing", help="gltf (default), unity, unreal, godot or separate")
+    add("--normals", help="opengl or directx (default: what the packing's engine expects)")
+    add("--quality", type=int, metavar="N", help="of JPEG and WebP, 1 to 100 (default: 95)")
+    add("--height-map", action="store_true", help="also write the height")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from ..bake_request import read_request
+    from ..baking import carry_out
+
+    carry_out(read_request(arguments))

@@ -1,0 +1,52 @@
+"""Say what is installed, and check that each backend computes a known result."""
+
+from __future__ import annotations
+
+import argparse
+import platform
+
+from ...edsl.errors import ShadeloomError
+from ..report import installed_version
+
+REQUIRED = ("shadeloom", "numpy", "wgpu", "pygltflib")
+# A package of each extra, and what the extra is for.
+EXTRAS = {
+    "bpy": ("blender", ".blend input"),
+    "cuda-bindings": ("cuda", "--backend cuda"),
+    "xatlas": ("unwrap", "better UVs for meshes without sound ones"),
+    "OpenImageIO": ("formats", "EXR, JPEG and WebP output"),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--backend",
+        choices=("wgpu", "cuda"),
+        default="wgpu",
+        help="the backend that must work for exit status 0 (default: %(default)s)",
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from ..self_test import check_backend
+
+    _row("system", platform.platform())
+    _row("Python", platform.python_version())
+    for package in REQUIRED:
+        _row(package, installed_version(package) or "not installed")
+    for package, (extra, purpose) in EXTRAS.items():
+        absent = f"not installed: the extra `{extra}` is for {purpose}"
+        _row(package, installed_version(package) or absent)
+    faults = {}
+    for backend in ("wgpu", "cuda"):
+        try:
+            _row(f"{backend} backend", f"works on {check_backend(backend)}")
+        except ShadeloomError as error:
+            faults[backend] = error
+            _row(f"{backend} backend", f"not usable: {error}")
+    if arguments.backend in faults:
+        raise faults[arguments.backend]
+
+
+def _row(name: str, value: str) -> None:
+    print(f"{name:<14} {value}", flush=True)
