@@ -15,24 +15,27 @@ from .maps import MAPS, Maps
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _COLOR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}  # by the number of channels
-_SUB, _UP, _AVERAGE = 1, 2, 3  # PNG's row filters
+_UP, _PAETH = 2, 4  # PNG's row filters
 _STRIP_BYTES = 1 << 19  # fixed, so that the bytes do not depend on the number of cores
 _PROBE_BYTES = 1 << 16
 _PROBE_BANDS = 4
 _TOLERATED_GROWTH = 1.25  # over deflate's level 6
 _ADLER_BASE = 65521
 
+_Bytes = NDArray[np.uint8]
+
 
 class _Method(NamedTuple):
+    row_filter: int
     level: int
     strategy: int
 
 
 # From fast to thorough. Runs alone do well on noise, but miss a pattern that repeats.
 _METHODS = (
-    _Method(1, zlib.Z_RLE),
-    _Method(2, zlib.Z_DEFAULT_STRATEGY),
-    _Method(6, zlib.Z_DEFAULT_STRATEGY),
+    _Method(_PAETH, 1, zlib.Z_RLE),
+    _Method(_UP, 4, zlib.Z_DEFAULT_STRATEGY),
+    _Method(_UP, 6, zlib.Z_DEFAULT_STRATEGY),
 )
 
 
@@ -44,11 +47,11 @@ def encode_png(pixels: NDArray[Any]) -> bytes:
         raise ValueError(f"pixels must be uint8 or uint16, not {pixels.dtype}")
     height, width, channels = pixels.shape
     planes = _byte_planes(pixels[::-1])
-    row_filter, method = _choose(planes)
+    method = _choose(planes)
     step = max(1, _STRIP_BYTES // (width * len(planes)))
 
     def strip(start: int) -> tuple[bytes, int, int]:
-        rows = _filtered(planes, start, min(start + step, height), row_filter)
+        rows = _filtered(planes, start, min(start + step, height), method.row_filter)
         return _chunk(b"IDAT", _deflate(rows, method)), zlib.adler32(rows.data), rows.size
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -81,48 +84,53 @@ def encode_map(maps: Maps, name: str) -> bytes:
     return encode_png(map_pixels(maps, name))
 
 
-def _byte_planes(pixels: NDArray[Any]) -> list[NDArray[np.uint8]]:
+def _byte_planes(pixels: NDArray[Any]) -> list[_Bytes]:
     """A (height, width) view of each byte of a pixel, in the file's order."""
     order = range(pixels.itemsize)[:: -1 if np.little_endian else 1]
     octets = pixels[..., None].view(np.uint8)
     return [octets[:, :, channel, k] for channel in range(pixels.shape[2]) for k in order]
 
 
-def _filtered(
-    planes: list[NDArray[np.uint8]], start: int, stop: int, kind: int
-) -> NDArray[np.uint8]:
+def _filtered(planes: list[_Bytes], start: int, stop: int, kind: int) -> _Bytes:
     """Rows as deflate gets them: the filter's number, then each byte less its prediction."""
     step = len(planes)
     # With the row above and a pixel to the left, which are zero outside the image.
     padded = np.zeros((stop - start + 1, (planes[0].shape[1] + 1) * step), np.uint8)
     for k, plane in enumerate(planes):
         padded[0 if start else 1 :, step + k :: step] = plane[max(start - 1, 0) : stop]
-    left, above = padded[1:, :-step], padded[:-1, step:]
-    if kind == _AVERAGE:
-        prediction = (left & above) + (left ^ above) // np.uint8(2)
-    else:
-        prediction = left if kind == _SUB else above
+    above = padded[:-1, step:]
+    prediction = above if kind == _UP else _paeth(padded[1:, :-step], above, padded[:-1, :-step])
     rows = np.empty((stop - start, 1 + above.shape[1]), np.uint8)
     rows[:, 0] = kind
     np.subtract(padded[1:, step:], prediction, out=rows[:, 1:])
     return rows
 
 
-def _choose(planes: list[NDArray[np.uint8]]) -> tuple[int, _Method]:
-    """The best filter, and the fastest method that is good enough, judged on a few bands."""
+def _paeth(left: _Bytes, above: _Bytes, corner: _Bytes) -> _Bytes:
+    """The neighbour nearest to `left + above - corner`, in bytes and without a branch."""
+    low, high = np.minimum(left, above), np.maximum(left, above)
+    # A corner outside the range of the other two gives the same answer as one at its end.
+    corner = np.minimum(np.maximum(corner, low), high)
+    down, up = corner - low, high - corner
+    prediction: _Bytes = corner + up * (down <= up // 2) - down * (up <= down // 2)
+    return prediction
+
+
+def _choose(planes: list[_Bytes]) -> _Method:
+    """The fastest method that is good enough, judged on a few bands of rows."""
     height, width = planes[0].shape
     rows = max(1, _PROBE_BYTES // (_PROBE_BANDS * width * len(planes)))
     starts = sorted({height * (2 * k + 1) // (2 * _PROBE_BANDS) for k in range(_PROBE_BANDS)})
-    probes = {
-        kind: np.concatenate([_filtered(planes, y, min(y + rows, height), kind) for y in starts])
-        for kind in (_UP, _SUB, _AVERAGE)
-    }
-    kind = min(probes, key=lambda kind: len(_deflate(probes[kind], _METHODS[0])))
-    limit = _TOLERATED_GROWTH * len(_deflate(probes[kind], _METHODS[-1]))
-    return kind, next(m for m in _METHODS if len(_deflate(probes[kind], m)) <= limit)
+
+    def size(method: _Method) -> int:
+        bands = [_filtered(planes, y, min(y + rows, height), method.row_filter) for y in starts]
+        return len(_deflate(np.concatenate(bands), method))
+
+    limit = _TOLERATED_GROWTH * size(_METHODS[-1])
+    return next((method for method in _METHODS[:-1] if size(method) <= limit), _METHODS[-1])
 
 
-def _deflate(rows: NDArray[np.uint8], method: _Method) -> bytes:
+def _deflate(rows: _Bytes, method: _Method) -> bytes:
     """Raw deflate blocks that end on a whole byte, so that others can follow them."""
     packer = zlib.compressobj(method.level, zlib.DEFLATED, -zlib.MAX_WBITS, 8, method.strategy)
     return packer.compress(rows.data) + packer.flush(zlib.Z_SYNC_FLUSH)

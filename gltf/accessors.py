@@ -102,7 +102,7 @@ def mend_bounds(document: Document) -> int:
                 len(a) == len(b) and np.allclose(np.array(a, float), b)
                 for a, b in zip(stated, true.values(), strict=True)
             )
-            accessor |= true
+            accessor.update(true)
     return mended
 
 

@@ -34,6 +34,8 @@ class Document:
         _check_readable(root)
         self.root = root
         self.folder = folder
+        self.source: Path | None = None
+        self.companions: set[Path] = set()  # the other files that were read
         self.views = self._read_views(blob)
         self.note_references()
 
@@ -44,7 +46,9 @@ class Document:
     @classmethod
     def load(cls, path: Path) -> Document:
         """Read a .glb or a .gltf, whatever its name."""
-        return cls.parse(_read(path), path.parent)
+        document = cls.parse(_read(path), path.parent)
+        document.source = path.resolve()
+        return document
 
     @classmethod
     def parse(cls, data: bytes, folder: Path | None = None) -> Document:
@@ -97,6 +101,7 @@ class Document:
         if self.folder and name.isprintable() and ":" not in name and not name.startswith("/"):
             path = Path(os.path.realpath(self.folder / name))
             if path.is_relative_to(os.path.realpath(self.folder)):
+                self.companions.add(path)
                 return _read(path)
         raise ShadeloomError(
             f"it refers to {uri[:200]!r}, outside its folder: copy that file beside it and "
@@ -127,7 +132,8 @@ class Document:
 
 def plain(item: Any) -> Json:
     """A pygltflib object as JSON."""
-    fields: Json = pygltflib.delete_empty_keys(pygltflib.gltf_asdict(item))
+    fields: Json = pygltflib.gltf_asdict(item)  # type: ignore[no-untyped-call]
+    pygltflib.delete_empty_keys(fields)  # type: ignore[no-untyped-call]
     return fields
 
 

@@ -4,19 +4,15 @@ from __future__ import annotations
 
 from pathlib import Path
 
-import numpy as np
-
 from ..bake.files import write_file, write_files
 from ..bake.tangents import vertex_tangents
 from .accessors import read_floats
 from .axes import to_gltf
 from .document import Document
-from .geometry import read_attribute, read_geometry, write_primitive
+from .geometry import are_unit, read_attribute, read_geometry, write_primitive
 from .prune import prune
 from .save import to_files, to_glb
 from .schema import Json
-
-_UNIT_TOLERANCE = 5e-3  # enough for tangents stored as bytes
 
 
 def add_tangents(glb: bytes) -> bytes:
@@ -86,5 +82,4 @@ def _has_sound_tangents(document: Document, primitive: Json) -> bool:
     if "TANGENT" not in primitive["attributes"]:
         return False
     tangents = read_floats(document, primitive["attributes"]["TANGENT"], 4)
-    lengths = np.concatenate([np.linalg.norm(tangents[:, :3], axis=1), np.abs(tangents[:, 3])])
-    return bool((np.abs(lengths - 1) < _UNIT_TOLERANCE).all())
+    return are_unit(tangents[:, :3]) and are_unit(tangents[:, 3:])

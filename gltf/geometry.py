@@ -141,8 +141,9 @@ def write_primitive(
     for target in primitive.get("targets", ()):
         if len(target) > 1:  # These would bend the new tangents by the old ones' change.
             target.pop("TANGENT", None)
-    if "NORMAL" not in attributes:  # Without normals, a viewer must ignore the tangents.
-        added = {"NORMAL": to_gltf(geometry.normals), **added}
+    # Without normals, a viewer must ignore the tangents.
+    if "NORMAL" not in attributes or not are_unit(geometry.normals[vertices]):
+        added = {"NORMAL": to_gltf(unit(geometry.normals)), **added}
     for name in added:
         attributes.pop(name, None)
     if not np.array_equal(origins, np.arange(count)):
@@ -154,6 +155,11 @@ def write_primitive(
         primitive.pop("mode", None)
     for name, values in added.items():
         attributes[name] = add_vectors(document, values.take(vertices, axis=0))
+
+
+def are_unit(vectors: Array) -> bool:
+    """Whether all rows have length 1, as nearly as bytes can store that."""
+    return bool((np.abs(np.linalg.norm(vectors, axis=1) - 1) < 7e-3).all())
 
 
 def _read_vertices(document: Document, primitive: Json, mesh: int) -> tuple[Array, Array]:

@@ -14,7 +14,7 @@ from ..bake.atlas import pack_atlas
 from ..bake.files import distinct_names
 from ..bake.mesh import Mesh
 from ..bake.shapes import SHAPES
-from ..bake.topology import Array, area_vectors
+from ..bake.topology import Array, area_vectors, uv_areas
 from ..bake.unwrap import unwrap
 from ..bake.uv_check import uv_problems
 from .accessors import add_indices, add_vectors, mend_bounds
@@ -24,6 +24,8 @@ from .geometry import Geometry, read_attribute, read_geometry, to_mesh, write_pr
 from .scene import Placement, placements
 from .schema import Json
 
+_CRAMPED = 0.01
+
 
 class TextureSet(NamedTuple):
     """What is baked into one set of maps."""
@@ -32,6 +34,11 @@ class TextureSet(NamedTuple):
     matrices: list[Array]
     primitives: list[Json]
 
+    @property
+    def coverage(self) -> float:
+        """The share of the maps that is used."""
+        return float(sum(np.abs(uv_areas(m.bake_uv, m.triangles)).sum() for m in self.meshes))
+
 
 @dataclass(eq=False)
 class Layout:
@@ -39,6 +46,7 @@ class Layout:
 
     document: Document
     sets: dict[str, TextureSet] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
     new_uvs: bool = False
     _changes: dict[str, dict[str, None]] = field(default_factory=dict)
 
@@ -112,6 +120,11 @@ def lay_out(
         layout.sets = {name: _texture_set([g]) for name, g in zip(names, groups, strict=True)}
     for item in items:
         _write(layout, item)
+    if cramped := [name for name, members in layout.sets.items() if members.coverage < _CRAMPED]:
+        layout.warnings.append(
+            f"{_listed(cramped)}: the UVs cover under {_CRAMPED:.0%} of the maps, so the bake is "
+            "coarse. Enlarge the islands"
+        )
     return layout
 
 

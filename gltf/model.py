@@ -23,7 +23,8 @@ class BakedModel:
     def __init__(self, layout: Layout, sets: Mapping[str, Maps], material_name: str) -> None:
         self.sets = dict(sets)
         self.notes = tuple(layout.notes)  # what was changed
-        self.warnings = tuple(dict.fromkeys(w for maps in sets.values() for w in maps.warnings))
+        of_bakes = (warning for maps in sets.values() for warning in maps.warnings)
+        self.warnings = (*layout.warnings, *dict.fromkeys(of_bakes))
         self.new_uvs = layout.new_uvs  # If so, the maps fit the saved model and not the source.
         self._layout = layout
         self._material_name = material_name

@@ -47,6 +47,9 @@ def to_files(document: Document, path: Path) -> dict[Path, bytes]:
     if blob := _join_views(root, views):
         files[file := path.with_suffix(".bin")] = blob
         root["buffers"][0]["uri"] = quote(file.name, errors="surrogateescape")
+    taken = document.companions.intersection(map(Path.resolve, files))
+    if taken and path.resolve() != document.source:
+        raise ShadeloomError(f"cannot write {min(taken)}: the input needs it. Choose another name")
     return files | {path: json.dumps(root, indent=1, allow_nan=False).encode() + b"\n"}
 
 
@@ -102,7 +105,7 @@ def _join_views(root: Json, views: list[Data]) -> bytes:
         entries.append(entry | {"buffer": 0, "byteOffset": offset, "byteLength": len(data)})
         pieces += [data, bytes(-len(data) % _ALIGNMENT)]
         offset += len(data) + len(pieces[-1])
-    first = next(iter(root.pop("buffers", ())), {})
+    first: Json = next(iter(root.pop("buffers", ())), {})
     root.pop("bufferViews", None)
     if offset:
         kept = {key: first[key] for key in ("name", "extras") if key in first}

@@ -115,7 +115,7 @@ def _mesh_matrices(document: Document, index: int, world: dict[int, Array]) -> A
     node = document.root["nodes"][index]
     if "skin" in node and (skin := document.root["skins"][node["skin"]])["joints"]:
         # A skinned mesh ignores its node. In the bind pose, every joint puts it in the same place.
-        bind = np.eye(4)[None]
+        bind: Array = np.eye(4)[None]
         if "inverseBindMatrices" in skin:
             bind = read_floats(document, skin["inverseBindMatrices"], 16)[:1].reshape(-1, 4, 4)
         return np.asarray(world[skin["joints"][0]] @ bind.transpose(0, 2, 1))

@@ -46,7 +46,9 @@ def test_pictures_decode_and_are_near_the_size_of_level_6(name):
     png = encode_png(pixels)
     assert threading.active_count() == threads
     assert (decoded(png) == pixels).all()
-    assert len(png) <= 1.3 * len(zlib.compress(stream(png), 6))
+    assert len(stream(png)) == pixels.size + len(pixels)
+    Image.fromarray(pixels).save(reference := io.BytesIO(), "png", compress_level=6)
+    assert len(png) <= 1.3 * reference.tell()
 
 
 @pytest.mark.parametrize("channels", [1, 2, 3, 4])

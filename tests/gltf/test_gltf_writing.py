@@ -146,6 +146,23 @@ def test_wrong_bounds_are_corrected(tmp_path):
     assert "wrong bounds" in model.notes[0]
 
 
+def test_cramped_uvs_are_kept_with_a_warning(tmp_path):
+    b = Builder()
+    b.show(b.quad(QUAD_UV / 16))
+    model = dressed(b.save(tmp_path / "a.gltf"))
+    assert not model.new_uvs and "under 1%" in model.warnings[0]
+
+
+def test_the_inputs_buffer_is_replaced_only_along_with_the_input(tmp_path):
+    dressed("cube").save(tmp_path / "a.gltf")
+    model = dressed((tmp_path / "a.gltf").rename(tmp_path / "b.gltf"))
+    with pytest.raises(ShadeloomError, match=r"a\.bin: the input needs it"):
+        model.save(tmp_path / "a.gltf")
+    model.save(tmp_path / "b.gltf")
+    dressed(tmp_path / "b.gltf").save(tmp_path / "b.gltf")
+    assert assert_valid(tmp_path / "b.gltf")["issues"]["numInfos"] == 0
+
+
 def test_constant_channels_are_factors():
     material, glb = material_for(base_color=(0.8, 0.2, 0.1), metallic=1.0, emission=(4, 2, 0))
     assert "images" not in glb.root and material["alphaMode"] == "OPAQUE"
