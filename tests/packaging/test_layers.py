@@ -13,7 +13,7 @@ BLENDER |= {"bl_math", "bl_ui", "idprop", "io_scene_gltf2", "cycles", "_cycles"}
 RUNTIME = {".edsl", ".runtime", "numpy", "wgpu", "cuda", "nvidia"}
 BAKE = RUNTIME - {"wgpu", "cuda", "nvidia"} | {".bake", "xatlas", "PIL"}
 GLTF = BAKE | {".gltf", "pygltflib"}
-ENGINE = GLTF | {".nodes", ".loading"}
+ENGINE = GLTF | {".nodes", ".loading", ".language"}
 ADDON = ENGINE | BLENDER | {".addon"}
 # By folder, what it may import besides the standard library. A dot marks a folder of the package.
 ALLOWED = {
@@ -44,7 +44,9 @@ def imports(source, package):
 
 def forbidden(source, file):
     package = ".".join(["shadeloom", *file.parts[:-1]])
-    return set(imports(source, package)) - ALLOWED[file.parts[0]] - sys.stdlib_module_names
+    # Enabling the add-on registers the operators and the panels.
+    folder = "ui" if file == Path("addon/__init__.py") else file.parts[0]
+    return set(imports(source, package)) - ALLOWED[folder] - sys.stdlib_module_names
 
 
 @pytest.mark.parametrize("folder", ALLOWED)
