@@ -1,0 +1,135 @@
+"""The option "Bake procedural materials" in File > Export > glTF 2.0."""
+
+from __future__ import annotations
+
+import sys
+from contextlib import ExitStack
+from typing import Any
+
+import bpy
+
+from . import status
+from .properties import is_stored
+
+_HOOK_NAME = "glTF2ExportUserExtension"  # the exporter looks for it in each enabled add-on
+_PANEL_KEY = "Shadeloom"
+
+
+class ExportExtension:
+    """The exporter makes one for each export, and calls its `*_hook` methods."""
+
+    def __init__(self) -> None:
+        self._undo = ExitStack()
+        self._is_staged = False
+
+    def pre_export_hook(self, settings: dict[str, Any]) -> None:
+        """An error in a hook is only logged. One in a callback stops the export, as it should."""
+        if bakes_on_export(bpy.context.scene):
+            settings["pre_export_callbacks"].append(self._stage)
+
+    def gather_gltf_hook(self, _active: int, scenes: list[Any], *_rest: Any) -> None:
+        """The exporter has read the scene. All that can fail from here on is writing files."""
+        self._undo.close()
+        if self._is_staged:
+            for node in (node for scene in scenes for node in scene.nodes):
+                _fold_carriers(node)
+
+    def __del__(self) -> None:
+        # No hook is called after the exporter has raised.
+        self._undo.close()
+
+    def _stage(self, settings: dict[str, Any]) -> None:
+        from . import actions, evaluate
+        from .compute import compute
+        from .export_meshes import split_ngons
+        from .gather import gather
+        from .journal import Journal
+        from .staging import keep_pose, stage
+
+        scene: Any = bpy.context.scene
+        objects = [obj for obj in scene.objects if _is_exported(obj, settings)]
+        result = compute(gather(objects, actions.make_request(scene.shadeloom)))
+        with Journal() as journal:
+            keep_pose(objects, journal)
+            meshes = set(bpy.data.meshes)
+            stage(
+                result, evaluate.with_instanced(objects) if settings["gltf_apply"] else [], journal
+            )
+            for mesh in set(bpy.data.meshes) - meshes:
+                if mesh.users:
+                    split_ngons(mesh)
+            self._undo.push(journal.pop_all())
+        self._is_staged = True
+        # A traceback can keep this object alive, and the user must not get a staged scene.
+        close = self._undo.close
+        bpy.app.timers.register(close)
+        self._undo.callback(_cancel_timer, close)
+        settings["gltf_apply"], settings["gltf_tangents"] = False, settings["gltf_normals"]
+        status.last.succeeded(result)
+        for warning in result.warnings:
+            settings["log"].warning(str(warning), popup=True)
+
+
+def bakes_on_export(scene: Any) -> bool:
+    """Whether the option is on."""
+    return is_stored(scene) and bool(scene.shadeloom.bake_on_export)
+
+
+def _cancel_timer(function: Any) -> None:
+    if bpy.app.timers.is_registered(function):
+        bpy.app.timers.unregister(function)
+
+
+def _is_exported(obj: Any, settings: dict[str, Any]) -> bool:
+    name = settings.get("gltf_collection")
+    collection: Any = bpy.data.collections[name] if name else None
+    if settings["gltf_active_collection"] and not collection:
+        collection = bpy.context.collection
+    return not (
+        (settings["gltf_selected"] and not obj.select_get())
+        or (settings["gltf_visible"] and not obj.visible_get())
+        or (settings["gltf_renderable"] and obj.hide_render)
+        or (collection and obj.name not in collection.all_objects)
+    )
+
+
+def _fold_carriers(node: Any) -> None:
+    from .staging import CARRIER
+
+    for child in list(node.children or ()):
+        if CARRIER in (child.name or "") and child.mesh and not node.mesh:
+            node.mesh = child.mesh
+            node.children.remove(child)
+        else:
+            _fold_carriers(child)
+
+
+def _draw(context: Any, layout: Any) -> None:
+    layout.prop(context.scene.shadeloom, "bake_on_export")
+
+
+def _panels() -> dict[str, Any]:
+    return getattr(sys.modules.get("io_scene_gltf2"), "exporter_extension_layout_draw", {})
+
+
+def _add_panel() -> None:
+    _panels()[_PANEL_KEY] = _draw
+
+
+def _package() -> Any:
+    return sys.modules[__name__.rsplit(".", 2)[0]]
+
+
+def register() -> None:
+    """Offer the option."""
+    setattr(_package(), _HOOK_NAME, ExportExtension)
+    _add_panel()
+    if _PANEL_KEY not in _panels():  # at start-up, the exporter may be loaded after this add-on
+        bpy.app.timers.register(_add_panel, persistent=True)
+
+
+def unregister() -> None:
+    """Withdraw it."""
+    _cancel_timer(_add_panel)
+    _panels().pop(_PANEL_KEY, None)
+    delattr(_package(), _HOOK_NAME)

@@ -1,0 +1,119 @@
+"""Changes to Blender data that can be taken back, last first."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, TypeVar
+
+import bpy
+
+Block = TypeVar("Block", bound=bpy.types.ID)
+
+_SET_ASIDE = " (set aside)"
+_COLLECTIONS = {
+    "MESH": "meshes",
+    "OBJECT": "objects",
+    "MATERIAL": "materials",
+    "IMAGE": "images",
+    "NODETREE": "node_groups",
+    "SCENE": "scenes",
+    "CURVE": "curves",
+}
+
+
+class Journal(ExitStack):
+    """Leaving the `with` block undoes everything recorded, unless `pop_all` kept it."""
+
+    def set(self, owner: Any, name: str, value: Any) -> None:
+        """Assign a property. An equal value is not assigned, as that would re-evaluate things."""
+        old = getattr(owner, name)
+        if old != value:
+            setattr(owner, name, value)
+            self.callback(setattr, owner, name, old)
+
+    def keep(self, owner: Any, *names: str) -> None:
+        """Put back these properties, if something else changes them."""
+        for name in names:
+            self.callback(_put_back, owner, name, _copy(getattr(owner, name)))
+
+    def own(self, block: Block) -> Block:
+        """Remove this new datablock when undoing."""
+        self.callback(remove, block)
+        return block
+
+    def link(self, obj: bpy.types.Object, collection: bpy.types.Collection) -> None:
+        """Put an object in a collection."""
+        collection.objects.link(obj)
+        self.callback(collection.objects.unlink, obj)
+
+    def take_name(self, block: bpy.types.ID, holder: bpy.types.ID) -> None:
+        """Give a temporary datablock the name of the one that it stands for."""
+        name = holder.name.removesuffix(_SET_ASIDE)
+        if is_editable(holder) and name == holder.name:
+            self.set(holder, "name", name[:40] + _SET_ASIDE)
+        self.set(block, "name", name)
+
+
+def _copy(value: Any) -> Any:
+    return tuple(value) if hasattr(value, "__len__") and not isinstance(value, str) else value
+
+
+def _put_back(owner: Any, name: str, value: Any) -> None:
+    if _copy(getattr(owner, name)) != value:
+        setattr(owner, name, value)
+
+
+def remove(block: bpy.types.ID) -> None:
+    """Delete a datablock of one of the kinds that the add-on makes."""
+    getattr(bpy.data, _COLLECTIONS[block.id_type]).remove(block)
+
+
+def is_editable(block: bpy.types.ID) -> bool:
+    """Whether a change to this datablock would be saved with the file."""
+    return block.library is None and block.override_library is None
+
+
+@contextmanager
+def object_mode() -> Iterator[None]:
+    """Leave edit, sculpt or paint mode for a while, so that meshes hold what the user sees."""
+    active: Any = bpy.context.view_layer.objects.active
+    mode = active.mode if active else "OBJECT"
+    if mode == "OBJECT":
+        yield
+        return
+    edited = [obj for obj in bpy.context.view_layer.objects if obj.mode == mode]
+    bpy.ops.object.mode_set(mode="OBJECT")
+    try:
+        yield
+    finally:
+        # Entering a mode takes in the selected objects, which need not be those that were in it.
+        with Journal() as journal:
+            for obj in bpy.context.view_layer.objects:
+                if obj.select_get() != (obj in edited):
+                    journal.callback(obj.select_set, obj.select_get())
+                    obj.select_set(obj in edited)
+            bpy.ops.object.mode_set(mode=mode)
+
+
+@contextmanager
+def alone(obj: bpy.types.Object) -> Iterator[Any]:
+    """A scratch scene in which operators see this object only. The user's selection stays."""
+    with Journal() as journal:
+        scene = journal.own(bpy.data.scenes.new("Shadeloom scratch"))
+        scene.collection.objects.link(obj)
+        layer = scene.view_layers[0]
+        layer.update()
+        layer.objects.active = obj
+        obj.select_set(True, view_layer=layer)
+        members = {
+            "scene": scene,
+            "view_layer": layer,
+            "object": obj,
+            "active_object": obj,
+            "edit_object": obj,
+            "selected_objects": [obj],
+            "selected_editable_objects": [obj],
+        }
+        with bpy.context.temp_override(**members):  # type: ignore[arg-type]
+            yield scene

@@ -1,0 +1,135 @@
+"""Choosing the UV map to bake to: the mesh's own where it is sound, or else a new one."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..bake.mesh import Floats, Indices
+from ..bake.topology import weld
+from ..bake.uv_check import udim_tiles, uv_problems
+from ..edsl.errors import ShadeloomError
+from . import mesh_arrays as arrays
+from .journal import Journal, alone
+from .plan import BAKE_UV, FIRST_TILE, Group, Surface
+
+_GAP = 6  # texels between islands
+_ANGLE_LIMITS = (66, 35, 10)  # a lower limit makes more islands, which fold over less
+
+
+def source_uv_name(mesh: Any) -> str:
+    """The UV map that materials read by default; empty if the mesh has none of its own."""
+    names = [layer.name for layer in mesh.uv_layers if layer.name != BAKE_UV]
+    default = [layer.name for layer in mesh.uv_layers if layer.active_render]
+    return next((name for name in default + names if name in names), "")
+
+
+def lay_out(mesh: Any, surface: Surface, size: int, reuse: bool) -> list[str]:
+    """Settle the surface's `bake_uv`, and say what was wrong with its own UVs, if anything.
+
+    With `reuse`, the map that an earlier bake made is kept while it is sound.
+    """
+    own = surface.uv if surface.uv_map else None
+    problems = {group: _fit(surface, group, own) for group in surface.groups}
+    if not any(problems.values()):
+        return []
+    earlier = arrays.read_uv(mesh, BAKE_UV) if reuse and BAKE_UV in mesh.uv_layers else None
+    surface.bake_uv = (surface.uv if earlier is None else earlier).copy()
+    surface.uv_map = BAKE_UV
+    for group, found in problems.items():
+        corners = group.faces[surface.corner_faces]
+        if not found:
+            surface.bake_uv[corners] = surface.uv[corners]
+        elif earlier is None or _fit(surface, group, earlier):
+            surface.bake_uv[corners] = _unwrap(mesh, surface, group, size)
+    return list(dict.fromkeys(problem for found in problems.values() for problem in found))
+
+
+def _triangles(surface: Surface, group: Group) -> Indices:
+    return surface.triangles[group.faces[surface.corner_faces[surface.triangles[:, 0]]]]
+
+
+def _fit(surface: Surface, group: Group, uv: Floats | None) -> list[str]:
+    """What keeps these UVs from holding the group. If nothing does, notes where the group lies."""
+    triangles = _triangles(surface, group)
+    problems = uv_problems(uv, triangles, surface.positions)
+    if uv is None or "out-of-range" not in problems:
+        return problems
+    if _is_udim(surface, triangles, uv):
+        tiles = np.floor(uv[triangles].mean(axis=1)).astype(np.int32) @ np.int32((1, 10))
+        group.face_tiles = np.zeros(len(group.faces), np.int32)
+        group.face_tiles[surface.corner_faces[triangles[:, 0]]] = FIRST_TILE + tiles
+        return []
+    shift = np.floor(uv[triangles].mean(axis=(0, 1)))
+    if uv_problems(uv - shift, triangles, surface.positions):
+        return problems
+    group.shift = (float(shift[0]), float(shift[1]))
+    return []
+
+
+def _is_udim(surface: Surface, triangles: Indices, uv: Floats) -> bool:
+    """Whether islands lie in several tiles. One that runs across tiles is a repeating texture."""
+    if len(udim_tiles(uv, triangles)) < 2:
+        return False
+    points = weld(surface.positions, uv)[triangles]
+    tiles = np.floor(uv[triangles].mean(axis=1)) @ np.array((1, 10))
+    tile_of_point = np.zeros(len(uv))
+    tile_of_point[points] = tiles[:, None]
+    if (tile_of_point[points] != tiles[:, None]).any():
+        return False
+    return not uv_problems(uv, triangles, surface.positions, udim=True)
+
+
+def _unwrap(mesh: Any, surface: Surface, group: Group, size: int) -> Floats:
+    """Smart UV Project of the group's faces alone, for each of their corners."""
+    corners = group.faces[surface.corner_faces]
+    triangles = (np.cumsum(corners) - 1)[_triangles(surface, group)]
+    with Journal() as journal:
+        part = journal.own(_bare_copy(mesh, surface, group))
+        with alone(journal.own(bpy.data.objects.new("Shadeloom unwrap", part))):
+            for angle in _ANGLE_LIMITS:
+                _project(angle, _GAP / max(size, 256))
+                uv = arrays.read_uv(part, BAKE_UV)
+                if not (problems := uv_problems(uv, triangles, surface.positions[corners])):
+                    return uv
+    raise ShadeloomError(
+        f"{group.name}: Blender's unwrapper left the UVs {' and '.join(problems)}."
+        " Remove doubled or collapsed faces, or unwrap the mesh by hand"
+    )
+
+
+def _project(angle: float, gap: float) -> None:
+    bpy.ops.object.mode_set(mode="EDIT")
+    try:
+        bpy.ops.mesh.select_all(action="SELECT")
+        bpy.ops.uv.smart_project(
+            angle_limit=math.radians(angle),
+            margin_method="ADD",
+            island_margin=gap / 2,
+            correct_aspect=False,
+        )
+    finally:
+        bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def _bare_copy(mesh: Any, surface: Surface, group: Group) -> Any:
+    """The group's faces with the proportions that they have in the world, and nothing else."""
+    corners = group.faces[surface.corner_faces]
+    used, vertices = np.unique(arrays.corner_vertices(mesh)[corners], return_inverse=True)
+    points = arrays.positions(mesh)[used] * np.linalg.norm(surface.matrix[:3, :3], axis=0)
+    points -= points.min(axis=0)
+    points /= max(points.max(), 1e-30)  # the unwrapper takes tiny faces for collapsed ones
+    sizes = np.bincount(surface.corner_faces)[group.faces]
+    copy: Any = bpy.data.meshes.new("Shadeloom unwrap")
+    copy.vertices.add(len(points))
+    copy.loops.add(len(vertices))
+    copy.polygons.add(len(sizes))
+    copy.vertices.foreach_set("co", (100 * points).astype(np.float32).ravel())
+    copy.loops.foreach_set("vertex_index", vertices.astype(np.int32))
+    copy.polygons.foreach_set("loop_start", (np.cumsum(sizes) - sizes).astype(np.int32))
+    copy.update(calc_edges=True)
+    copy.uv_layers.new(name=BAKE_UV)
+    return copy

@@ -1,0 +1,7 @@
+"""Operators. Each is a thin layer over addon/actions.py."""
+
+from .bake import SHADELOOM_OT_bake
+from .export_gltf import SHADELOOM_OT_export_gltf
+from .show import SHADELOOM_OT_show
+
+CLASSES = (SHADELOOM_OT_bake, SHADELOOM_OT_export_gltf, SHADELOOM_OT_show)
