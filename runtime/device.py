@@ -136,9 +136,9 @@ class Device:
         axes = region(whole, program.workgroup, origin, extent)
         block = uniforms.pack(program, whole, values or {}, _shapes(program, arrays))
         with self._lock:
+            context = self._open()
             for array in arrays.values():
                 array.check_usable()
-            context = self._open()
             bound = [
                 arrays[binding.name] if binding.data is None else context.table(binding)
                 for binding in program.bindings

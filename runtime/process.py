@@ -156,6 +156,7 @@ class WorkerProcess:
     def disown(self) -> None:
         """Lets go of the worker without a signal, as a forked copy of the host must."""
         self._failure = self._failure or DeviceError("The device belongs to the parent process")
+        self._process.poll()  # In a fork this finds no child, and so Popen does not warn of one.
         for held in (self._socket, self._log, self._process.stdin):
             if held is not None:
                 held.close()

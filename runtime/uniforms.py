@@ -66,7 +66,7 @@ class _Block:
             check_names(self._owner, "parameter", values, self._parameters)
         for name in self._required:
             if name not in values:
-                raise BadArgument(f"{self._owner} needs a value for {name}")
+                raise BadArgument(f"{name} has no default, so it needs a value")
         words = self._defaults.copy()
         for name, value in values.items():
             _store(words, self._parameters[name], value)
