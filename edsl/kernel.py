@@ -70,7 +70,7 @@ def trace_kernel(
     with trace.function(name) as body:
         body.is_entry = body.returns_nothing = True
         fill(body)
-    entry = trace.names.claim(name)
+    entry = trace.target.entry_name(name)
     return trace.finish(entry, trace.target.kernel(entry, body))
 
 

@@ -40,11 +40,21 @@ class Target(ABC):
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
         self._forms: dict[tuple[str, type], Form | None] = {}
+        self._prelude: set[str] = set()
         self._type_names: dict[type[Value], str] = {}
         self._field_names: dict[type[Value], list[str]] = {}
 
     def is_reserved(self, name: str) -> bool:
         return name in self.reserved
+
+    def entry_name(self, wish: str) -> str:
+        return self.trace.names.claim(wish)
+
+    def prelude(self, text: str) -> None:
+        """Declare a fixed piece of source on first use. The names in it must be reserved."""
+        if text not in self._prelude:
+            self._prelude.add(text)
+            self.trace.declare([(text, None)])
 
     def unsupported(self, what: str) -> Unsupported:
         return Unsupported(f"{self.name.upper()} cannot express {what}")
@@ -100,6 +110,10 @@ class Target(ABC):
         for key in (f"{operation} {kind.__name__}", f"{operation} {kind._storage}", operation):
             if key in self.operations:
                 return self.operations[key]
+        return None
+
+    def overload(self, operation: str) -> tuple[str, Form] | None:
+        """The name under which an operator can be declared for vectors, and how it is then used."""
         return None
 
     def literal(self, value: Value) -> Expression:

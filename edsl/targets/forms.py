@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 # Ranks, from the tightest binding to the loosest.
-ATOM, UNARY, PRODUCT, SUM, SHIFT, COMPARISON, BITWISE, LOGIC = range(8)
+ATOM, UNARY, PRODUCT, SUM, SHIFT, COMPARISON, BITWISE, LOGIC, CHOICE = range(9)
 
 Expression = tuple[str, int]
 Form = Callable[..., Expression]
@@ -45,10 +45,24 @@ def call(name: str) -> Form:
     return lambda *expressions: (f"{name}({arguments(expressions)})", ATOM)
 
 
-def template(pattern: str, rank: int = ATOM, loosest: int = LOGIC) -> Form:
+def template(pattern: str, rank: int = ATOM, loosest: int = CHOICE) -> Form:
     """Text with {0}, {1} for the operands, each bracketed if it is looser than `loosest`."""
     return lambda *operands: (pattern.format(*(operand(o, loosest) for o in operands)), rank)
 
+
+def conditional(chosen: Expression, other: Expression, condition: Expression) -> Expression:
+    """C's `?:`."""
+    first, second = operand(chosen, LOGIC), operand(other, LOGIC)
+    return f"{operand(condition, LOGIC)} ? {first} : {second}", CHOICE
+
+
+SYMBOLS = dict(
+    zip(
+        "add sub mul div rem neg shl shr and or xor not lt le gt ge eq ne".split(),
+        "+ - * / % - << >> & | ^ ~ < <= > >= == !=".split(),
+        strict=True,
+    )
+)
 
 # Bracketed for the strictest target, which also spares readers from knowing C's table.
 C_OPERATORS: dict[str, Form] = {
