@@ -31,6 +31,8 @@ MAPS: Mapping[str, tuple[Slot, ...]] = {
     "transmission": (Slot("transmission", 0), Slot("thickness", 1)),
     "anisotropy": (Slot("anisotropy_direction", 0, 2, "direction"), Slot("anisotropy", 2)),
 }
+CORE_MAPS = ("base_color", "orm", "normal")
+NORMALS = ("normal", "clearcoat_normal")
 
 # What each channel is when a material does not set it. Those in no map are factors only.
 DEFAULTS: Mapping[str, Any] = {

@@ -1,0 +1,184 @@
+"""A band of rows, rasterised and with its margins found: all of a bake that no material changes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..edsl.basic_types import Int, IVec2, UInt
+from ..edsl.errors import ShadeloomError
+from ..edsl.kernel import KernelSource
+from ..runtime.device import Device, DeviceArray
+from .footprints import footprints, texel_corners, visible
+from .mesh import Mesh
+from .passes import margin as margins
+from .passes.interpolate import Corner, Triangle
+from .passes.keys import BLOCK, MOST_TRIANGLES
+from .passes.raster import Footprint, rasterise
+
+_BAND_TEXELS = 2**24
+_LARGEST_TEXEL_BYTES = 8
+_CHUNK_TRIANGLES = 2**17
+
+
+@dataclass(frozen=True)
+class Band:
+    """Rows `start` to `stop` of the maps, computed with the rows around them that margins need."""
+
+    width: int
+    height: int  # of the whole maps
+    start: int
+    stop: int
+    margin: int
+
+    @property
+    def bottom(self) -> int:
+        return max(self.start - self.margin - 1, 0)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.width, min(self.stop + self.margin + 1, self.height) - self.bottom
+
+
+def bands(device: Device, width: int, height: int, margin: int) -> list[Band]:
+    """As few as fit the device's largest buffer."""
+    rows = min(_BAND_TEXELS, device.max_buffer_bytes // _LARGEST_TEXEL_BYTES) // width
+    if rows < height:
+        rows -= 2 * (margin + 1)
+    return [Band(width, height, y, min(y + rows, height), margin) for y in range(0, height, rows)]
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Triangles of one mesh, few enough for one buffer."""
+
+    mesh_number: int
+    selection: NDArray[np.intp]
+    first: int  # what the keys call its first triangle
+    triangles: DeviceArray
+
+
+class Coverage:
+    """Each texel's triangle, or the texel that it copies."""
+
+    def __init__(self, device: Device, meshes: Sequence[Mesh], band: Band) -> None:
+        self.device, self.band = device, band
+        self.keys = device.array(UInt._layout, band.size[0] * band.size[1])
+        self.chunks = list(self._rasterise(meshes))
+        seeds, self._covered, self._triangles = self._survey()
+        self._occupied = self._triangles[..., 1] >= 0
+        self.is_empty = not self._occupied.any()
+        self._blocks: dict[int, DeviceArray] = {}
+        if not self.is_empty:
+            row, column = np.unravel_index(self._occupied.argmax(), self._occupied.shape)
+            self.covered_texel = seeds.read(row, row + 1)[0, column]
+            self._link_margins(seeds)
+
+    def run(self, kernel: KernelSource, grid: Any, /, **arguments: Any) -> None:
+        fixed, given = kernel.split(arguments)
+        arrays = {name: value for name, value in given.items() if isinstance(value, DeviceArray)}
+        values = {name: value for name, value in given.items() if name not in arrays}
+        self.device.dispatch(kernel.program(self.device.target, **fixed), grid, values, arrays)
+
+    def _rasterise(self, meshes: Sequence[Mesh]) -> Iterator[Chunk]:
+        band, upload, first = self.band, self.device.upload, 0
+        for number, mesh in enumerate(meshes):
+            for start in range(0, len(mesh.triangles), _CHUNK_TRIANGLES):
+                some = mesh.select(slice(start, start + _CHUNK_TRIANGLES))
+                corners = texel_corners(some, band.width, band.height) - (0, band.bottom)
+                kept = visible(corners, band.size)
+                if not len(kept):
+                    continue
+                shapes = footprints(corners[:, kept], band.size)
+                if first + len(kept) > MOST_TRIANGLES or shapes.spans >= 2**31:
+                    raise ShadeloomError(
+                        "too many triangles lie on one set of maps: bake fewer at once"
+                    )
+                self.run(
+                    rasterise,
+                    shapes.spans,
+                    footprints=upload(Footprint._layout, shapes.fields),
+                    starts=upload(Int._layout, shapes.starts),
+                    first_triangle=first,
+                    width=band.width,
+                    keys=self.keys,
+                )
+                records = _records(some.select(kept), corners[:, kept])
+                yield Chunk(number, kept + start, first, upload(Triangle._layout, records))
+                first += len(kept)
+
+    def _survey(self) -> tuple[DeviceArray, DeviceArray, NDArray[np.int32]]:
+        width, height = self.band.size
+        words, blocks = -(-width // margins.WORD), (-(-height // BLOCK), -(-width // BLOCK))
+        covered = self.device.array(UInt._layout, words * height)
+        seeds, triangles = (self.device.array(IVec2._layout, blocks) for _ in range(2))
+        self.run(
+            margins.survey,
+            (words, blocks[0]),
+            keys=self.keys,
+            size=(width, height),
+            covered=covered,
+            seeds=seeds,
+            triangles=triangles,
+        )
+        return seeds, covered, triangles.read()
+
+    def _link_margins(self, seeds: DeviceArray) -> None:
+        (width, height), margin = self.band.size, self.band.margin
+        spare = self.device.array(IVec2._layout, seeds.shape)
+        for power in reversed(range(max(seeds.shape).bit_length())):
+            self.run(margins.flood, seeds.shape[::-1], seeds=seeds, jump=2**power, nearer=spare)
+            seeds, spare = spare, seeds
+        shared = {"covered": self._covered, "size": (width, height), "keys": self.keys}
+        self.run(margins.link_far, (-(-width // margins.WORD), height), seeds=seeds, **shared)
+        unfilled = ~_full_blocks(self._covered.read().reshape(height, -1), seeds.shape)
+        near = self._listed(_grown(self._occupied, -(-margin // BLOCK)) & unfilled)
+        self.run(margins.link_near, threads_for(near), blocks=near, margin=margin, **shared)
+        self.unfilled_blocks = self._listed(unfilled)
+
+    def _listed(self, blocks: NDArray[np.bool_]) -> DeviceArray:
+        return self.device.upload(IVec2._layout, np.argwhere(blocks)[:, ::-1].astype(np.int32))
+
+    def blocks_of(self, chunk: Chunk) -> DeviceArray:
+        """The blocks that may hold one of the chunk's triangles."""
+        if chunk.first not in self._blocks:
+            lowest, highest = self._triangles[..., 0], self._triangles[..., 1]
+            overlaps = (highest >= chunk.first) & (lowest < chunk.first + len(chunk.selection))
+            self._blocks[chunk.first] = self._listed(overlaps)
+        return self._blocks[chunk.first]
+
+
+def threads_for(blocks: DeviceArray) -> int:
+    return blocks.shape[0] * BLOCK**2
+
+
+def _records(mesh: Mesh, corners: NDArray[np.float64]) -> dict[str, Any]:
+    sources = mesh.positions, mesh.normals, mesh.tangents, mesh.uv, mesh.generated
+    return {
+        name: dict(
+            zip(Corner._fields, [texel, *(array[vertices] for array in sources)], strict=True)
+        )
+        for name, texel, vertices in zip(Triangle._fields, corners, mesh.triangles.T, strict=True)
+    }
+
+
+def _full_blocks(covered: NDArray[np.uint32], shape: tuple[int, ...]) -> NDArray[np.bool_]:
+    """A byte of the bits is one row of a block."""
+    rows = np.zeros((shape[0] * BLOCK, shape[1]), np.uint8)
+    rows[: len(covered)] = covered.view(np.uint8)[:, : shape[1]]
+    full: NDArray[np.bool_] = rows.reshape(shape[0], BLOCK, shape[1]).min(axis=1) == 255
+    return full
+
+
+def _grown(mask: NDArray[np.bool_], distance: int) -> NDArray[np.bool_]:
+    grown = mask.copy()
+    for _ in range(distance):
+        for view in (grown, grown.T):
+            before = view.copy()
+            view[1:] |= before[:-1]
+            view[:-1] |= before[1:]
+    return grown

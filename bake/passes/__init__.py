@@ -1,0 +1,1 @@
+"""The compute passes of a bake, written in the shader language."""

@@ -1,0 +1,58 @@
+"""From a texel's linear channels to the values that its maps store."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from ...edsl.basic_types import Color, Float, Vec4
+from ...edsl.images import OutputImage
+from ...edsl.inputs import bind, uniform
+from ...edsl.lib.color import linear_to_srgb
+from ...edsl.packing import Unorm8, Unorm16
+from ...edsl.pbr import PBR
+from ..maps import CORE_MAPS, MAPS, Slot
+
+MAP_PREFIX = "bake:map "
+HEIGHT_MAP = "height"
+# These may exceed 1, and are stored as shares of their peak.
+UNBOUNDED = ("emission", "specular_color", "thickness")
+# A flat normal lies exactly between two codes, and rounding error must not make it flicker.
+_FLAT_BIAS = 4e-6
+
+
+def scale_parameter(channel: str) -> str:
+    return f"bake:scale of {channel}"
+
+
+def map_annotation(name: str, bits: int) -> Any:
+    if name == HEIGHT_MAP:
+        return OutputImage[Float]
+    return OutputImage[Unorm8[Vec4]] if bits == 8 else OutputImage[Unorm16[Vec4]]
+
+
+def _encoded(slot: Slot, value: Any) -> Any:
+    if slot.channel in UNBOUNDED:
+        value = value / uniform(scale_parameter(slot.channel), Float, 1.0)
+    if slot.encoding == "srgb":
+        return linear_to_srgb(Color(value))
+    return value * 0.5 + (0.5 + _FLAT_BIAS) if slot.encoding == "direction" else value
+
+
+def store_maps(
+    texel: Any, channels: Mapping[str, Any], bits: int, more_maps: Collection[str]
+) -> None:
+    """Write the core maps, `more_maps`, and each other map that holds one of these channels."""
+    for name, slots in MAPS.items():
+        if (
+            name in CORE_MAPS
+            or name in more_maps
+            or any(slot.channel in channels for slot in slots)
+        ):
+            components: list[Any] = [0.0, 0.0, 0.0, 1.0]
+            for slot in slots:
+                value = _encoded(slot, channels.get(slot.channel, PBR._defaults[slot.channel]))
+                components[slot.first : slot.first + slot.width] = (
+                    value if slot.width > 1 else [value]
+                )
+            bind(MAP_PREFIX + name, map_annotation(name, bits))[texel] = Vec4(*components)

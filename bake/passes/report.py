@@ -1,0 +1,59 @@
+"""What the shading pass tells the host beside its maps: faults, peaks, and some exact values."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ...edsl.basic_types import Float, Int, IVec2, UInt
+from ...edsl.buffers import Atomic, Output
+from ...edsl.inputs import bind, uniform
+from ...edsl.intrinsics import all, float_to_bits, max, select
+from ...edsl.pbr import PBR
+from ...edsl.shader import Shader, var
+from ...edsl.value import leaves
+from ..maps import DEFAULTS, NORMALS
+from .encode import UNBOUNDED
+
+# The counters of "bake:status". The peak of each of UNBOUNDED follows, as a float's bits.
+NOT_FINITE, LOOP_CUT, FIRST_PEAK = range(3)
+STATUS_WORDS = FIRST_PEAK + len(UNBOUNDED)
+
+# A probe is a flag that it was written, and then each channel less its default: so an unset
+# channel needs no store.
+PROBE_SIDE = 32
+PROBE_COUNT = 1 + PROBE_SIDE**2
+PROBED = tuple(channel for channel in DEFAULTS if channel not in NORMALS)
+PROBE_WORDS = 1 + 3 * len(PROBED)
+
+
+def report(sh: Shader, is_finite: Any, channels: Mapping[str, Any]) -> None:
+    status = bind("bake:status", Atomic[UInt])
+    # Some software drivers end every loop early once a thread has looped too long, and say nothing.
+    sh.rounds = var(0)
+    with sh.for_(uniform("bake:two", Int, 2)):
+        sh.rounds += 1
+    with sh.if_(~is_finite | (sh.rounds != 2)):
+        status.add(select(sh.rounds != 2, LOOP_CUT, NOT_FINITE), 1)
+    for slot, name in enumerate(UNBOUNDED, FIRST_PEAK):
+        if name in channels:
+            sh.peak = float_to_bits(abs(max(list(leaves(channels[name])))))
+            with sh.if_(sh.peak > status[slot]):
+                status.max(slot, sh.peak)
+
+
+def probe(sh: Shader, texel: Any, channels: Mapping[str, Any]) -> None:
+    """Keep floats for one texel that is sure to be covered, and for a lattice of others."""
+    shift = uniform("bake:probe shift", Int)
+    sh.lattice = texel >> shift
+    sh.is_chosen = all(texel == uniform("bake:chosen texel", IVec2))
+    with sh.if_(sh.is_chosen | all(sh.lattice << shift == texel)):
+        sh.first = (
+            select(sh.is_chosen, 0, 1 + sh.lattice.y * PROBE_SIDE + sh.lattice.x) * PROBE_WORDS
+        )
+        probes = bind("bake:probes", Output[Float])
+        probes[sh.first] = 1.0
+        for position, name in enumerate(PROBED):
+            if name in channels:
+                for offset, number in enumerate(leaves(channels[name] - PBR._defaults[name])):
+                    probes[sh.first + (1 + 3 * position + offset)] = number

@@ -1,0 +1,155 @@
+"""The fused pass: evaluates a material at each covered texel, and writes every map."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ...edsl.basic_types import Float, Int, IVec2, UInt, Vec2
+from ...edsl.body import Body, active
+from ...edsl.buffers import Buffer
+from ...edsl.functions import function
+from ...edsl.inputs import bind, uniform
+from ...edsl.intrinsics import all, is_finite, length, max, normalize, saturate, select, sqrt
+from ...edsl.kernel import trace_kernel
+from ...edsl.material import Material
+from ...edsl.pbr import PBR
+from ...edsl.program import Program
+from ...edsl.shader import Shader, var
+from ...edsl.structs import Struct
+from ...edsl.surface import Surface
+from ..maps import DEFAULTS, NORMALS
+from .encode import HEIGHT_MAP, MAP_PREFIX, UNBOUNDED, map_annotation, store_maps
+from .interpolate import Placement, Triangle, surface_at, weights_near
+from .keys import BLOCK, index_of, is_covered, is_inside
+from .margin import listed_texel
+from .report import probe, report
+
+_DIRECTIONS = (*NORMALS, "anisotropy_direction")
+_NEVER_NEGATIVE = (*UNBOUNDED, "ior", "attenuation_distance")
+# Within an island, a sample may lie this many triangles beyond its texel's own.
+_INNER_SLACK = 2.0
+
+
+class Sums(Struct, fields=PBR._fields):
+    """Every channel, added up over a texel's samples."""
+
+    __slots__ = ()
+
+
+@dataclass(frozen=True)
+class Variant:
+    """The settings that change the pass's source."""
+
+    filtered: bool
+    bits: int
+    height_map: bool
+    more_maps: frozenset[str] = frozenset()  # that other materials of an atlas need
+
+
+def shading_program(
+    material: Material, fixed: Mapping[str, Any], target: str, variant: Variant
+) -> Program:
+    """The pass for a material, traced once."""
+
+    def fill(body: Body) -> None:
+        _shade(Shader(body), material, fixed, variant)
+
+    def trace() -> Program:
+        return trace_kernel(f"bake_{material.name}", target, (BLOCK**2, 1, 1), fill)
+
+    return material.cached((target, variant), fixed, trace)
+
+
+@function
+def with_height_in_normal(sh: Shader, s: Surface, material: Material, fixed: dict[str, Any]) -> PBR:
+    sh.here = material.shade(s, fixed)
+    if "height" not in active().trace.channels:
+        return sh.here
+    # Compilers drop all of these two calls but what the height depends on.
+    rises = [
+        material.shade(s.stepped(step), fixed).height - sh.here.height
+        for step in (s.step_x, s.step_y)
+    ]
+    return sh.here.replace(normal=s.to_tangent(s.bumped(s.to_world(sh.here.normal), *rises)))
+
+
+def _in_range(channel: str, value: Any) -> Any:
+    if channel in _DIRECTIONS:
+        return normalize(value)
+    if channel in _NEVER_NEGATIVE:
+        return max(value, 0.0)
+    return value if channel == "height" else saturate(value)
+
+
+def _sample(
+    sh: Shader, point: Any, slack: Any, material: Material, fixed: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The channels that the material sets, each in its range."""
+    placement, step = uniform("bake:placement", Placement), uniform("bake:step", Float)
+    s = surface_at(sh.triangle, sh.index, weights_near(sh.triangle, point, slack), placement, step)
+    sh.pbr = with_height_in_normal(s, material, dict(fixed))
+    channels = {}
+    for name in PBR._fields:
+        if name in active().trace.channels:
+            value = getattr(sh.pbr, name)
+            sh.finite = all(is_finite(value))
+            sh.all_finite &= sh.finite
+            setattr(sh, name, select(sh.finite, _in_range(name, value), PBR._defaults[name]))
+            channels[name] = getattr(sh, name)
+    return channels
+
+
+def _filtered(
+    sh: Shader, keys: Buffer[UInt], size: Any, material: Material, fixed: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The mean over the texel. At an island's edge, samples stay on the texel's triangle."""
+    neighbours = (keys[max(sh.at + offset, 0)] for offset in (0, -1, 1, -size.x, size.x))
+    is_inner = all(map(is_inside, neighbours)) & all((sh.texel > 0) & (sh.texel < size - 1))
+    sh.slack = select(is_inner, _INNER_SLACK, 0.0)
+    offsets = bind("bake:offsets", Buffer[Vec2])
+    sh.total = var(Sums)
+    with sh.for_(offsets.count) as sample:
+        channels = _sample(sh, Vec2(sh.texel) + 0.5 + offsets[sample], sh.slack, material, fixed)
+        for name in channels:
+            setattr(sh.total, name, getattr(sh.total, name) + channels[name])
+    sh.share = 1 / Float(offsets.count)
+    means = {name: getattr(sh.total, name) * sh.share for name in channels}
+    for normal, roughness in zip(NORMALS, ("roughness", "clearcoat_roughness"), strict=True):
+        if normal in means and (normal == "normal" or "clearcoat" in means):
+            means[roughness] = roughened(
+                means.get(roughness, DEFAULTS[roughness]), length(means[normal])
+            )
+    return {name: _in_range(name, mean) for name, mean in means.items()}
+
+
+@function
+def roughened(sh: Shader, roughness: Float, mean_normal_length: Float) -> Float:
+    """Toksvig's rule: normals that disagree within a texel widen its highlight."""
+    sh.variance = max(1 - mean_normal_length - 1e-5, 0) / max(mean_normal_length, 1e-3)
+    return select(sh.variance > 0, sqrt(sqrt(roughness**4 + 2 * sh.variance)), roughness)
+
+
+def _shade(sh: Shader, material: Material, fixed: Mapping[str, Any], variant: Variant) -> None:
+    size, keys = uniform("bake:size", IVec2), bind("bake:keys", Buffer[UInt])
+    triangles = bind("bake:triangles", Buffer[Triangle])
+    sh.texel = listed_texel(bind("bake:blocks", Buffer[IVec2]))
+    sh.at = sh.texel.y * size.x + sh.texel.x
+    sh.key = keys[sh.at]
+    sh.index = index_of(sh.key) - uniform("bake:first triangle", Int)
+    is_ours = is_covered(sh.key) & (sh.index >= 0) & (sh.index < triangles.count)
+    with sh.if_(~(is_ours & all(sh.texel < size))):
+        sh.return_()
+    sh.triangle = triangles[sh.index]
+    sh.all_finite = var(True)
+    if variant.filtered:
+        channels = _filtered(sh, keys, size, material, fixed)
+    else:
+        channels = _sample(sh, Vec2(sh.texel) + 0.5, 0.0, material, fixed)
+    store_maps(sh.texel, channels, variant.bits, variant.more_maps)
+    if variant.height_map:
+        image = bind(MAP_PREFIX + HEIGHT_MAP, map_annotation(HEIGHT_MAP, variant.bits))
+        image[sh.texel] = channels.get("height", 0.0)
+    probe(sh, sh.texel, channels)
+    report(sh, sh.all_finite, channels)
