@@ -166,7 +166,7 @@ def vector(kind: Any, parts: Sequence[Any]) -> Any:
         return _converted(kind, parts[0])
     items: list[Any] = []
     for part in parts:
-        items += part if isinstance(part, numeric.Vector) else sequence(part) or (part,)
+        items.extend(part if isinstance(part, numeric.Vector) else sequence(part) or (part,))
     single = kind._members()[0]
     members = [item if type(item) is single else scalar(single, item) for item in items]
     if len(members) == 1:
