@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ..bake.baker import bake
 from ..bake.job import Part, Progress, Settings
 from ..edsl.errors import ShadeloomError
 from ..edsl.material import Material
@@ -30,8 +31,6 @@ def bake_model(
 
     Each mesh gets its own set of maps. With `atlas`, all share one.
     """
-    from ..bake.baker import bake
-
     values, settings = values or {}, settings or Settings()
     attributes = material.attributes(values)
     _share(progress, 0, 1)(0.0, "Reading the model")
