@@ -73,6 +73,8 @@ from .edsl.intrinsics import (
     tau,
     trunc,
 )
+from .edsl.lib import hashes, textures
+from .edsl.lib import color as colors
 from .edsl.lib.noise import noise
 from .edsl.material import material
 from .edsl.matrices import Mat2, Mat3, Mat4
@@ -137,6 +139,7 @@ __all__ = [
     "bits_to_float",
     "ceil",
     "clamp",
+    "colors",
     "constant",
     "cos",
     "cosh",
@@ -152,6 +155,7 @@ __all__ = [
     "fract",
     "function",
     "grid_size",
+    "hashes",
     "is_finite",
     "kernel",
     "leading_zeros",
@@ -184,6 +188,7 @@ __all__ = [
     "tan",
     "tanh",
     "tau",
+    "textures",
     "thread_index",
     "thread_position",
     "trunc",

@@ -1,58 +1,226 @@
-"""Perlin noise with the values of Blender's Noise Texture."""
+"""Fractal Perlin noise, with the values of Blender's Noise Texture."""
 
 from __future__ import annotations
 
-from itertools import product
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any, Literal
 
-from ..basic_types import Float, Int, IVec3, UInt, UVec3, Vec3
+from ..basic_types import Color, Float, Int, Vec2
 from ..functions import function
-from ..intrinsics import clamp, floor, fract, max, mix, select, trunc
+from ..intrinsics import ceil, clamp, max, min, mix, saturate, select
+from ..numeric import Numeric
 from ..shader import Shader, var
-from .hashes import lookup3
+from ..structs import Struct
+from .hashes import to_float
+from .lattice import Lazy, as_floats, as_period, as_point, check_choice, joined, known
+from .perlin import perlin
 
-_AMPLITUDE = 0.982  # brings the noise to about -1..1
-_PERIOD = 100_000.0  # beyond this, floats are too coarse for a smooth noise
+Kind = Literal[
+    "fbm", "multifractal", "hybrid_multifractal", "ridged_multifractal", "hetero_terrain"
+]
+
+MOST_DETAIL = 15
+_SPENT = 0.001  # a hybrid multifractal stops at this weight
+
+
+class Octaves(Struct):
+    """How a fractal's layers follow one another."""
+
+    __slots__ = ()
+    detail: Float
+    roughness: Float
+    lacunarity: Float
+    offset: Float
+    gain: Float
+
+
+def octaves(sh: Shader, detail: Any, *, whole: bool) -> Iterator[tuple[Any, Any]]:
+    """Opens the loop over octaves. Yields the index, and a share that is under 1 for a fraction."""
+    with sh.for_(Int(detail if whole else ceil(detail)) + 1) as index:
+        yield index, 1 if whole else min(detail - Float(index - 1), 1)
+
+
+def is_whole(detail: Any) -> bool:
+    """Whether the last octave is known to count in full."""
+    return known(detail) is not None and known(detail).is_integer()
+
+
+def _times(period: Any, factor: Any) -> Any:
+    return None if period is None else period * abs(factor)
 
 
 @function
-def gradient(sh: Shader, bits: UInt, offset: Vec3) -> Float:
-    sh.h = bits & 15
-    sh.u = select(sh.h < 8, offset.x, offset.y)
-    sh.v = select(sh.h < 4, offset.y, select((sh.h & 13) == 12, offset.x, offset.z))
-    return select((sh.h & 1) != 0, -sh.u, sh.u) + select((sh.h & 2) != 0, -sh.v, sh.v)
-
-
-@function
-def perlin(sh: Shader, point: Vec3) -> Float:
-    """One octave, from about -1 to 1."""
-    sh.p = point - _PERIOD * trunc(point / _PERIOD) + select(abs(point) >= 1e6, 0.5, 0.0)
-    sh.cell = UVec3(IVec3(floor(sh.p)))
-    sh.f = sh.p - floor(sh.p)
-    sh.fade = sh.f * sh.f * sh.f * (sh.f * (sh.f * 6 - 15) + 10)
-    values = [gradient(lookup3(sh.cell + c), sh.f - c) for c in product((0, 1), repeat=3)]
-    for weight in reversed(list(sh.fade)):
-        values = [mix(a, b, weight) for a, b in zip(values[::2], values[1::2], strict=True)]
-    return values[0] * _AMPLITUDE
-
-
-@function
-def fractal(sh: Shader, p: Vec3, detail: Float, roughness: Float, lacunarity: Float) -> Float:
-    sh.total, sh.weight, sh.amplitude, sh.frequency = var(0.0), var(0.0), var(1.0), var(1.0)
-    with sh.for_(Int(detail) + 1):
-        sh.total += perlin(p * sh.frequency) * sh.amplitude
+def fbm(sh: Shader, p: Numeric, period: Any, layers: Octaves, whole: bool, normalize: bool) -> Any:
+    detail = layers.detail
+    sh.frequency, sh.amplitude = var(1.0), var(1.0)
+    sh.total, sh.weight = var(0.0), var(0.0)
+    blends_means = normalize and not whole
+    if blends_means:
+        sh.coarser = var(Vec2)
+    for _, share in octaves(sh, detail, whole=whole):
+        if blends_means:
+            sh.coarser = Vec2(sh.total, sh.weight)
+        height = perlin(p * sh.frequency, _times(period, sh.frequency))
+        sh.total += height * sh.amplitude * (1 if normalize else share)
         sh.weight += sh.amplitude
-        sh.amplitude *= roughness
-        sh.frequency *= lacunarity
-    sh.result = var(sh.total / sh.weight)
-    with sh.if_(fract(detail) != 0):
-        sh.total += perlin(p * sh.frequency) * sh.amplitude
-        sh.result = mix(sh.result, sh.total / (sh.weight + sh.amplitude), fract(detail))
-    return sh.result * 0.5 + 0.5
+        sh.amplitude *= layers.roughness
+        sh.frequency *= layers.lacunarity
+    if not normalize:
+        return sh.total
+    mean = sh.total / sh.weight
+    if blends_means:
+        mean = mix(mean, sh.coarser.x / sh.coarser.y, ceil(detail) - detail)
+    return mean * 0.5 + 0.5
+
+
+def _multiplied(sh: Shader, height: Any, _index: Any, share: Any, _layers: Octaves) -> None:
+    sh.value *= height * sh.amplitude * share + 1
+
+
+def _terrain(sh: Shader, height: Any, index: Any, share: Any, layers: Octaves) -> None:
+    sh.value += (height + layers.offset) * sh.amplitude * select(index == 0, 1, sh.value) * share
+
+
+def _hybrid(sh: Shader, height: Any, _index: Any, share: Any, layers: Octaves) -> None:
+    sh.signal = (height + layers.offset) * sh.amplitude
+    sh.value += sh.weight * sh.signal * share
+    sh.weight = min(sh.weight * (layers.gain * sh.signal), 1)
+    with sh.if_(sh.weight <= _SPENT):
+        sh.break_()
+
+
+def _ridged(sh: Shader, height: Any, _index: Any, _share: Any, layers: Octaves) -> None:
+    sh.signal = (layers.offset - abs(height)) ** 2 * sh.weight
+    sh.value += sh.signal * sh.amplitude
+    sh.weight = saturate(sh.signal * layers.gain)
+
+
+# How each of Musgrave's fractals takes in an octave.
+_STEPS: dict[str, Callable[..., None]] = {
+    "multifractal": _multiplied,
+    "hetero_terrain": _terrain,
+    "hybrid_multifractal": _hybrid,
+    "ridged_multifractal": _ridged,
+}
+
+
+@function
+def musgrave(sh: Shader, p: Numeric, period: Any, layers: Octaves, whole: bool, kind: str) -> Any:
+    sh.point, sh.frequency = var(p), var(1.0)
+    sh.value, sh.weight, sh.amplitude = var(float(kind == "multifractal")), var(1.0), var(1.0)
+    # Ridges ignore a fraction of an octave.
+    for index, share in octaves(sh, layers.detail, whole=whole or kind == "ridged_multifractal"):
+        height = perlin(sh.point, _times(period, sh.frequency))
+        _STEPS[kind](sh, height, index, share, layers)
+        sh.amplitude *= layers.roughness
+        sh.point *= layers.lacunarity
+        sh.frequency *= layers.lacunarity
+    return sh.value
+
+
+@cache
+def _far_away(size: int, seed: int) -> Any:
+    """A fixed shift, behind which the same noise looks like another."""
+    keys = [Float(seed)] if size == 1 else [Vec2(seed, axis) for axis in range(size)]
+    return joined([100 + float(known(to_float(key))) * 100 for key in keys])
+
+
+def _shift(size: int, seeds: range, index: Any) -> Any:
+    """The shift for the seed at a traced index."""
+    shift = _far_away(size, seeds[0])
+    for position in range(1, len(seeds)):
+        shift = select(index == position, _far_away(size, seeds[position]), shift)
+    return shift
+
+
+@function
+def distorted(sh: Shader, p: Numeric, period: Any, distortion: Float) -> Any:
+    size = p._size
+    sh.moved = var(p)
+    with sh.if_(distortion != 0), sh.for_(size) as axis:
+        sh.push = perlin(p + _shift(size, range(size), axis), period) * distortion
+        sh.moved += joined([select(axis == each, sh.push, 0) for each in range(size)])
+    return sh.moved
+
+
+def _fractal(p: Any, period: Any, layers: Octaves, mode: tuple[str, bool, bool]) -> Any:
+    kind, whole, normalize = mode
+    if kind == "fbm":
+        return fbm(p, period, layers, whole, normalize)
+    return musgrave(p, period, layers, whole, kind)
+
+
+@function
+def green_and_blue(
+    sh: Shader, p: Numeric, period: Any, layers: Octaves, mode: tuple[str, bool, bool]
+) -> Any:
+    size = p._size
+    sh.pair = var(Vec2)
+    with sh.for_(2) as channel:
+        shifted = p + _shift(size, range(size, size + 2), channel)
+        sh.pair = Vec2(sh.pair.y, _fractal(shifted, period, layers, mode))
+    return sh.pair
+
+
+class Noise:
+    """The outputs of a noise. Each is computed where it is first read."""
+
+    def __init__(self, *arguments: Any) -> None:
+        self._arguments = arguments
+
+    @Lazy
+    def value(self) -> Float:
+        """The noise. Normalised fBM runs from 0 to 1."""
+        return Float(_fractal(*self._arguments))
+
+    @Lazy
+    def color(self) -> Color:
+        """Three unrelated noises, of which red is `value`."""
+        return Color(self.value, green_and_blue(*self._arguments))
+
+
+def noise_texture(
+    p: Any,
+    scale: Any = 5.0,
+    detail: Any = 2.0,
+    roughness: Any = 0.5,
+    lacunarity: Any = 2.0,
+    *,
+    distortion: Any = 0.0,
+    kind: Kind = "fbm",
+    normalize: bool = True,
+    offset: Any = 0.0,
+    gain: Any = 1.0,
+    period: Any = None,
+) -> Noise:
+    """Blender's Noise Texture at a Float, Vec2, Vec3 or Vec4: read `.value` or `.color`.
+
+    `detail`, up to 15, adds that many octaves, each `lacunarity` times finer and `roughness` times
+    as strong as the last. `normalize` is for fBM; `offset` and `gain` are for the other kinds.
+    With a `period`, the noise repeats after that distance along each axis of `p`.
+    """
+    check_choice("noise", "kind", kind, Kind)
+    point = as_point(p, "noise")
+    detail, roughness, distortion = as_floats(
+        "noise", detail=detail, roughness=roughness, distortion=distortion
+    )
+    rest = as_floats("noise", lacunarity=lacunarity, offset=offset, gain=gain)
+    layers = Octaves(clamp(detail, 0, MOST_DETAIL), max(roughness, 0), *rest)
+    period, point = as_period(period, point, scale), point * scale
+    if known(distortion) != 0:
+        point = distorted(point, period, distortion)
+    return Noise(point, period, layers, (kind, is_whole(detail), bool(normalize)))
 
 
 def noise(
-    p: Any, scale: Any = 1.0, detail: Any = 0.0, roughness: Any = 0.5, lacunarity: Any = 2.0
+    p: Any,
+    scale: Any = 1.0,
+    detail: Any = 0.0,
+    roughness: Any = 0.5,
+    lacunarity: Any = 2.0,
+    *,
+    period: Any = None,
 ) -> Float:
-    """Blender's Noise Texture (fBM), from 0 to 1. `detail` adds that many finer octaves."""
-    return fractal(p * scale, clamp(Float(detail), 0, 15), max(roughness, 0.0), lacunarity)
+    """Smooth noise from 0 to 1: the value of `textures.noise`, by default of one octave."""
+    return noise_texture(p, scale, detail, roughness, lacunarity, period=period).value

@@ -1,0 +1,126 @@
+"""What textures share: points of one to four dimensions, the grid of cells, and lazy outputs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Generic, TypeVar, get_args
+
+from ..basic_types import Float
+from ..body import active
+from ..conversion import lift
+from ..errors import TypeMismatch
+from ..intrinsics import floor, max, select
+from ..numeric import Numeric, Vector, numeric_type
+from ..shader import Shader
+from ..value import Value, coerce, describe
+
+T = TypeVar("T")
+
+NEWEST_BLENDER = (5, 2)
+
+
+def parts(value: Any) -> list[Any]:
+    """The components of a vector, or a scalar alone."""
+    return list(value) if isinstance(value, Vector) else [value]
+
+
+def joined(items: Sequence[Any], storage: str = "f32") -> Any:
+    """The reverse of `parts`."""
+    return numeric_type(storage, len(items))(*items)
+
+
+def converted(value: Any, storage: str) -> Any:
+    """As many components, in another storage."""
+    return numeric_type(storage, value._size)(value)
+
+
+def inner(a: Any, b: Any) -> Any:
+    """A dot product that takes scalars too."""
+    return sum(parts(a * b))
+
+
+def as_point(thing: Any, texture: str, sizes: Sequence[int] = (1, 2, 3, 4)) -> Any:
+    """A texture's coordinates, whose type gives the number of dimensions."""
+    value = Float(thing) if isinstance(thing, int) else lift(thing, f"the point of {texture}()")
+    kinds = [numeric_type("f32", size) for size in sizes]
+    if not isinstance(value, Numeric) or value._storage != "f32" or value._size not in sizes:
+        wanted = " or ".join(kind.__name__ for kind in kinds)
+        raise TypeMismatch(f"the point of {texture}() must be {wanted}, not {describe(value)}")
+    return kinds[sizes.index(value._size)](value)
+
+
+def as_floats(texture: str, **things: Any) -> list[Any]:
+    """Each argument as a Float, or an error that names it."""
+    return [coerce(thing, Float, f"{name} of {texture}()") for name, thing in things.items()]
+
+
+def check_choice(texture: str, name: str, choice: object, options: Any) -> None:
+    """Refuse a mode that the `Literal` type `options` does not list."""
+    if not isinstance(choice, str) or choice not in get_args(options):
+        listed = ", ".join(map(repr, get_args(options)))
+        raise TypeMismatch(f"{name} of {texture}() must be one of {listed}, not {describe(choice)}")
+
+
+def known(value: Value) -> Any:
+    """The number, if it is known while tracing, and else None."""
+    return value._literal
+
+
+def as_period(period: Any, point: Any, scale: Any) -> Any:
+    """A tile's size in cells, with one number for each axis."""
+    return None if period is None else abs(type(point)(period) * scale)
+
+
+def fitted(period: Any) -> tuple[Any, Any]:
+    """The whole number of cells nearest to a period, and the stretch that makes them fill it."""
+    cells = select(period > 0, max(floor(period + 0.5), 1), 0)
+    return cells, select(period > 0, cells / period, 1)
+
+
+def wrapped(cell: Any, cells: Any) -> Any:
+    """A cell's number within its tile. An axis of 0 cells does not repeat."""
+    if cells is None:
+        return cell
+    # Floats divide much faster than integers, and the half keeps rounding away from the floor.
+    return cell - converted(cells * floor((converted(cell, "f32") + 0.5) / cells), "i32")
+
+
+def neighbours(sh: Shader, size: int, reach: int, *, unroll: bool = True) -> Iterator[Any]:
+    """Opens loops over the cells around the origin, and yields their offsets, x fastest.
+
+    Unrolling x lets a row share work, and spends few of a software driver's 65,535 iterations.
+    """
+
+    def walk(outer: tuple[Any, ...]) -> Iterator[Any]:
+        if len(outer) == size:
+            yield joined(outer, "i32")
+        elif unroll and len(outer) == size - 1:
+            for x in range(-reach, reach + 1):
+                yield from walk((x, *outer))
+        else:
+            with sh.for_(-reach, reach + 1) as index:
+                yield from walk((index, *outer))
+
+    return walk(())
+
+
+class Lazy(Generic[T]):
+    """An output that is traced when first read, and again only if that block has closed."""
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self._compute = compute
+        self._key = f"_{compute.__name__}"
+        self.__doc__ = compute.__doc__
+
+    def __get__(self, owner: Any, kind: type | None = None) -> T:
+        if owner is None:
+            return self  # type: ignore[return-value]
+        value = vars(owner).get(self._key)
+        if value is None or not _is_usable(value):
+            value = vars(owner)[self._key] = self._compute(owner)
+        result: T = value
+        return result
+
+
+def _is_usable(value: Value) -> bool:
+    return known(value) is not None or (value._scope.open and value._scope.body is active())
