@@ -38,7 +38,7 @@ def _is_flat(image: NDArray[Any]) -> bool:
 def _probed(probes: NDArray[np.float32], channel: str) -> NDArray[np.float64]:
     default = np.atleast_1d(DEFAULTS[channel])
     first = 1 + 3 * PROBED.index(channel)
-    return np.round(probes[:, first : first + len(default)] + default, 6).astype(np.float64)
+    return np.asarray(np.round(probes[:, first : first + len(default)] + default, 6), np.float64)
 
 
 def _plain(numbers: NDArray[np.float64]) -> Any:
@@ -64,6 +64,6 @@ def find_constants(
             constants[channel] = _plain(np.sort(values, axis=0)[len(values) // 2])
             if np.ptp(values, axis=0).max() > 1e-4:
                 warnings.append(
-                    f"{channel} varies, but glTF holds one value of it: {constants[channel]} is used"
+                    f"{channel} varies, but glTF holds one value: {constants[channel]} is used"
                 )
     return constants, warnings

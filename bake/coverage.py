@@ -74,7 +74,7 @@ class Coverage:
         self.is_empty = not self._occupied.any()
         self._blocks: dict[int, DeviceArray] = {}
         if not self.is_empty:
-            row, column = np.unravel_index(self._occupied.argmax(), self._occupied.shape)
+            row, column = divmod(int(self._occupied.argmax()), self._occupied.shape[1])
             self.covered_texel = seeds.read(row, row + 1)[0, column]
             self._link_margins(seeds)
 

@@ -16,7 +16,7 @@ _SMALLEST_AREA = 1e-9  # doubled, in square texels
 
 def texel_corners(mesh: Mesh, width: int, height: int) -> NDArray[np.float64]:
     """(3, triangles, 2), in texels."""
-    return mesh.bake_uv[mesh.triangles.T] * np.array([width, height], np.float64)
+    return mesh.bake_uv[mesh.triangles.T].astype(np.float64) * (width, height)
 
 
 def _doubled_area(corners: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -70,7 +70,7 @@ class Maps:
     # Linear values, for each channel of DEFAULTS that is the same all over and so needs no texture.
     # A normal counts as constant only where it is flat.
     constants: Mapping[str, Any]
-    # Texels end at 1. Where a textured channel goes higher, its texels are to be multiplied by this.
+    # Texels end at 1. Where a textured channel goes higher, they are to be multiplied by this.
     scales: Mapping[str, float]
     adapter: str
     warnings: tuple[str, ...] = ()

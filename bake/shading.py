@@ -23,7 +23,7 @@ from .passes.shade import Variant, shading_program
 # Dispatches are sized to take about this long: under any watchdog, and quick to cancel.
 _DISPATCH_SECONDS = 0.15
 _FIRST_BLOCKS = 256
-_ROTATED_GRID = np.array([(-3, 1), (-1, -3), (1, 3), (3, -1)]) / 8
+_ROTATED_GRID: NDArray[np.float64] = np.array([(-3, 1), (-1, -3), (1, 3), (3, -1)]) / 8
 
 
 def sample_offsets(count: int) -> NDArray[np.float64]:
@@ -32,7 +32,7 @@ def sample_offsets(count: int) -> NDArray[np.float64]:
         return _ROTATED_GRID
     numbers = np.arange(count)
     golden = np.argsort(np.argsort(numbers * (5**0.5 - 1) / 2 % 1))
-    return (np.column_stack([numbers, golden]) + 0.5) / count - 0.5
+    return np.asarray((np.column_stack([numbers, golden]) + 0.5) / count - 0.5)
 
 
 def slope_step(settings: Settings) -> float:
@@ -111,8 +111,8 @@ class Shading:
         for name in self.program.required_attributes:
             if name not in present:
                 raise ShadeloomError(
-                    f"{self.part.material.name} reads the attribute {name!r}, which the mesh lacks: "
-                    "add it, or give s.attribute(...) a default"
+                    f"{self.part.material.name} reads the attribute {name!r}, which the mesh "
+                    "lacks: add it, or give s.attribute(...) a default"
                 )
 
     def _attributes(self, chunk: Chunk) -> DeviceArray:
