@@ -1,0 +1,123 @@
+"""A material's nodes as plain data. addon/node_graph.py reads it from Blender."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+Row = tuple[float, ...]
+Rows = tuple[Row, ...]
+
+IDENTITY: Rows = tuple(tuple(float(i == j) for j in range(4)) for i in range(4))
+
+
+class Link(NamedTuple):
+    """Where an input comes from."""
+
+    node: str
+    output: str
+
+
+@dataclass(frozen=True)
+class Socket:
+    """An input or output. Only links that are valid and not muted are here."""
+
+    name: str
+    type: str  # Blender's: VALUE, VECTOR, RGBA, INT, BOOLEAN, SHADER, MENU, BUNDLE, CLOSURE...
+    value: Any = None  # a number, three numbers, or a menu's choice
+    link: Link | None = None
+    limits: tuple[float, float] | None = None  # of a group's input
+
+
+@dataclass(frozen=True)
+class Ramp:
+    """A colour ramp as Cycles has it: 257 rows of RGBA, from 0 to 1."""
+
+    rows: Rows
+    interpolate: bool
+
+
+@dataclass(frozen=True)
+class Curves:
+    """Curves as Cycles has them: 257 rows from `low` to `high`, with a column for each channel.
+
+    A row has four numbers. The combined curve of RGB Curves is applied already.
+    """
+
+    rows: Rows
+    low: float
+    high: float
+    extrapolate: bool
+
+
+@dataclass(frozen=True)
+class TextureMapping:
+    """The mapping in a texture node's side panel."""
+
+    vector_type: str
+    translation: Row
+    rotation: Row
+    scale: Row
+    axes: tuple[str, str, str]  # X, Y, Z or NONE
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """An image. `read()` gives (height, width, 4) of bytes or linear floats, bottom row first."""
+
+    name: str
+    read: Callable[[], Any]
+    problem: str = ""  # why only Cycles can read it
+    missing: bool = False
+    is_float: bool = False
+    is_srgb: bool = False  # of bytes
+    is_data: bool = False
+    alpha_mode: str = "STRAIGHT"
+
+
+@dataclass(frozen=True)
+class SceneObject:
+    """The object that is baked, or one that a node points at."""
+
+    name: str = ""
+    matrix: Rows = IDENTITY
+    color: Row = (1.0, 1.0, 1.0, 1.0)
+    index: int = 0
+    random: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """Sockets are by identifier, in Blender's order."""
+
+    kind: str  # its bl_idname
+    name: str
+    label: str = ""
+    properties: Mapping[str, Any] = field(default_factory=dict)
+    inputs: Mapping[str, Socket] = field(default_factory=dict)
+    outputs: Mapping[str, Socket] = field(default_factory=dict)
+    bypass: Mapping[str, str] | None = None  # if muted: the input that each output passes on
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """The nodes that lead to the active output of a material or group."""
+
+    name: str  # unique in the graph; empty for the material's own tree
+    nodes: Mapping[str, Node]
+    output: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """A material on an object."""
+
+    name: str
+    tree: Tree
+    version: tuple[int, ...]  # Blender's
+    object: SceneObject = SceneObject()
+    index: int = 0  # the material's pass index
+    displacement_method: str = "BUMP"
+    frame: float = 1.0
+    seconds: float = 0.0

@@ -1,0 +1,135 @@
+"""Tracing a description: making the calls that it lists."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ..edsl.basic_types import Vec4
+from ..edsl.buffers import Buffer
+from ..edsl.functions import Function
+from ..edsl.images import Image
+from ..edsl.inputs import bind, uniform
+from ..edsl.lib.lookup import Lookup
+from ..edsl.names import identifier
+from ..edsl.packing import Unorm8
+from ..edsl.shader import Shader
+from ..edsl.value import Value
+from .expression import Call, Expr, Field, Fixed, Items, Routine, Setting, Table, Texels, in_order
+from .naming import Namer
+
+TABLES = "node tables"  # one buffer for all, as a program may bind only a few
+_UNIFORM_WORDS = 6000  # of the 8000 that a program may have; further values are compiled in
+
+
+class _BoundLookup(Lookup):
+    """Some rows of the buffer of tables."""
+
+    def __init__(self, first: int, count: int) -> None:
+        self._first, self._count = first, count
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, index: Any) -> Any:
+        return bind(TABLES, Buffer[Vec4])[index + self._first]
+
+
+class Inputs:
+    """The editable values in some expressions."""
+
+    def __init__(self, roots: Iterable[Expr]) -> None:
+        self.uniforms: dict[str, Any] = {}
+        self.compiled_in: dict[str, Any] = {}
+        self.rows: list[tuple[float, ...]] = []
+        self.lookups: dict[str, Lookup] = {}
+        self.pictures: dict[str, Any] = {}
+        words = 0
+        for expr in in_order(roots, into_routines=True):
+            if isinstance(expr, Setting):
+                size = expr.kind._layout.words
+                words += 1 if size == 1 else size + 4  # with the most that alignment can cost
+                place = self.uniforms if words <= _UNIFORM_WORDS else self.compiled_in
+                place[expr.name] = expr.value
+            elif isinstance(expr, Table):
+                self.lookups[expr.name] = _BoundLookup(len(self.rows), len(expr.rows))
+                self.rows += expr.rows
+            elif isinstance(expr, Texels):
+                self.pictures[expr.name] = expr.picture
+
+    def values(self) -> dict[str, Any]:
+        """What to run the program with, by name. This reads the images."""
+        tables = {TABLES: self.rows} if self.rows else {}
+        return self.uniforms | tables | {name: each.read() for name, each in self.pictures.items()}
+
+
+def image_type(is_float: bool) -> Any:
+    """How a picture is bound."""
+    return Image[Vec4] if is_float else Image[Unorm8[Vec4]]  # type: ignore[misc]
+
+
+class Runner:
+    """Traces expressions. It holds nothing of one trace, and may serve many."""
+
+    def __init__(self, inputs: Inputs, titles: Mapping[str, str]) -> None:
+        self._compiled_in, self._lookups, self._titles = inputs.compiled_in, inputs.lookups, titles
+        self._functions: dict[str, Function[Any]] = {}
+
+    def run(self, sh: Shader, result: Expr, given: Mapping[str, Any]) -> Any:
+        """The value of `result`, given those of its arguments by key."""
+        values, namer = dict(given), Namer(dir(Shader))
+        for expr in in_order([result]):
+            if expr.key in values:
+                continue
+            value = self._value(expr, [values[part.key] for part in expr.parts])
+            if expr.key in self._titles and expr.parts and isinstance(value, Value):
+                name = namer.claim(self._titles[expr.key])
+                setattr(sh, name, value)
+                value = value if value._literal is not None else getattr(sh, name)
+            values[expr.key] = value
+        return values[result.key]
+
+    def _value(self, expr: Expr, parts: list[Any]) -> Any:
+        if isinstance(expr, Call):
+            positional, named = expr.split(parts)
+            function = expr.function
+            if isinstance(function, str):
+                function, positional = getattr(positional[0], function), positional[1:]
+            elif isinstance(function, Routine):
+                function = self._function(function)
+            return function(*positional, **named)
+        if isinstance(expr, Field):
+            return getattr(parts[0], expr.name)
+        if isinstance(expr, Items):
+            return tuple(parts)
+        if isinstance(expr, Routine):
+            return self._function(expr)
+        return expr.value if isinstance(expr, Fixed) else self._input(expr)
+
+    def _input(self, expr: Expr) -> Any:
+        if isinstance(expr, Table):
+            return self._lookups[expr.name]
+        if isinstance(expr, Texels):
+            return bind(expr.name, image_type(expr.picture.is_float))
+        if not isinstance(expr, Setting):
+            raise TypeError(f"a {type(expr).__name__} has no value here")
+        if expr.name in self._compiled_in:
+            return expr.kind(self._compiled_in[expr.name])
+        return uniform(expr.name, expr.kind)
+
+    def _function(self, routine: Routine) -> Function[Any]:
+        if routine.key not in self._functions:
+            keys = [each.key for each in routine.parameters]
+
+            def body(sh: Shader, *arguments: Any) -> Any:
+                return self.run(sh, routine.result, dict(zip(keys, arguments, strict=True)))
+
+            namer = Namer(["sh"])
+            kinds = {namer.claim(each.title): each.kind for each in routine.parameters}
+            by_place = inspect.Parameter.POSITIONAL_OR_KEYWORD
+            slots = [inspect.Parameter(name, by_place) for name in ("sh", *kinds)]
+            body.__signature__ = inspect.Signature(slots)  # type: ignore[attr-defined]
+            body.__annotations__, body.__name__ = kinds, identifier(routine.title).lower()
+            self._functions[routine.key] = Function(body)
+        return self._functions[routine.key]

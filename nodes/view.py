@@ -1,0 +1,100 @@
+"""What an entry of the table sees of its node."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from ..edsl.intrinsics import normalize
+from ..edsl.matrices import Mat4
+from .errors import NodeWarning, Untraceable
+from .expression import SURFACE, Expr, Setting, Table, call
+from .graph import Node, Rows
+from .scope import Scope
+from .transforms import inverse, mapping_matrix
+
+if TYPE_CHECKING:
+    from .walk import Walk
+
+
+class NodeView:
+    """One node, in one use of its tree."""
+
+    surface = SURFACE  # as in `node.surface.field("generated")`
+
+    def __init__(self, walk: Walk, scope: Scope, node: Node) -> None:
+        self.walk, self.scope, self.data = walk, scope, node
+        self.graph = walk.graph
+        self.version = walk.graph.version  # Blender's, as (5, 2, 0)
+        self.properties = node.properties  # by Blender's names; graph.py has the compound ones
+
+    def __getitem__(self, identifier: str) -> Expr:
+        """An input, in its socket's type."""
+        value: Expr = self.walk.input(self.scope, self.data, identifier).value
+        return value
+
+    def __contains__(self, identifier: str) -> bool:
+        """Whether this version of Blender has the input."""
+        return identifier in self.data.inputs
+
+    def linked(self, identifier: str) -> bool:
+        """Whether a node feeds the input. A group's input that is left open does not count."""
+        return self.walk.input(self.scope, self.data, identifier).linked
+
+    def used(self, output: str) -> bool:
+        """Whether an output leads anywhere."""
+        return self.walk.is_used(self.scope.tree, self.data, output)
+
+    def constant(self, identifier: str) -> Any:
+        """An input's plain value, or None if it is computed.
+
+        What is decided by it is fixed while tracing, so an edit that changes the decision compiles.
+        """
+        value = self[identifier]
+        return value.value if isinstance(value, Setting) else None
+
+    def setting(self, name: str, kind: Any, value: Any, title: str = "") -> Expr:
+        """A number, vector or matrix from the node's properties, as a uniform."""
+        return Setting(self.scope.address(self.data, name), kind, value, title)
+
+    def table(self, rows: Rows) -> Expr:
+        """The rows of a ramp or of curves, which the called function gets as a `Lookup`."""
+        return Table(self.scope.address(self.data, "table"), rows, self.title)
+
+    def coordinates(self, default: Expr | None = None) -> Expr:
+        """A texture's Vector input, or else Generated, through the node's own texture mapping."""
+        if self.linked("Vector"):
+            vector = self["Vector"]
+        else:
+            vector = SURFACE.field("generated") if default is None else default
+        mapping = self.properties.get("texture_mapping")
+        if mapping is None or (matrix := mapping_matrix(mapping)) is None:
+            return vector
+        mapped = self.setting("mapping", Mat4, matrix).method("transform_point", vector)
+        return call(normalize, mapped) if mapping.vector_type == "NORMAL" else mapped
+
+    def normal(self, identifier: str = "Normal") -> Expr:
+        """A normal input in world space, or else the surface's own."""
+        return self[identifier] if self.linked(identifier) else SURFACE.field("world_normal")
+
+    @property
+    def object_to_world(self) -> Expr:
+        """The baked object's Mat4."""
+        return Setting("object to world", Mat4, self.graph.object.matrix)
+
+    @property
+    def world_to_object(self) -> Expr:
+        """The inverse of the baked object's Mat4."""
+        return Setting("world to object", Mat4, inverse(self.graph.object.matrix))
+
+    @property
+    def title(self) -> str:
+        """What the user calls the node."""
+        return self.data.label or self.data.name
+
+    def warn(self, message: str) -> None:
+        """Say that the result is approximated, and how."""
+        self.walk.warnings[NodeWarning(self.graph.name, self.scope.path(self.data), message)] = None
+
+    def refuse(self, reason: str) -> NoReturn:
+        """Send the material to Cycles."""
+        raise Untraceable(self.graph.name, self.scope.path(self.data), reason)
