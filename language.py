@@ -73,7 +73,7 @@ from .edsl.intrinsics import (
     tau,
     trunc,
 )
-from .edsl.lib import hashes, textures
+from .edsl.lib import converters, hashes, textures
 from .edsl.lib import color as colors
 from .edsl.lib.noise import noise
 from .edsl.material import material
@@ -141,6 +141,7 @@ __all__ = [
     "clamp",
     "colors",
     "constant",
+    "converters",
     "cos",
     "cosh",
     "count_bits",
