@@ -1,0 +1,172 @@
+"""The command, called in this process so that all tests share one worker."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from pygltflib import GLTF2
+from support.validator import assert_valid
+
+from shadeloom.bake.job import Settings
+from shadeloom.cli.main import main
+
+SCRIPT = """from shadeloom import *
+
+@material
+def ramp(sh, s: Surface, tint: Color = (1, 1, 1), rise: Float = param(0, min=0, max=1)) -> PBR:
+    print("tracing")
+    return PBR(base_color=tint, roughness=s.uv.x, height=s.position.y * rise)
+"""
+BAKE = "bake plane --material ramp.py --size 16"
+
+
+@pytest.fixture
+def shadeloom(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    Path("ramp.py").write_text(SCRIPT)
+
+    def shadeloom(line, *more, status=0):
+        found = main([*line.split(), *more])
+        captured = capfd.readouterr()
+        assert found == status, captured.err
+        assert "Traceback" not in captured.err
+        assert "fault in Shadeloom" not in captured.err
+        return captured
+
+    return shadeloom
+
+
+def texel(path):
+    return np.asarray(Image.open(path))[4, 4, :3].tolist()
+
+
+def files():
+    return sorted(path.name for path in Path().iterdir())
+
+
+def test_bakes_valid_gltf_and_reports_it(shadeloom):
+    output = Path("bois & m\u00e9tal/Ball.GLB")
+    said = shadeloom(f"{BAKE} --set tint=#c83 --report r.json -o", str(output))
+    shadeloom(f"{BAKE} -o loose.gltf")
+    assert_valid(output, "loose.gltf")
+    factor = GLTF2.load_binary(output).materials[0].pbrMetallicRoughness.baseColorFactor
+    assert factor == pytest.approx([0.6038, 0.2462, 0.0331, 1], abs=1e-3)
+    report = json.loads(Path("r.json").read_text())
+    assert (report["version"], report["status"], report["files"]) == (1, "ok", [str(output)])
+    assert report["sets"] == {"plane": {"size": [16, 16], "textures": ["orm"]}}
+    assert f"adapter: {report['adapter']}\n" in said.err
+    assert report["software"] == ("software" in report["adapter"])
+
+
+def test_bakes_a_folder_as_the_options_say(shadeloom):
+    shadeloom(f"{BAKE} -o a --set tint=#cc8833 --set rise=0.5 --size 32x16 --height-map")
+    shadeloom(f"{BAKE} -o b.v2/ --set rise=0.5 --packing unreal")
+    assert Image.open("a/plane_height.png").size == (32, 16)
+    assert texel("a/plane_base_color.png") == pytest.approx([204, 136, 51], abs=1)
+    assert texel("a/plane_normal.png") == pytest.approx([128, 70, 242], abs=1)
+    assert texel("b.v2/plane_normal.png") == pytest.approx([128, 185, 242], abs=1)
+
+
+def test_maps_on_new_uvs_come_with_the_model_that_has_them(shadeloom):
+    shadeloom(f"{BAKE} -o plane.glb")
+    model = GLTF2.load_binary("plane.glb")
+    model.meshes[0].primitives[0].attributes.TEXCOORD_0 = None
+    model.meshes[0].primitives[0].material = None
+    model.save_binary("bare.glb")
+    assert "new UVs" in shadeloom("bake bare.glb --material ramp.py --size 32 -o .").err
+    assert_valid("bare_baked.glb")
+
+
+def test_strict_turns_a_warning_into_a_failure(shadeloom):
+    Path("ramp.py").write_text(SCRIPT.replace("s.uv.x", "exp(s.uv.x * 1000.0)"))
+    assert "warning: " in shadeloom(f"{BAKE} -o lax.glb").err
+    assert "warning: " in shadeloom(f"{BAKE} -o strict.glb --strict", status=1).err
+    assert files() == ["lax.glb", "ramp.py"]
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("", 2, "COMMAND"),
+        ("bake plane", 2, "--output"),
+        ("bake plane -o x.glb", 2, "--material"),
+        ("bake spere -o x.glb", 2, "Did you mean 'sphere'"),
+        ("bake a.fbx -o x.glb", 2, ".blend, .glb or .gltf"),
+        ("bake a.blend -o x.glb --set a=1", 2, "none is named"),
+        (f"{BAKE} -o x.png", 2, "not a .png file"),
+        (f"{BAKE} -o x.glb --size big", 2, "2048x1024"),
+        (f"{BAKE} -o x.glb --size 99999", 2, "16384"),
+        (f"{BAKE} -o x.glb --samples 0", 2, "samples must be from 1"),
+        (f"{BAKE} -o x.glb --format exr", 2, "--format is for a folder"),
+        (f"{BAKE} -o x --packing source", 2, "unity"),
+        (f"{BAKE} -o x.glb --set rise=2", 2, "from 0 to 1"),
+        (f"{BAKE} -o x.glb --set tnit=1", 2, "Did you mean 'tint'"),
+        (f"{BAKE} -o x.glb --report ramp.py", 2, ".json"),
+        ("bake gone.glb --material ramp.py -o x.glb", 1, "no file at gone.glb"),
+        ("bake plane --material gone.py -o ramp.py/x.glb", 1, "cannot write"),
+        ("emit rusty_pant", 1, "Did you mean 'rusty_paint'"),
+    ],
+)
+def test_a_mistake_is_one_line_and_writes_nothing(shadeloom, line, status, message):
+    (said,) = shadeloom(line, status=status).err.splitlines()
+    assert message in said
+    assert files() == ["ramp.py"]
+
+
+def test_the_input_is_never_replaced(shadeloom):
+    Path("a.glb").write_bytes(b"precious")
+    shadeloom("bake a.glb --material ramp.py -o ./a.glb", status=2)
+    assert Path("a.glb").read_bytes() == b"precious"
+
+
+@pytest.mark.parametrize("mistake", ["s.uv.x +", "roughnes", "s.uv.q", "1 if s.uv.x > 0 else 0"])
+def test_a_bad_script_is_named_with_its_line_and_the_old_output_stays(shadeloom, mistake):
+    Path("ramp.py").write_text(SCRIPT.replace("s.uv.x", mistake))
+    Path("old.glb").write_bytes(b"old")
+    assert "ramp.py:6: " in shadeloom(f"{BAKE} -o old.glb --report r.json", status=1).err
+    assert Path("old.glb").read_bytes() == b"old"
+    report = json.loads(Path("r.json").read_text())
+    assert report["status"] == "failed"
+    assert "ramp.py:6: " in report["error"]
+
+
+@pytest.mark.parametrize(
+    ("target", "mark"), [("wgsl", "@compute"), ("osl", "shader "), ("cuda", "__global__")]
+)
+def test_emit_prints_only_source(shadeloom, target, mark):
+    said = shadeloom(f"emit ramp.py --target {target}")
+    assert mark in said.out
+    assert "tracing" not in said.out
+    assert "tracing" in said.err
+
+
+def test_presets(shadeloom):
+    listed = json.loads(shadeloom("presets --json").out)
+    assert ("rusty_paint", "material") in [(each["name"], each["kind"]) for each in listed]
+    assert len(shadeloom("presets").out.splitlines()) == len(listed)
+
+
+def test_doctor_bakes_on_the_adapter(shadeloom):
+    assert "wgpu backend   works on " in shadeloom("doctor").out
+
+
+def test_the_help_gives_the_true_defaults_and_the_manual_has_every_option(capsys):
+    with pytest.raises(SystemExit):
+        main(["bake", "--help"])
+    words = capsys.readouterr().out.split()
+    for default in (Settings.width, Settings.samples, Settings.margin):
+        assert f"(default: {default})" in " ".join(words)
+    manual = (Path(__file__).parents[2] / "docs/command-line.md").read_text(encoding="utf-8")
+    flags = {word for word in words if word.startswith("--")} - {"--help", "--output"}
+    assert [flag for flag in flags if f"`{flag}" not in manual] == []
+
+
+def test_a_real_model_keeps_its_hierarchy_and_animation(shadeloom, corpus):
+    source = corpus / "models/CesiumMilkTruck.glb"
+    shadeloom("bake --material rusty_paint --size 64 --samples 1 -o truck.glb", str(source))
+    assert_valid("truck.glb")
+    before, after = GLTF2.load_binary(source), GLTF2.load_binary("truck.glb")
+    assert [node.children for node in after.nodes] == [node.children for node in before.nodes]
+    assert after.animations[0].channels == before.animations[0].channels
