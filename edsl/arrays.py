@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import numbers
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 from . import conversion, places
 from .body import Body, active
@@ -37,6 +38,7 @@ class Array(Value):
         if any(map(is_open, arguments)):
             return Open(Array, arguments)
         element, length = arguments
+        length = int(length) if isinstance(length, numbers.Integral) else length
         if not is_concrete(element) or type(length) is not int or length < 1:
             given = f"{describe(element)} and {describe(length)}"
             raise TypeMismatch(f"Array takes a shader type and a length of 1 or more, not {given}")
@@ -60,8 +62,11 @@ class Array(Value):
             listed = tuple(items[0])
             if getattr(cls, "_length", len(listed)) == len(listed):
                 items = listed
+        elif len(items) == 1 and isinstance(items[0], Array) and cls in (Array, type(items[0])):
+            return cast(Self, items[0].__copy__())
         if cls is Array:
-            return Array.__class_getitem__((_element_type(items), len(items)))(list(items))  # type: ignore[no-any-return]
+            inferred: type[Self] = Array.__class_getitem__((_element_type(items), len(items)))
+            return inferred(list(items))
         if not items:
             return cls._zero()
         if len(items) != cls._length:
@@ -96,11 +101,13 @@ class Array(Value):
         return places.part(self._element, self._fixed_place(index))
 
     def _fixed_place(self, index: int) -> places.Part:
-        return places.Part(self, lambda body, whole: body.target.element(whole, str(index)))
+        kind = type(self)
+        return places.Part(self, lambda body, whole: body.target.element(whole, kind, str(index)))
 
     def _traced_place(self, index: Any) -> places.Part:
         def access(body: Body, whole: Expression) -> str:
-            return body.target.element(whole, body.use(places.nearest_index(index, len(self)))[0])
+            nearest = body.use(places.nearest_index(index, len(self)))[0]
+            return body.target.element(whole, type(self), nearest)
 
         return places.Part(self, access, lambda: places.in_range(index, len(self)))
 
@@ -120,9 +127,11 @@ class Array(Value):
         body = active()
         index = conversion.index(index)
         if self._literal is None:
+            if set(index._reads) & set(self._reads):
+                index = body.settle(index, "index")  # or a swizzle store could move it half way
             return places.part(self._element, self._traced_place(index), index)
         if self._layout.words > body.target.largest_table:
-            from .buffers import table  # noqa: PLC0415 (buffers are built on arrays)
+            from .buffers import table  # buffers are built on arrays
 
             return table(self)[index]
         whole = body.value(type(self), (body.target.constant_name(self), ATOM))

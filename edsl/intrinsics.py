@@ -276,6 +276,8 @@ def mix(a: Any, b: Any, t: Any) -> Any:
     """`a` at t = 0 and `b` at t = 1, in a line that goes on beyond them. Structs mix by field."""
     if isinstance(a, Value) and not isinstance(a, Numeric):
         return a._mix(coerce(b, type(a), "the second argument of mix()"), t)
+    if type(t) is Float and (isinstance(a, Vector) or isinstance(b, Vector)):
+        return _apply("mix", (a, b), lambda a, b: primitive("mix", type(a), a, b, t))
     return _apply("mix", (a, b, t))
 
 

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from . import conversion, numeric, safe
+from .body import ACTIVE, active
 from .errors import TypeMismatch
-from .primitives import primitive
+from .primitives import named, primitive
+from .targets.forms import COMPARISON
 from .value import Value
 
 _COMPARISONS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
+_OPPOSITES = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}
+_LAST_COMPARISON = "last comparison"
 _BITWISE = {"and": "&", "or": "|", "xor": "^"}
 _NOT_A_NUMBER = "a comparison is not a number: use Float(...) or select(...)"
 
@@ -78,7 +83,8 @@ def divide(a: Any, b: Any) -> Any:
 def floor_divide(a: Any, b: Any) -> Any:
     kind, a, b = _numbers("//", a, b, splat=True)
     if kind._storage == "f32":
-        return primitive("floor", kind, a / b)
+        exact = _divides_exactly(b)
+        return primitive("floor", kind, a / b) if exact else safe.float_floor_divide(a, b)
     if (exponent := _power_of_two(b)) is not None:
         return a >> exponent
     if kind._storage == "u32" and all(components(b) or (0,)):
@@ -89,12 +95,18 @@ def floor_divide(a: Any, b: Any) -> Any:
 def modulo(a: Any, b: Any) -> Any:
     kind, a, b = _numbers("%", a, b, splat=True)
     if kind._storage == "f32":
+        if set(components(b) or ()) == {1}:
+            return primitive("fract", kind, a)
         return safe.float_modulo(a, b)
     if (exponent := _power_of_two(b)) is not None:
         return a & (2**exponent - 1)
     if kind._storage == "u32" and all(components(b) or (0,)):
         return primitive("rem", kind, a, b)
     return safe.modulo(a, b)
+
+
+def _divides_exactly(value: Any) -> bool:
+    return all(math.frexp(number)[0] == 0.5 for number in components(value) or (0,))
 
 
 def _power_of_two(value: Any) -> int | None:
@@ -117,7 +129,9 @@ def power(a: Any, b: Any) -> Any:
 def _repeated_product(a: Any, exponent: int) -> Any:
     if exponent < 2:
         return _copy(a) if exponent else type(a)(1)
+    a = a if a._literal is not None else active().name_if_long(a)
     half = _repeated_product(a, exponent // 2)
+    half = named("square", half) if exponent > 3 else half
     return half * half * a if exponent % 2 else half * half
 
 
@@ -151,10 +165,26 @@ def compare(operation: str, a: Any, b: Any) -> Any:
     kind, (a, b) = conversion.unify(symbol, (a, b))
     if kind._storage == "bool" and operation not in ("eq", "ne"):
         raise TypeMismatch(f"{symbol} takes numbers, and {_NOT_A_NUMBER}")
-    return primitive(operation, numeric.numeric_type("bool", kind._size), a, b)
+    result = primitive(operation, numeric.numeric_type("bool", kind._size), a, b)
+    # A NaN is neither less nor at least, so the order of Floats has no plain opposite.
+    if result._literal is None and (kind._storage != "f32" or operation in ("eq", "ne")):
+        active().trace.once[_LAST_COMPARISON] = result, _OPPOSITES[operation], a, b
+    return result
+
+
+def _opposite(condition: Any) -> Any:
+    """`a >= b` for `~(a < b)`, if that comparison has just been made."""
+    body = ACTIVE.get()
+    last = body.trace.once.get(_LAST_COMPARISON) if body else None
+    if not body or not last or last[0] is not condition or condition._rank != COMPARISON:
+        return None
+    if condition._scope is not body.scope or condition._born != len(body.lines):
+        return None
+    return primitive(last[1], type(condition), *last[2:])
 
 
 def unary(operation: str, symbol: str, a: Any) -> Any:
     if a._storage == ("f32" if operation == "not" else "bool"):
         raise TypeMismatch(f"{symbol} does not take a {type(a).__name__}")
-    return primitive(operation, type(a), a)
+    opposite = _opposite(a) if operation == "not" else None
+    return primitive(operation, type(a), a) if opposite is None else opposite

@@ -9,7 +9,7 @@ from .basic_types import Float, UInt
 from .errors import TypeMismatch
 from .intrinsics import bits_to_float, float_to_bits, min, saturate, select
 from .numeric import Numeric
-from .primitives import helper
+from .primitives import helper, named
 from .program import SCALAR_BYTES, Layout
 from .value import Value, describe, is_concrete, leaves
 
@@ -60,19 +60,20 @@ def element_of(annotation: Any) -> tuple[Any, Layout]:
 @helper
 def to_half(x: Any) -> Any:
     """By integer arithmetic, as targets differ in how they round."""
-    bits = float_to_bits(x)
-    size = bits & 0x7FFFFFFF
-    normal = (size - 0x38000000 + 0xFFF + ((size >> 13) & 1)) >> 13
-    subnormal = UInt(round(min(abs(x), 1.0) * 2.0**24))
-    finite = select(size < 0x38800000, subnormal, min(normal, 0x7C00))
+    bits = named("bits", float_to_bits(x))
+    size = named("size", bits & 0x7FFFFFFF)
+    normal = named("normal", (size - 0x38000000 + 0xFFF + ((size >> 13) & 1)) >> 13)
+    subnormal = named("subnormal", UInt(round(min(abs(x), 1.0) * 2.0**24)))
+    finite = named("finite", select(size < 0x38800000, subnormal, min(normal, 0x7C00)))
     return select(size > 0x7F800000, 0x7E00, finite) | ((bits >> 16) & 0x8000)
 
 
 @helper
 def from_half(half: Any) -> Any:
-    size = half & 0x7FFF
-    normal = (size << 13) + select(size >= 0x7C00, UInt(0x70000000), UInt(0x38000000))
-    bits = select(size < 0x400, float_to_bits(Float(size) * 2.0**-24), normal)
+    size = named("size", half & 0x7FFF)
+    bias = named("bias", select(size >= 0x7C00, UInt(0x70000000), UInt(0x38000000)))
+    subnormal = named("subnormal", float_to_bits(Float(size) * 2.0**-24))
+    bits = named("bits", select(size < 0x400, subnormal, (size << 13) + bias))
     return bits_to_float(bits | ((half & 0x8000) << 16))
 
 

@@ -32,6 +32,8 @@ def primitive(operation: str, result: Any, *operands: Any) -> Any:
             kind = type(operand)
     if known:
         return _folded(operation, result, operands)
+    if operation == "select" and operands[2]._size > 1:
+        kind = type(operands[2])
     body = active()
     form = body.target.form(operation, kind) or _declared(body, operation, result, operands)
     return body.value(result, form(*[body.use(operand) for operand in operands]), operands)
@@ -68,9 +70,9 @@ def _declared(body: Body, operation: str, result: Any, operands: Sequence[Any]) 
     form: Form | None = body.trace.once.get(key)
     if form is not None:
         return form
-    name = operation
-    if operation in COMPOSITES:
-        python = COMPOSITES[operation]
+    known = body.target.substitute(operation, kinds[0]) if result._size == 1 else None
+    name, python = known or (operation, COMPOSITES.get(operation))
+    if python:
         names: Sequence[str] = list(inspect.signature(python).parameters)
     elif result._size > 1:
         python = functools.partial(_by_component, operation, _stored_as(result))

@@ -5,9 +5,10 @@ Results are Python's for `//` and `%`, and Blender's where mathematics has none:
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
-from .primitives import helper, primitive
+from .primitives import helper, named, primitive
 
 
 def choose(condition: Any, chosen: Any, other: Any) -> Any:
@@ -34,9 +35,9 @@ def _harmless_divisor(b: Any) -> Any:
 
 @helper
 def floor_divide(a: Any, b: Any) -> Any:
-    quotient = _raw("div", a, _harmless_divisor(b))
+    quotient = named("quotient", _raw("div", a, _harmless_divisor(b)))
     if a._storage == "i32":
-        rounded_up = (quotient * b != a) & ((a ^ b) < 0)
+        rounded_up = named("rounded_up", (quotient * b != a) & ((a ^ b) < 0))
         quotient = choose(b == -1, -a, quotient - type(a)(rounded_up))
     return choose(b != 0, quotient, 0)
 
@@ -50,16 +51,28 @@ def modulo(a: Any, b: Any) -> Any:
 
 
 @helper
-def float_modulo(a: Any, b: Any) -> Any:
-    return choose(b != 0, a - b * _raw("floor", _raw("div", a, b)), 0)
+def float_floor_divide(a: Any, b: Any) -> Any:
+    # A GPU may give 6.9999995 for 49 / 7, so the quotient is checked by multiplying back.
+    nearest = named("nearest", _raw("floor", _raw("div", a, b) + 0.5))
+    is_over = named("is_over", choose(b > 0, nearest * b > a, nearest * b < a))
+    return choose(b != 0, nearest - type(a)(is_over), 0)
 
 
 @helper
-def power(a: Any, b: Any) -> Any:
-    magnitude = _raw("pow", abs(a), b)
-    is_odd = _raw("fract", b * 0.5) != 0
-    negative = choose(_raw("floor", b) == b, choose(is_odd, -magnitude, magnitude), 0)
-    return choose(b == 0, type(a)(1), choose(a > 0, magnitude, choose(a < 0, negative, 0)))
+def float_modulo(a: Any, b: Any) -> Any:
+    rest = named("rest", a - b * float_floor_divide(a, b))
+    zero = a._zero()
+    # A fused multiply and add can leave it just outside.
+    return _raw("min", _raw("max", rest, _raw("min", b, zero)), _raw("max", b, zero))
+
+
+@helper
+def power(x: Any, exponent: Any) -> Any:
+    size = named("size", _raw("pow", abs(x), exponent))
+    is_whole = named("is_whole", _raw("floor", exponent) == exponent)
+    is_odd = named("is_odd", _raw("fract", exponent * 0.5) != 0)
+    of_negative = named("of_negative", choose(is_whole, choose(is_odd, -size, size), 0))
+    return choose(exponent == 0, type(x)(1), choose(x > 0, size, choose(x < 0, of_negative, 0)))
 
 
 def square_root(a: Any) -> Any:
@@ -67,29 +80,30 @@ def square_root(a: Any) -> Any:
 
 
 @helper
-def safe_log(a: Any) -> Any:
-    return choose(a > 0, _raw("log", a), 0)
+def safe_log(x: Any) -> Any:
+    return choose(x > 0, _raw("log", x), 0)
 
 
 @helper
-def safe_log2(a: Any) -> Any:
-    return choose(a > 0, _raw("log2", a), 0)
+def safe_log2(x: Any) -> Any:
+    return choose(x > 0, _raw("log2", x), 0)
 
 
 @helper
 def safe_atan2(y: Any, x: Any) -> Any:
     # On the axes, targets differ over the sign of zero, or divide by it.
-    on_x_axis = choose(x < 0, type(x)(3.141592653589793), 0)
-    on_y_axis = _raw("sign", y) * 1.5707963267948966
+    on_x_axis = named("on_x_axis", choose(x < 0, type(x)(math.pi), 0))
+    on_y_axis = named("on_y_axis", _raw("sign", y) * (math.pi / 2))
     return choose(y == 0, on_x_axis, choose(x == 0, on_y_axis, _raw("atan2", y, x)))
 
 
 @helper
-def unit(a: Any) -> Any:
-    return a / primitive("length", a._members()[0], a)
+def unit(v: Any) -> Any:
+    return v / primitive("length", v._members()[0], v)
 
 
 @helper
 def smooth_step(low: Any, high: Any, x: Any) -> Any:
-    t = choose(low != high, _raw("saturate", _raw("div", x - low, high - low)), x >= low)
+    ramp = _raw("saturate", _raw("div", x - low, high - low))
+    t = named("t", choose(low != high, ramp, x >= low))
     return t * t * (3 - 2 * t)

@@ -64,7 +64,8 @@ class Trace:
 
     def _is_local_or_reserved(self, name: str) -> bool:
         # A local would hide a later global of its name from the rest of its function.
-        return self.target.is_reserved(name) or any(name in b.names.used for b in self.bodies)
+        is_taken = self.target.is_reserved(name) or name in self.target.library
+        return is_taken or any(name in b.names.used for b in self.bodies)
 
     @contextmanager
     def function(self, name: str) -> Iterator[Body]:

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..arrays import Array, contents
-from ..body import INDENT, Body, Line
+from ..body import INDENT, SPILL_LENGTH, Body, Line
 from ..definitions import Argument
 from ..errors import TypeMismatch, Unsupported
 from ..folding import shortest
-from ..names import Names
+from ..names import Names, identifier
 from ..numeric import Numeric, Scalar, Vector
 from ..structs import Struct
 from ..value import Value, leaves
@@ -29,6 +29,7 @@ class Target(ABC):
 
     name: ClassVar[str]
     reserved: ClassVar[frozenset[str]]
+    library: ClassVar[frozenset[str]] = frozenset()  # names that only a local may take
     # Keys are tried from the most exact: "add Vec3", "add f32", "add". A vector operation that
     # is missing, or None, is done a component at a time.
     operations: ClassVar[Mapping[str, Form | None]]
@@ -112,6 +113,12 @@ class Target(ABC):
                 return self.operations[key]
         return None
 
+    def substitute(
+        self, operation: str, kind: type[Numeric]
+    ) -> tuple[str, Callable[..., Any]] | None:
+        """For an operation without a form: a function's name, and its meaning in the language."""
+        return None
+
     def overload(self, operation: str) -> tuple[str, Form] | None:
         """The name under which an operator can be declared for vectors, and how it is then used."""
         return None
@@ -121,7 +128,7 @@ class Target(ABC):
         return (self.constant_name(value), ATOM) if hasattr(value, "_text") else self.spell(value)
 
     def constant_name(self, value: Value) -> str:
-        key = "constant", contents(value)
+        key = "constant", getattr(value, "_text", ""), contents(value)
         if key not in self.trace.once:
             name = self.trace.names.claim(getattr(value, "_text", "table"))
             self.trace.once[key] = self.global_constant(name, value)
@@ -141,6 +148,22 @@ class Target(ABC):
         if isinstance(value, Vector) and len(set(members)) == 1:
             return self.splat(type(value), members[0])
         return self.construct(type(value), members)
+
+    def spell_in_rows(self, value: Value) -> str:
+        """A literal for file scope: if it is long, in rows, and with the names of its fields."""
+        text = self.spell(value)[0]
+        if len(text) <= SPILL_LENGTH:
+            return text
+        members = [self.spell(member)[0] for member in value._literal]
+        if isinstance(value, Struct):
+            named = zip(value._fields, members, strict=True)
+            members = [f"/* {identifier(field)} */ {member}" for field, member in named]
+        in_a_row = 1 if value._members()[0]._members() or isinstance(value, Struct) else 8
+        rows = [
+            (member if index % in_a_row else f"\n{INDENT}{member}", ATOM)
+            for index, member in enumerate(members)
+        ]
+        return self.construct(type(value), rows)[0].replace(" \n", "\n")
 
     def number(self, number: Any, storage: str) -> str:
         if storage == "bool":
@@ -168,7 +191,7 @@ class Target(ABC):
     def field(self, whole: Expression, kind: type[Value], index: int) -> str:
         return f"{operand(whole)}.{self.field_name(kind, index)}"
 
-    def element(self, array: Expression, index: str) -> str:
+    def element(self, array: Expression, kind: type[Array], index: str) -> str:
         return f"{operand(array)}[{index}]"
 
     def uniform(self, field: str) -> str:

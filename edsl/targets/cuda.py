@@ -119,7 +119,7 @@ class CUDA(Target):
         return f"Array<{self.type_name(kind._element)}, {kind._length}>"
 
     def find_form(self, operation: str, kind: type[Numeric]) -> Form | None:
-        if kind._size > 1:
+        if kind._size > 1 and (operation != "select" or kind._storage == "bool"):
             return None
         if kind._storage == "i32" and operation in _WRAPPING:
             self.prelude(f"__device__ int wrap_{operation}{_WRAPPING[operation]}")

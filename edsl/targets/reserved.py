@@ -1,6 +1,6 @@
 """Words that a user's name must not become: keywords, built-ins, and the emitted code's own."""
 
-_OURS = "Params params grid origin thread invocation"
+_OURS = "Params params grid origin thread invocation invocation_lane invocation_cell"
 
 WGSL_WORDS = frozenset(
     f"""{_OURS}
@@ -70,4 +70,48 @@ C_LIBRARY = frozenset(
         *"""abs clock clock64 div exit free index labs llabs llmax llmin malloc memcpy memset printf
         rand random remove rename select time ullmax ullmin umax umin""".split(),
     ]
+)
+
+OSL_WORDS = frozenset(
+    f"""{_OURS}
+    and break closure color continue do else emit float for if illuminance illuminate int matrix
+    normal not or output point public return string struct vector void while
+
+    bool case catch char class const default delete double enum extern false friend goto inline long
+    new operator private protected short signed sizeof static switch template this throw true try
+    typedef uniform union unsigned varying virtual volatile defined
+
+    Ci I N Ng P Ps dPdtime dPdu dPdv dtime time u v
+
+    BUILTIN BUILTIN_DERIV M_2PI M_2_PI M_2_SQRTPI M_4PI M_E M_LN10 M_LN2 M_LOG10E M_LOG2E M_PI M_PI_2
+    M_PI_4 M_SQRT1_2 M_SQRT2 PERCOMP1 PERCOMP2 PERCOMP2F FLT_MAX BUMP_FILTER_WIDTH
+
+    Dx Dy abs acos asin atan atan2 backfacing ceil cos cosh cross dot exp exp2 floor getattribute
+    isfinite isnan length log log2 logb max min mix normalize pow round sign sin sinh sqrt tan tanh
+    transform trunc
+
+    BVec2 BVec3 BVec4 IVec2 IVec3 IVec4 UVec2 UVec3 UVec4 Vec4 has_attribute read_alpha read_vector
+    """.split()
+)
+
+# A local may hide one of these, but a function of the same name would be taken for an overload.
+OSL_LIBRARY = frozenset(
+    """
+    Dz aastep absorption ambient_occlusion anisotropic_vdf area arraylength artistic_ior
+    ashikhmin_velvet background blackbody bssrdf bump burley_diffuse_bsdf calculatenormal cbrt
+    cellnoise chiang_hair_bsdf clamp concat conductor_bsdf debug degrees determinant dict_find
+    dict_next dict_value dielectric_bsdf diffuse diffuse_ramp diffuse_toon displace distance draine
+    emission endswith environment erf erfc error exit expm1 fabs faceforward filterwidth fmod format
+    fournier_forand fprintf fresnel generalized_schlick_bsdf getchar getmatrix getmessage
+    gettextureinfo glossy_toon hair_chiang hair_huang hash hashnoise henyey_greenstein holdout hypot
+    inversesqrt iscameraray isconnected isconstant isdiffuseray isglossyray isinf isshadowray layer
+    linearstep log10 luminance medium_vdf microfacet mod noise oren_nayar oren_nayar_diffuse_bsdf
+    phong phong_ramp pnoise pointcloud_get pointcloud_search pointcloud_write printf psnoise radians
+    random rayleigh raytype reflect reflection refract refraction regex_match regex_search rotate
+    select setmessage sheen sheen_bsdf sincos smooth_linearstep smoothstep snoise spline
+    splineinverse split startswith step stof stoi strlen substr subsurface subsurface_bssrdf
+    surfacearea texture texture3d thin_glass trace transformc transformu translucent
+    translucent_bsdf transparent transparent_bsdf transpose uniform_edf ward warning
+    wavelength_color
+    """.split()
 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..arrays import Array
-from ..body import INDENT, Body, Line
+from ..body import INDENT, Body, Line, active
 from ..definitions import Argument
 from ..numeric import Numeric
 from ..trace import Storage
@@ -121,7 +121,7 @@ class WGSL(Target):
     def global_constant(self, name: str, value: Value) -> str:
         # Not `const`: the compiler would evaluate it by its own rules, and refuse an overflow.
         declared = f"{name}: {self.type_name(type(value))}"
-        self.trace.declare([(f"var<private> {declared} = {self.spell(value)[0]};", None)])
+        self.trace.declare([(f"var<private> {declared} = {self.spell_in_rows(value)};", None)])
         return name
 
     def shared(self, name: str, kind: type[Value]) -> str:
@@ -133,7 +133,16 @@ class WGSL(Target):
     def atomic(self, operation: str, element: str, operands: Sequence[str]) -> str:
         listed = ", ".join([f"&{element}", *operands])
         if operation == "compare_exchange":
-            return f"atomicCompareExchangeWeak({listed}).old_value"
+            # WGSL's may fail for no reason, which its old value alone would pass off as success.
+            body = active()
+            found, attempt = body.claim("found"), body.claim("attempt")
+            body.emit(
+                f"var {found} = {operands[0]};\nloop {{\n"
+                f"{INDENT}let {attempt} = atomicCompareExchangeWeak({listed});\n"
+                f"{INDENT}{found} = {attempt}.old_value;\n"
+                f"{INDENT}if ({attempt}.exchanged || {found} != {operands[0]}) {{ break; }}\n}}"
+            )
+            return found
         return f"atomic{operation.title()}({listed})"
 
     def _binding(self, slot: int, storage: Storage) -> str:
@@ -141,6 +150,23 @@ class WGSL(Target):
         access = "read_write" if storage.writable else "read"
         kind = f"array<atomic<{element}>>" if storage.atomic else f"array<{element}>"
         return f"@group(0) @binding({slot}) var<storage, {access}> {storage.name}: {kind};"
+
+    def _zeroing(self) -> list[str]:
+        """WGSL promises zeroed workgroup memory, but Mesa 22 leaves what was there."""
+        x, y, z = self.trace.workgroup
+        lane, cell = "invocation_lane", "invocation_cell"
+        lines = [
+            f"let {lane} = dot(vec3i(invocation) % vec3i({x}, {y}, {z}), vec3i(1, {x}, {x * y}));"
+        ]
+        for variable in self.trace.shared:
+            name, kind = variable.text, variable.kind
+            if issubclass(kind, Array):
+                steps = f"var {cell} = {lane}; {cell} < {kind._length}; {cell} += {x * y * z}"
+                zero = f"{self.type_name(kind._element)}()"
+                lines.append(f"for ({steps}) {{ {name}[{cell}] = {zero}; }}")
+            else:
+                lines.append(f"if ({lane} == 0) {{ {name} = {self.type_name(kind)}(); }}")
+        return [*lines, "workgroupBarrier();"]
 
     def kernel(self, name: str, body: Body) -> list[Line]:
         trace = self.trace
@@ -157,6 +183,8 @@ class WGSL(Target):
             f"fn {name}(@builtin(global_invocation_id) invocation: vec3u) {{",
             f"{INDENT}let thread = vec3i(invocation) + params.origin;",
         ]
+        if trace.shared:
+            entry += [INDENT + line for line in self._zeroing()]
         if not body.has_barrier:
             entry.append(f"{INDENT}if (any(thread >= params.grid)) {{ return; }}")
         return [
