@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,7 @@ def bake_objects(objects: Sequence[Any], request: Request, progress: Progress | 
         raise ShadeloomError("Select a mesh, a curve or a text to bake")
     was_editing = bpy.context.mode != "OBJECT"
     with object_mode():
-        plan = gather(surfaces, request, rebake=True)
+        plan = gather(objects, request)
         if not plan.targets:
             raise ShadeloomError(_why_nothing(request))
         baked = {target.session_uid for target in plan.targets}
@@ -75,7 +76,7 @@ def export_scene(
         objects = export.rendered_objects(selected_only)
         if not objects:
             raise ShadeloomError("There is nothing to export: no object is selected and rendered")
-        result = compute(gather(objects, request), progress)
+        result = compute(gather(objects, replace(request, for_export=True)), progress)
         export.write_gltf(result, path, selected_only)
     return result
 

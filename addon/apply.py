@@ -51,6 +51,8 @@ def apply(result: Result) -> None:
     for block in earlier:  # each before those that it uses
         if not block.users:
             remove(block)
+    for obj, group in change.stand_ins.items():
+        stand_in.name_after(obj, group)  # now that the last bake's names are free
 
 
 def _earlier_data(objects: list[Any]) -> list[Any]:
@@ -194,8 +196,6 @@ class _Change:
                 self.result.plan.request.atlas,
                 self.stand_ins.get(obj),
             )
-            for modifier in switch.stand_in_modifiers(obj):
-                modifier.name = stand_in.MODIFIER_NAME
             record.slots.clear()
             for values in self.slots[obj]:
                 entry = record.slots.add()

@@ -70,7 +70,8 @@ def bake_blend(
     density: float = 0.0,
 ) -> BakedBlend:
     """Bake `material`, or else their own node materials, onto the objects that a render shows."""
-    request = Request(material, values or {}, settings or Settings(), atlas, strict, density)
+    settings = settings or Settings()
+    request = Request(material, values or {}, settings, atlas, strict, density, for_export=True)
     if progress:
         progress(0.0, "Reading the file")
     open_blend(path)

@@ -21,6 +21,7 @@ from ..edsl.errors import ShadeloomError
 from ..gltf.bake import MAX_TEXELS
 from ..gltf.materials import alpha_mode
 from ..loading.failures import script_errors
+from . import stretch
 from .plan import FIRST_TILE, Group, Plan, Request, Result, Surface, TextureSet, refuse_warnings
 from .texels import agree
 
@@ -79,15 +80,7 @@ def _require_room(jobs: list[_Job], request: Request) -> None:
 def _jobs(plan: Plan, bake_uv: dict[Surface, Floats]) -> list[_Job]:
     jobs, shared = [], []
     for surface in plan.surfaces:
-        mesh, _ = build_mesh(
-            surface.triangles,
-            surface.positions,
-            surface.normals,
-            surface.bake_uv,
-            surface.uv,
-            surface.generated,
-            surface.attributes,
-        )
+        mesh = _mesh(surface)
         for group in surface.groups:
             repeats = any(group.origin(tile).any() for tile in group.tiles)
             if group.material is None:
@@ -100,13 +93,28 @@ def _jobs(plan: Plan, bake_uv: dict[Surface, Floats]) -> list[_Job]:
     return [_atlas(shared, plan.request.settings, bake_uv), *jobs] if shared else jobs
 
 
+def _mesh(surface: Surface) -> Mesh:
+    positions, normals = surface.positions, surface.normals
+    if surface.stretch is not None:
+        positions, normals = positions * surface.stretch, normals / surface.stretch
+    coordinates = surface.bake_uv, surface.uv, surface.generated
+    return build_mesh(surface.triangles, positions, normals, *coordinates, surface.attributes)[0]
+
+
+def _matrix(surface: Surface) -> Any:
+    return surface.matrix if surface.stretch is None else surface.matrix / (*surface.stretch, 1)
+
+
 def _inside(surface: Surface, faces: Any) -> Any:
     return faces[surface.corner_faces[surface.triangles[:, 0]]]
 
 
 def _part(surface: Surface, group: Group, mesh: Mesh) -> Part:
     assert group.material is not None
-    return Part(mesh, group.material, group.values, surface.matrix)
+    if surface.stretch is None:
+        return Part(mesh, group.material, group.values, surface.matrix)
+    values = {**group.values, stretch.PARAMETER: surface.stretch}
+    return Part(mesh, stretch.Unstretched(group.material), values, _matrix(surface))
 
 
 def _tile_part(surface: Surface, group: Group, mesh: Mesh, tile: int) -> Part:
@@ -121,7 +129,7 @@ def _atlas(
 ) -> _Job:
     packed = pack_atlas(
         [mesh for _, _, mesh in members],
-        [surface.matrix for surface, _, _ in members],
+        [_matrix(surface) for surface, _, _ in members],
         min(settings.width, settings.height),
     )
     parts = []

@@ -42,6 +42,7 @@ class Piece:
     materials: list[Any]  # one for each slot, and at least one; None for an empty slot
     texture_space: tuple[Any, Any]  # centre and half size
     placements: list[NDArray[np.float64]] = field(default_factory=list)  # relative to the object
+    is_stretched: bool = False  # by an export, which its placement then makes up for
 
     @property
     def is_instanced(self) -> bool:
@@ -67,11 +68,12 @@ def with_instanced(objects: Iterable[Any]) -> list[Any]:
         obj = waiting.pop()
         if obj not in found:
             found[obj] = None
-            waiting.extend(source for source in _instanced_by(obj) if not source.hide_render)
+            waiting.extend(source for source in instanced_by(obj) if not source.hide_render)
     return [obj for obj in found if obj.type in SURFACE_TYPES]
 
 
-def _instanced_by(obj: Any) -> Iterator[Any]:
+def instanced_by(obj: Any) -> Iterator[Any]:
+    """The objects of which this one makes copies, other than through geometry nodes."""
     if obj.instance_type == "COLLECTION" and obj.instance_collection:
         yield from obj.instance_collection.all_objects
     elif obj.instance_type in {"VERTS", "FACES"}:

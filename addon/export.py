@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ..bake.files import check_writable
 from ..edsl.errors import ShadeloomError
@@ -118,25 +119,35 @@ def _finish(glb: bytes, textures: Mapping[str, TextureSet]) -> bytes:
 
 
 def _fold_carriers(root: dict[str, Any]) -> None:
-    """Give each text or curve its mesh back, and drop the child that carried it."""
-    nodes, folded = root.get("nodes", []), set()
-    for node in nodes:
+    """Give each object its mesh back and drop the child that carried it, where that is the same."""
+    nodes, parents = root.get("nodes", []), {}
+    targets = [c["target"] for item in root.get("animations", ()) for c in item["channels"]]
+    scaling = {target.get("node") for target in targets if target["path"] == "scale"}
+    for parent, node in enumerate(nodes):
         for index in list(node.get("children", ())):
             child = nodes[index]
-            if CARRIER in child.get("name", "") and "mesh" in child and "mesh" not in node:
-                node["mesh"] = child["mesh"]
-                node["children"].remove(index)
-                folded.add(index)
-    if not folded:
-        return
-    kept = [index for index in range(len(nodes)) if index not in folded]
+            if CARRIER not in child.get("name", "") or "mesh" not in child or "mesh" in node:
+                continue
+            if "scale" in child:
+                if len(node["children"]) > 1 or parent in scaling:
+                    continue
+                node["scale"] = np.multiply(node.get("scale", 1), child["scale"]).tolist()
+            node["mesh"] = child["mesh"]
+            node["children"].remove(index)
+            parents[index] = parent
+    if parents:
+        _drop_nodes(root, parents, targets)
+
+
+def _drop_nodes(root: dict[str, Any], heirs: dict[int, int], targets: list[dict[str, Any]]) -> None:
+    kept = [index for index in range(len(root["nodes"])) if index not in heirs]
     moved = {old: new for new, old in enumerate(kept)}
-    root["nodes"] = [nodes[index] for index in kept]
+    moved |= {index: moved[heir] for index, heir in heirs.items()}
+    root["nodes"] = [root["nodes"][index] for index in kept]
     lists = (("nodes", "children"), ("scenes", "nodes"), ("skins", "joints"))
     for owner, key in ((item, key) for name, key in lists for item in root.get(name, ())):
         if indices := owner.pop(key, None):
             owner[key] = [moved[index] for index in indices]
-    targets = [c["target"] for item in root.get("animations", ()) for c in item["channels"]]
     for owner in (*targets, *root.get("skins", ())):
         for key in {"node", "skeleton"} & set(owner):
             owner[key] = moved[owner[key]]

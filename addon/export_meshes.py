@@ -7,7 +7,9 @@ from typing import Any
 
 import bmesh
 import numpy as np
+from mathutils import Matrix
 
+from ..bake.topology import unit
 from ..edsl.errors import ShadeloomError
 from . import evaluate
 from . import mesh_arrays as arrays
@@ -83,6 +85,18 @@ def _complete(obj: Any, frozen: Any, warnings: list[Any], journal: Journal) -> A
     return mesh
 
 
+def apply_scale(mesh: Any, scale: Any) -> None:
+    """Scale a mesh and its shape keys. Normals turn as they would under the object's scale."""
+    normals = unit(arrays.read(mesh.corner_normals, "vector", 3) / scale)
+    mesh.transform(Matrix.Diagonal((*scale, 1)), shape_keys=True)
+    _set_normals(mesh, normals)
+
+
+def _set_normals(mesh: Any, normals: Any) -> None:
+    if not np.allclose(normals, arrays.read(mesh.corner_normals, "vector", 3), atol=1e-4):
+        mesh.normals_split_custom_set(normals)
+
+
 def split_ngons(mesh: Any) -> None:
     """Triangulate faces of five or more corners, for which Blender computes no tangents."""
     if arrays.read(mesh.polygons, "loop_total", 1, np.int32).max(initial=0) < 5:
@@ -99,5 +113,4 @@ def split_ngons(mesh: Any) -> None:
     geometry.free()
     normals = arrays.read(mesh.attributes[_NORMALS].data, "vector", 3)
     mesh.attributes.remove(mesh.attributes[_NORMALS])
-    if not np.allclose(normals, arrays.read(mesh.corner_normals, "vector", 3), atol=1e-4):
-        mesh.normals_split_custom_set(normals)
+    _set_normals(mesh, normals)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -48,7 +49,8 @@ class ExportExtension:
 
         scene: Any = bpy.context.scene
         objects = [obj for obj in scene.objects if _is_exported(obj, settings)]
-        result = compute(gather(objects, actions.make_request(scene.shadeloom)))
+        request = replace(actions.make_request(scene.shadeloom), for_export=True)
+        result = compute(gather(objects, request))
         with Journal() as journal:
             keep_pose(objects, journal)
             meshes = set(bpy.data.meshes)
@@ -97,7 +99,7 @@ def _fold_carriers(node: Any) -> None:
     from .staging import CARRIER
 
     for child in list(node.children or ()):
-        if CARRIER in (child.name or "") and child.mesh and not node.mesh:
+        if CARRIER in (child.name or "") and child.mesh and not (node.mesh or child.scale):
             node.mesh = child.mesh
             node.children.remove(child)
         else:

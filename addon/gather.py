@@ -17,26 +17,31 @@ from .attributes import read_attributes
 from .cycles_bake import bake_with_cycles
 from .evaluate import Piece
 from .journal import Journal
+from .likeness import likeness, reads_world_position
 from .plan import BAKE_UV, Group, Plan, Request, Surface, Target, refuse_warnings
 from .procedural import is_procedural
+from .stretch import uneven_scale
 from .uv_layout import lay_out, source_uv_name
 
 
-def gather(objects: Iterable[Any], request: Request, *, rebake: bool = False) -> Plan:
+def gather(objects: Iterable[Any], request: Request) -> Plan:
     """A plan for these objects and all that they instance. Blender must be in Object Mode.
 
-    With `rebake`, objects that show a bake are read as they were before it.
+    Objects that show a bake are read as they were before it, except by an export, which keeps it.
     """
     plan = Plan(request)
-    objects = evaluate.with_instanced(objects)
-    with Journal() as journal:
-        if rebake:
+    chosen = list(objects)
+    objects = evaluate.with_instanced(chosen)
+    instanced = {source for obj in chosen for source in evaluate.instanced_by(obj)}
+    instanced |= set(objects) - set(chosen)
+    with Journal() as journal, script_errors():
+        if not request.for_export:
             for obj in objects:
                 switch.show(obj, False, journal)
         objects = [obj for obj in objects if _may_need_bake(obj, request)]
         evaluate.use_render_settings(objects, journal)
         pieces = evaluate.freeze(objects, journal)
-        reader = _Reader(plan, evaluate.undeformed_positions(objects))
+        reader = _Reader(plan, evaluate.undeformed_positions(objects), instanced)
         for obj in objects:
             surfaces = tuple(reader.read(obj, piece) for piece in pieces[obj])
             if any(surfaces):
@@ -65,8 +70,9 @@ def _may_need_bake(obj: Any, request: Request) -> bool:
 
 
 class _Reader:
-    def __init__(self, plan: Plan, undeformed: Mapping[Any, Floats]) -> None:
+    def __init__(self, plan: Plan, undeformed: Mapping[Any, Floats], instanced: set[Any]) -> None:
         self.plan, self.request, self.undeformed = plan, plan.request, undeformed
+        self.instanced = instanced
         self.twins: dict[Hashable, Surface] = {}
 
     def read(self, obj: Any, piece: Piece) -> Surface | None:
@@ -76,16 +82,19 @@ class _Reader:
         matrix = np.array(obj.matrix_world, np.float64) @ piece.placements[0]
         if not abs(np.linalg.det(matrix)) > 0:
             matrix[:3, :3] = np.eye(3)  # scaled to nothing, as an animation may start
-        placed = any(_reads_placement(group) for group in groups)
-        if placed and len(piece.placements) > 1:
+        if len(piece.placements) > 1 or obj in self.instanced:
+            self.check_instances(obj, groups)
+        key = likeness(obj, groups, matrix)
+        if key not in self.twins:
+            self.twins[key] = self.surface(obj, piece, groups, matrix)
+        return self.twins[key]
+
+    def check_instances(self, obj: Any, groups: list[Group]) -> None:
+        if reads_world_position(groups):
             self.plan.warnings.append(
                 f"{obj.name}: the material depends on where an instance is, but instances share"
                 " one bake. Realize them to give each its own"
             )
-        key = _likeness(obj, groups, matrix, placed)
-        if key not in self.twins:
-            self.twins[key] = self.surface(obj, piece, groups, matrix)
-        return self.twins[key]
 
     def groups(self, obj: Any, piece: Piece) -> list[Group]:
         request = self.request
@@ -128,8 +137,7 @@ class _Reader:
         generated = (rest - centre) / np.where(half == 0, np.inf, 2 * half) + 0.5
         uv_map = source_uv_name(mesh)
         uv = arrays.read_uv(mesh, uv_map) if uv_map else np.zeros((len(vertices), 2), np.float32)
-        with script_errors():
-            names = [n for g in groups if g.material for n in g.material.attributes(g.values)]
+        names = [n for g in groups if g.material for n in g.material.attributes(g.values)]
         surface = Surface(
             triangles=arrays.triangles(mesh),
             corner_faces=arrays.corner_faces(mesh),
@@ -143,6 +151,9 @@ class _Reader:
             uv_map=uv_map,
             groups=groups,
         )
+        traced = all(group.material is not None for group in groups)
+        if self.request.for_export and traced and not piece.is_instanced:
+            surface.stretch = uneven_scale(matrix)
         # An atlas leaves its corner of the layout behind, which is too small to be used again.
         reuse = not switch.was_in_atlas(obj) or self.request.slot is not None
         if problems := lay_out(mesh, surface, min(settings.width, settings.height), reuse):
@@ -155,28 +166,3 @@ class _Reader:
                 refuse_warnings(self.request, self.plan.warnings)
                 bake_with_cycles(obj, piece, rest, surface, group, self.request)
         return surface
-
-
-def _reads_placement(group: Group) -> bool:
-    return True
-
-
-def _likeness(obj: Any, groups: list[Group], matrix: Any, placed: bool) -> Hashable:
-    """Equal for objects whose bakes would be equal, so that they stay instances of one mesh."""
-    plain = obj.type == "MESH" and not evaluate.render_modifiers(obj)
-    if not plain or any(group.material is None for group in groups):
-        return object()
-    # Heights are in scene units, so a bump depends on the object's scale but not on its rotation.
-    linear = matrix[:3, :3]
-    metric = linear.T @ linear
-    size = np.trace(metric)
-    pose = matrix if placed else np.append(metric / size, np.log(size)).round(4) + 0.0
-    looks = tuple((g.slots, g.source, g.double_sided, _fingerprint(g.values)) for g in groups)
-    return obj.data, looks, pose.tobytes(), bool(np.linalg.det(linear) < 0)
-
-
-def _fingerprint(values: Mapping[str, Any]) -> Hashable:
-    return tuple(
-        (name, hash(value.tobytes()) if isinstance(value, np.ndarray) else repr(value))
-        for name, value in values.items()
-    )

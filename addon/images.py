@@ -26,9 +26,9 @@ def new_image(name: str, key: str, tiles: Mapping[int, bytes], journal: Journal)
     """An image of one of the maps, from a PNG file for each UDIM tile."""
     if list(tiles) == [FIRST_TILE]:
         image: Any = journal.own(bpy.data.images.new(name, 1, 1, alpha=True))
+        image.filepath_raw = f"//textures/{safe_name(image.name)}.png"  # for File > Unpack
         _pack(image, tiles[FIRST_TILE])
         image.source = "FILE"
-        image.filepath_raw = f"//textures/{safe_name(image.name)}.png"
     else:
         image = _tiled_image(name, tiles, journal)
     image.alpha_mode = "CHANNEL_PACKED"
@@ -74,6 +74,17 @@ def _tiled_image(name: str, tiles: Mapping[int, bytes], journal: Journal) -> Any
     for packed in image.packed_files:
         packed.filepath = image.filepath_raw.replace("<UDIM>", str(packed.tile_number))
     return image
+
+
+def lend_tiles(image: Any, journal: Journal) -> None:
+    """Put a packed UDIM image's tiles on disk for a while: the glTF exporter reads them there."""
+    folder = journal.enter_context(tempfile.TemporaryDirectory())
+    pattern = f"{safe_name(image.name)}.<UDIM>{Path(image.filepath_raw).suffix}"
+    for packed in image.packed_files:
+        Path(folder, pattern.replace("<UDIM>", str(packed.tile_number))).write_bytes(
+            packed.packed_file.data
+        )
+    journal.set(image, "filepath_raw", os.path.join(folder, pattern))
 
 
 def _use_srgb(image: Any) -> None:

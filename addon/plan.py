@@ -33,6 +33,7 @@ class Request:
     strict: bool = False
     density: float = 0.0  # texels for each scene unit; 0 takes the size from `settings`
     slot: int | None = None  # only this material slot
+    for_export: bool = False  # whether the maps are for a glTF file, and not for the scene
 
 
 @dataclass(eq=False)
@@ -82,6 +83,7 @@ class Surface:
     bake_uv: Floats
     uv_map: str  # the name of bake_uv
     groups: list[Group]
+    stretch: NDArray[np.float64] | None = None  # the uneven scale that an export applies
 
 
 @dataclass(frozen=True)

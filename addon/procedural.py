@@ -8,6 +8,11 @@ import bpy
 
 # What the exporter takes for an alpha cut-off: round(a), a > c, and 1 - (a < c).
 _CLIP_OPERATIONS = {"ROUND", "GREATER_THAN", "LESS_THAN", "SUBTRACT"}
+# The nodes through which it reads an anisotropy texture, from each input back to the image.
+_ANISOTROPY = {
+    "Anisotropic": ("MULTIPLY", "SEPXYZ", "MULTIPLY_ADD"),
+    "Anisotropic Rotation": ("DIVIDE", "ADD", "ARCTAN2", "SEPXYZ", "MULTIPLY_ADD"),
+}
 
 
 def is_procedural(material: Any) -> bool:
@@ -56,6 +61,10 @@ def _is_plain_input(socket: Any) -> bool:
         strength, color = node.inputs["Strength"], node.inputs["Color"]
         plain = node.space == "TANGENT" and _is_constant(strength) and _is_image(color)
         return plain and not node.mute
+    if node.type == "TANGENT":
+        return bool(socket.name == "Tangent" and node.direction_type == "UV_MAP")
+    if socket.name in _ANISOTROPY and _is_anisotropy(socket, _ANISOTROPY[socket.name]):
+        return True
     if socket.name == "Alpha":
         while node.type == "MATH" and node.operation in _CLIP_OPERATIONS and not node.mute:
             linked = [item for item in node.inputs if _source(item)]
@@ -63,6 +72,17 @@ def _is_plain_input(socket: Any) -> bool:
                 return False
             socket, node = linked[0], _source(linked[0]).node
     return _is_product(socket)
+
+
+def _is_anisotropy(socket: Any, chain: tuple[str, ...]) -> bool:
+    for step in chain:
+        source = _source(socket)
+        if source is None or getattr(source.node, "operation", source.node.type) != step:
+            return False
+        socket, *others = source.node.inputs
+        if step != "ARCTAN2" and any(map(_source, others)):
+            return False
+    return _is_image(socket)
 
 
 def _is_flip(node: Any) -> bool:

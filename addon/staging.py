@@ -14,7 +14,8 @@ from . import evaluate, materials
 from . import mesh_arrays as arrays
 from .apply import find_objects
 from .evaluate import Piece
-from .export_meshes import export_pieces
+from .export_meshes import apply_scale, export_pieces
+from .images import lend_tiles
 from .journal import Journal
 from .plan import Group, Result, Surface, TextureSet
 
@@ -37,6 +38,9 @@ def stage(result: Result, others: Sequence[Any], journal: Journal) -> dict[str, 
             dresser.dress(piece, surface, obj)
     for obj in objects:
         _install(obj, pieces[obj], journal)
+    for image in bpy.data.images:
+        if image.source == "TILED" and image.packed_files and image.users:
+            lend_tiles(image, journal)
     bpy.context.view_layer.update()
     return {material.name: key[0] for key, material in dresser.materials.items()}
 
@@ -70,6 +74,10 @@ class _Dresser:
         self.bakes_of = Counter(group.source for group in result.textures)
 
     def dress(self, piece: Piece, surface: Surface | None, obj: Any) -> None:
+        stretch = surface and self.stretch(surface, obj)
+        if stretch is not None:
+            piece.placements = [np.diag((*1 / stretch, 1))]
+            piece.is_stretched = True
         if surface in self.meshes:  # so that the file holds the mesh once
             piece.mesh = self.meshes[surface]
             return
@@ -88,8 +96,19 @@ class _Dresser:
             if self.result.has_new_uv(surface):
                 whole = np.logical_or.reduce([group.faces for group in surface.groups]).all()
                 _add_uv(mesh, uv_map, self.result.bake_uv[surface], first=bool(whole))
+            if stretch is not None:
+                apply_scale(mesh, stretch)
             mesh.uv_layers.active = mesh.uv_layers[uv_map]  # the one that tangents are for
         arrays.set_materials(mesh, slots)
+
+    def stretch(self, surface: Surface, obj: Any) -> Any:
+        """The scale to apply to the mesh, where its maps depend on that."""
+        every = [maps for g in surface.groups for maps in self.result.textures[g].maps.values()]
+        directed = ("normal", "clearcoat_normal", "anisotropy")
+        flat = all(name in maps.constants for maps in every for name in directed)
+        # The exporter applies the whole transform to a mesh with a skin.
+        skinned = any(modifier.type == "ARMATURE" and modifier.object for modifier in obj.modifiers)
+        return None if flat or skinned else surface.stretch
 
     def material(self, piece: Piece, group: Group, tile: int, uv_map: str) -> Any:
         texture = self.result.textures[group]
@@ -130,7 +149,7 @@ def _install(obj: Any, pieces: list[Piece], journal: Journal) -> None:
     journal.callback(lambda: bpy.data.batch_remove(children))
     for piece in pieces:
         for placement in piece.placements if piece is not own else ():
-            suffix = " instance" if piece.is_instanced else CARRIER
+            suffix = " instance" if piece.is_instanced and not piece.is_stretched else CARRIER
             children.append(_child(obj, obj.name[:40] + suffix, piece.mesh, placement))
 
 
@@ -151,7 +170,10 @@ def _fill_slot(obj: Any, index: int, material: Any) -> None:
 
 def _without_faces(obj: Any, journal: Journal) -> Any:
     if obj.type != "CURVE":
-        return journal.own(bpy.data.curves.new("Empty", obj.type))
+        empty: Any = journal.own(bpy.data.curves.new("Empty", obj.type))
+        if obj.type == "FONT":
+            empty.body = ""
+        return empty
     path = journal.own(obj.data.copy())  # other objects may follow it
     path.bevel_mode, path.bevel_depth, path.extrude, path.dimensions = "ROUND", 0, 0, "3D"
     return path

@@ -30,6 +30,15 @@ def add_stand_in(obj: Any, pieces: Sequence[Piece], journal: Journal) -> Any:
     return modifier.node_group
 
 
+def name_after(obj: Any, group: Any) -> None:
+    """Name the modifier and its datablocks for the object."""
+    for modifier in obj.modifiers:
+        if modifier.type == "NODES" and modifier.node_group == group:
+            modifier.name = MODIFIER_NAME
+    for block in (group, *holders(group), *(holder.data for holder in holders(group))):
+        block.name = f"{obj.name} bake"
+
+
 def holders(group: Any) -> list[Any]:
     """The objects, in no scene, whose meshes the group shows."""
     nodes = [node for node in group.nodes if node.bl_idname == "GeometryNodeObjectInfo"]
@@ -70,7 +79,6 @@ class _Group:
         return self.tree
 
     def hold(self, mesh: Any) -> Any:
-        mesh.name = self.name
         holder = self.journal.own(bpy.data.objects.new(self.name, mesh))
         return self.add("ObjectInfo", {"Object": holder})["Geometry"]
 

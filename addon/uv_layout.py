@@ -9,14 +9,15 @@ import bpy
 import numpy as np
 
 from ..bake.mesh import Floats, Indices
-from ..bake.topology import weld
+from ..bake.topology import uv_areas, weld
 from ..bake.uv_check import udim_tiles, uv_problems
 from ..edsl.errors import ShadeloomError
 from . import mesh_arrays as arrays
 from .journal import Journal, alone
 from .plan import BAKE_UV, FIRST_TILE, Group, Surface
 
-_GAP = 6  # texels between islands
+_GAPS = (6, 3)  # texels between islands; fewer where the gaps would crowd the islands out
+_FAIR_COVER = 0.3
 _ANGLE_LIMITS = (66, 35, 10)  # a lower limit makes more islands, which fold over less
 
 
@@ -91,8 +92,11 @@ def _unwrap(mesh: Any, surface: Surface, group: Group, size: int) -> Floats:
         part = journal.own(_bare_copy(mesh, surface, group))
         with alone(journal.own(bpy.data.objects.new("Shadeloom unwrap", part))):
             for angle in _ANGLE_LIMITS:
-                _project(angle, _GAP / max(size, 256))
-                uv = arrays.read_uv(part, BAKE_UV)
+                for gap in _GAPS:
+                    _project(angle, gap / max(size, 128))
+                    uv = arrays.read_uv(part, BAKE_UV)
+                    if np.abs(uv_areas(uv, triangles)).sum() > _FAIR_COVER:
+                        break
                 if not (problems := uv_problems(uv, triangles, surface.positions[corners])):
                     return uv
     raise ShadeloomError(
@@ -107,7 +111,7 @@ def _project(angle: float, gap: float) -> None:
         bpy.ops.mesh.select_all(action="SELECT")
         bpy.ops.uv.smart_project(
             angle_limit=math.radians(angle),
-            margin_method="ADD",
+            margin_method="FRACTION",
             island_margin=gap / 2,
             correct_aspect=False,
         )

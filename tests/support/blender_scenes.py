@@ -18,6 +18,7 @@ def add(kind, **options):
 
 
 def select(*objects):
+    bpy.context.view_layer.update()
     for obj in bpy.context.view_layer.objects:
         obj.select_set(obj in objects)
     bpy.context.view_layer.objects.active = objects[0]
@@ -128,11 +129,12 @@ _KINDS = (
     "actions", "armatures", "collections", "curves", "images", "materials", "meshes",
     "node_groups", "objects", "scenes", "shape_keys",
 )  # fmt: skip
-# Derived, or the business of whoever asked last.
+# Derived, held by a mesh's attributes too, or created by the very act of reading them.
 _VOLATILE = {
     "rna_type", "depsgraph", "original", "pixels", "loop_triangles", "loop_triangle_polygons",
     "execution_time", "bound_box", "dimensions", "tool_settings", "preview", "tag", "has_data",
-    "tangent", "bitangent", "bitangent_sign",
+    "is_library_indirect", "vertices", "edges", "loops", "polygons", "uv_layer_clone",
+    "uv_layer_stencil", "pin", "pin_uv", "vertex_selection", "edge_selection", "select_edge",
 }  # fmt: skip
 
 
@@ -158,11 +160,12 @@ def changes(before):
 def _walk(struct, path, found, seen):
     if (key := (struct.as_pointer(), struct.bl_rna.identifier)) in seen:
         return
-    seen.add(key)
     for name, rna in struct.bl_rna.properties.items():
-        if name in _VOLATILE:
+        if name in _VOLATILE or (name, key[1]) == ("data", "MeshUVLoopLayer"):
             continue
         value = getattr(struct, name, None)
+        if rna.type in {"COLLECTION", "POINTER"}:
+            seen.add(key)  # only these can lead back here
         if rna.type == "COLLECTION":
             for index, item in enumerate(value or ()):
                 _follow(item, f"{path}.{name}[{index}]", found, seen)

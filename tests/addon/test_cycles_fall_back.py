@@ -1,0 +1,66 @@
+"""A material that cannot be traced is baked by Cycles."""
+
+import bpy
+import numpy as np
+import pytest
+from support.blender_exports import bake, export
+from support.blender_scenes import add, changes, feed, node, node_material, snapshot
+
+from shadeloom.addon import status
+
+SHADER = """
+shader ramp(output color Color = 0, output float Height = 0) {
+    Color = P[1] < 0.8 ? color(0.8, 0.2, 0.1) : color(0);
+    Height = 0.5 * P[0];
+}
+"""
+
+
+@pytest.fixture
+def scripted(addon):
+    bpy.utils.expose_bundled_modules()
+    addon.render.engine, addon.cycles.shading_system = "CYCLES", True
+    text = bpy.data.texts.new("ramp.osl")
+    text.write(SHADER)
+
+    def build(tree):
+        script = node(tree, "Script", script=text)
+        bump = node(tree, "Bump", {"Height": script["Height"], "Distance": 1})[0]
+        return {
+            "Base Color": script["Color"],
+            "Normal": bump,
+            "Metallic": 1,
+            "Roughness": 0.25,
+            "Emission Color": script["Color"],
+            "Emission Strength": 5,
+        }
+
+    material = node_material("Scripted", build)
+    tree = material.node_tree
+    shaders = {1: node(tree, "BsdfTransparent")[0], 2: tree.nodes["Principled BSDF"].outputs[0]}
+    feed(tree.nodes["Material Output"].inputs[0], node(tree, "MixShader", {0: 0.6, **shaders})[0])
+    add("plane").data.materials.append(material)
+
+
+@pytest.mark.usefixtures("scripted")
+def test_an_osl_script_is_baked_by_cycles_which_is_said(tmp_path):
+    before = snapshot()
+    glb = export(tmp_path / "out.glb")
+    assert not changes(before)
+    assert "Cycles bakes 'Scripted'" in str(status.last.warnings[0])
+    material = glb.named("materials", "Scripted")
+    pbr = material["pbrMetallicRoughness"]
+    assert np.abs(glb.texels(pbr["baseColorTexture"])[:24] - (231, 124, 89, 153)).max() <= 1
+    assert np.abs(glb.texels(material["normalTexture"])[1:-1, 1:-1, :3] - (70, 128, 242)).max() <= 1
+    assert (pbr.get("metallicFactor", 1), pbr["roughnessFactor"]) == pytest.approx((1, 0.25))
+    assert np.abs(glb.texels(material["emissiveTexture"])[0, 0, :3] - (255, 137, 99)).max() <= 1
+    strength = material["extensions"]["KHR_materials_emissive_strength"]["emissiveStrength"]
+    assert strength == pytest.approx(4)
+
+
+@pytest.mark.usefixtures("scripted")
+def test_strict_refuses_the_fall_back():
+    before = snapshot()
+    with pytest.raises(RuntimeError, match="strict"):
+        bake("", strict=True)
+    assert not changes(before)
