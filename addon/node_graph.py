@@ -7,6 +7,7 @@ from typing import Any
 
 import bpy
 
+from ..nodes.errors import Untraceable
 from ..nodes.graph import Curves, Graph, Link, Node, Ramp, Socket, TextureMapping, Tree
 from .node_images import picture
 from .node_objects import object_property, scene_object
@@ -19,6 +20,8 @@ _GROUP = "ShaderNodeGroup"
 def read_graph(material: Any, obj: Any = None, roots: Iterable[Any] | None = None) -> Graph:
     """The nodes that lead to the output that Cycles uses, or else to the `roots`."""
     tree = material.node_tree
+    if tree is None:
+        raise Untraceable(material.name, "", "it has no nodes")
     output = tree.get_output_node("CYCLES") or tree.get_output_node("EEVEE")
     scene = bpy.context.scene
     return Graph(

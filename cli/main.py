@@ -11,12 +11,12 @@ from collections.abc import Sequence
 
 from ..edsl.errors import ShadeloomError
 from ..loading.failures import script_errors
-from .commands import bake, doctor, emit, presets
+from .commands import bake, convert, doctor, emit, presets
 from .console import say
 from .options import Parser, UsageError
 from .report import installed_version
 
-COMMANDS = (bake, emit, presets, doctor)
+COMMANDS = (bake, convert, emit, presets, doctor)
 FAILURE, WRONG_USAGE, INTERRUPTED = 1, 2, 130
 
 

@@ -15,6 +15,7 @@ from ..edsl.lib.lookup import Lookup
 from ..edsl.names import identifier
 from ..edsl.packing import Unorm8
 from ..edsl.shader import Shader
+from ..edsl.trace import Trace
 from ..edsl.value import Value
 from .expression import Call, Expr, Field, Fixed, Items, Routine, Setting, Table, Texels, in_order
 from .naming import Namer
@@ -133,3 +134,14 @@ class Runner:
             body.__annotations__, body.__name__ = kinds, identifier(routine.title).lower()
             self._functions[routine.key] = Function(body)
         return self._functions[routine.key]
+
+
+def fold(expr: Expr) -> Any:
+    """The plain number that an expression comes to, or None if only the GPU can tell."""
+    if expr.varies:
+        return None
+    inputs = Inputs([expr])
+    inputs.compiled_in |= inputs.uniforms
+    with Trace("wgsl").function("fold") as body:
+        value = Runner(inputs, {}).run(Shader(body), expr, {})
+    return None if value._literal is None else value.plain()

@@ -22,9 +22,10 @@ class Scope:
     """One use of a tree, or of a zone in it."""
 
     tree: Tree
-    given: Callable[[str], Found] | None = None  # the group's inputs
+    given: Callable[[str], Found | None] | None = None  # the inputs of the group or zone
     outer: Scope | None = None  # of a zone: where the nodes outside it are evaluated
     zone: frozenset[str] = frozenset()
+    depth: int = 0  # of closures that are being evaluated
     known: dict[Link, Found] = field(default_factory=dict)
     inner: dict[Any, Any] = field(default_factory=dict)  # scopes that were opened from this one
 

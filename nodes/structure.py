@@ -11,7 +11,13 @@ from .scope import Found, Scope
 from .view import NodeView
 
 # What these need to know of their inputs does not pass through a function's parameters.
-_SEE_THROUGH = ("ShaderNodeBump", "GeometryNodeRepeatInput", "GeometryNodeMenuSwitch")
+_SEE_THROUGH = (
+    "ShaderNodeBump",
+    "ShaderNodeFresnel",
+    "ShaderNodeLayerWeight",
+    "GeometryNodeRepeatInput",
+    "GeometryNodeMenuSwitch",
+)
 
 
 def read(node: NodeView, identifier: str) -> Found:
@@ -62,14 +68,15 @@ def _group(node: NodeView, output: str) -> Found:
         node.refuse("its node group is missing")
     if tree.output is None or output not in tree.nodes[tree.output].inputs:
         return as_output(node, output, None)
-    if node.data.outputs[output].type in TYPES and _is_plain(tree):
-        return _call_group(node, tree, tree.output, output)
-    inside = Scope(tree, lambda identifier: read(node, identifier))
+    is_plain = node.data.outputs[output].type in TYPES and _is_plain(tree)
+    if is_plain and (found := _call_group(node, tree, tree.output, output)):
+        return found
+    inside = Scope(tree, lambda identifier: read(node, identifier), depth=node.scope.depth)
     inside = node.scope.inner.setdefault(node.data.name, inside)
     return as_output(node, output, node.walk.input(inside, tree.nodes[tree.output], output))
 
 
-def _call_group(node: NodeView, tree: Tree, last: str, output: str) -> Found:
+def _call_group(node: NodeView, tree: Tree, last: str, output: str) -> Found | None:
     """Call the group as a function, which has just the inputs and outputs that matter here."""
     walk, sockets = node.walk, node.data.inputs
     arguments = {
@@ -97,6 +104,8 @@ def _call_group(node: NodeView, tree: Tree, last: str, output: str) -> Found:
     results = [walk.input(inside, tree.nodes[last], name) for name in wanted]
     result = Items([each.value for each in results]) if len(wanted) > 1 else results[0].value
     needed = {each.key for each in in_order([result])}
+    if walk.bumped is not None and walk.bumped.key in needed:
+        return None  # it would measure the displacement's slope all over again
     passed = {name: each for name, each in arguments.items() if each.key in needed}
     surface = [SURFACE] * (SURFACE.key in needed)
     routine = Routine(tree.name, [*surface, *passed.values()], result)
@@ -110,5 +119,7 @@ FOLLOWERS: Mapping[str, Callable[[NodeView, str], Found]] = {
     "NodeReroute": _pass_on,
     "NodeImplicitConversion": _pass_on,
     "NodeGroupInput": _group_input,
+    "GeometryNodeRepeatInput": _group_input,
+    "NodeClosureInput": _group_input,
     "ShaderNodeGroup": _group,
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from ..edsl.intrinsics import normalize
+from ..edsl.lib.normals import normal_to_object
 from ..edsl.matrices import Mat4
 from .errors import NodeWarning, Untraceable
 from .expression import SURFACE, Expr, Setting, Table, call
@@ -56,6 +57,10 @@ class NodeView:
         """A number, vector or matrix from the node's properties, as a uniform."""
         return Setting(self.scope.address(self.data, name), kind, value, title)
 
+    def control(self, kind: Any, value: Any) -> Expr:
+        """The value of a node that holds nothing else. Outside groups, it is a script's parameter."""
+        return self.setting("value", kind, value, self.title * (self.scope.tree is self.graph.tree))
+
     def table(self, rows: Rows) -> Expr:
         """The rows of a ramp or of curves, which the called function gets as a `Lookup`."""
         return Table(self.scope.address(self.data, "table"), rows, self.title)
@@ -74,7 +79,24 @@ class NodeView:
 
     def normal(self, identifier: str = "Normal") -> Expr:
         """A normal input in world space, or else the surface's own."""
-        return self[identifier] if self.linked(identifier) else SURFACE.field("world_normal")
+        return self[identifier] if self.linked(identifier) else self.shading_normal
+
+    def given_normal(self, *, own_only: bool = False) -> dict[str, Expr]:
+        """The argument `normal`, unless it would be `s.world_normal`, or with `own_only` unlinked."""
+        is_given = self.linked("Normal") or not (own_only or self.walk.bumped is None)
+        return {"normal": self.normal()} if is_given else {}
+
+    @property
+    def shading_normal(self) -> Expr:
+        """The surface's normal in world space, tilted by the material's displacement."""
+        return SURFACE.field("world_normal") if self.walk.bumped is None else self.walk.bumped
+
+    @property
+    def object_normal(self) -> Expr:
+        """The shading normal in object space."""
+        if self.walk.bumped is None:
+            return SURFACE.field("normal")
+        return call(normalize, call(normal_to_object, self.object_to_world, self.walk.bumped))
 
     @property
     def object_to_world(self) -> Expr:
@@ -94,6 +116,12 @@ class NodeView:
     def warn(self, message: str) -> None:
         """Say that the result is approximated, and how."""
         self.walk.warnings[NodeWarning(self.graph.name, self.scope.path(self.data), message)] = None
+
+    def stand_in(self, value: Expr, message: str) -> Expr:
+        """`value`, with a warning that is given only if no later node makes it needless."""
+        warning = NodeWarning(self.graph.name, self.scope.path(self.data), message)
+        self.walk.stand_ins.setdefault(value.key, []).append(warning)
+        return value
 
     def refuse(self, reason: str) -> NoReturn:
         """Send the material to Cycles."""

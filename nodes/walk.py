@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from . import structure
+from . import structure, zones
 from .conversions import TYPES, convert, zero
 from .errors import NodeWarning
 from .expression import Expr, Setting
@@ -14,10 +14,11 @@ from .scope import Found, Scope
 from .table import all_kinds
 from .view import NodeView
 
+_FOLLOWERS = {**structure.FOLLOWERS, **zones.FOLLOWERS}
 _DEPTH = 40  # links followed in one go, well within Python's limit on recursion
 
 
-class _TooDeep(Exception):  # noqa: N818 (not an error)
+class _TooDeep(Exception):
     """Asks for an output to be worked out first, from the top of the stack."""
 
 
@@ -29,8 +30,10 @@ class Walk:
         self.root = Scope(graph.tree)
         self.warnings: dict[NodeWarning, None] = {}
         self.titles: dict[str, str] = {}  # by key: the node that an expression is the result of
-        self.types: dict[str, Any] = {}  # by key, for the same expressions
+        self.labels: set[str] = set()
         self.groups: dict[Any, Scope] = {}
+        self.stand_ins: dict[str, list[NodeWarning]] = {}  # by key: warnings if it is used
+        self.bumped: Expr | None = None  # the normal after displacement
         self._used: dict[Tree, set[Link]] = {}
         self._depth = 0
 
@@ -48,6 +51,14 @@ class Walk:
                 if (scope, link) in pending:
                     self.view(scope, scope.tree.nodes[link.node]).refuse("its links form a loop")
                 pending.append((scope, link))
+
+    def restart(self, bumped: Expr) -> None:
+        """Go on with another normal. Whatever does not depend on it comes out as before."""
+        self.root, self.groups, self.bumped = Scope(self.graph.tree), {}, bumped
+
+    def rename(self, old: Expr, new: Expr) -> None:
+        if old.key in self.titles:
+            self.titles[new.key] = self.titles[old.key]
 
     def view(self, scope: Scope, node: Node) -> NodeView:
         return NodeView(self, scope, node)
@@ -93,7 +104,7 @@ class Walk:
         view, socket = self.view(scope, node), node.outputs[output]
         if node.bypass is not None:
             return structure.bypass(view, output)
-        if follow := structure.FOLLOWERS.get(node.kind):
+        if follow := _FOLLOWERS.get(node.kind):
             return follow(view, output)
         kind = all_kinds().get(node.kind)
         if kind is None or kind.translate is None:
@@ -107,5 +118,7 @@ class Walk:
         outputs: Mapping[str, Any] = node.data.outputs
         several = sum(map(node.used, outputs)) > 1
         title = f"{node.title} {outputs[output].name}" if several else node.title
-        self.titles.setdefault(value.key, title)
-        self.types[value.key] = TYPES.get(outputs[output].type)
+        if node.data.label:
+            self.labels.add(title)
+        if self.titles.get(value.key) not in self.labels:
+            self.titles[value.key] = title

@@ -34,6 +34,7 @@ class SHADELOOM_PT_bake(bpy.types.Panel):
         row.operator("shadeloom.bake", icon="RENDER_STILL")
         _draw_switch(layout, context.object)
         layout.operator("shadeloom.export_gltf", icon="EXPORT")
+        layout.operator("shadeloom.convert", icon="TEXT")
         _draw_status(layout, context)
 
 

@@ -1,17 +1,262 @@
-"""Blender's shader nodes as sums of lobes."""
+"""Blender's shader nodes. Mix and add them, and `flatten` the result to a `PBR`.
+
+Normals and tangents are in world space.
+"""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from ..basic_types import Color, Float, Vec3
+from ..intrinsics import exp, max, min, mix, normalize, saturate, sqrt
+
+
+@dataclass(frozen=True, eq=False)
+class Lobe:
+    """One shader, with glTF's meaning for each field. None is glTF's default."""
+
+    # A "diffuse" lobe has no highlight, a "mirror" nothing else, and "light" reflects nothing.
+    role: Literal["surface", "diffuse", "mirror", "light", "clear"]
+    base_color: Any = None
+    alpha: Any = None
+    metallic: Any = None
+    roughness: Any = None
+    normal: Any = None
+    emission: Any = None
+    ior: Any = None
+    specular: Any = None
+    specular_color: Any = None
+    transmission: Any = None
+    clearcoat: Any = None
+    clearcoat_roughness: Any = None
+    clearcoat_normal: Any = None
+    sheen_color: Any = None
+    sheen_roughness: Any = None
+    anisotropy: Any = None
+    anisotropy_turns: Any = None
+    tangent: Any = None
 
 
 class BSDF:
-    """A sum of lobes."""
+    """Weighted lobes. With none, it is black."""
 
-    def __init__(self, **sums: Any) -> None:
-        self.sums = sums
+    def __init__(self, *lobes: Lobe) -> None:
+        self.weights: dict[Lobe, Any] = dict.fromkeys(lobes or [Lobe("light")], 1.0)
+        self.is_sum = False  # whether its weights may add up to more than 1
+
+    def __add__(self, other: BSDF) -> BSDF:
+        """Blender's Add Shader."""
+        return _joined([*self.weights.items(), *other.weights.items()], is_sum=True)
+
+
+def _joined(weighted: Iterable[tuple[Lobe, Any]], is_sum: bool) -> BSDF:
+    result = BSDF()
+    result.weights, result.is_sum = {}, is_sum
+    for lobe, weight in weighted:
+        result.weights[lobe] = result.weights[lobe] + weight if lobe in result.weights else weight
+    return result
+
+
+def mix_shader(a: BSDF, b: BSDF, factor: Any) -> BSDF:
+    """Blender's Mix Shader."""
+    t = saturate(Float(factor))
+    sides = ((a, 1 - t), (b, t))
+    weighted = [(lobe, w * share) for side, share in sides for lobe, w in side.weights.items()]
+    return _joined(weighted, a.is_sum or b.is_sum)
+
+
+def reflectance(ior: Any) -> Any:
+    """The share of light that a dielectric reflects head-on."""
+    return ((ior - 1) / (ior + 1)) ** 2
+
+
+def _highlight(ior: Any, specular: Any, color: Any, ior_varies: bool) -> dict[str, Any]:
+    """glTF has one index of refraction for a material, so one that varies becomes a colour."""
+    if ior is not None:
+        ior = max(Float(ior), 1e-5)
+        ior = max(ior, 1 / ior)  # reflects as much, and glTF has none under 1
+    if ior is not None and ior_varies:
+        tint = Color(1) if color is None else color
+        ior, color = None, tint * (reflectance(ior) / reflectance(1.5))
+    return {"ior": ior, "specular": specular, "specular_color": color}
+
+
+def _unit(value: Any) -> Any:
+    return None if value is None else saturate(Float(value))
+
+
+def _color(value: Any) -> Any:
+    return None if value is None else max(Color(value), 0.0)
+
+
+def principled_bsdf(
+    *,
+    base_color: Any,
+    metallic: Any = 0.0,
+    roughness: Any = 0.5,
+    alpha: Any = 1.0,
+    normal: Any = None,
+    ior: Any = None,
+    ior_varies: bool = False,
+    specular_level: Any = None,
+    specular_tint: Any = None,
+    transmission: Any = None,
+    coat: Any = None,
+    coat_roughness: Any = 0.03,
+    coat_normal: Any = None,
+    sheen: Any = None,
+    sheen_roughness: Any = 0.5,
+    sheen_tint: Any = 1.0,
+    emission: Any = None,
+    emission_strength: Any = 1.0,
+    anisotropy: Any = None,
+    anisotropy_turns: Any = 0.0,
+    tangent: Any = None,
+) -> BSDF:
+    """Blender's Principled BSDF. What is left out, or None, needs no map."""
+    specular, tint = None, _color(specular_tint)
+    if specular_level is not None:
+        level = max(Float(specular_level), 0.0) * 2
+        specular, tint = min(level, 1.0), (Color(1) if tint is None else tint) * max(level, 1.0)
+    return BSDF(
+        Lobe(
+            "surface",
+            base_color=_color(base_color),
+            alpha=_unit(alpha),
+            metallic=_unit(metallic),
+            roughness=_unit(roughness),
+            normal=normal,
+            emission=None if emission is None else Color(emission) * emission_strength,
+            transmission=_unit(transmission),
+            clearcoat=_unit(coat),
+            clearcoat_roughness=_unit(coat_roughness),
+            clearcoat_normal=coat_normal,
+            sheen_color=None if sheen is None else _color(Color(sheen_tint) * sheen),
+            sheen_roughness=_unit(sheen_roughness),
+            anisotropy=_unit(anisotropy),
+            anisotropy_turns=anisotropy_turns,
+            tangent=tangent,
+            **_highlight(ior, specular, tint, ior_varies),
+        )
+    )
+
+
+def diffuse_bsdf(color: Any, normal: Any = None) -> BSDF:
+    """A matte surface."""
+    return BSDF(Lobe("diffuse", _color(color), normal=normal))
+
+
+def glossy_bsdf(
+    color: Any,
+    roughness: Any,
+    normal: Any = None,
+    *,
+    metal: bool = False,
+    anisotropy: Any = None,
+    anisotropy_turns: Any = 0.0,
+    tangent: Any = None,
+) -> BSDF:
+    """Blender's Glossy BSDF. With `metal`, it stays a metal however little of it is mixed in."""
+    lobe = Lobe("mirror", _color(color), roughness=_unit(roughness), normal=normal, tangent=tangent)
+    if anisotropy is not None:
+        strength = Float(anisotropy)
+        turns = anisotropy_turns + 0.25 * Float((strength < 0) == metal)
+        lobe = replace(lobe, anisotropy=_unit(abs(strength)), anisotropy_turns=turns)
+    return BSDF(replace(lobe, role="surface", metallic=Float(1)) if metal else lobe)
+
+
+def conductor_color(ior: Any, extinction: Any) -> Color:
+    """What a metal of a complex index of refraction reflects head-on."""
+    n, k = max(Vec3(ior), 0.0), max(Vec3(extinction), 0.0)
+    return Color(((n - 1) ** 2 + k * k) / ((n + 1) ** 2 + k * k))
+
+
+def glass_bsdf(
+    color: Any, roughness: Any, ior: Any, normal: Any = None, *, ior_varies: bool = False
+) -> BSDF:
+    """Blender's Glass BSDF."""
+    return principled_bsdf(
+        base_color=color,
+        roughness=roughness,
+        ior=ior,
+        ior_varies=ior_varies,
+        normal=normal,
+        transmission=1.0,
+    )
+
+
+def transparent_bsdf(color: Any = 1.0) -> BSDF:
+    """A surface that lets through the mean of `color`, and is otherwise black."""
+    c = Color(color)
+    return BSDF(Lobe("clear", alpha=saturate(1 - (c.r + c.g + c.b) / 3)))
+
+
+def sheen_bsdf(color: Any, roughness: Any, normal: Any = None) -> BSDF:
+    """Blender's Sheen BSDF."""
+    sheen = {"sheen_color": _color(color), "sheen_roughness": _unit(roughness)}
+    return BSDF(Lobe("light", normal=normal, **sheen))
 
 
 def emission_bsdf(color: Any, strength: Any = 1.0) -> BSDF:
-    """Light."""
-    return BSDF(emission=color * strength)
+    """Blender's Emission."""
+    return BSDF(Lobe("light", emission=Color(color) * strength))
+
+
+def fog_bsdf(color: Any, density: Any, emission: Any = 0.0) -> BSDF:
+    """A volume, as a matte skin that hides as much as one unit of its depth would."""
+    alpha = 1 - exp(-max(Float(density), 0.0))
+    return BSDF(Lobe("diffuse", _color(color), alpha=alpha, emission=Color(emission)))
+
+
+def dielectric(base: BSDF, gloss: BSDF, ior: Any = 1.5, *, ior_varies: bool = False) -> BSDF:
+    """`gloss`, of Glossy BSDFs, over `base` by Fresnel's law.
+
+    It becomes the highlight of the diffuse parts of `base`, and a clear coat on those that have one.
+    """
+    mirrors = gloss.weights.items()
+    color = sum(lobe.base_color * weight for lobe, weight in mirrors)
+    roughness = sum(lobe.roughness * weight for lobe, weight in mirrors)
+    normal = next((lobe.normal for lobe in gloss.weights if lobe.normal is not None), None)
+
+    def covered(lobe: Lobe) -> Lobe:
+        if lobe.role in ("surface", "mirror"):
+            strength = reflectance(max(Float(ior), 1e-5)) / reflectance(1.5)
+            coat = saturate(max(color.r, color.g, color.b) * strength)
+            return replace(
+                lobe, clearcoat=coat, clearcoat_roughness=roughness, clearcoat_normal=normal
+            )
+        if lobe.role == "clear":  # a pane of glass
+            clarity = Color(1 - lobe.alpha)
+            lobe = Lobe("surface", clarity, transmission=Float(1))
+        return replace(
+            lobe,
+            role="surface",
+            base_color=Color(0) if lobe.base_color is None else lobe.base_color,
+            roughness=roughness,
+            normal=_between(lobe.normal, normal),
+            **_highlight(ior, None, color, ior_varies),
+        )
+
+    return _joined([(covered(lobe), weight) for lobe, weight in base.weights.items()], base.is_sum)
+
+
+def _between(a: Any, b: Any) -> Any:
+    if a is None or b is None or a is b:
+        return b if a is None else a
+    return normalize(mix(Vec3(a), Vec3(b), 0.5))
+
+
+def fresnel(cosine: Any, ior: Any) -> Float:
+    """The share of unpolarised light that a dielectric reflects, by the cosine of its angle."""
+    c, eta = abs(Float(cosine)), max(Float(ior), 1e-5)
+    g = sqrt(eta * eta - 1 + c * c)  # 0 where all is reflected
+    a, b = (g - c) / (g + c), (c * (g + c) - 1) / (c * (g - c) + 1)
+    return Float(mix(1.0, 0.5 * a * a * (1 + b * b), Float(g > 0)))
+
+
+def facing(cosine: Any, blend: Any = 0.5) -> Float:
+    """Layer Weight's Facing, by the cosine of the angle of view."""
+    b = min(max(Float(blend), 0.0), 1 - 1e-5)
+    return Float(1 - abs(Float(cosine)) ** mix(2 * b, 0.5 / (1 - b), Float(b >= 0.5)))

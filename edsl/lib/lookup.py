@@ -1,14 +1,23 @@
-"""Tables of numbers, as behind Blender's ramps and curves."""
+"""Data that travels with a program: the tables behind ramps and curves, and images."""
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 from ..arrays import constant
-from ..basic_types import Vec4
+from ..basic_types import Int, IVec2, Vec4
+from ..body import active
+from ..buffers import Buffer
 from ..errors import TypeMismatch
+from ..images import Image
+from ..intrinsics import clamp
+from ..packing import Unorm8
+
+_ROW = struct.Struct("<4f")
 
 
 class Lookup:
@@ -32,4 +41,42 @@ class Lookup:
         return len(self._rows)
 
     def __getitem__(self, index: Any) -> Any:
-        return self._rows[index]
+        body = active()
+        if isinstance(index, int) or self._rows._layout.words <= body.target.largest_table:
+            return self._rows[index]
+        # A program may bind only a few buffers, so all its tables share one.
+        trace = body.trace
+        if Lookup not in trace.once:
+            trace.once[Lookup] = len(trace.bindings), Buffer("constant:lookups", Vec4, b"")
+        slot, rows = trace.once[Lookup]
+        if self not in trace.once:
+            held = trace.bindings[slot].data or b""
+            trace.once[self] = len(held) // _ROW.size
+            added = b"".join(_ROW.pack(*row.plain()) for row in self._rows)
+            trace.bindings[slot] = replace(trace.bindings[slot], data=held + added)
+        return rows[clamp(Int(index), 0, len(self) - 1) + trace.once[self]]
+
+
+class _StoredImage(Image[Any]):
+    _dimensions = 1  # as all data in a program is
+
+    def __init__(self, name: str, pixels: Any) -> None:
+        kind = Unorm8[Vec4] if pixels.dtype == "uint8" else Vec4
+        super().__init__(name, kind, pixels.tobytes())
+        self._pixels = pixels  # also keeps its id from being used again
+
+    @property
+    def size(self) -> IVec2:
+        return IVec2(self._pixels.shape[1], self._pixels.shape[0])
+
+
+def stored_image(pixels: Any) -> Image[Any]:
+    """A numpy array as an Image: (height, width, 4) of uint8 or float32, the bottom row first."""
+    shape = getattr(pixels, "shape", ())
+    if len(shape) != 3 or shape[2] != 4 or 0 in shape or pixels.dtype not in ("uint8", "float32"):
+        raise TypeMismatch("stored_image() takes an array (height, width, 4) of uint8 or float32")
+    trace = active().trace
+    if (key := (stored_image, id(pixels))) not in trace.once:
+        trace.once[key] = _StoredImage(f"constant:image:{len(trace.bindings)}", pixels)
+    image: Image[Any] = trace.once[key]
+    return image

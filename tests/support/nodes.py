@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing
 
 import bpy
 import numpy as np
+from support import cycles
 
 from shadeloom import Buffer, Color, Float, Output, Surface, Vec3, Vec4, kernel, thread_index
 from shadeloom.addon.node_graph import read_graph
@@ -18,7 +19,6 @@ from shadeloom.nodes.run import Inputs, Runner
 from shadeloom.nodes.scope import Found
 from shadeloom.nodes.walk import Walk
 from shadeloom.runtime.device import get_device
-from support import cycles
 
 
 def evaluate(build, inputs):

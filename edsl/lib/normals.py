@@ -1,0 +1,103 @@
+"""Bumps, normal maps and displacement, as Cycles has them. Normals are in world space."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ..basic_types import Color, Float, Vec3
+from ..body import active
+from ..functions import function
+from ..intrinsics import all, dot, is_finite, max, mix, normalize, saturate, select
+from ..matrices import Mat4
+from ..shader import Shader, var
+from ..surface import Surface
+from .geometry import normal_to_world, uv_frame
+
+
+def rises(s: Surface, heights: Callable[..., Any], here: Sequence[Any], *more: Any) -> list[Any]:
+    """For each height, the pair of how far it rises over `s.step_x` and over `s.step_y`.
+
+    `heights(s, *more)` is a `@function` that gives a tuple of them, and `here` is that tuple at `s`.
+    """
+    sh, indices = Shader(active()), range(len(here))
+    for index, value in enumerate(here):
+        setattr(sh, f"here_{index}", Float(value) if isinstance(value, float) else value)
+        for name in ("rise_x", "rise_y"):
+            setattr(sh, f"{name}_{index}", var(type(getattr(sh, f"here_{index}"))))
+    # Drivers inline every call, so a loop halves what they have to compile.
+    with sh.for_(2) as axis:
+        there = heights(s.stepped(select(axis == 0, s.step_x, s.step_y)), *more)
+        for index in indices:
+            setattr(sh, f"rise_x_{index}", getattr(sh, f"rise_y_{index}"))
+            setattr(sh, f"rise_y_{index}", there[index] - getattr(sh, f"here_{index}"))
+    return [(getattr(sh, f"rise_x_{index}"), getattr(sh, f"rise_y_{index}")) for index in indices]
+
+
+def _or_else(normal: Any, fallback: Any) -> Vec3:
+    return Vec3(select(all(is_finite(normal)) & (dot(normal, normal) > 0), normal, fallback))
+
+
+def bump(
+    s: Surface, rise: Sequence[Any], strength: Any = 1.0, distance: Any = 1.0, normal: Any = None
+) -> Vec3:
+    """Blender's Bump, for a height's pair of `rises`. A negative distance inverts it."""
+    base = s.world_normal if normal is None else Vec3(normal)
+    return bump_normal(s, base, rise[0] * distance, rise[1] * distance, strength)
+
+
+@function
+def bump_normal(sh: Shader, s: Surface, n: Vec3, x: Float, y: Float, strength: Float) -> Vec3:
+    sh.tilted = s.bumped(n, x, y)
+    return _or_else(normalize(mix(n, sh.tilted, max(strength, 0.0))), n)
+
+
+def displaced_normal(s: Surface, rise: Sequence[Any]) -> Vec3:
+    """The normal that a displacement gives, for that vector's pair of `rises`."""
+    return s.bumped(s.world_normal, dot(rise[0], s.world_normal), dot(rise[1], s.world_normal))
+
+
+def displacement(
+    s: Surface, height: Any, midlevel: Any, scale: Any, normal: Any = None, to_world: Any = None
+) -> Vec3:
+    """Blender's Displacement, in world space. With the object's matrix, heights scale with it."""
+    direction = normalize(s.world_normal) if normal is None else Vec3(normal)
+    if to_world is not None:
+        matrix = Mat4(to_world)
+        direction = matrix.transform_direction(normalize(normal_to_object(matrix, direction)))
+    return Vec3(direction * ((Float(height) - midlevel) * scale))
+
+
+def normal_to_object(to_world: Any, normal: Any) -> Vec3:
+    """A world normal in the space of an object, not of unit length."""
+    return Vec3(sum(row.xyz * part for row, part in zip(Mat4(to_world), normal, strict=False)))
+
+
+def tangent_displacement(s: Surface, offset: Any) -> Vec3:
+    """An offset along the tangent, normal and bitangent of the UV map, in world space."""
+    v = Vec3(offset)
+    return Vec3(Vec3(v.x, v.z, v.y) @ uv_frame(s))
+
+
+def normal_map(
+    s: Surface,
+    color: Any,
+    strength: Any = 1.0,
+    *,
+    space: str = "tangent",
+    flip: tuple[float, float, float] = (1, 1, 1),
+    uv_map: str = "",
+    to_object: Any = None,
+    normal: Any = None,
+) -> Vec3:
+    """Blender's Normal Map, in "tangent", "world" or "object" space, which needs `to_object`.
+
+    `flip` is (1, -1, 1) for DirectX's maps.
+    """
+    base, amount = s.world_normal if normal is None else normal, Float(strength)
+    v = active().settle((Vec3(Color(color)) * 2 - 1) * flip, "mapped")
+    if space == "tangent":
+        scaled = Vec3(v.xy * amount, mix(1.0, v.z, saturate(amount)))
+        return _or_else(active().settle(normalize(scaled @ uv_frame(s, uv_map))), base)
+    aim = normal_to_world(to_object, v) if space == "object" else normalize(v)
+    return _or_else(active().settle(normalize(mix(base, aim, max(amount, 0.0)))), base)

@@ -1,0 +1,179 @@
+"""Nodes that bring in values: of the surface, the object and the scene."""
+
+from __future__ import annotations
+
+from ...edsl.basic_types import Float, Vec3, Vec4
+from ...edsl.lib import geometry
+from ...edsl.matrices import Mat4
+from ..conversions import TYPES
+from ..expression import SURFACE, Expr, Setting, call
+from ..table import kind
+from ..transforms import inverse
+from ..view import NodeView
+
+_HEAD_ON = "depends on the view, and is baked as seen head-on"
+
+
+def _attribute(name: str, wanted: type, default: object) -> Expr:
+    return SURFACE.method("attribute", name, wanted, default)
+
+
+def _uv(name: str = "") -> Expr:
+    if name:
+        return _attribute(name, Vec3, (0.0, 0.0, 0.0))
+    return call(Vec3, SURFACE.field("uv"), 0.0)
+
+
+@kind("ShaderNodeValue", "ShaderNodeRGB")
+def value(node: NodeView, output: str) -> Expr:
+    socket = node.data.outputs[output]
+    return node.control(TYPES[socket.type], socket.value)
+
+
+@kind("FunctionNodeInputBool", "FunctionNodeInputInt", "FunctionNodeInputVector")
+def typed_value(node: NodeView, output: str) -> Expr:
+    held = node.properties[output.lower()]
+    if output == "Vector":
+        held = (*held[: node.properties.get("vector_dimensions", 3)], 0.0)[:3]
+    return node.control(TYPES[node.data.outputs[output].type], held)
+
+
+@kind("GeometryNodeInputSceneTime", note="The frame that is current when baking.")
+def scene_time(node: NodeView, output: str) -> Expr:
+    now = node.graph.frame if output == "Frame" else node.graph.seconds
+    return Setting(output.lower(), Float, now, output)
+
+
+@kind(
+    "ShaderNodeTexCoord",
+    exact=False,
+    note="Camera, Window and Reflection have stand-ins. From Instancer is ignored.",
+)
+def texture_coordinate(node: NodeView, output: str) -> Expr:
+    if node.properties["from_instancer"] and output in ("Generated", "UV"):
+        node.warn("From Instancer is ignored")
+    other = node.properties["object"]
+    if output == "Object" and other is not None:
+        matrix = node.setting("object", Mat4, inverse(other.matrix))
+        return matrix.method("transform_point", SURFACE.field("world_position"))
+    if output in ("Camera", "Window"):
+        stand_in = "the world position" if output == "Camera" else "Generated"
+        node.warn(f"{output} depends on the view, and is baked as {stand_in}")
+        return SURFACE.field("world_position" if output == "Camera" else "generated")
+    if output == "Reflection":
+        node.warn(f"Reflection {_HEAD_ON}")
+        return SURFACE.field("world_normal")
+    if output == "Normal":
+        return node.object_normal
+    return (
+        _uv()
+        if output == "UV"
+        else SURFACE.field("position" if output == "Object" else "generated")
+    )
+
+
+@kind("ShaderNodeUVMap")
+def uv_map(node: NodeView, output: str) -> Expr:
+    if node.properties["from_instancer"]:
+        node.warn("From Instancer is ignored")
+    return _uv(node.properties["uv_map"])
+
+
+@kind("ShaderNodeNewGeometry", exact=False, note="Incoming and Backfacing have stand-ins.")
+def new_geometry(node: NodeView, output: str) -> Expr:
+    if output == "Incoming":
+        node.warn(f"Incoming {_HEAD_ON}")
+    elif output == "Backfacing":
+        node.warn("Backfacing depends on the view, and is baked as seen from the front")
+    weights = SURFACE.field("weights")
+    face = _attribute("shadeloom:true_normal", Vec3, SURFACE.field("normal"))
+    return {
+        "Position": SURFACE.field("world_position"),
+        "Normal": node.shading_normal,
+        "Tangent": call(geometry.radial_tangent, SURFACE, "z", node.world_to_object),
+        "True Normal": call(geometry.normal_to_world, node.world_to_object, face),
+        "Incoming": SURFACE.field("world_normal"),
+        "Parametric": call(Vec3, 1.0 - weights[0] - weights[1], weights[0], 0.0),
+        "Backfacing": call(Float, 0.0),
+        "Pointiness": _attribute("shadeloom:pointiness", Float, 0.5),
+        "Random Per Island": _attribute("shadeloom:random_per_island", Float, 0.0),
+    }[output]
+
+
+@kind("ShaderNodeTangent")
+def tangent(node: NodeView, output: str) -> Expr:
+    if node.properties["direction_type"] == "UV_MAP":
+        return call(geometry.uv_tangent, SURFACE, node.properties["uv_map"])
+    axis = node.properties["axis"].lower()
+    return call(geometry.radial_tangent, SURFACE, axis, node.world_to_object)
+
+
+@kind("ShaderNodeObjectInfo")
+def object_info(node: NodeView, output: str) -> Expr:
+    obj = node.graph.object
+    held = {
+        "Location": tuple(row[3] for row in obj.matrix[:3]),
+        "Color": obj.color[:3],
+        "Alpha": obj.color[3],
+        "Object Index": float(obj.index),
+        "Material Index": float(node.graph.index),
+        "Random": obj.random,
+    }[output]
+    name = output.lower() if output.endswith("Index") else f"object {output.lower()}"
+    return Setting(name, TYPES[node.data.outputs[output].type], held, name)
+
+
+@kind("ShaderNodeAttribute", note="An instancer's attributes are read from the object itself.")
+def attribute(node: NodeView, output: str) -> Expr:
+    name, source = node.properties["attribute_name"], node.properties["attribute_type"]
+    wanted = TYPES[node.data.outputs[output].type]
+    if source == "INSTANCER":
+        node.warn("the attribute is read from the object, not from its instancer")
+    if source != "GEOMETRY":
+        held = node.setting("value", Vec4, node.properties["value"])
+        if output == "Fac":
+            return (held[0] + held[1] + held[2]) / 3.0
+        return held.field({"Color": "rgb", "Vector": "xyz", "Alpha": "a"}[output])
+    if output == "Alpha":
+        return _attribute(name, Vec4, (0.0, 0.0, 0.0, 1.0)).field("a")
+    return _attribute(name, wanted, 0.0 if wanted is Float else (0.0, 0.0, 0.0))
+
+
+@kind("ShaderNodeVertexColor")
+def color_attribute(node: NodeView, output: str) -> Expr:
+    name = node.properties["layer_name"] or "shadeloom:color"
+    return _attribute(name, Vec4, (0.0, 0.0, 0.0, 0.0)).field("rgb" if output == "Color" else "a")
+
+
+@kind("ShaderNodeWireframe", exact=False, note="Pixel Size has a stand-in.")
+def wireframe(node: NodeView, output: str) -> Expr:
+    size = node["Size"]
+    if node.properties["use_pixel_size"]:
+        node.warn("Pixel Size depends on the view, and a pixel is baked as 0.002 units")
+        size = size * 0.002
+    return call(geometry.wireframe, SURFACE, size)
+
+
+@kind(
+    "ShaderNodeHairInfo",
+    "ShaderNodeParticleInfo",
+    "ShaderNodePointInfo",
+    "ShaderNodeVolumeInfo",
+    exact=False,
+    note="Gives 0, as on a plain mesh.",
+)
+def not_a_mesh(node: NodeView, output: str) -> Expr:
+    node.warn("it gives 0, as on a plain mesh")
+    return call(TYPES[node.data.outputs[output].type], 0.0)
+
+
+@kind("ShaderNodeAmbientOcclusion", exact=False, note="Sees only the meshes that are baked.")
+def ambient_occlusion(node: NodeView, output: str) -> Expr:
+    node.warn("it is baked as if nothing were near")
+    return node["Color"] if output == "Color" else call(Float, 1.0)
+
+
+@kind("ShaderNodeBevel", exact=False)
+def bevel(node: NodeView, output: str) -> Expr:
+    node.warn("it is baked without rounding the edges")
+    return node.normal()

@@ -1,0 +1,37 @@
+"""Nodes that the walk follows by itself, and those that only Cycles can evaluate."""
+
+from ..table import structural, unsupported
+
+structural(
+    "NodeFrame", "NodeReroute", "NodeImplicitConversion", "NodeGroupInput", "NodeGroupOutput"
+)
+structural("ShaderNodeGroup", note="Traced once, as a function, if it computes only numbers.")
+structural("ShaderNodeOutputMaterial", note="Displacement is baked as bump.")
+structural(
+    "ShaderNodeOutputAOV",
+    "ShaderNodeOutputLight",
+    "ShaderNodeOutputLineStyle",
+    "ShaderNodeOutputWorld",
+    note="Has no bearing on a material's surface.",
+)
+structural(
+    "GeometryNodeRepeatInput",
+    "GeometryNodeRepeatOutput",
+    note="The number of iterations is fixed while tracing.",
+)
+structural("NodeClosureInput", "NodeClosureOutput", "NodeEvaluateClosure")
+structural("NodeCombineBundle", "NodeSeparateBundle", "NodeJoinBundle")
+structural("GeometryNodeMenuSwitch", "FunctionNodeInputMenu", note="Fixed while tracing.")
+
+unsupported("ShaderNodeScript", reason="only Cycles can run an OSL script")
+unsupported("ShaderNodeRaycast", reason="only Cycles can cast rays into the scene")
+unsupported("ShaderNodeTexSky", "ShaderNodeTexIES", reason="this texture is meant for lights")
+unsupported("ShaderNodeUVAlongStroke", reason="this node is meant for line styles")
+unsupported("ShaderNodeShaderToRGB", reason="its result depends on the scene's lights")
+unsupported(
+    "ShaderNodeBsdfHair",
+    "ShaderNodeBsdfHairPrincipled",
+    "ShaderNodeBsdfRayPortal",
+    "ShaderNodeEeveeSpecular",
+    reason="this shader has no rule for glTF",
+)

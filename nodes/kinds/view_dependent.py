@@ -1,0 +1,45 @@
+"""Nodes that depend on the view, which a texture cannot. They are baked as seen head-on."""
+
+from __future__ import annotations
+
+from ...edsl.basic_types import Float, Vec3
+from ...edsl.intrinsics import dot, max
+from ...edsl.lib import bsdf
+from ..expression import SURFACE, Expr, call
+from ..table import kind
+from ..view import NodeView
+
+_NOTE = "Seen head-on. Exact where it mixes a Glossy BSDF over another shader."
+_HEAD_ON = "it depends on the view, and is baked as seen head-on"
+_DISTANCE = 10.0
+
+
+def _cosine(node: NodeView) -> Expr:
+    if node.given_normal():
+        return call(dot, SURFACE.field("world_normal"), node.normal())
+    return call(Float, 1.0)
+
+
+@kind("ShaderNodeFresnel", exact=False, note=_NOTE)
+def fresnel(node: NodeView, output: str) -> Expr:
+    return node.stand_in(call(bsdf.fresnel, _cosine(node), node["IOR"]), _HEAD_ON)
+
+
+@kind("ShaderNodeLayerWeight", exact=False, note=_NOTE)
+def layer_weight(node: NodeView, output: str) -> Expr:
+    if output == "Facing":
+        return node.stand_in(call(bsdf.facing, _cosine(node), node["Blend"]), _HEAD_ON)
+    ior = 1.0 / call(max, 1.0 - node["Blend"], 1e-5)
+    return node.stand_in(call(bsdf.fresnel, _cosine(node), ior), _HEAD_ON)
+
+
+@kind("ShaderNodeLightPath", exact=False, note="A camera ray of length 10.")
+def light_path(node: NodeView, output: str) -> Expr:
+    node.warn("it depends on the ray, and is baked for a camera ray")
+    return call(Float, {"Is Camera Ray": 1.0, "Ray Length": _DISTANCE}.get(output, 0.0))
+
+
+@kind("ShaderNodeCameraData", exact=False, note="The middle of the view, 10 units away.")
+def camera_data(node: NodeView, output: str) -> Expr:
+    node.warn("it depends on the view, and is baked for the middle of the view, 10 units away")
+    return call(Vec3, 0.0, 0.0, 1.0) if output == "View Vector" else call(Float, _DISTANCE)

@@ -1,0 +1,184 @@
+"""Convert to Script: a description as a Python file that makes the same calls."""
+
+from __future__ import annotations
+
+import builtins
+import operator
+import textwrap
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..edsl.functions import function
+from ..edsl.lib.lookup import Lookup, stored_image
+from ..edsl.material import material
+from ..edsl.matrices import Mat4
+from ..edsl.pbr import PBR
+from ..edsl.signature import param
+from .expression import (
+    OPERATORS,
+    SURFACE,
+    Call,
+    Expr,
+    Fixed,
+    Routine,
+    Setting,
+    Table,
+    Texels,
+    in_order,
+)
+from .graph import Picture, Rows
+from .material import Description
+from .naming import Namer
+from .printing import INDENT, WIDTH, Printer, bracketed, number, quoted, statement
+
+_PACKAGE = __name__.removesuffix(".nodes.script")  # in Blender, not "shadeloom"
+_SYNTAX = (*OPERATORS, operator.neg, operator.getitem)
+_STRAIGHT = 3e-7  # a row this near the line between others is left out of a table
+_WIDEST_RANGE = 1e6  # beyond this, a limit means that there is none
+
+
+@dataclass(frozen=True)
+class Script:
+    """The source, and the pictures that it expects by name in an .npz file of its own name."""
+
+    text: str
+    pictures: Mapping[str, Picture]
+
+
+def to_script(description: Description, public: Mapping[str, Any]) -> Script:
+    """The script. What is among the `public` names is imported from the package itself."""
+    return _Writer(description, public).write()
+
+
+class _Writer:
+    def __init__(self, description: Description, public: Mapping[str, Any]) -> None:
+        self.description, self.public = description, public
+        self.all = list(in_order([description.result], into_routines=True))
+        self.namer = Namer(["s", "sh", "np", "Path", "IMAGES", "float", "abs"])
+        self.names: dict[Any, str] = {SURFACE.key: "s"}
+        self.imports: dict[str, list[str]] = {}
+        self.pictures: dict[str, Picture] = {}
+
+    def write(self) -> Script:
+        for thing in self._library():
+            self._import(thing)
+        data = [line for expr in self.all for line in self._data(expr)]
+        routines = [expr for expr in self.all if isinstance(expr, Routine)]
+        self.names |= {each.key: self.namer.claim(each.title) for each in routines}
+        blocks = [self._routine(each) for each in routines] + [self._material()]
+        sections = [self._header(), *blocks, *([data] if data else [])]
+        return Script("\n\n\n".join("\n".join(each) for each in sections) + "\n", self.pictures)
+
+    def _library(self) -> Iterator[Any]:
+        yield from (material, PBR, SURFACE.kind)
+        for expr in self.all:
+            if isinstance(expr, Call) and callable(expr.function) and expr.function not in _SYNTAX:
+                yield expr.function
+            elif isinstance(expr, Fixed) and callable(expr.value):
+                yield expr.value
+            elif isinstance(expr, Setting):
+                yield from (expr.kind, param) if expr.title and _range(expr) else (expr.kind,)
+            elif isinstance(expr, Routine):
+                yield from (function, *(each.kind for each in expr.parameters))
+            elif isinstance(expr, Table | Texels):
+                yield Lookup if isinstance(expr, Table) else stored_image
+
+    def _import(self, thing: Any) -> None:
+        name = thing.__name__
+        if thing in self.names or getattr(builtins, name, None) is thing:
+            self.names.setdefault(thing, name)
+            self.namer.taken.add(self.names[thing])
+            return
+        module = "" if self.public.get(name) is thing else thing.__module__.removeprefix(_PACKAGE)
+        alias = self.names[thing] = self.namer.claim(name) if name in self.namer.taken else name
+        self.namer.taken.add(alias)
+        self.imports.setdefault(module, []).append(name if alias == name else f"{name} as {alias}")
+
+    def _header(self) -> list[str]:
+        # Nothing from the file may stand in the first two lines, where Python seeks an encoding.
+        lines = ['"""A material, converted from its nodes by Shadeloom."""', ""]
+        notes = [f"Material: {quoted(self.description.name)}"]
+        notes += [f"Approximated: {quoted(w.node)}: {w.message}" for w in self.description.warnings]
+        for note in notes:
+            printable = "".join(each if each.isprintable() else " " for each in note)
+            lines += textwrap.wrap(printable, WIDTH, initial_indent="# ", subsequent_indent="#   ")
+        lines.append("")
+        if self.pictures:
+            lines += ["from pathlib import Path", "", "import numpy as np", ""]
+        for module, names in sorted(self.imports.items()):
+            start, listed = f"from shadeloom{module} import ", bracketed("", sorted(names))
+            line = start + ", ".join(listed.items)
+            lines += [line] if len(line) <= WIDTH else statement(start, listed, "")
+        if self.pictures:
+            lines += ["", 'IMAGES = dict(np.load(Path(__file__).with_suffix(".npz")))']
+        return lines
+
+    def _data(self, expr: Expr) -> list[str]:
+        """What is too long to stand where it is used."""
+        if isinstance(expr, Texels):
+            name = Namer([*self.pictures, "file", "allow_pickle"]).claim(expr.picture.name)
+            self.pictures[name] = expr.picture
+            self.names[expr.key] = f"{self.names[stored_image]}(IMAGES[{quoted(name)}])"
+        elif isinstance(expr, Table):
+            name = self.names[expr.key] = self.namer.claim(expr.title, upper=True)
+            rows = [f"{INDENT}{index}: {number(expr.rows[index])}," for index in _bends(expr.rows)]
+            return [f"{name} = {self.names[Lookup]}({{", *rows, "})"]
+        elif isinstance(expr, Setting) and expr.kind is Mat4:
+            name = self.names[expr.key] = self.namer.claim(expr.name, upper=True)
+            rows = [number(row) for row in expr.value]
+            return statement(f"{name} = ", bracketed(self.names[Mat4], rows), "")
+        return []
+
+    def _function(self, decorator: Any, name: str, routine: Routine, defaults: bool) -> list[str]:
+        namer, names, parameters = Namer(self.namer.taken), dict(self.names), []
+        for each in routine.parameters:
+            names[each.key] = "s" if each is SURFACE else namer.claim(each.title)
+            default = self._default(each) if defaults and isinstance(each, Setting) else ""
+            parameters.append(f"{names[each.key]}: {self.names[each.kind]}{default}")
+        header = bracketed(name, ["sh", *parameters] if defaults else parameters)
+        end = f" -> {self.names[PBR]}:" if defaults else ":"
+        body = Printer(self.description, names, namer).body(routine.result)
+        return [f"@{self.names[decorator]}", *statement("def ", header, "", end), *body]
+
+    def _routine(self, routine: Routine) -> list[str]:
+        return self._function(function, self.names[routine.key], routine, defaults=False)
+
+    def _material(self) -> list[str]:
+        controls = [expr for expr in self.all if isinstance(expr, Setting) and expr.title]
+        whole = Routine("", [SURFACE, *controls], self.description.result)
+        self.namer.taken.add(name := Namer(self.namer.taken).claim(self.description.name))
+        return self._function(material, name, whole, defaults=True)
+
+    def _default(self, setting: Setting) -> str:
+        value, limits = number(setting.value), _range(setting)
+        if not limits:
+            return f" = {value}"
+        ends = [f"{name}={number(limit)}" for name, limit in limits.items()]
+        return f" = {bracketed(self.names[param], [value, *ends]).text}"
+
+
+def _range(setting: Setting) -> dict[str, float]:
+    """The limits that mean something. Blender lets a typed value pass them."""
+    if setting.limits is None or isinstance(setting.value, tuple):
+        return {}
+    low, high = setting.limits
+    limits = {"min": min(low, setting.value), "max": max(high, setting.value)}
+    return {name: limit for name, limit in limits.items() if abs(limit) < _WIDEST_RANGE}
+
+
+def _bends(rows: Rows) -> list[int]:
+    """The rows between which the table runs straight."""
+
+    def is_straight(start: int, end: int) -> bool:
+        return all(
+            abs(a + (b - a) * (index - start) / (end - start) - value)
+            <= _STRAIGHT * max(abs(a), abs(b))
+            for index in range(start + 1, end)
+            for a, b, value in zip(rows[start], rows[end], rows[index], strict=True)
+        )
+
+    kept = [0]
+    while (start := kept[-1]) < len(rows) - 1:
+        kept.append(next(e for e in range(len(rows) - 1, start, -1) if is_straight(start, e)))
+    return kept

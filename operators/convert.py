@@ -1,0 +1,77 @@
+"""bpy.ops.shadeloom.convert"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import StringProperty
+
+from ..edsl.errors import ShadeloomError
+
+
+class SHADELOOM_OT_convert(bpy.types.Operator):
+    """Write a material's nodes as a Python script that bakes the same maps"""
+
+    bl_idname = "shadeloom.convert"
+    bl_label = "Convert to Script"
+    bl_options = {"UNDO"}
+
+    __annotations__ = {
+        "material": StringProperty(
+            name="Material",
+            description="A material's name. Empty for the active object's active material",
+            options={"SKIP_SAVE", "HIDDEN"},
+        ),
+        "filepath": StringProperty(
+            name="File Path",
+            description="The .py file to write. Empty for a new text in the Text Editor",
+            subtype="FILE_PATH",
+            options={"SKIP_SAVE"},
+        ),
+        "check_existing": bpy.props.BoolProperty(default=True, options={"HIDDEN"}),
+    }
+
+    def invoke(self: Any, context: Any, event: Any) -> Any:
+        return self.convert(context, may_ask=True)
+
+    def execute(self: Any, context: Any) -> Any:
+        return self.convert(context, may_ask=False)
+
+    def convert(self: Any, context: Any, may_ask: bool) -> Any:
+        from ..addon import node_script
+
+        try:
+            material = _chosen(self.material, context.object)
+            script, warnings = node_script.convert(material, context.object)
+            name = f"{bpy.path.clean_name(material.name)}.py"
+            if self.filepath:
+                place = node_script.save(script, Path(bpy.path.abspath(self.filepath)))[0]
+            elif not script.pictures:
+                text = bpy.data.texts.new(name)
+                text.from_string(script.text)
+                place = f"{text.name}, in the Text Editor"
+            elif may_ask:
+                self.material, self.filepath = material.name, name
+                context.window_manager.fileselect_add(self)
+                return {"RUNNING_MODAL"}
+            else:
+                raise ShadeloomError("the material has images, which need a file: give filepath")
+        except ShadeloomError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        for warning in warnings:
+            self.report({"WARNING"}, str(warning))
+        self.report({"INFO"}, f"Wrote {place}")
+        return {"FINISHED"}
+
+
+def _chosen(name: str, obj: Any) -> Any:
+    from ..addon.node_script import find_material
+
+    if name:
+        return find_material(name)
+    if obj is None or obj.active_material is None:
+        raise ShadeloomError("select an object that has a material")
+    return obj.active_material
