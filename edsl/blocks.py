@@ -9,11 +9,11 @@ from typing import Any
 
 from . import conversion
 from .basic_types import Int, UInt
-from .body import INDENT, Body, Scope
+from .body import INDENT, SPILL_LENGTH, Body, Scope
 from .errors import MisplacedStatement, PythonControlFlow, TypeMismatch
 from .location import Location, caller
-from .python_state import PythonState
-from .safe import choose
+from .primitives import helper
+from .python_state import PythonState, ended_early
 from .targets.forms import ATOM
 from .value import Value, describe
 
@@ -55,9 +55,10 @@ class Block:
             return
         self.body.end_chain()
         self.scope.close()
-        self.close()
         self.state.check(self.is_loop, self.index)
-        self.body.last_exit = self.state.frame, self.state.frame.f_lineno
+        self.close()
+        frame = sys._getframe(1)
+        self.body.last_exits[frame] = frame.f_lineno
 
     def enter_scope(self) -> None:
         kind = "loop" if self.is_loop else "branch"
@@ -140,6 +141,19 @@ class Loop(Block):
         self.body.emit("}")
 
 
+@helper
+def still_counting(index: Any, stop: Any, step: Any) -> Any:
+    return ((step > 0) & (index < stop)) | ((step < 0) & (index > stop))
+
+
+def _short(body: Body, bound: Any, wish: str) -> Any:
+    """A bound that no store changes, and too short to spill the loop's test out of its header."""
+    bound = body.settle(bound, wish)
+    if bound._literal is None and len(bound._text) > SPILL_LENGTH // 4:
+        return body.temporary(type(bound), bound._text, wish)
+    return bound
+
+
 class For(Loop):
     """Counts as Python's `range` does, with its bounds read once."""
 
@@ -157,12 +171,12 @@ class For(Loop):
         body, kind = self.body, self.kind
         body.end_chain()
         start, stop, step = self.bounds
-        stop, step = body.settle(stop, "stop"), body.settle(step, "step")
+        stop, step = _short(body, stop, "stop"), _short(body, step, "step")
         depth = sum(scope.kind == "loop" for scope in body.scope.enclosing())
         name = body.names.claim("ijk"[depth % 3])
         index = body.value(kind, (name, ATOM))
         if step._literal is None:
-            test = choose(step < 0, index > stop, index < stop)
+            test = still_counting(index, stop, step)
         else:
             test = index > stop if step._literal < 0 else index < stop
         texts = body.use(start)[0], body.use(test)[0], body.target.increment(name, body.use(step))
@@ -187,13 +201,21 @@ class While(Loop):
         body = self.body
         self.begin(body.target.endless_loop())
         test = conversion.condition(self.condition(), "the condition of while_")
-        if test._literal is True:
+        self.is_endless = test._literal is True
+        if self.is_endless:
             return
         text, _ = body.use(test)
         if len(body.lines) == self.scope.opened_at:
             body.lines[-1] = self.outer, f"while ({text}) {{", caller()
         else:
             body.statement(f"if ({body.use(~test)[0]}) {{ break; }}")
+
+    def close(self) -> None:
+        super().close()
+        if self.is_endless and not self.scope.has_break:
+            self.outer.returned = True
+            if self.body.result:  # never reached, but not every compiler can tell
+                self.body.emit(f"return {self.body.use(self.body.result._zero())[0]};")
 
 
 def check_blocks(body: Body, returned: object) -> None:
@@ -204,9 +226,9 @@ def check_blocks(body: Body, returned: object) -> None:
     if body.broken_at:
         raise PythonControlFlow("an exception left this block half traced", body.broken_at)
     # A `return` inside a `with` leaves its frame at the line of the `with`.
-    if returned is not None and body.last_exit:
-        frame, line = body.last_exit
-        if frame.f_code is body.code and frame.f_lineno == line:
+    for frame, line in body.last_exits.items():
+        gave_a_value = frame.f_code is body.code and returned is not None
+        if frame.f_lineno == line and (gave_a_value or ended_early(frame, line)):
             where = Location(frame.f_code.co_filename, line)
             raise PythonControlFlow(f"Python's return cannot leave a traced block: {mend}", where)
     for chain in body.chains:

@@ -1,7 +1,7 @@
 """The lines of the function being traced, and the rules that keep eager emission right.
 
-An expression that names a variable is only good until that variable is next stored to. So each value
-remembers the line it was made at, and a use that comes too late reads a copy declared at that line.
+An expression that names a variable is only good until that variable is next stored to. So each
+value remembers the line it was made at, and a use that comes too late reads a copy declared there.
 """
 
 from __future__ import annotations
@@ -10,9 +10,9 @@ from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
 from types import CodeType, FrameType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from .errors import MisplacedStatement, OutOfScope
+from .errors import MisplacedStatement, NotAVariable, OutOfScope
 from .location import Location, caller
 from .names import Names
 from .targets.forms import ATOM, Expression
@@ -37,7 +37,7 @@ class Scope:
         self.kind = kind  # "function", "branch", "loop", "gap", or the implicit input it stands for
         self.depth: int = parent.depth + (kind != "gap") if parent else 1
         self.open = True
-        self.returned = self.has_jump = self.has_barrier = False
+        self.returned = self.has_jump = self.has_break = self.has_barrier = False
         self.opened_at = len(body.lines) if body else 0
         self.copies_at: int | None = None  # set where no statement can stand, as in `else if (...)`
         self.names: list[str] = []
@@ -46,7 +46,7 @@ class Scope:
     def close(self) -> None:
         self.open = False
         if self.body:
-            self.body.names.used.difference_update(self.names)
+            self.body.names.release(self.names)
         for gap in self.gaps:
             gap.close()
 
@@ -67,6 +67,23 @@ class Variable:
     scope: Scope
     shared: bool = False  # in workgroup memory, where other threads store too
     stored_at: int = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Declaration:
+    """What `var` and `shared` give, for `sh.name = ...` to declare."""
+
+    initial: Value
+    shared: bool = False
+
+    def _misused(self, *_: object) -> NoReturn:
+        raise NotAVariable("var(...) must be assigned to the generator: write sh.name = var(...)")
+
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = _misused
+    __lt__ = __gt__ = __le__ = __ge__ = __getitem__ = __setitem__ = __bool__ = _misused
+
+    def __repr__(self) -> str:
+        return "a var(...) that was not assigned to sh.name"
 
 
 class Body:
@@ -90,7 +107,7 @@ class Body:
         self.code: CodeType | None = None
         self.unentered: dict[object, Location | None] = {}
         self.broken_at: Location | None = None
-        self.last_exit: tuple[FrameType, int] | None = None
+        self.last_exits: dict[FrameType, int] = {}
         self.scratch_names: dict[Location, set[str]] = {}
         self._copies: dict[int, list[tuple[Scope, str, Location | None]]] = {}
         self._newest_temporary: tuple[Value, str] | None = None
@@ -104,6 +121,7 @@ class Body:
             self._admit(value)
         if value._reads and self.is_stale(value):
             self.pin(value)
+        value._used_at = len(self.lines)
         return value._text, value._rank
 
     def _admit(self, value: Value) -> None:
@@ -115,7 +133,7 @@ class Body:
         if value._origin:
             made += f" (from line {value._origin.line})"
         if scope.kind == "stored":
-            raise OutOfScope(f"{made} has had a part stored to since: read the variable again")
+            raise OutOfScope(f"{made} has been stored to since: read the variable again")
         if scope.body is self:
             raise OutOfScope(
                 f"{made} is used after its block closed: "
@@ -187,7 +205,8 @@ class Body:
             return None
         self._newest_temporary = None
         self.lines.pop()
-        self.names.used.discard(value._scope.names.pop())
+        value._scope.names.remove(value._text)
+        self.names.release([value._text])
         return newest[1]
 
     def read(self, variable: Variable) -> Any:

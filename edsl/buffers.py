@@ -13,6 +13,8 @@ from .basic_types import Int, IVec2, UInt
 from .body import Body, active
 from .definitions import Definition, define
 from .errors import NotAVariable, PythonControlFlow, TypeMismatch
+from .generics import Bound, infer, is_open
+from .location import Location, caller
 from .numeric import Numeric, numeric_type
 from .places import in_range, nearest_index
 from .program import Binding
@@ -22,6 +24,7 @@ from .value import Value, coerce, describe, leaves
 
 T = TypeVar("T")
 
+_MOST_WORDS_READ_AGAIN = 8  # a larger element is read once, into a temporary
 _FORMATS = {"f32": "f", "i32": "i", "u32": "I", "bool": "I"}
 
 
@@ -65,10 +68,8 @@ class Resource(Generic[T]):
         if key not in body.trace.once:
             with body.trace.function(verb) as inner:
                 inner.needs.add(self._name)
-                names = ["index", "value", "other"]
-                values = [
-                    inner.value(type(v), (inner.claim(n), ATOM)) for n, v in zip(names, given)
-                ]
+                named = zip(("index", "value", "other"), given, strict=False)
+                values = [inner.value(type(v), (inner.claim(n), ATOM)) for n, v in named]
                 trace_body(inner, *values)
             parameters = [(value._text, type(value), False) for value in values]
             body.trace.once[key] = define(inner, f"{self._name}_{verb}", parameters)
@@ -77,7 +78,7 @@ class Resource(Generic[T]):
         if definition.result is None:
             body.statement(text + ";")
             return None
-        if pure and isinstance(definition.result, type) and issubclass(definition.result, Numeric):
+        if pure and definition.result._layout.words <= _MOST_WORDS_READ_AGAIN:
             return body.value(definition.result, (text, ATOM), given)
         return body.temporary(definition.result, text, f"{self._name}_item")
 
@@ -166,6 +167,19 @@ class Atomic(Output[T]):
     """
 
     _atomic = True
+    _last_read: tuple[Any, Location | None] = None, None
+
+    def __getitem__(self, index: Any) -> Any:
+        self._last_read = index, caller()
+        return super().__getitem__(index)
+
+    def __setitem__(self, index: Any, thing: Any) -> None:
+        if self._last_read[0] is index and self._last_read[1] == caller():
+            raise TypeMismatch(
+                f"another thread can come between this read and store: "
+                f"write {self._name}.add(index, value) or its like"
+            )
+        super().__setitem__(index, thing)
 
     def _change(self, operation: str, index: Any, *things: Any) -> Any:
         def change(body: Body, i: Any, *values: Any) -> None:
@@ -232,10 +246,13 @@ def split_annotation(annotation: Any) -> tuple[type[Resource[Any]], Any]:
     return typing.get_origin(annotation) or annotation, element
 
 
-def check_resource(annotation: Any, thing: Any, role: str) -> None:
+def check_resource(annotation: Any, thing: Any, bound: Bound, role: str) -> None:
     origin, element = split_annotation(annotation)
     if not isinstance(thing, origin):
         raise TypeMismatch(f"{role} must be {origin.__name__}[...], not {describe(thing)}")
-    if element not in (None, Any, thing._element, thing._kind) and not isinstance(element, TypeVar):
+    if is_open(element):
+        if not infer(element, thing._kind, bound):
+            raise TypeMismatch(f"{role} must hold a matching type, not {thing._layout.name}")
+    elif element not in (None, Any, thing._element, thing._kind):
         wanted = packing.element_of(element)[1].name
         raise TypeMismatch(f"{role} must hold {wanted}, not {thing._layout.name}")

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from .location import Location, caller
+import os
+from types import TracebackType
+
+from .location import Location, caller, is_ours
 
 
 class ShadeloomError(Exception):
@@ -26,6 +29,26 @@ class TraceError(ShadeloomError):
 
     def __init__(self, message: str, location: Location | None = None) -> None:
         super().__init__(message, location or caller())
+
+
+class OwnFramesHidden:
+    """Leaves only the user's frames in the traceback of a TraceError that passes through it."""
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: BaseException | None, entry: TracebackType | None) -> None:
+        if not isinstance(error, TraceError) or os.environ.get("SHADELOOM_FULL_TRACEBACK"):
+            return
+        entries = []
+        while entry:
+            entries.append(entry)
+            entry = entry.tb_next
+        kept = None
+        for each in reversed(entries):
+            if not is_ours(each.tb_frame):
+                kept = TracebackType(kept, each.tb_frame, each.tb_lasti, each.tb_lineno)
+        error.__traceback__ = kept
 
 
 class TypeMismatch(TraceError, TypeError):

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import inspect
 import typing
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NoReturn, Self, TypeVar
 
 from . import places
 from .arrays import contents
@@ -19,7 +20,7 @@ from .generics import Bound, alternatives, is_shader_annotation, match, substitu
 from .numeric import Scalar
 from .shader import Shader, assign, leave
 from .signature import ABSENT, Signature, Slot
-from .structs import Results, from_class, results_type
+from .structs import Results, Struct, from_class, results_type
 from .targets.forms import ATOM
 from .threads import note_barrier
 from .value import Value, describe, is_concrete
@@ -56,6 +57,16 @@ class InOut(Generic[T]):
     def value(self, thing: Any) -> None:
         assign(self._body(), self._variable, thing)
 
+    def _misused(self, *_: object) -> NoReturn:
+        name = self._variable.name
+        raise NotAVariable(f"{name} is InOut: read and assign {name}.value")
+
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = _misused
+    __lt__ = __gt__ = __le__ = __ge__ = __getitem__ = __setitem__ = __bool__ = _misused
+
+    def __repr__(self) -> str:
+        return f"the InOut {self._variable.name} without its .value"
+
 
 class Fixed:
     """A Python value, for which the function is specialised."""
@@ -63,6 +74,13 @@ class Fixed:
     def __init__(self, thing: Any, role: str) -> None:
         self.thing = thing
         self.key = _freeze(thing, role)
+
+    @property
+    def mark(self) -> str:
+        """A word for the name of the specialised function."""
+        if isinstance(self.thing, int | str):
+            return str(self.thing)
+        return str(getattr(self.thing, "__name__", None) or getattr(self.thing, "_name", ""))
 
 
 def _freeze(thing: Any, role: str) -> Hashable:
@@ -77,9 +95,23 @@ def _freeze(thing: Any, role: str) -> Hashable:
         return type(thing), *(_freeze(item, role) for item in thing)
     if isinstance(thing, dict):
         return dict, _freeze(list(thing.items()), role)
-    if hasattr(thing, "tolist"):
+    if hasattr(type(thing), "tolist"):
         return type(thing), _freeze(thing.tolist(), role)
-    return (type(thing), thing) if isinstance(thing, Hashable) else (id(thing), repr(thing))
+    if not isinstance(thing, Hashable):
+        return id(thing), repr(thing), _settings(thing)
+    return type(thing), thing, _settings(thing)
+
+
+def _settings(thing: Any) -> Hashable:
+    """The numbers and strings that an object holds or a function closes over, which may change."""
+    if inspect.isfunction(thing):
+        held = []
+        for cell in thing.__closure__ or ():
+            with contextlib.suppress(ValueError):  # not assigned yet
+                held.append(cell.cell_contents)
+    else:
+        held = [] if inspect.isclass(thing) else list(getattr(thing, "__dict__", {}).values())
+    return tuple(item for item in held if isinstance(item, int | float | str))
 
 
 def _is_in_out(slot: Slot) -> bool:
@@ -92,10 +124,8 @@ def _classify(slot: Slot, thing: Any, bound: Bound, role: str) -> Value | Fixed:
         return thing
     if _is_in_out(slot):
         thing = thing.value if isinstance(thing, InOut) else thing
-        if (
-            not isinstance(thing, Value)
-            or match(annotation.__args__[0], thing, bound, role) is not thing
-        ):
+        (wanted,) = annotation.__args__
+        if not isinstance(thing, Value) or match(wanted, thing, bound, role) is not thing:
             raise NotAVariable(f"{role} is InOut: it must be a variable of exactly its type")
         return thing
     if thing is None and type(None) in alternatives(annotation):
@@ -103,12 +133,18 @@ def _classify(slot: Slot, thing: Any, bound: Bound, role: str) -> Value | Fixed:
     if is_shader_annotation(annotation):
         return match(annotation, thing, bound, role)
     if is_resource_annotation(annotation):
-        check_resource(annotation, thing, role)
+        check_resource(annotation, thing, bound, role)
     elif isinstance(thing, Value) and annotation in (ABSENT, Any):
         return thing
     elif isinstance(thing, Scalar) and thing._literal is not None:
         thing = thing.plain()
     return Fixed(thing, role)
+
+
+def _bound_by(instance: Any) -> Bound:
+    """What `Self` and a generic struct's variables mean in a method of this instance."""
+    generic, arguments = getattr(instance, "_specialises", (Struct, ()))
+    return {Self: type(instance), **dict(zip(generic._variables, arguments, strict=True))}
 
 
 def _result_type(annotation: Any, bound: Bound, role: str) -> type[Value] | None:
@@ -150,7 +186,8 @@ class Function(Generic[R]):
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = f"{owner.__name__}_{name}"
-        self.signature.names[owner.__name__] = owner
+        variables = {each.__name__: each for each in getattr(owner, "_variables", ())}
+        self.signature.names |= {**variables, owner.__name__: owner}
 
     def __get__(self, instance: object, owner: type | None = None) -> Callable[..., R]:
         return self if instance is None else functools.partial(self, instance)
@@ -158,12 +195,13 @@ class Function(Generic[R]):
     def __call__(self, *positional: Any, **named: Any) -> R:
         body, slots = active(), self.signature.slots
         given = self.signature.bind(positional, named)
-        bound: Bound = {}
+        bound = _bound_by(given[0]) if self.signature.is_method and given else {}
         # Traced arguments come first, so that they decide what a type variable means to literals.
         for index in sorted(range(len(slots)), key=lambda i: not isinstance(given[i], Value)):
             role = f"{slots[index].name} of {self.name}()"
             given[index] = _classify(slots[index], given[index], bound, role)
-        key = self, *(each.key if isinstance(each, Fixed) else type(each) for each in given)
+        kinds = (each.key if isinstance(each, Fixed) else type(each) for each in given)
+        key = self, _settings(self.signature.python), *kinds
         definition = body.trace.once.get(key)
         if definition is _TRACING:
             raise Recursion(f"{self.name}() calls itself: use a loop, or count down a Python int")
@@ -195,11 +233,19 @@ class Function(Generic[R]):
                 else:
                     arguments.append(body.value(kind, (name, ATOM)))
             run_body(signature, body, arguments)
-        return define(body, self.name, parameters, signature.origin)
+        return define(body, self._wish(caller, given), parameters, signature.origin)
+
+    def _wish(self, caller: Body, given: Sequence[Value | Fixed]) -> str:
+        """Its own name, and for a further specialisation, what sets that one apart."""
+        marks = [each.mark if isinstance(each, Fixed) else type(each).__name__ for each in given]
+        first = caller.trace.once.setdefault((self, "first"), marks)
+        different = (mark for mark, old in zip(marks, first, strict=True) if mark != old)
+        return "_".join([self.name, *dict.fromkeys(different)])
 
     def _emit_call(self, body: Body, definition: Definition, given: Sequence[Value | Fixed]) -> Any:
         """Calls are made at once, which keeps them in Python's order."""
-        pairs = [(s, v) for s, v in zip(self.signature.slots, given) if isinstance(v, Value)]
+        slots = self.signature.slots
+        pairs = [(s, v) for s, v in zip(slots, given, strict=True) if isinstance(v, Value)]
         changed = [Borrowed(body, value) if _is_in_out(slot) else None for slot, value in pairs]
         variables = [each.variable for each in changed if each]
         if len(set(variables)) < len(variables):
@@ -223,13 +269,16 @@ class Function(Generic[R]):
             result = body.temporary(definition.result, definition.call(body, texts), wish)
         for each in filter(None, changed):
             each.give_back()
+        for (_, value), each in zip(pairs, changed, strict=True):
+            if each:
+                places.retire(value)
         if isinstance(result, Results):
             return tuple(result._member(index) for index in range(len(result._members())))
         return result
 
 
 class Borrowed:
-    """An in-out argument. A part of a variable is copied in and back, as WGSL cannot point at one."""
+    """An in-out argument. A part of a variable is copied in and back: WGSL cannot point at one."""
 
     def __init__(self, body: Body, value: Value) -> None:
         self._body, self._place = body, places.resolve(value)
@@ -265,6 +314,9 @@ def struct(plain: type[T]) -> Any:
     """
     if not inspect.isclass(plain):
         raise TypeMismatch(f"@struct takes a class, not {describe(plain)}")
+    for name in ("__init__", "__new__", "__post_init__"):
+        if name in vars(plain):
+            raise TypeMismatch(f"a struct cannot have {name}: build it in a classmethod")
     methods = {
         name: Function(member, is_method=True)
         for name, member in vars(plain).items()
@@ -274,4 +326,11 @@ def struct(plain: type[T]) -> Any:
 
 
 # Python needs their answers while tracing.
-_PYTHON_PROTOCOL = ("__len__", "__iter__", "__repr__", "__str__", "__annotate_func__")
+_PYTHON_PROTOCOL = (
+    "__len__",
+    "__iter__",
+    "__repr__",
+    "__str__",
+    "__annotate_func__",
+    "__annotate__",
+)

@@ -7,13 +7,13 @@ import types
 import typing
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from .conversion import lift
 from .errors import TypeMismatch
 from .value import Value, coerce, describe, is_concrete
 
-Bound = dict[TypeVar, Any]  # each variable's shader type or Python value
+Bound = dict[Any, Any]  # each variable's shader type or Python value
 
 
 @dataclass(frozen=True)
@@ -23,27 +23,35 @@ class Open:
     origin: Any
     arguments: tuple[Any, ...]
 
+    def __or__(self, other: Any) -> Any:
+        return typing.Union[self, other]  # noqa: UP007 (this is what makes | work)
+
+    __ror__ = __or__
+
 
 def is_open(argument: Any) -> bool:
-    return isinstance(argument, TypeVar | Open)
+    return isinstance(argument, TypeVar | Open) or argument is Self
 
 
 def substitute(annotation: Any, bound: Bound) -> Any:
     """The annotation with its bound variables filled in."""
-    if isinstance(annotation, TypeVar):
+    if isinstance(annotation, TypeVar) or annotation is Self:
         return bound.get(annotation, annotation)
     if isinstance(annotation, Open):
         return annotation.origin[tuple(substitute(each, bound) for each in annotation.arguments)]
     return annotation
 
 
-def _infer(annotation: Any, actual: Any, bound: Bound) -> bool:
+def infer(annotation: Any, actual: Any, bound: Bound) -> bool:
+    """Whether the actual type or length fits, binding the annotation's variables if so."""
     if isinstance(annotation, TypeVar):
+        if annotation.__constraints__ and actual not in annotation.__constraints__:
+            return False
         return bool(bound.setdefault(annotation, actual) == actual)
     if isinstance(annotation, Open):
         origin, arguments = getattr(actual, "_specialises", (None, ()))
         pairs = zip(annotation.arguments, arguments, strict=False)
-        return origin is annotation.origin and all(_infer(a, b, bound) for a, b in pairs)
+        return origin is annotation.origin and all(infer(a, b, bound) for a, b in pairs)
     return bool(annotation == actual)
 
 
@@ -61,23 +69,21 @@ def is_shader_annotation(annotation: Any) -> bool:
 
 
 def match(annotation: Any, thing: Any, bound: Bound, role: str) -> Value:
-    """`thing` as the value that a shader annotation asks for, binding the annotation's variables."""
+    """`thing` as the value that a shader annotation asks for, binding its variables."""
     annotation = substitute(annotation, bound)
     if is_concrete(annotation):
         value: Value = coerce(thing, annotation, role)
         return value
-    options = alternatives(annotation)
+    options = getattr(annotation, "__constraints__", ()) or alternatives(annotation)
     if type(thing) not in options:
         for option in filter(is_concrete, options):
             if (converted := option._coerce(thing)) is not None:
-                return typing.cast(Value, converted)
+                thing = converted
+                break
     value = lift(thing, role)
-    for option in options:
-        if (
-            isinstance(value, option)
-            if isinstance(option, type)
-            else _infer(option, type(value), bound)
-        ):
+    for option in alternatives(annotation):
+        is_class = isinstance(option, type)
+        if isinstance(value, option) if is_class else infer(option, type(value), bound):
             return value
     wanted = " or ".join(getattr(getattr(o, "origin", o), "__name__", str(o)) for o in options)
     raise TypeMismatch(f"{role} must be a matching {wanted}, not {describe(thing)}")
@@ -86,15 +92,12 @@ def match(annotation: Any, thing: Any, bound: Bound, role: str) -> Value:
 def defining_names() -> Mapping[str, Any]:
     """What annotations in quotes can see: the names where the calling decorator was applied."""
     frame = sys._getframe(1)
-    home = __package__ or ""
-    while (
-        frame.f_back
-        and frame.f_code.co_name != "<module>"
-        and (
-            frame.f_globals.get("__package__") == home
-            or frame.f_globals.get("__name__") == "typing"
-        )
-    ):
+    package = __name__.removesuffix("edsl.generics")
+    decorators = f"{package}runtime.kernel", "typing"
+    while frame.f_back and frame.f_code.co_name != "<module>":
+        module = frame.f_globals.get("__name__", "")
+        if module not in decorators and frame.f_globals.get("__package__") != __package__:
+            break
         frame = frame.f_back
     if frame.f_locals is frame.f_globals:
         return frame.f_globals
@@ -106,9 +109,8 @@ def evaluate(annotation: Any, names: Mapping[str, Any], owner: Callable[..., Any
     variables = {each.__name__: each for each in getattr(owner, "__type_params__", ())}
     try:
         while isinstance(annotation, str):
-            annotation = eval(
-                annotation, {**getattr(owner, "__globals__", {}), **names, **variables}
-            )  # noqa: S307
+            visible = {**getattr(owner, "__globals__", {}), **names, **variables}
+            annotation = eval(annotation, visible)
     except NameError as error:
         raise TypeMismatch(f"in an annotation of {owner.__name__}: {error}") from None
     return annotation

@@ -10,7 +10,7 @@ from typing import Any
 from . import inputs
 from .body import Body
 from .buffers import is_resource_annotation, split_annotation
-from .errors import TraceError, TypeMismatch
+from .errors import OwnFramesHidden, TraceError, TypeMismatch
 from .functions import Fixed, run_body
 from .images import OutputImage
 from .program import Parameter, Program
@@ -53,8 +53,9 @@ class EntryPoint:
         if unknown := self.split(fixed)[1]:
             raise TypeMismatch(f"{self.name}() has no parameter {min(unknown)} of a Python type")
         _ = self.parameters
-        key = key, Fixed(dict(sorted(fixed.items())), self.name).key
-        program = self._programs.pop(key, None) or trace()
+        key = key, Fixed([self.signature.python, sorted(fixed.items())], self.name).key
+        with OwnFramesHidden():
+            program = self._programs.pop(key, None) or trace()
         self._programs[key] = program
         if len(self._programs) > _KEPT_PROGRAMS:
             del self._programs[next(iter(self._programs))]
@@ -103,9 +104,10 @@ class KernelSource(EntryPoint):
                 raise
             run_body(self.signature, body, arguments)
 
-        return self.cached(
-            target, fixed, lambda: trace_kernel(self.name, target, self.workgroup, fill)
-        )
+        with OwnFramesHidden():
+            return self.cached(
+                target, fixed, lambda: trace_kernel(self.name, target, self.workgroup, fill)
+            )
 
 
 def _checked_workgroup(given: int | Sequence[int]) -> tuple[int, int, int]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import os
 import sys
 from types import FrameType
@@ -9,6 +11,8 @@ from typing import NamedTuple
 
 # The shader library lies in here too, so a mistake made through it is blamed on its caller.
 _HERE = os.path.dirname(__file__) + os.sep
+_LANGUAGE = _HERE, contextlib.__file__, functools.__file__  # its calls pass through these two
+_RUNTIME = os.path.join(os.path.dirname(os.path.dirname(__file__)), "runtime", "")
 
 
 class Location(NamedTuple):
@@ -21,12 +25,17 @@ class Location(NamedTuple):
         return f"{self.file}:{self.line}"
 
 
+def is_ours(frame: FrameType) -> bool:
+    """Whether it runs the language or the runtime."""
+    return frame.f_code.co_filename.startswith((*_LANGUAGE, _RUNTIME))
+
+
 def caller() -> Location | None:
     """The innermost line on the stack that is not part of the language itself."""
     frame: FrameType | None = sys._getframe(1)
     while frame is not None:
         file = frame.f_code.co_filename
-        if not file.startswith(_HERE):
+        if not file.startswith(_LANGUAGE):
             return Location(file, frame.f_lineno)
         frame = frame.f_back
     return None

@@ -29,7 +29,7 @@ class Matrix(Struct):
     def __new__(cls, *rows: Any) -> Self:
         size = len(cls._fields)
         if len(rows) == 1:
-            return coerce(rows[0], cls, f"the argument of {cls.__name__}()")
+            return coerce(rows[0], cls, f"the argument of {cls.__name__}()").__copy__()
         identity = [[float(i == j) for j in range(size)] for i in range(size)]
         return super().__new__(cls, *(rows or identity))
 

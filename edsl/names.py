@@ -4,16 +4,24 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 _LONGEST = 48
 
 
+def _romanised(letter: str) -> str:
+    """Accents are dropped, and Greek letters are spelled out."""
+    if letter.isascii():
+        return letter
+    words = unicodedata.name(letter, "").lower().split()
+    return words[-1] if words[:1] == ["greek"] else ""
+
+
 @lru_cache(maxsize=4096)
 def identifier(name: str) -> str:
     """ASCII, with no leading or doubled underscore, which WGSL and C++ reserve."""
-    text = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    text = name if name.isascii() else "".join(map(_romanised, unicodedata.normalize("NFKD", name)))
     text = re.sub(r"[^A-Za-z0-9]+", "_", text)[:_LONGEST].strip("_") or "value"
     return f"n{text}" if text[0].isdigit() else text
 
@@ -35,3 +43,13 @@ class Names:
             name = f"{stem}_{suffix}"
         self.used.add(name)
         return name
+
+    def release(self, names: Iterable[str]) -> None:
+        """Free these names. The last numbers given out are given again, which keeps them small."""
+        for name in names:
+            self.used.discard(name)
+            stem = name.rpartition("_")[0]
+            while (suffix := self._next_suffix.get(stem, 2) - 1) >= 2:
+                if f"{stem}_{suffix}" in self.used:
+                    break
+                self._next_suffix[stem] = suffix

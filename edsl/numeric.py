@@ -80,6 +80,9 @@ class Numeric(Value):
     def __divmod__(self, other: Any) -> tuple[Any, Any]:
         return self // other, self % other
 
+    def __rdivmod__(self, other: Any) -> tuple[Any, Any]:
+        return other // self, other % self
+
     def __pow__(self, other: Any) -> Any:
         return operators.power(self, other)
 
@@ -138,7 +141,7 @@ class Numeric(Value):
         return operators.unary("neg", "-", self)
 
     def __pos__(self) -> Self:
-        return self
+        return self.__copy__()
 
     def __abs__(self) -> Self:
         return self if self._storage == "u32" else operators.unary("abs", "abs", self)
@@ -146,7 +149,9 @@ class Numeric(Value):
     def __invert__(self) -> Self:
         return operators.unary("not", "~", self)
 
-    def __round__(self) -> Self:
+    def __round__(self, digits: None = None) -> Any:
+        if digits is not None:
+            raise TypeMismatch("round() takes no digits here: write round(x * 100) / 100")
         return operators.unary("round", "round", self) if self._storage == "f32" else self
 
 
@@ -210,7 +215,8 @@ class Vector(Numeric):
     __slots__ = ()
 
     def __new__(cls, *parts: Any) -> Self:
-        return conversion.vector(cls, parts)
+        vector: Self = conversion.vector(cls, parts)
+        return vector.__copy__()
 
     @classmethod
     def _coerce(cls, thing: Any) -> Self | None:

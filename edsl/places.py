@@ -52,11 +52,17 @@ def _store_all(stores: Sequence[tuple[Part, Value]]) -> None:
         lines.append(_guarded(body, f"{text} = {body.use(value)[0]};", guards))
     for line in lines:
         body.store(variable, line)
-    # A Python name for the whole would otherwise go on meaning the old value, to everyone's surprise.
-    holder: Variable | Part | None = stores[0][0]
-    while isinstance(holder, Part):
-        holder.whole._scope = _STORED
-        holder = holder.whole._place
+    retire(stores[0][0].whole)
+
+
+def retire(value: Value) -> None:
+    """Refuse further use of a value that was stored through, and of those it is a part of.
+
+    A Python name for it would otherwise go on meaning the old value, to everyone's surprise.
+    """
+    value._scope = _STORED
+    if isinstance(value._place, Part):
+        retire(value._place.whole)
 
 
 def _guarded(body: Body, line: str, guards: Sequence[Value]) -> str:
@@ -71,7 +77,7 @@ def _resolve(body: Body, place: Part) -> tuple[Variable, str, list[Value]]:
     if whole._place is None:
         raise NotAVariable(
             f"this {type(whole).__name__} is a value, which cannot change: "
-            "declare sh.name = var(...), and store to a part of sh.name"
+            "declare sh.name = var(...), and store to a part of sh.name itself"
         )
     if isinstance(whole._place, Variable):
         variable, text, guards = whole._place, whole._place.text, list[Value]()

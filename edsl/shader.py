@@ -2,37 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any, NoReturn
+from collections.abc import Callable
+from typing import Any
 
 from . import conversion
 from .arrays import MAX_LOCAL_WORDS
 from .blocks import Block, Branch, For, While
-from .body import ACTIVE, Body, Scope, Variable
+from .body import ACTIVE, Body, Declaration, Scope, Variable
 from .errors import MisplacedStatement, NotAVariable, OutOfScope, TypeMismatch, UnknownName
 from .structs import Results, results_type
 from .targets.forms import ATOM
-from .value import Value, coerce, describe, is_concrete, sequence
+from .value import Value, coerce, describe, is_concrete
 
 MAX_SHARED_WORDS = 4096  # WebGPU's default limit
 
 
-@dataclass(frozen=True, eq=False)
-class Declaration:
-    """What `var` and `shared` give, for `sh.name = ...` to declare."""
-
-    initial: Value
-    shared: bool = False
-
-    def _misused(self, *_: object) -> NoReturn:
-        raise NotAVariable("var(...) must be assigned to the generator: write sh.name = var(...)")
-
-    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = _misused
-    __lt__ = __gt__ = __le__ = __ge__ = __getitem__ = __setitem__ = __bool__ = _misused
-
-
 def var(initial: Any) -> Any:
     """Declare a variable: `sh.total = var(0.0)`. Given a type, it starts at zero."""
+    if isinstance(initial, list) and not 2 <= len(initial) <= 4:
+        raise TypeMismatch(f"var() cannot hold {describe(initial)}: write var(Array([...]))")
     return Declaration(
         initial._zero() if is_concrete(initial) else conversion.lift(initial, "var()")
     )
@@ -107,9 +95,10 @@ def leave(body: Body, thing: Any) -> None:
         if body.result is None:
             thing = tuple(conversion.lift(item, role) for item in thing)
             body.result = results_type(tuple(map(type, thing)))
-        if len(thing) != len(body.result._members()):
-            raise TypeMismatch(f"{role} must have {len(body.result._members())} items")
-        thing = body.result(*sequence(thing) or ())
+        results: Any = body.result
+        if len(thing) != len(results._members()):
+            raise TypeMismatch(f"{role} must have {len(results._members())} items")
+        thing = results(*thing)
     body.leave(coerce(thing, body.result, role) if body.result else conversion.lift(thing, role))
 
 
@@ -184,9 +173,21 @@ class Shader:
         """`with sh.if_(x > 0):` runs its block where the condition holds."""
         return Branch(self._active(), "if_", condition)
 
-    def elif_(self, condition: Any) -> Block:
+    @property
+    def elif_(self) -> Callable[[Any], Block]:
         """Follows an if_ or elif_ block. The condition is evaluated only if those did not run."""
-        return Branch(self._active(), "elif_", condition)
+        # Python looks this up before it traces the condition, which could open an if_ of its own.
+        chain = self._body.chain
+
+        def branch(condition: Any) -> Block:
+            body = self._active()
+            if chain and body.chain is not chain:
+                raise MisplacedStatement(
+                    "the condition of elif_ cannot assign or open blocks: make that a @function"
+                )
+            return Branch(body, "elif_", condition)
+
+        return branch
 
     def else_(self) -> Block:
         """Follows an if_ or elif_ block."""
@@ -216,6 +217,7 @@ class Shader:
         if loop.has_barrier:
             raise MisplacedStatement(f"{keyword}_ would keep this thread from the loop's barrier")
         loop.has_jump = True
+        loop.has_break |= keyword == "break"
         body.statement(f"{keyword};")
 
     def return_(self, *values: Any) -> None:

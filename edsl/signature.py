@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import inspect
-import typing
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from .errors import TypeMismatch
-from .generics import defining_names, evaluate, is_shader_annotation
+from .generics import defining_names, evaluate
 from .location import Location
 
 ABSENT: Any = inspect.Parameter.empty
@@ -55,7 +54,7 @@ class Signature:
         self.name = python.__name__
         self.origin = Location(python.__code__.co_filename, python.__code__.co_firstlineno)
         self.names = dict(defining_names()) if _has_quotes(python) else {}
-        self._is_method = is_method
+        self.is_method = is_method
 
     def _annotation(self, name: str) -> Any:
         return evaluate(self.python.__annotations__.get(name, ABSENT), self.names, self.python)
@@ -66,14 +65,14 @@ class Signature:
 
     @cached_property
     def generator_at(self) -> int | None:
-        """Where `sh` goes: first, unless that has a shader type; in a method, where it is named."""
+        """Where `sh` goes: first, unless that has another type; in a method, where it is named."""
         names = list(inspect.signature(self.python).parameters)
         if "sh" in names[:2]:
             return names.index("sh")
-        if self._is_method or not names:
+        if self.is_method or not names:
             return None
         first = self._annotation(names[0])
-        return None if is_shader_annotation(first) or typing.get_origin(first) else 0
+        return 0 if first in (ABSENT, Any) or getattr(first, "__name__", "") == "Shader" else None
 
     @cached_property
     def slots(self) -> tuple[Slot, ...]:
@@ -95,9 +94,10 @@ class Signature:
         most = sum(not slot.by_name_only for slot in slots)
         if len(positional) > most:
             names = ", ".join(slot.name for slot in slots)
-            raise TypeMismatch(
-                f"{self.name}({names}) got {len(positional)} arguments; sh is implied"
+            hint = (
+                "" if self.generator_at is None else ": its first parameter is sh, and is implied"
             )
+            raise TypeMismatch(f"{self.name}({names}) got {len(positional)} arguments{hint}")
         rest = slots[len(positional) :]
         if unknown := named.keys() - {slot.name for slot in rest}:
             raise TypeMismatch(f"{self.name}() got an unknown or repeated argument {min(unknown)}")

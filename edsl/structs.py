@@ -181,6 +181,9 @@ def from_class(plain: type, methods: Mapping[str, Any]) -> Any:
         raise TypeMismatch(f"the struct {plain.__name__} can only inherit from a struct")
     private = ("__dict__", "__weakref__", "__orig_bases__", "__hash__")
     members = {name: member for name, member in vars(plain).items() if name not in private}
+    if issubclass(plain, Struct):  # inheriting has turned its defaults into fields already
+        members = {name: member for name, member in members.items() if name not in plain._fields}
+        members |= {name: plain._defaults[name] for name in fields if name in plain._defaults}
     members |= {"__slots__": (), "_variables": getattr(plain, "__parameters__", ()), **methods}
     return type(plain.__name__, bases or (Struct,), members, fields=fields)
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from .basic_types import Int, IVec3, UVec3
 from .body import Body, active
+from .definitions import define
 from .errors import MisplacedStatement
-from .primitives import helper
 from .safe import choose
+from .targets.forms import ATOM
 
 
 def _implicit(text: str, source: str) -> IVec3:
@@ -27,18 +26,18 @@ def grid_size() -> IVec3:
     return _implicit(active().target.uniform("grid"), "params")
 
 
-@helper
-def flat_index(position: Any, size: Any) -> Any:
-    # The last workgroups of a kernel with barriers reach outside the grid, and must not wrap into it.
-    inside = (position.x < size.x) & (position.y < size.y)
-    index = position.x + size.x * (position.y + size.y * position.z)
-    return choose(inside, index, size.x * size.y * size.z)
-
-
 def thread_index() -> Int:
     """This thread's number in the grid, with x counting fastest."""
-    index: Int = flat_index(thread_position(), grid_size())
-    return index
+    body = active()
+    if thread_index not in body.trace.once:
+        with body.trace.function("thread_index") as inner:
+            at, size = thread_position(), grid_size()
+            # A kernel with barriers has threads outside the grid, which must not wrap into it.
+            inside = inner.settle((at.x < size.x) & (at.y < size.y), "inside")
+            index = inner.settle(at.x + size.x * (at.y + size.y * at.z), "index")
+            inner.leave(choose(inside, index, size.x * size.y * size.z))
+        body.trace.once[thread_index] = define(inner, "thread_index", [])
+    return body.value(Int, (body.trace.once[thread_index].call(body, []), ATOM))
 
 
 def workgroup_position() -> IVec3:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, TypeVar
 
 from .errors import PythonControlFlow, TypeMismatch
 from .location import Location
@@ -19,7 +19,17 @@ V = TypeVar("V", bound="Value")
 class Value:
     """An immutable value of a shader: either a literal, or an expression in the target's syntax."""
 
-    __slots__ = ("_born", "_literal", "_origin", "_place", "_rank", "_reads", "_scope", "_text")
+    __slots__ = (
+        "_born",
+        "_literal",
+        "_origin",
+        "_place",
+        "_rank",
+        "_reads",
+        "_scope",
+        "_text",
+        "_used_at",
+    )
     __array_ufunc__ = None  # makes numpy's scalars defer to our reflected operators
 
     _layout: ClassVar[Layout]  # absent on a generic type
@@ -31,6 +41,7 @@ class Value:
     _origin: Location | None
     _reads: tuple[Variable, ...]  # the variables that the text names
     _born: int  # how many lines its function had when it was made
+    _used_at: int  # and when it was last used, if ever
     _place: Variable | Part | None  # what a store to one of its parts would change
 
     @classmethod
@@ -57,7 +68,7 @@ class Value:
 
     def _mix(self, other: Any, t: Any) -> Any:
         """`mix` for a struct or an array."""
-        from .intrinsics import mix  # noqa: PLC0415 (intrinsics are built on values)
+        from .intrinsics import mix  # intrinsics are built on values
 
         indices = range(len(self._members()))
         return self._assemble([mix(self._member(i), other._member(i), t) for i in indices])
@@ -90,6 +101,17 @@ class Value:
             f"{describe(self)} cannot be a key of a Python dict or set: use an Array or select(...)"
         )
 
+    def __copy__(self) -> Self:
+        """The same value, no longer a way to store to the variable that it was read from."""
+        if self._place is None:
+            return self
+        from .conversion import relabel
+
+        return relabel(type(self), self)
+
+    def __deepcopy__(self, _: object) -> Self:
+        return self.__copy__()
+
     def __repr__(self) -> str:
         if self._literal is not None:
             return f"{type(self).__name__}({self.plain()})"
@@ -114,7 +136,7 @@ def describe(thing: object) -> str:
     """A few words for an error message."""
     if isinstance(thing, Value):
         return f"a {'traced' if thing._literal is None else 'constant'} {type(thing).__name__}"
-    if thing is None or isinstance(thing, int | float | str):
+    if thing is None or isinstance(thing, int | float | str) or hasattr(thing, "_misused"):
         return repr(thing)
     if isinstance(thing, tuple | list):
         return f"a {type(thing).__name__} of {len(thing)}"

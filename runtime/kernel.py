@@ -11,6 +11,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from ..edsl.errors import OwnFramesHidden
 from ..edsl.kernel import KernelSource
 from ..edsl.program import Binding, Program
 from . import uniforms
@@ -38,7 +39,8 @@ class Kernel(KernelSource):
         """
         device = get_device(backend)
         self._check_names(arguments)
-        program = self.program(device.target, **self.split(arguments)[0])
+        with OwnFramesHidden():
+            program = self.program(device.target, **self.split(arguments)[0])
         bindings = [binding for binding in program.bindings if binding.data is None]
         values = {p.name: arguments[p.name] for p in program.parameters if p.name in arguments}
         contents = self._contents(bindings, arguments)
