@@ -26,7 +26,7 @@ from ..numeric import Vector
 from ..shader import Shader, var
 from ..value import coerce
 from . import hashes
-from .lattice import as_floats, as_point, converted, joined, neighbours
+from .lattice import as_floats, as_point, converted, counting, joined, neighbours
 
 _IMPULSES = 8  # in each cell
 _KERNEL_ENERGY = {2: 0.25, 3: 0.25 / math.sqrt(2)}  # the integral of a kernel's square
@@ -56,8 +56,8 @@ def phasor(sh: Shader, p: Vector, frequency: Float, spread: Float, angles: Any) 
     sh.total = var(Vec2)
     for offset in neighbours(sh, len(p), 1, unroll=False):
         sh.cell, sh.from_cell = converted(sh.home + offset, "f32"), sh.local - type(p)(offset)
-        with sh.for_(0, 3 * _IMPULSES, 3) as impulse:
-            turn, place, sign = (joined([*sh.cell, Float(impulse + i)]) for i in range(3))
+        for impulse in counting(sh, "impulse", 0, _IMPULSES - 1):
+            turn, place, sign = (joined([*sh.cell, Float(3 * impulse + i)]) for i in range(3))
             sh.gap = sh.from_cell - joined(hashes.to_floats(place, len(p)))
             sh.squared = dot(sh.gap, sh.gap)
             with sh.if_(sh.squared < 1):

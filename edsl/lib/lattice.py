@@ -11,7 +11,7 @@ from ..conversion import lift
 from ..errors import TypeMismatch
 from ..intrinsics import floor, max, select
 from ..numeric import Numeric, Vector, numeric_type
-from ..shader import Shader
+from ..shader import Shader, var
 from ..value import Value, coerce, describe
 
 T = TypeVar("T")
@@ -85,6 +85,19 @@ def wrapped(cell: Any, cells: Any) -> Any:
     return cell - converted(cells * floor((converted(cell, "f32") + 0.5) / cells), "i32")
 
 
+def counting(sh: Shader, name: str, first: int, last: Any) -> Iterator[Any]:
+    """Opens a loop that runs at least once, and yields its index, which is `sh.<name>`.
+
+    The test comes last, since a software driver goes through all of a round that it has left.
+    """
+    setattr(sh, name, var(first))
+    with sh.while_(lambda: True):
+        yield getattr(sh, name)
+        setattr(sh, name, getattr(sh, name) + 1)
+        with sh.if_(getattr(sh, name) > last):
+            sh.break_()
+
+
 def neighbours(sh: Shader, size: int, reach: int, *, unroll: bool = True) -> Iterator[Any]:
     """Opens loops over the cells around the origin, and yields their offsets, x fastest.
 
@@ -98,7 +111,7 @@ def neighbours(sh: Shader, size: int, reach: int, *, unroll: bool = True) -> Ite
             for x in range(-reach, reach + 1):
                 yield from walk((x, *outer))
         else:
-            with sh.for_(-reach, reach + 1) as index:
+            for index in counting(sh, "xyzw"[size - 1 - len(outer)], -reach, reach):
                 yield from walk((index, *outer))
 
     return walk(())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from ..basic_types import Color, Float, Int, Vec2
 from ..functions import function
@@ -13,7 +13,17 @@ from ..numeric import Numeric
 from ..shader import Shader, var
 from ..structs import Struct
 from .hashes import to_float
-from .lattice import Lazy, as_floats, as_period, as_point, check_choice, joined, known
+from .lattice import (
+    NEWEST_BLENDER,
+    Lazy,
+    as_floats,
+    as_period,
+    as_point,
+    check_choice,
+    counting,
+    joined,
+    known,
+)
 from .perlin import perlin
 
 Kind = Literal[
@@ -21,7 +31,15 @@ Kind = Literal[
 ]
 
 MOST_DETAIL = 15
+FUSED_SINCE = (5, 1)  # earlier builds round the shifts differently, which fine octaves magnify
 _SPENT = 0.001  # a hybrid multifractal stops at this weight
+
+
+class _Mode(NamedTuple):
+    kind: str
+    whole: bool
+    normalize: bool
+    fused: bool
 
 
 class Octaves(Struct):
@@ -37,7 +55,8 @@ class Octaves(Struct):
 
 def octaves(sh: Shader, detail: Any, *, whole: bool) -> Iterator[tuple[Any, Any]]:
     """Opens the loop over octaves. Yields the index, and a share that is under 1 for a fraction."""
-    with sh.for_(Int(detail if whole else ceil(detail)) + 1) as index:
+    sh.last = Int(detail if whole else ceil(detail))
+    for index in counting(sh, "octave", 0, sh.last):
         yield index, 1 if whole else min(detail - Float(index - 1), 1)
 
 
@@ -120,45 +139,45 @@ def musgrave(sh: Shader, p: Numeric, period: Any, layers: Octaves, whole: bool, 
 
 
 @cache
-def _far_away(size: int, seed: int) -> Any:
+def _far_away(size: int, seed: int, fused: bool) -> Any:
     """A fixed shift, behind which the same noise looks like another."""
     keys = [Float(seed)] if size == 1 else [Vec2(seed, axis) for axis in range(size)]
-    return joined([100 + float(known(to_float(key))) * 100 for key in keys])
+    # Python's numbers round once, as a fused multiply and add does; Floats round twice.
+    randoms = [known(to_float(key)) if fused else to_float(key) for key in keys]
+    return joined([100 + random * 100 for random in randoms])
 
 
-def _shift(size: int, seeds: range, index: Any) -> Any:
+def _shift(size: int, seeds: range, index: Any, fused: bool) -> Any:
     """The shift for the seed at a traced index."""
-    shift = _far_away(size, seeds[0])
+    shift = _far_away(size, seeds[0], fused)
     for position in range(1, len(seeds)):
-        shift = select(index == position, _far_away(size, seeds[position]), shift)
+        shift = select(index == position, _far_away(size, seeds[position], fused), shift)
     return shift
 
 
 @function
-def distorted(sh: Shader, p: Numeric, period: Any, distortion: Float) -> Any:
+def distorted(sh: Shader, p: Numeric, period: Any, distortion: Float, fused: bool) -> Any:
     size = p._size
     sh.moved = var(p)
-    with sh.if_(distortion != 0), sh.for_(size) as axis:
-        sh.push = perlin(p + _shift(size, range(size), axis), period) * distortion
-        sh.moved += joined([select(axis == each, sh.push, 0) for each in range(size)])
+    with sh.if_(distortion != 0):
+        for axis in counting(sh, "axis", 0, size - 1):
+            sh.push = perlin(p + _shift(size, range(size), axis, fused), period) * distortion
+            sh.moved += joined([select(axis == each, sh.push, 0) for each in range(size)])
     return sh.moved
 
 
-def _fractal(p: Any, period: Any, layers: Octaves, mode: tuple[str, bool, bool]) -> Any:
-    kind, whole, normalize = mode
-    if kind == "fbm":
-        return fbm(p, period, layers, whole, normalize)
-    return musgrave(p, period, layers, whole, kind)
+def _fractal(p: Any, period: Any, layers: Octaves, mode: _Mode) -> Any:
+    if mode.kind == "fbm":
+        return fbm(p, period, layers, mode.whole, mode.normalize)
+    return musgrave(p, period, layers, mode.whole, mode.kind)
 
 
 @function
-def green_and_blue(
-    sh: Shader, p: Numeric, period: Any, layers: Octaves, mode: tuple[str, bool, bool]
-) -> Any:
+def green_and_blue(sh: Shader, p: Numeric, period: Any, layers: Octaves, mode: _Mode) -> Any:
     size = p._size
     sh.pair = var(Vec2)
-    with sh.for_(2) as channel:
-        shifted = p + _shift(size, range(size, size + 2), channel)
+    for channel in counting(sh, "channel", 0, 1):
+        shifted = p + _shift(size, range(size, size + 2), channel, mode.fused)
         sh.pair = Vec2(sh.pair.y, _fractal(shifted, period, layers, mode))
     return sh.pair
 
@@ -193,12 +212,14 @@ def noise_texture(
     offset: Any = 0.0,
     gain: Any = 1.0,
     period: Any = None,
+    blender: tuple[int, ...] = NEWEST_BLENDER,
 ) -> Noise:
     """Blender's Noise Texture at a Float, Vec2, Vec3 or Vec4: read `.value` or `.color`.
 
     `detail`, up to 15, adds that many octaves, each `lacunarity` times finer and `roughness` times
     as strong as the last. `normalize` is for fBM; `offset` and `gain` are for the other kinds.
     With a `period`, the noise repeats after that distance along each axis of `p`.
+    `blender` is the version whose rounding to follow, which shows in the fourth decimal.
     """
     check_choice("noise", "kind", kind, Kind)
     point = as_point(p, "noise")
@@ -208,9 +229,10 @@ def noise_texture(
     rest = as_floats("noise", lacunarity=lacunarity, offset=offset, gain=gain)
     layers = Octaves(clamp(detail, 0, MOST_DETAIL), max(roughness, 0), *rest)
     period, point = as_period(period, point, scale), point * scale
+    mode = _Mode(kind, is_whole(detail), bool(normalize), tuple(blender) >= FUSED_SINCE)
     if known(distortion) != 0:
-        point = distorted(point, period, distortion)
-    return Noise(point, period, layers, (kind, is_whole(detail), bool(normalize)))
+        point = distorted(point, period, distortion, mode.fused)
+    return Noise(point, period, layers, mode)
 
 
 def noise(

@@ -7,14 +7,15 @@ from typing import Any
 
 from ..basic_types import Float, UInt
 from ..functions import function
-from ..intrinsics import floor, max, mix, select, trunc
+from ..intrinsics import floor, select, trunc
 from ..numeric import Numeric
-from ..shader import Shader, var
+from ..shader import Shader
 from .hashes import lookup3
 from .lattice import converted, fitted, joined, parts, wrapped
 
 _AMPLITUDES = {1: 0.25, 2: 0.6616, 3: 0.982, 4: 0.8344}  # bring the noise to about -1..1
 _REPEAT = 100_000.0  # beyond this, floats are too coarse for a smooth noise
+_PER_REPEAT = 1.00000007e-5  # rounded up, so that whole repeats leave no rest
 _ALL_WHOLE = 1_000_000.0  # beyond this, most floats lie on the lattice, where the noise is 0
 
 
@@ -34,8 +35,11 @@ def slope(sh: Shader, bits: UInt, offset: Numeric) -> Float:
     else:
         left_out = bits & 24
         terms = {1 << i: select(left_out < 24 - 8 * i, axes[i], axes[i + 1]) for i in range(3)}
-    height: Float = sum(select((bits & sign) == 0, term, -term) for sign, term in terms.items())
-    return height
+    signed = []
+    for sign, term in terms.items():
+        sh.term = term
+        signed.append(select((bits & sign) == 0, sh.term, -sh.term))
+    return Float(sum(signed))
 
 
 @function
@@ -43,12 +47,8 @@ def perlin(sh: Shader, point: Numeric, period: Any = None) -> Float:
     """From about -1 to 1. With a `period` it repeats after that distance on each axis."""
     cells = None
     if period is None:
-        sh.p = var(point)
-        with sh.if_(max(parts(abs(point))) >= _REPEAT):
-            sh.rest = point - trunc(point / _REPEAT) * _REPEAT
-            # A compiler would add the half to the point itself, and lose it, if not for the floor.
-            # Floats of that size are whole sixteenths.
-            sh.p = select(abs(point) >= _ALL_WHOLE, floor(sh.rest * 16 + 8) / 16, sh.rest)
+        sh.rest = point - trunc(point * _PER_REPEAT) * _REPEAT
+        sh.p = select(abs(point) >= _ALL_WHOLE, sh.rest + 0.5, sh.rest)
     else:
         sh.cells, sh.stretch = fitted(period)
         sh.p, cells = point * sh.stretch, sh.cells
@@ -58,12 +58,13 @@ def perlin(sh: Shader, point: Numeric, period: Any = None) -> Float:
     sh.f = sh.p - sh.corner
     sh.g = sh.f - 1
     sh.fade = sh.f * sh.f * (sh.f * (sh.f * (sh.f * 6 - 15) + 10))
-    sides = zip(zip(parts(sh.low), parts(sh.f)), zip(parts(sh.high), parts(sh.g)))
+    cell_ends, offset_ends = (parts(sh.low), parts(sh.high)), (parts(sh.f), parts(sh.g))
     heights = []
-    for corner in product(*sides):
-        cell, offset = zip(*corner)
-        heights.append(slope(lookup3(joined(cell, "i32")), joined(offset)))
+    for corner in product((0, 1), repeat=point._size):
+        cell = joined([cell_ends[end][axis] for axis, end in enumerate(corner)], "i32")
+        offset = joined([offset_ends[end][axis] for axis, end in enumerate(corner)])
+        heights.append(slope(lookup3(cell), offset))
     for weight in reversed(parts(sh.fade)):
-        heights = [mix(a, b, weight) for a, b in zip(heights[::2], heights[1::2])]
+        heights = [a + (b - a) * weight for a, b in zip(heights[::2], heights[1::2], strict=True)]
     result: Float = heights[0] * _AMPLITUDES[point._size]
     return result

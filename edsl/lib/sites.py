@@ -75,7 +75,7 @@ class _Grid:
         return cell_color(self.sh.home + offset, self._cells, self.style.uses_pcg)
 
     def find_nearest(self, exponent: Any = None, *, second: bool = False) -> None:
-        """Sets `sh.best` to the rank of the nearest site or the next, and `sh.found` to its cell."""
+        """Sets `sh.best` to the nearest or second site's rank, and `sh.found` to its cell."""
         sh = self.sh
         sh.best, sh.found = var(_FAR), var(type(sh.home))
         if second:

@@ -1,4 +1,4 @@
-"""Blender's procedural textures, with the values that Cycles gives and the defaults of its nodes."""
+"""Blender's procedural textures, with Cycles' values and the defaults of its nodes."""
 
 from __future__ import annotations
 

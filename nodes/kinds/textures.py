@@ -7,6 +7,7 @@ from typing import Any
 from ...edsl.basic_types import Color, Float, Vec3, Vec4
 from ...edsl.intrinsics import mix
 from ...edsl.lib import textures
+from ...edsl.lib.noise import FUSED_SINCE
 from ...edsl.lib.regular import MAGIC_WRAPS_SCALED_SINCE
 from ...edsl.lib.sockets import vector_to_float
 from ...edsl.lib.voronoi import PCG_SINCE
@@ -51,6 +52,8 @@ def noise(node: NodeView, output: str) -> Expr:
     fractal = _mode(node, "noise_type")
     named = _inputs(node, "Scale", "Detail", "Roughness", "Lacunarity")
     named |= _unless_zero(node, "Distortion")
+    if "distortion" in named or node.used("Color"):
+        named |= _version(node, FUSED_SINCE)
     if fractal != "fbm":
         named["kind"] = fractal
     elif not node.properties["normalize"]:
