@@ -1,5 +1,6 @@
 """Everything that `from shadeloom import *` gives."""
 
+from .bake.bvh import build_bvh
 from .edsl.arrays import Array, constant
 from .edsl.basic_types import (
     Bool,
@@ -75,6 +76,7 @@ from .edsl.intrinsics import (
 )
 from .edsl.lib import converters, hashes, textures
 from .edsl.lib import color as colors
+from .edsl.lib.bvh import Bvh, Hit
 from .edsl.lib.noise import noise
 from .edsl.material import material
 from .edsl.matrices import Mat2, Mat3, Mat4
@@ -101,9 +103,11 @@ __all__ = [
     "BVec4",
     "Bool",
     "Buffer",
+    "Bvh",
     "Color",
     "Float",
     "Half",
+    "Hit",
     "IVec2",
     "IVec3",
     "IVec4",
@@ -137,6 +141,7 @@ __all__ = [
     "atan2",
     "barrier",
     "bits_to_float",
+    "build_bvh",
     "ceil",
     "clamp",
     "colors",
