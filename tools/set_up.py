@@ -21,7 +21,7 @@ ROOT = Path(__file__).resolve().parent.parent
 VALIDATOR = ROOT / "tests" / "support" / "khronos"
 BPY_PYTHONS = ("3.11", "3.13")
 ENGINE_PYTHONS = (*BPY_PYTHONS, "3.12", "3.14")
-EXTRAS = {"engine": "", "blender": "[blender]", "tests": "[blender,images,unwrap,test]"}
+EXTRAS = {"engine": "", "blender": "[blender]", "tests": "[blender,unwrap,test]"}
 
 # Debian's package, by the library or program that it provides.
 BPY_LIBRARIES = {
