@@ -19,6 +19,7 @@ from wgpu.backends.wgpu_native._ffi import ffi
 from wgpu.classes import GPUError
 
 from .backend import BATCH_DISPATCHES, Triple
+from .llvmpipe import params_as_storage
 from .memory import Segment
 from .wgpu_adapter import describe, find_adapter
 from .wire import Refusal
@@ -71,7 +72,11 @@ class WgpuBackend:
         self.max_groups: Triple = (side, side, side)
         self._uniforms = bytearray()  # the blocks of this batch, end to end
         self._uniform_buffer = self._device.create_buffer(
-            size=BATCH_DISPATCHES * _MAX_UNIFORM_BYTES, usage=_USAGE.UNIFORM | _USAGE.COPY_DST
+            size=BATCH_DISPATCHES * _MAX_UNIFORM_BYTES,
+            usage=_USAGE.UNIFORM | _USAGE.STORAGE | _USAGE.COPY_DST,
+        )
+        self._alignment = max(
+            limits[f"min-{kind}-buffer-offset-alignment"] for kind in ("uniform", "storage")
         )
         self._bind_groups: dict[tuple[Any, ...], Any] = {}
         self._encoder: Any = None
@@ -147,6 +152,10 @@ class WgpuBackend:
     ) -> _Pipeline:
         self._check_limits(len(writable), uniform_bytes, group)
         kinds: list[dict[str, Any]] = [{"type": "uniform", "has_dynamic_offset": True}]
+        has_room = len(writable) < self._limits["max-storage-buffers-per-shader-stage"]
+        is_llvmpipe = "llvmpipe" in self.adapter["name"]
+        if is_llvmpipe and has_room and (changed := params_as_storage(source, entry)):
+            source, kinds[0]["type"] = changed, "read-only-storage"
         kinds += [{"type": "storage" if writes else "read-only-storage"} for writes in writable]
         try:
             layout = self._device.create_bind_group_layout(
@@ -191,7 +200,7 @@ class WgpuBackend:
         bind_group = self._bind_group(pipeline, len(uniforms), buffers)
         self._pass.set_bind_group(0, bind_group, [len(self._uniforms)])
         self._pass.dispatch_workgroups(*groups)
-        padding = -len(uniforms) % self._limits["min-uniform-buffer-offset-alignment"]
+        padding = -len(uniforms) % self._alignment
         self._uniforms += uniforms + bytes(padding)
 
     def _bind_group(self, pipeline: _Pipeline, uniform_bytes: int, buffers: list[Any]) -> Any:
