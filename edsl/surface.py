@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from . import masks
 from .basic_types import Bool, Color, Float, Int, Vec2, Vec3, Vec4
 from .body import active
 from .buffers import Buffer
@@ -87,6 +88,49 @@ class Surface(Struct):
         return (
             value if default is None else select(present, value, coerce(default, kind, "default"))
         )
+
+    def ambient_occlusion(
+        self, distance: Any = 1.0, samples: Any = 64, inside: Any = False, only_local: Any = False
+    ) -> Float:
+        """The share of even light that arrives: 1 in the open, and 0 where all is hidden.
+
+        Whatever is beyond `distance` hides nothing. `inside` looks into the object instead, which
+        is dark at its edges and thin parts. `only_local` leaves other objects out.
+        """
+        flags = {"inside": inside, "only_local": only_local}
+        for name, flag in flags.items():
+            if (checked := coerce(flag, Bool, name))._literal is None:
+                yes, no = (
+                    self.ambient_occlusion(distance, samples, **flags | {name: choice})
+                    for choice in (True, False)
+                )
+                return Float(select(checked, yes, no))
+            flags[name] = bool(checked.plain())
+        return Float(self._mask(masks.Mask(masks.OCCLUSION, **flags), distance, samples))
+
+    def thickness(self, distance: Any = 1.0, samples: Any = 16) -> Float:
+        """How far it is through the object, in scene units, and `distance` at most."""
+        return Float(self._mask(masks.Mask(masks.THICKNESS, inside=True), distance, samples))
+
+    @property
+    def curvature(self) -> Float:
+        """`curvature_at` a radius of 0.05, where a cube's edge gives about 15."""
+        return self.curvature_at(0.05)
+
+    def curvature_at(self, radius: Any) -> Float:
+        """Mean curvature within a radius: 1 / R on a ball, 0 if flat, and negative in hollows.
+
+        A hard edge is spread over the radius, so a right angle peaks near 0.75 / radius.
+        """
+        return Float(self._mask(masks.Mask(masks.CURVATURE), radius, 1))
+
+    def bevel_normal(self, radius: Any = 0.05) -> Vec3:
+        """The world normal as if edges were rounded. `to_tangent` makes it a `PBR.normal`."""
+        return Vec3(self._mask(masks.Mask(masks.BEVEL), radius, 1))
+
+    def _mask(self, mask: masks.Mask, distance: Any, samples: Any) -> Any:
+        distance = coerce(distance, Float, f"the distance of {mask.name}")
+        return masks.ask(mask, self, distance, coerce(samples, Int, "samples"))
 
     def stepped(self, step: Step) -> Surface:
         """The surface a step away, for `step_x` or `step_y`: what slopes are measured with."""
