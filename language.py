@@ -74,8 +74,8 @@ from .edsl.intrinsics import (
     tau,
     trunc,
 )
-from .edsl.lib import converters, hashes, textures
 from .edsl.lib import color as colors
+from .edsl.lib import converters, hashes, patterns, projection, sdf, textures
 from .edsl.lib.bvh import Bvh, Hit
 from .edsl.lib.noise import noise
 from .edsl.material import material
@@ -96,6 +96,7 @@ from .edsl.threads import (
 from .runtime.kernel import kernel
 
 __all__ = [
+    "PBR",
     "Array",
     "Atomic",
     "BVec2",
@@ -119,7 +120,6 @@ __all__ = [
     "Mat4",
     "Output",
     "OutputImage",
-    "PBR",
     "ShadeloomError",
     "Shader",
     "Surface",
@@ -128,8 +128,8 @@ __all__ = [
     "UVec2",
     "UVec3",
     "UVec4",
-    "Unorm16",
     "Unorm8",
+    "Unorm16",
     "Vec2",
     "Vec3",
     "Vec4",
@@ -176,12 +176,15 @@ __all__ = [
     "noise",
     "normalize",
     "param",
+    "patterns",
     "pi",
     "pow",
+    "projection",
     "radians",
     "reflect",
     "refract",
     "saturate",
+    "sdf",
     "select",
     "shared",
     "sign",

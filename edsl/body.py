@@ -173,15 +173,24 @@ class Body:
         value = object.__new__(kind)
         value._literal = value._place = self._newest_temporary = None
         value._text, value._rank, value._reads = text, rank, reads
-        value._scope, value._born, value._origin = self.scope, len(self.lines), caller()
+        value._scope, value._born, value._origin = self.scope, len(self.lines), caller(2)
         return value
 
     def temporary(self, kind: type[V], text: str, wish: str = "t") -> V:
         """Evaluate the text now."""
-        name = self.claim(wish)
-        self.emit(self.target.constant(name, kind, text))
-        value = self.value(kind, (name, ATOM))
+        value = self.constant(kind, text, wish)
         self._newest_temporary = value, text
+        return value
+
+    def constant(self, kind: type[V], text: str, wish: str) -> V:
+        """Evaluate the text now, under a name that stays."""
+        value = object.__new__(kind)
+        value._literal = value._place = self._newest_temporary = None
+        value._text, value._rank, value._reads = self.claim(wish), ATOM, ()
+        value._scope, value._origin = self.scope, caller(2)
+        line = self.target.constant(value._text, kind, text)
+        self.lines.append((self.scope, line, value._origin))
+        value._born = len(self.lines)
         return value
 
     def settle(self, value: V, wish: str = "t") -> V:
@@ -210,8 +219,11 @@ class Body:
         return newest[1]
 
     def read(self, variable: Variable) -> Any:
-        value = self.value(variable.kind, (variable.text, ATOM))
+        value = object.__new__(variable.kind)
+        value._literal = self._newest_temporary = None
+        value._text, value._rank = variable.text, ATOM
         value._reads, value._place = (variable,), variable
+        value._scope, value._born, value._origin = self.scope, len(self.lines), caller(2)
         return value
 
     def claim(self, wish: str, scope: Scope | None = None) -> str:
@@ -222,11 +234,13 @@ class Body:
     def emit(self, text: str) -> None:
         """Add a line that helps to compute a value, which may stand between if_ and elif_."""
         self._newest_temporary = None
-        self.lines.append((self.scope, text, caller()))
+        self.lines.append((self.scope, text, caller(2)))
 
     def statement(self, text: str) -> None:
-        self.end_chain()
-        self.emit(text)
+        if self.chain:
+            self.end_chain()
+        self._newest_temporary = None
+        self.lines.append((self.scope, text, caller(2)))
 
     def store(self, variable: Variable, text: str) -> None:
         variable.stored_at = len(self.lines)
@@ -254,7 +268,8 @@ class Body:
         lines: list[Line] = []
         for index, entry in enumerate(self.lines):
             for scope, text, origin in (*self._copies.get(index, ()), entry):
-                lines += [(INDENT * scope.depth + row, origin) for row in text.split("\n")]
+                indent = INDENT * scope.depth
+                lines.append((indent + text.replace("\n", "\n" + indent), origin))
         return lines
 
 

@@ -83,7 +83,7 @@ class Fixed:
         return str(getattr(self.thing, "__name__", None) or getattr(self.thing, "_name", ""))
 
 
-def _freeze(thing: Any, role: str) -> Hashable:
+def _freeze(thing: Any, role: str) -> Any:
     if isinstance(thing, Value):
         if thing._literal is None:
             raise PythonControlFlow(
@@ -111,7 +111,7 @@ def _settings(thing: Any) -> Hashable:
                 held.append(cell.cell_contents)
     else:
         held = [] if inspect.isclass(thing) else list(getattr(thing, "__dict__", {}).values())
-    return tuple(item for item in held if isinstance(item, int | float | str))
+    return tuple(repr(item) for item in held if isinstance(item, int | float | str))
 
 
 def _is_in_out(slot: Slot) -> bool:
@@ -201,7 +201,7 @@ class Function(Generic[R]):
             role = f"{slots[index].name} of {self.name}()"
             given[index] = _classify(slots[index], given[index], bound, role)
         kinds = (each.key if isinstance(each, Fixed) else type(each) for each in given)
-        key = self, _settings(self.signature.python), *kinds
+        key: Any = self, _settings(self.signature.python), *kinds
         definition = body.trace.once.get(key)
         if definition is _TRACING:
             raise Recursion(f"{self.name}() calls itself: use a loop, or count down a Python int")
@@ -269,8 +269,8 @@ class Function(Generic[R]):
             result = body.temporary(definition.result, definition.call(body, texts), wish)
         for each in filter(None, changed):
             each.give_back()
-        for (_, value), each in zip(pairs, changed, strict=True):
-            if each:
+        for slot, value in pairs:
+            if _is_in_out(slot):
                 places.retire(value)
         if isinstance(result, Results):
             return tuple(result._member(index) for index in range(len(result._members())))

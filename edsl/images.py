@@ -108,7 +108,8 @@ def sample(sh: Shader, image: Image[Any], uv: Vec2, filter: str, wrap: str, deco
         return texel(0, 0)
     sh.t = sh.position - floor(sh.position)
     if filter == "linear":
-        return mix(*(mix(texel(0, dy), texel(1, dy), sh.t.x) for dy in (0, 1)), sh.t.y)
+        below, above = (mix(texel(0, dy), texel(1, dy), sh.t.x) for dy in (0, 1))
+        return mix(below, above, sh.t.y)
     across, up = _spline_weights(sh.t.x), _spline_weights(sh.t.y)
     return sum(
         sum(texel(dx, dy) * across[dx + 1] for dx in range(-1, 3)) * up[dy + 1]

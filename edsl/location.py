@@ -25,17 +25,28 @@ class Location(NamedTuple):
         return f"{self.file}:{self.line}"
 
 
+class _IsLanguage(dict[str, bool]):
+    def __missing__(self, file: str) -> bool:
+        return self.setdefault(file, file.startswith(_LANGUAGE))
+
+
+_is_language = _IsLanguage()
+
+
 def is_ours(frame: FrameType) -> bool:
     """Whether it runs the language or the runtime."""
     return frame.f_code.co_filename.startswith((*_LANGUAGE, _RUNTIME))
 
 
-def caller() -> Location | None:
-    """The innermost line on the stack that is not part of the language itself."""
-    frame: FrameType | None = sys._getframe(1)
+def caller(skip: int = 0) -> Location | None:
+    """The innermost line on the stack that is not part of the language itself.
+
+    Each frame that is looked at costs time, so `skip` passes over those known to be the language's.
+    """
+    frame: FrameType | None = sys._getframe(1 + skip)
     while frame is not None:
         file = frame.f_code.co_filename
-        if not file.startswith(_LANGUAGE):
-            return Location(file, frame.f_lineno)
+        if not _is_language[file]:
+            return tuple.__new__(Location, (file, frame.f_lineno))
         frame = frame.f_back
     return None

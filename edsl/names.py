@@ -49,7 +49,7 @@ class Names:
         for name in names:
             self.used.discard(name)
             stem = name.rpartition("_")[0]
-            while (suffix := self._next_suffix.get(stem, 2) - 1) >= 2:
+            while stem and (suffix := self._next_suffix.get(stem, 2) - 1) >= 2:
                 if f"{stem}_{suffix}" in self.used:
                     break
                 self._next_suffix[stem] = suffix

@@ -137,16 +137,16 @@ class Numeric(Value):
     def __ne__(self, other: object) -> Any:
         return operators.compare("ne", self, other)
 
-    def __neg__(self) -> Self:
+    def __neg__(self) -> Any:
         return operators.unary("neg", "-", self)
 
     def __pos__(self) -> Self:
         return self.__copy__()
 
-    def __abs__(self) -> Self:
+    def __abs__(self) -> Any:
         return self if self._storage == "u32" else operators.unary("abs", "abs", self)
 
-    def __invert__(self) -> Self:
+    def __invert__(self) -> Any:
         return operators.unary("not", "~", self)
 
     def __round__(self, digits: None = None) -> Any:
@@ -161,7 +161,8 @@ class Scalar(Numeric):
     __slots__ = ()
 
     def __new__(cls, value: Any = 0) -> Self:
-        return conversion.scalar(cls, value)
+        scalar: Self = conversion.scalar(cls, value)
+        return scalar
 
     @classmethod
     def _coerce(cls, thing: Any) -> Self | None:
@@ -221,7 +222,8 @@ class Vector(Numeric):
     @classmethod
     def _coerce(cls, thing: Any) -> Self | None:
         if isinstance(thing, Value):
-            return conversion.implicit(cls, thing)
+            converted: Self | None = conversion.implicit(cls, thing)
+            return converted
         scalar = cls._members()[0]
         items = sequence(thing)
         members = [
@@ -244,13 +246,12 @@ class Vector(Numeric):
     def _member(self, index: int) -> Any:
         return places.components(self, (index,), _TYPES[self._storage, 1])
 
-    def _swizzle_type(self, name: str, indices: tuple[int, ...]) -> type[Numeric]:
+    def _swizzle_type(self, name: str, indices: tuple[int, ...]) -> Any:
         if max(indices) >= self._size:
             raise UnknownName(f"{type(self).__name__} has no .{name}")
         if len(indices) == 3 and self._storage == "f32":
             return conversion.triple_type(type(self), name[0] in "rgba")
-        kind: type[Numeric] = _TYPES[self._storage, len(indices)]
-        return kind
+        return _TYPES[self._storage, len(indices)]
 
     def plain(self) -> tuple[Any, ...]:
         self._known("as Python numbers", "its value is only known on the GPU")
@@ -270,6 +271,18 @@ class Vector(Numeric):
         places.store_vector_item(self, index, value)
 
     if TYPE_CHECKING:
+        # The commonest swizzles, for editors to offer.
+        x: Any
+        y: Any
+        z: Any
+        w: Any
+        xy: Any
+        xyz: Any
+        r: Any
+        g: Any
+        b: Any
+        a: Any
+        rgb: Any
 
         def __getattr__(self, swizzle: str) -> Any: ...
 

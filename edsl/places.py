@@ -47,9 +47,9 @@ def _store_all(stores: Sequence[tuple[Part, Value]]) -> None:
     lines = []
     for place, value in stores:
         variable, text, guards = _resolve(body, place)
-        if body.target.aliases_arguments and value._members():
-            value = body.settle(value)
-        lines.append(_guarded(body, f"{text} = {body.use(value)[0]};", guards))
+        is_aliased = body.target.aliases_arguments and value._members()
+        stored = body.use(body.settle(value) if is_aliased else value)[0]
+        lines.append(_guarded(body, f"{text} = {stored};", guards))
     for line in lines:
         body.store(variable, line)
     retire(stores[0][0].whole)

@@ -67,15 +67,14 @@ class PythonState:
             new = now[name]
             if name not in before or _is_dead(before[name]):
                 scratch.add(name)
-            elif name not in scratch and new is not index:
-                if self._matters(before[name], new, in_loop):
-                    raise PythonStateChanged(
-                        f"the Python variable {name} changes in this traced "
-                        f"{'loop' if in_loop else 'branch'}, which Python runs exactly once: "
-                        f"declare sh.{name} = var(...) before it, "
-                        "or give the inner one another name",
-                        location,
-                    )
+            is_exempt = name in scratch or new is index
+            if not is_exempt and self._matters(before[name], new, in_loop):
+                raise PythonStateChanged(
+                    f"the Python variable {name} changes in this traced "
+                    f"{'loop' if in_loop else 'branch'}, which Python runs exactly once: "
+                    f"declare sh.{name} = var(...) before it, or give the inner one another name",
+                    location,
+                )
 
     def _matters(self, old: Any, new: Any, in_loop: bool) -> bool:
         if _is_dead(new):

@@ -11,7 +11,6 @@ from .blocks import Block, Branch, For, While
 from .body import ACTIVE, Body, Declaration, Scope, Variable
 from .errors import MisplacedStatement, NotAVariable, OutOfScope, TypeMismatch, UnknownName
 from .structs import Results, results_type
-from .targets.forms import ATOM
 from .value import Value, coerce, describe, is_concrete
 
 MAX_SHARED_WORDS = 4096  # WebGPU's default limit
@@ -163,11 +162,10 @@ class Shader:
         reclaimed = body.reclaim(value)
         text = reclaimed or body.use(value)[0]
         body.end_chain()
-        name = body.claim(wish)
-        body.emit(body.target.constant(name, type(value), text))
+        named = body.constant(type(value), text, wish)
         if reclaimed:
-            value._text = name
-        return body.value(type(value), (name, ATOM))
+            value._text = named._text
+        return named
 
     def if_(self, condition: Any) -> Block:
         """`with sh.if_(x > 0):` runs its block where the condition holds."""
@@ -195,7 +193,9 @@ class Shader:
 
     def for_(self, start: Any, stop: Any = None, step: Any = 1) -> Block:
         """`with sh.for_(n) as i:` counts like `range`, with bounds that may be traced."""
-        return For(self._active(), *((0, start) if stop is None else (start, stop)), step)
+        if stop is None:
+            start, stop = 0, start
+        return For(self._active(), start, stop, step)
 
     def while_(self, condition: Any) -> Block:
         """`with sh.while_(lambda: sh.x < 1):` repeats its block while the condition holds."""

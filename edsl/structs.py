@@ -18,12 +18,13 @@ _MOST_POSITIONAL = 6
 
 
 class Struct(Value):
-    """The base of every struct. Build one like a dataclass; `.replace(...)` gives a changed copy."""
+    """The base of every struct. Build one like a dataclass; `.replace(...)` changes a copy."""
 
     __slots__ = ()
     _fields: ClassVar[dict[str, Any]] = {}  # each name's type, which a generic struct leaves open
     _defaults: ClassVar[dict[str, Any]] = {}
     _variables: ClassVar[tuple[TypeVar, ...]] = ()
+    type_arguments: ClassVar[tuple[Any, ...]] = ()  # of `Stack[Float, 8]`, Float and 8
     _specialised: ClassVar[dict[tuple[Any, ...], Any]]
     __hash__ = Value.__hash__
 
@@ -58,6 +59,7 @@ class Struct(Value):
             fields = {name: substitute(kind, bound) for name, kind in cls._fields.items()}
             listed = ", ".join(getattr(each, "__name__", str(each)) for each in arguments)
             members = {"__slots__": (), "_variables": (), "_specialises": (cls, arguments)}
+            members["type_arguments"] = arguments
             cls._specialised[arguments] = type(
                 f"{cls.__name__}[{listed}]", (cls,), members, fields=fields
             )
@@ -69,7 +71,8 @@ class Struct(Value):
             raise TypeMismatch(f"{cls.__name__} takes each of {', '.join(cls._fields)} once")
         given |= named
         if cls._variables:
-            return cls._inferred(given)(**given)  # type: ignore[no-any-return]
+            inferred: type[Self] = cls._inferred(given)
+            return inferred(**given)
         values = {name: cls._checked(name, thing) for name, thing in given.items()}
         if missing := [name for name in cls._fields if name not in values | cls._defaults]:
             raise TypeMismatch(f"{cls.__name__} needs a value for {', '.join(missing)}")
@@ -127,7 +130,8 @@ class Struct(Value):
         self._given(values)
         if self._literal is None or any(value._literal is None for value in values.values()):
             return self._with(values)
-        return self._assemble(list((dict(zip(self._fields, self._literal)) | values).values()))
+        old = dict(zip(self._fields, self._literal, strict=True))
+        return self._assemble(list((old | values).values()))
 
     @classmethod
     def _coerce(cls, thing: Any) -> Self | None:

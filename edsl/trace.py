@@ -105,16 +105,18 @@ class Trace:
 
     def finish(self, entry: str, lines: list[Line]) -> Program:
         """The program, given its whole source."""
-        rows = [(row, origin) for text, origin in lines for row in text.split("\n")]
+        origins = []
+        for text, origin in lines:
+            origins += [origin] * (text.count("\n") + 1)
         return Program(
             target=self.target.name,
             entry=entry,
-            source="".join(f"{row}\n" for row, _ in rows),
+            source="".join([f"{text}\n" for text, _ in lines]),
             parameters=tuple(self.parameters),
             bindings=tuple(self.bindings),
             uniform_words=-(-self._words // 4) * 4,
             workgroup=self.workgroup,
-            lines=tuple(origin for _, origin in rows),
+            lines=tuple(origins),
             attributes=tuple(self.attributes),
             required_attributes=tuple(sorted(self.required_attributes)),
         )

@@ -93,7 +93,7 @@ def luminance(c: Color) -> Float:
 def hue_of(sh: Shader, c: Color) -> Float:
     sh.top = max(c)
     sh.chroma = sh.top - min(c)
-    sh.lead = (c.gbr - c.brg) / sh.chroma + (0, 2, 4)  # noqa: RUF005 (a vector's sum)
+    sh.lead = (c.gbr - c.brg) / sh.chroma + (0, 2, 4)
     sh.sixths = select(c.r == sh.top, sh.lead.r, select(c.g == sh.top, sh.lead.g, sh.lead.b))
     return fract(sh.sixths / 6)
 

@@ -41,6 +41,7 @@ class Target(ABC):
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
         self._forms: dict[tuple[str, type], Form | None] = {}
+        self._numbers: dict[tuple[type, Any], Expression] = {}
         self._prelude: set[str] = set()
         self._type_names: dict[type[Value], str] = {}
         self._field_names: dict[type[Value], list[str]] = {}
@@ -125,7 +126,12 @@ class Target(ABC):
 
     def literal(self, value: Value) -> Expression:
         """A literal's text: its name, if it was given one."""
-        return (self.constant_name(value), ATOM) if hasattr(value, "_text") else self.spell(value)
+        if hasattr(value, "_text"):
+            return self.constant_name(value), ATOM
+        if not (isinstance(value, Scalar) and value._literal):  # a key cannot tell 0.0 from -0.0
+            return self.spell(value)
+        key = type(value), value._literal
+        return self._numbers.get(key) or self._numbers.setdefault(key, self.spell(value))
 
     def constant_name(self, value: Value) -> str:
         key = "constant", getattr(value, "_text", ""), contents(value)

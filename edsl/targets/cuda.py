@@ -181,7 +181,7 @@ class CUDA(Target):
     def global_constant(self, name: str, value: Value) -> str:
         self._constant_words += value._layout.words
         space = "__constant__" if self._constant_words <= _CONSTANT_WORDS else "__device__"
-        declared = self.constant(name, type(value), self.spell(value)[0])
+        declared = self.constant(name, type(value), self.spell_in_rows(value))
         self.trace.declare([(f"{space} {declared}", None)])
         return name
 

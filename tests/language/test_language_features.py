@@ -25,7 +25,7 @@ def script(text, file="<Text>"):
 
 
 @struct
-class Complex:
+class Complex:  # noqa: PLW1641 (a struct is never hashed)
     re: Float
     im: Float = 0.0
 
@@ -213,7 +213,7 @@ def test_a_function_is_emitted_once_for_each_specialisation_and_only_if_used():
 
 
 def test_type_variables_keep_their_constraints_and_follow_buffers():
-    Real = TypeVar("Real", Float, Vec2)  # noqa: N806
+    Real = TypeVar("Real", Float, Vec2)
 
     @function
     def twice(x: Real) -> Real:

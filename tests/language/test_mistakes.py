@@ -57,7 +57,7 @@ MISTAKES = [
     (
         PythonStateChanged,
         "sh.amp = var",
-        "def each(): / >with sh.for_(n) as i: yield i / amp = 1.0 / for i in each(): #! / >amp /= 2",
+        "def each(): / >with sh.for_(n) as i: yield / amp = 1.0 / for _ in each(): #! / >amp /= 2",
     ),
     (MisplacedStatement, "right after an if_", "with sh.else_(): pass #!"),
     (MisplacedStatement, "right after an if_", "with sh.elif_(x > 0): pass #!"),
@@ -74,8 +74,10 @@ MISTAKES = [
     (
         MisplacedStatement,
         "@function",
-        "def test(): / >with sh.if_(n > 0): out[1] = 1 / >return n > 1 / "
-        "with sh.if_(x > 0): out[0] = 1 / with sh.elif_(test()): out[0] = 2 #!",
+        (
+            "def test(): / >with sh.if_(n > 0): out[1] = 1 / >return n > 1 / "
+            "with sh.if_(x > 0): out[0] = 1 / with sh.elif_(test()): out[0] = 2 #!"
+        ),
     ),
     (MisplacedStatement, "`with`", "sh.if_(x > 0) #! / out[0] = 1"),
     (MisplacedStatement, "sh.for_", "sh.break_() #!"),
@@ -91,8 +93,10 @@ MISTAKES = [
     (
         MissingReturn,
         "end it with return",
-        "@function #! / def f(sh): / >with sh.while_(lambda: True): / "
-        ">>with sh.if_(x > 0): sh.break_() / >>sh.return_(1.0) / f()",
+        (
+            "@function #! / def f(sh): / >with sh.while_(lambda: True): / "
+            ">>with sh.if_(x > 0): sh.break_() / >>sh.return_(1.0) / f()"
+        ),
     ),
     (Recursion, "use a loop", "@function / def f(a: Float): / >return f(a) #! / f(x)"),
     (Recursion, "deep", "@function / def f(sh, k: int): / >return f(k + 1) #! / f(0)"),
@@ -110,8 +114,10 @@ MISTAKES = [
     (
         PythonControlFlow,
         "sh.return_",
-        "def f(): / >sh.y = var(x) / >with sh.if_(x > 0): #! / >>sh.y = 1 / >>return x / "
-        ">return x + 1 / out[0] = f()",
+        (
+            "def f(): / >sh.y = var(x) / >with sh.if_(x > 0): #! / >>sh.y = 1 / >>return x / "
+            ">return x + 1 / out[0] = f()"
+        ),
     ),
     (PythonControlFlow, "sh.break_", "for k in range(3): / >with sh.if_(x > k): #! / >>break"),
     (
