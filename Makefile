@@ -27,7 +27,7 @@ format: set-up-lint
 	$(LINT) -m ruff check --fix-only .
 	$(LINT) -m ruff format .
 
-bench: set-up-blender
+bench: set-up-tests
 	$(RUN) benchmarks/run.py $(ARGS)
 
 extension: set-up-blender

@@ -35,9 +35,18 @@ class ExportExtension:
             for node in (node for scene in scenes for node in scene.nodes):
                 _fold_carriers(node)
 
-    def __del__(self) -> None:
-        # No hook is called after the exporter has raised.
-        self._undo.close()
+    def _undo_on_failure(self) -> None:
+        """The exporter calls no hook after it has raised, but Blender prints the exception."""
+        close, print_exception = self._undo.close, sys.excepthook
+
+        def undo_and_print(*exception: Any) -> None:
+            close()
+            print_exception(*exception)
+
+        sys.excepthook = undo_and_print
+        self._undo.callback(setattr, sys, "excepthook", print_exception)
+        bpy.app.timers.register(close)  # in case another add-on has swallowed the exception
+        self._undo.callback(_cancel_timer, close)
 
     def _stage(self, settings: dict[str, Any]) -> None:
         from . import actions, evaluate
@@ -62,10 +71,7 @@ class ExportExtension:
                     split_ngons(mesh)
             self._undo.push(journal.pop_all())
         self._is_staged = True
-        # A traceback can keep this object alive, and the user must not get a staged scene.
-        close = self._undo.close
-        bpy.app.timers.register(close)
-        self._undo.callback(_cancel_timer, close)
+        self._undo_on_failure()
         settings["gltf_apply"], settings["gltf_tangents"] = False, settings["gltf_normals"]
         status.last.succeeded(result)
         for warning in result.warnings:

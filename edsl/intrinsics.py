@@ -132,12 +132,12 @@ def tan(x: Any) -> Any:
 
 def asin(x: Any) -> Any:
     """The arc sine of x, which is first kept from -1 to 1."""
-    return _apply("asin", (x,), _limited("asin", 1))
+    return _apply("asin", (x,), safe.arc_sine)
 
 
 def acos(x: Any) -> Any:
     """The arc cosine of x, which is first kept from -1 to 1."""
-    return _apply("acos", (x,), _limited("acos", 1))
+    return _apply("acos", (x,), safe.arc_cosine)
 
 
 def atan(x: Any) -> Any:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -148,6 +149,11 @@ def _saturate(x: Any) -> Any:
     return primitive("min", type(x), primitive("max", type(x), x, x._zero()), type(x)(1))
 
 
+def _asin(x: Any) -> Any:
+    cosine = primitive("sqrt", type(x), (1 - x) * (1 + x))
+    return 2 * primitive("atan", type(x), primitive("div", type(x), x, 1 + cosine))
+
+
 def _count_bits(x: Any) -> Any:
     pairs = named("pairs", x - ((x >> 1) & 0x55555555))
     nibbles = named("nibbles", (pairs & 0x33333333) + ((pairs >> 2) & 0x33333333))
@@ -167,6 +173,8 @@ def _scalar_or(operation: str, python: Callable[[Any], Any]) -> Callable[[Any], 
 
 # What an operation means, in simpler ones: for literals, and for targets that lack it.
 COMPOSITES: dict[str, Callable[..., Any]] = {
+    "acos": lambda x: math.pi / 2 - primitive("asin", type(x), x),
+    "asin": _asin,
     "all": lambda v: functools.reduce(lambda x, y: x & y, v),
     "any": lambda v: functools.reduce(lambda x, y: x | y, v),
     "count_bits": _scalar_or("count_bits", _count_bits),

@@ -97,6 +97,17 @@ def safe_atan2(y: Any, x: Any) -> Any:
     return choose(y == 0, on_x_axis, choose(x == 0, on_y_axis, _raw("atan2", y, x)))
 
 
+# Vulkan's own asin and acos may be off by 4e-4.
+@helper
+def arc_sine(x: Any) -> Any:
+    return safe_atan2(x, square_root((1 - x) * (1 + x)))
+
+
+@helper
+def arc_cosine(x: Any) -> Any:
+    return safe_atan2(square_root((1 - x) * (1 + x)), x)
+
+
 @helper
 def unit(v: Any) -> Any:
     return v / primitive("length", v._members()[0], v)

@@ -1,4 +1,4 @@
-"""Expressions as Python statements. Text from a file appears only as a literal or a made-up name."""
+"""Expressions as Python statements. A file's text appears only as a literal or a made-up name."""
 
 from __future__ import annotations
 

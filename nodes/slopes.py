@@ -1,4 +1,4 @@
-"""Turning each Rise into calls: the heights again, a step away, and nothing else of the material."""
+"""Each Rise as calls: the heights again, a step away, and nothing else of the material."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ Renamed = Callable[[Expr, Expr], None]
 
 
 def lower(result: Expr, renamed: Renamed) -> Expr:
-    """The same without any Rise. `renamed` is told of each expression that takes another's place."""
+    """The same without any Rise. `renamed` is told of each expression that is replaced."""
     while ready := _innermost(result):
         heights = Items([rise.parts[0] for rise in ready])
         controls = [e for e in in_order([heights]) if isinstance(e, Setting) and e.title]

@@ -58,7 +58,7 @@ class NodeView:
         return Setting(self.scope.address(self.data, name), kind, value, title)
 
     def control(self, kind: Any, value: Any) -> Expr:
-        """The value of a node that holds nothing else. Outside groups, it is a script's parameter."""
+        """The value of a node that holds nothing else. Outside groups, a script's parameter."""
         return self.setting("value", kind, value, self.title * (self.scope.tree is self.graph.tree))
 
     def table(self, rows: Rows) -> Expr:
@@ -82,7 +82,7 @@ class NodeView:
         return self[identifier] if self.linked(identifier) else self.shading_normal
 
     def given_normal(self, *, own_only: bool = False) -> dict[str, Expr]:
-        """The argument `normal`, unless it would be `s.world_normal`, or with `own_only` unlinked."""
+        """The argument `normal`, unless it is `s.world_normal`, or with `own_only` unlinked."""
         is_given = self.linked("Normal") or not (own_only or self.walk.bumped is None)
         return {"normal": self.normal()} if is_given else {}
 

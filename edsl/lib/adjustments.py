@@ -1,4 +1,4 @@
-"""Blender's colour nodes. Unlike `colors`, these follow Cycles outside the range from 0 to 1 too."""
+"""Blender's colour nodes. Unlike `colors`, these follow Cycles below 0 and above 1 too."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ from ..basic_types import Color, Float, Vec3
 from ..functions import function
 from ..intrinsics import fract, max, min, mix, saturate, select
 from ..shader import Shader
-from .arithmetic import check_choice
 from .color import hsl_to_rgb, hsv_to_rgb, rgb_to_hsl, rgb_to_hsv
+from .lattice import check_choice
 
 _MODELS = ("hsv", "hsl")
 
@@ -15,7 +15,7 @@ _MODELS = ("hsv", "hsl")
 @function
 def separate_color(sh: Shader, color: Color, model: str = "hsv") -> Vec3:
     """Hue and saturation, with value for "hsv" or lightness for "hsl"."""
-    check_choice("model", model, _MODELS)
+    check_choice("separate_color", "model", model, _MODELS)
     if model == "hsl":
         sh.hsl = rgb_to_hsl(color)
         return Vec3(sh.hsl.xy, min(sh.hsl.z, 1))
@@ -28,7 +28,7 @@ def combine_color(
     sh: Shader, hue: Float, saturation: Float, brightness: Float, model: str = "hsv"
 ) -> Color:
     """The reverse of `separate_color`. The hue does not wrap round."""
-    check_choice("model", model, _MODELS)
+    check_choice("combine_color", "model", model, _MODELS)
     if model == "hsl":
         return hsl_to_rgb(Vec3(saturate(hue), saturation, brightness))
     # Beyond the ends, Cycles repeats the last sixth of the wheel, from magenta to red.

@@ -8,7 +8,6 @@ from __future__ import annotations
 from typing import Any
 
 from ..basic_types import Float, Vec3
-from ..errors import TypeMismatch
 from ..functions import function
 from ..intrinsics import (
     bits_to_float,
@@ -23,19 +22,15 @@ from ..intrinsics import (
     select,
     sign,
     sqrt,
+    trunc,
 )
 from ..shader import Shader
+from .lattice import check_choice
 
 Number = Float | Vec3
 
 _EPSILON = 2.0**-23
 _INTERPOLATIONS = ("linear", "stepped", "smoothstep", "smootherstep")
-
-
-def check_choice(name: str, given: object, choices: Any) -> None:
-    """Raise unless a mode is one of the choices."""
-    if not isinstance(given, str) or given not in choices:
-        raise TypeMismatch(f"{name} must be one of {', '.join(choices)}, not {given!r}")
 
 
 @function
@@ -82,8 +77,13 @@ def _halves(x: Any) -> tuple[Any, Any]:
 
 
 @function
-def fmod(sh: Shader, x: Number, divisor: Number) -> Any:
-    """The remainder with the sign of x, as C's. Python's `%` has the sign of the divisor."""
+def fmod(sh: Shader, x: Number, divisor: Number, exact: bool = True) -> Any:
+    """The remainder with the sign of x, as C's. Python's `%` has the sign of the divisor.
+
+    Unless it is `exact`, the quotient is rounded first, which makes 0.5 a multiple of 0.1.
+    """
+    if not exact:
+        return select(divisor == 0, 0.0, x - trunc(x / divisor) * divisor)
     sh.size = abs(divisor)
     sh.times = floor(abs(x) / sh.size)
     sh.times_high, sh.times_low = _halves(sh.times)
@@ -136,7 +136,7 @@ def map_range(
 
     As in Blender, an empty first range gives 0 for a Float, and `to_min` for a Vec3.
     """
-    check_choice("interpolation", interpolation, _INTERPOLATIONS)
+    check_choice("map_range", "interpolation", interpolation, _INTERPOLATIONS)
     sh.progress = (x - from_min) / (from_max - from_min)
     t = sh.progress
     if interpolation == "stepped":

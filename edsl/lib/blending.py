@@ -9,8 +9,8 @@ from ..basic_types import Color, Float, Vec3
 from ..functions import function
 from ..intrinsics import max, min, mix, saturate, select
 from .adjustments import separate_color
-from .arithmetic import check_choice
 from .color import hsv_to_rgb
+from .lattice import check_choice
 
 Blend = Callable[[Any, Any, Any], Any]
 
@@ -80,5 +80,5 @@ def blend(base: Color, layer: Color, mode: str, factor: Float = Float(1)) -> Col
 
     Neither the factor nor the result is clamped.
     """
-    check_choice("mode", mode, MODES)
+    check_choice("blend", "mode", mode, MODES)
     return Color(MODES[mode](base, layer, factor))

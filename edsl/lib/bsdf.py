@@ -213,7 +213,7 @@ def fog_bsdf(color: Any, density: Any, emission: Any = 0.0) -> BSDF:
 def dielectric(base: BSDF, gloss: BSDF, ior: Any = 1.5, *, ior_varies: bool = False) -> BSDF:
     """`gloss`, of Glossy BSDFs, over `base` by Fresnel's law.
 
-    It becomes the highlight of the diffuse parts of `base`, and a clear coat on those that have one.
+    It becomes the highlight of the diffuse parts of `base`, and a clear coat on the others.
     """
     mirrors = gloss.weights.items()
     color = sum(lobe.base_color * weight for lobe, weight in mirrors)

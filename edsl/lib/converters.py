@@ -27,7 +27,7 @@ from .arithmetic import (
 from .blending import blend
 from .curves import color_ramp, curve, ramp_alpha
 from .radial import radial_tiling
-from .spectrum import blackbody, wavelength
+from .spectrum import blackbody, rgb_to_bw, wavelength
 from .vectors import face_forward, mapping, project, rotate, rotate_euler, transform_normal
 
 __all__ = [
@@ -52,6 +52,7 @@ __all__ = [
     "project",
     "radial_tiling",
     "ramp_alpha",
+    "rgb_to_bw",
     "rotate",
     "rotate_euler",
     "round_half_up",

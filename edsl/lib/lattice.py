@@ -66,9 +66,19 @@ def known(value: Value) -> Any:
     return value._literal
 
 
-def as_period(period: Any, point: Any, scale: Any) -> Any:
-    """A tile's size in cells, with one number for each axis."""
-    return None if period is None else abs(type(point)(period) * scale)
+def per_axis(thing: Any, point: Any, role: str) -> Any:
+    """One Float, or one for each of the point's axes."""
+    single = Float._coerce(thing)
+    return coerce(thing, type(point), role) if single is None else single
+
+
+def in_cells(texture: str, p: Any, scale: Any, period: Any) -> tuple[Any, Any]:
+    """The scaled point, and a tile's size in cells along each axis, or None."""
+    point = as_point(p, texture)
+    scale = per_axis(scale, point, f"scale of {texture}()")
+    if period is not None:
+        period = abs(type(point)(per_axis(period, point, f"period of {texture}()")) * scale)
+    return point * scale, period
 
 
 def fitted(period: Any) -> tuple[Any, Any]:

@@ -17,10 +17,9 @@ from .lattice import (
     NEWEST_BLENDER,
     Lazy,
     as_floats,
-    as_period,
-    as_point,
     check_choice,
     counting,
+    in_cells,
     joined,
     known,
 )
@@ -222,13 +221,12 @@ def noise_texture(
     `blender` is the version whose rounding to follow, which shows in the fourth decimal.
     """
     check_choice("noise", "kind", kind, Kind)
-    point = as_point(p, "noise")
+    point, period = in_cells("noise", p, scale, period)
     detail, roughness, distortion = as_floats(
         "noise", detail=detail, roughness=roughness, distortion=distortion
     )
     rest = as_floats("noise", lacunarity=lacunarity, offset=offset, gain=gain)
     layers = Octaves(clamp(detail, 0, MOST_DETAIL), max(roughness, 0), *rest)
-    period, point = as_period(period, point, scale), point * scale
     mode = _Mode(kind, is_whole(detail), bool(normalize), tuple(blender) >= FUSED_SINCE)
     if known(distortion) != 0:
         point = distorted(point, period, distortion, mode.fused)

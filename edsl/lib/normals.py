@@ -18,7 +18,7 @@ from .geometry import normal_to_world, uv_frame
 def rises(s: Surface, heights: Callable[..., Any], here: Sequence[Any], *more: Any) -> list[Any]:
     """For each height, the pair of how far it rises over `s.step_x` and over `s.step_y`.
 
-    `heights(s, *more)` is a `@function` that gives a tuple of them, and `here` is that tuple at `s`.
+    `heights(s, *more)` is a `@function` that gives a tuple of them. `here` is that tuple at `s`.
     """
     sh, indices = Shader(active()), range(len(here))
     for index, value in enumerate(here):

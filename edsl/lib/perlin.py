@@ -6,17 +6,27 @@ from itertools import product
 from typing import Any
 
 from ..basic_types import Float, UInt
+from ..body import active
 from ..functions import function
-from ..intrinsics import floor, select, trunc
+from ..intrinsics import bits_to_float, float_to_bits, floor, select, trunc
 from ..numeric import Numeric
 from ..shader import Shader
 from .hashes import lookup3
 from .lattice import converted, fitted, joined, parts, wrapped
 
 _AMPLITUDES = {1: 0.25, 2: 0.6616, 3: 0.982, 4: 0.8344}  # bring the noise to about -1..1
+_SIGN_BIT = 0x80000000
 _REPEAT = 100_000.0  # beyond this, floats are too coarse for a smooth noise
 _PER_REPEAT = 1.00000007e-5  # rounded up, so that whole repeats leave no rest
 _ALL_WHOLE = 1_000_000.0  # beyond this, most floats lie on the lattice, where the noise is 0
+
+
+def _flipped(sh: Shader, term: Any, bits: UInt, place: int) -> Any:
+    """The term, negated if the bit at this place is set."""
+    sh.term = term
+    if active().target.name == "osl":  # where a float's bits have to be computed
+        return select((bits & (1 << place)) == 0, sh.term, -sh.term)
+    return bits_to_float(float_to_bits(sh.term) ^ ((bits << (31 - place)) & _SIGN_BIT))
 
 
 @function
@@ -24,22 +34,18 @@ def slope(sh: Shader, bits: UInt, offset: Numeric) -> Float:
     """The height at `offset` from a corner whose gradient the hash's low bits choose."""
     axes = parts(offset)
     if len(axes) == 1:
-        terms = {8: Float((bits & 7) + 1) * offset}
+        terms = {3: Float((bits & 7) + 1) * offset}
     elif len(axes) == 2:
         (x, y), along_x = axes, (bits & 4) == 0
-        terms = {1: select(along_x, x, y), 2: select(along_x, y, x) * 2}
+        terms = {0: select(along_x, x, y), 1: select(along_x, y, x) * 2}
     elif len(axes) == 3:
         x, y, z = axes
         second = select((bits & 12) == 0, y, select((bits & 13) == 12, x, z))
-        terms = {1: select((bits & 8) == 0, x, y), 2: second}
+        terms = {0: select((bits & 8) == 0, x, y), 1: second}
     else:
         left_out = bits & 24
-        terms = {1 << i: select(left_out < 24 - 8 * i, axes[i], axes[i + 1]) for i in range(3)}
-    signed = []
-    for sign, term in terms.items():
-        sh.term = term
-        signed.append(select((bits & sign) == 0, sh.term, -sh.term))
-    return Float(sum(signed))
+        terms = {i: select(left_out < 24 - 8 * i, axes[i], axes[i + 1]) for i in range(3)}
+    return Float(sum(_flipped(sh, term, bits, place) for place, term in terms.items()))
 
 
 @function

@@ -65,7 +65,7 @@ def plain_rim(sh: Shader, half: Float, roundness: Float) -> Rim:
 
 @function
 def corner_circle(sh: Shader, wide: Float, narrow: Float, rim: Rim) -> tuple[Vec2, Float]:
-    """Centre and radius of a corner on the X axis, above the narrower segment, whose rim is given."""
+    """Centre and radius of a corner on the X axis. `rim` is of the narrow segment, below it."""
     sh.radius = rim.roundness * select(narrow < wide, tan(narrow) / tan((wide + narrow) / 2), 1.0)
     sh.outwards = _direction(-narrow)
     sh.sideways = Vec2(-sh.outwards.y, sh.outwards.x)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Literal, NamedTuple
 
 from ..basic_types import Color, Float, Int, IVec3, UInt, Vec2, Vec3
+from ..errors import TypeMismatch
 from ..functions import function
 from ..intrinsics import (
     atan2,
@@ -23,7 +24,7 @@ from ..intrinsics import (
     trunc,
 )
 from ..shader import Shader, var
-from ..value import coerce
+from ..value import coerce, describe
 from .lattice import NEWEST_BLENDER, as_floats, as_point, check_choice, known
 from .noise import Octaves, fbm, is_whole
 
@@ -210,8 +211,10 @@ def magic(
     blender: tuple[int, ...] = NEWEST_BLENDER,
 ) -> Color:
     """Blender's Magic Texture: waves of colour, fed into each other `depth` times, up to 10."""
+    if not isinstance(depth, int):
+        raise TypeMismatch(f"depth of magic() must be a Python int, not {describe(depth)}")
     point = _in_space(p, "magic")
     scale, distortion = as_floats("magic", scale=scale, distortion=distortion)
     if tuple(blender) >= MAGIC_WRAPS_SCALED_SINCE:
         point, scale = point * scale, 1.0
-    return swirls(point - trunc(point / tau) * tau, scale, distortion, max(int(depth), 0))
+    return swirls(point - trunc(point / tau) * tau, scale, distortion, max(depth, 0))

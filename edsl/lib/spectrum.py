@@ -1,13 +1,24 @@
-"""The colours of hot bodies and of single wavelengths, in linear Rec. 709."""
+"""The colours of hot bodies and wavelengths, and brightness, in linear Rec. 709.
+
+`blender=(4, 5)` gives the values of versions before 5.0, whose white differs by 2e-4.
+"""
 
 from __future__ import annotations
+
+from typing import Any
 
 from ..arrays import constant
 from ..basic_types import Color, Float, Int, Vec3
 from ..functions import function
-from ..intrinsics import clamp, max, mix, select, trunc
+from ..intrinsics import clamp, dot, max, mix, select, trunc
 from ..matrices import Mat3
 from ..shader import Shader, var
+from .lattice import NEWEST_BLENDER
+
+NEW_WHITE_SINCE = (5, 0)
+_OLD_TO_NEW_WHITE = (1.0001590, 0.9999765, 0.9997596)
+_OLD_LUMINANCE = (0.2126729, 0.7151522, 0.0721750)
+_NEW_LUMINANCE = (0.2126390, 0.7151687, 0.0721923)
 
 # Cycles' fit to Planck's law, by the temperature t at which each piece starts. Red and green are
 # a / t + b t + c, and blue is a cubic, with its highest power first.
@@ -84,23 +95,33 @@ _XYZ_TO_RGB = Mat3(
 _BRIGHTEST = 2.52  # what Cycles divides by, to keep every channel under 1
 
 
+def _balanced(color: Any, blender: tuple[int, ...]) -> Color:
+    return Color(color * _OLD_TO_NEW_WHITE if blender >= NEW_WHITE_SINCE else color)
+
+
 @function
-def blackbody(sh: Shader, kelvin: Float) -> Color:
+def rgb_to_bw(color: Color, blender: tuple[int, ...] = NEWEST_BLENDER) -> Float:
+    """A colour's luminance."""
+    return Float(dot(color, _NEW_LUMINANCE if blender >= NEW_WHITE_SINCE else _OLD_LUMINANCE))
+
+
+@function
+def blackbody(sh: Shader, kelvin: Float, blender: tuple[int, ...] = NEWEST_BLENDER) -> Color:
     """The colour of a glowing body, with a luminance near 1. It changes from 800 to 12,000 K."""
     sh.glow = var(Color(_COLD))
     for start, (red, green, (a, b, c, d)) in _PIECES.items():
         with sh.if_(kelvin >= start):
             warm = (over / kelvin + times * kelvin + plus for over, times, plus in (red, green))
             sh.glow = Color(*warm, ((a * kelvin + b) * kelvin + c) * kelvin + d)
-    return Color(select(kelvin >= _HOT_KELVIN, _HOT, max(sh.glow, 0)))
+    return _balanced(select(kelvin >= _HOT_KELVIN, _HOT, max(sh.glow, 0)), blender)
 
 
 @function
-def wavelength(sh: Shader, nanometers: Float) -> Color:
+def wavelength(sh: Shader, nanometers: Float, blender: tuple[int, ...] = NEWEST_BLENDER) -> Color:
     """The colour of light of one wavelength. It is black beyond about 380 and 780 nm."""
     last = len(_XYZ) - 1
     sh.place = (nanometers - _FIRST_NM) * (1 / _STEP_NM)
     sh.row = clamp(trunc(sh.place), 0, last - 1)
     sh.xyz = mix(_XYZ[Int(sh.row)], _XYZ[Int(sh.row) + 1], sh.place - sh.row)
     sh.visible = (sh.place > -1) & (sh.place < last)
-    return Color(select(sh.visible, max(_XYZ_TO_RGB @ sh.xyz / _BRIGHTEST, 0), 0.0))
+    return _balanced(select(sh.visible, max(_XYZ_TO_RGB @ sh.xyz / _BRIGHTEST, 0), 0.0), blender)

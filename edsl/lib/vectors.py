@@ -7,7 +7,7 @@ from ..functions import function
 from ..intrinsics import cos, cross, dot, length, normalize, select, sin
 from ..matrices import Mat3, Mat4
 from ..shader import Shader
-from .arithmetic import check_choice
+from .lattice import check_choice
 
 _MAPPINGS = ("point", "texture", "vector", "normal")
 
@@ -67,7 +67,7 @@ def mapping(
     `kind` is point, texture (the reverse), vector (not moved) or normal (kept at right angles to
     the surface, and of length 1).
     """
-    check_choice("kind", kind, _MAPPINGS)
+    check_choice("mapping", "kind", kind, _MAPPINGS)
     turn = euler_matrix(rotation)
     if kind == "texture":
         return Vec3(((v - location) @ turn) / scale)

@@ -12,7 +12,7 @@ from ..numeric import Numeric
 from ..shader import Shader, var
 from ..structs import Struct
 from . import sites
-from .lattice import NEWEST_BLENDER, as_floats, as_period, as_point, check_choice, fitted, known
+from .lattice import NEWEST_BLENDER, as_floats, check_choice, fitted, in_cells, joined, known
 from .noise import MOST_DETAIL, octaves
 from .sites import Style
 
@@ -97,7 +97,7 @@ def voronoi_sites(
         sh.position = mix(sh.position, octave.position / factor, strength)
         sh.weight += strength
     if normalize:
-        corner = type(p)(0.5 + 0.5 * scatter.randomness)
+        corner = joined([0.5 + 0.5 * scatter.randomness] * p._size)
         reach = sites.unranked(sites.rank(corner, style.metric, exponent), style.metric, exponent)
         sh.distance /= sh.weight * reach * (2 if feature == "f2" else 1)
         sh.color /= sh.weight
@@ -143,7 +143,7 @@ def voronoi(
     """
     check_choice("voronoi", "feature", feature, Feature)
     check_choice("voronoi", "metric", metric, Metric)
-    point = as_point(p, "voronoi")
+    point, period = in_cells("voronoi", p, scale, period)
     scatter, is_fractal = _scatter(
         "voronoi", detail=detail, roughness=roughness, lacunarity=lacunarity, randomness=randomness
     )
@@ -152,9 +152,7 @@ def voronoi(
     if feature == "smooth_f1" and known(width) == 0:
         feature = "f1"
     mode = _style(point, metric, blender), feature, is_fractal, bool(normalize)
-    distance, color, position = voronoi_sites(
-        point * scale, as_period(period, point, scale), scatter, exponent, width, mode
-    )
+    distance, color, position = voronoi_sites(point, period, scatter, exponent, width, mode)
     return Voronoi(distance, color, position / scale)
 
 
@@ -171,11 +169,11 @@ def voronoi_edge(
     blender: tuple[int, ...] = NEWEST_BLENDER,
 ) -> Float:
     """The distance, in cells, to the nearest border between the cells of `voronoi`."""
-    point = as_point(p, "voronoi_edge")
+    point, period = in_cells("voronoi_edge", p, scale, period)
     numbers = {"detail": detail, "roughness": roughness, "lacunarity": lacunarity}
     scatter, is_fractal = _scatter("voronoi_edge", **numbers, randomness=randomness)
     mode = _style(point, "euclidean", blender), is_fractal, bool(normalize)
-    return Float(voronoi_edges(point * scale, as_period(period, point, scale), scatter, mode))
+    return Float(voronoi_edges(point, period, scatter, mode))
 
 
 def voronoi_radius(
@@ -187,8 +185,8 @@ def voronoi_radius(
     blender: tuple[int, ...] = NEWEST_BLENDER,
 ) -> Float:
     """The radius, in cells, of the largest ball around the nearest site that stays in its cell."""
-    point = as_point(p, "voronoi_radius")
+    point, period = in_cells("voronoi_radius", p, scale, period)
     (randomness,) = as_floats("voronoi_radius", randomness=randomness)
-    cells, factor = _tiled(as_period(period, point, scale), Float(1))
+    cells, factor = _tiled(period, Float(1))
     style = _style(point, "euclidean", blender)
-    return Float(sites.free_radius(point * scale * factor, cells, saturate(randomness), style))
+    return Float(sites.free_radius(point * factor, cells, saturate(randomness), style))

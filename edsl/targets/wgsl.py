@@ -14,8 +14,9 @@ from .base import Target
 from .forms import ATOM, C_OPERATORS, Expression, Form, call, operand, template
 from .reserved import WGSL_WORDS
 
+# Not asin and acos, which some drivers get wrong in the fourth digit.
 _SAME_NAME = (
-    "abs acos all any asin atan atan2 ceil cos cosh cross dot exp exp2 floor fract length log "
+    "abs all any atan atan2 ceil cos cosh cross dot exp exp2 floor fract length log "
     "log2 max min mix pow round saturate sign sin sinh sqrt tan tanh trunc"
 )
 _LARGEST_FLOAT = {"i32": "2147483520.0", "u32": "4294967040.0"}

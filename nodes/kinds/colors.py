@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...edsl.basic_types import Color, Float
 from ...edsl.intrinsics import max as larger
 from ...edsl.lib import converters
-from ...edsl.lib.sockets import color_to_float
+from ...edsl.lib.spectrum import NEW_WHITE_SINCE
 from ..expression import Expr, call
 from ..graph import Curves, Ramp
 from ..table import kind
@@ -60,19 +60,23 @@ def bright_contrast(node: NodeView, output: str) -> Expr:
     return call(converters.bright_contrast, node["Color"], node["Bright"], node["Contrast"])
 
 
+def _white(node: NodeView) -> dict[str, tuple[int, ...]]:
+    return {"blender": node.version[:2]} if node.version < NEW_WHITE_SINCE else {}
+
+
 @kind("ShaderNodeRGBToBW")
 def rgb_to_bw(node: NodeView, output: str) -> Expr:
-    return call(color_to_float, node["Color"])
+    return call(converters.rgb_to_bw, node["Color"], **_white(node))
 
 
 @kind("ShaderNodeBlackbody")
 def blackbody(node: NodeView, output: str) -> Expr:
-    return call(converters.blackbody, node["Temperature"])
+    return call(converters.blackbody, node["Temperature"], **_white(node))
 
 
 @kind("ShaderNodeWavelength")
 def wavelength(node: NodeView, output: str) -> Expr:
-    return call(converters.wavelength, node["Wavelength"])
+    return call(converters.wavelength, node["Wavelength"], **_white(node))
 
 
 def _model(node: NodeView) -> str:

@@ -101,6 +101,7 @@ _VECTOR_MATH: dict[str, Operation] = _BY_COMPONENT | {
     "NORMALIZE": _unary(built_in.normalize),
     "FRACTION": _unary(built_in.fract),
 }
+_ROUNDED_MODULO_SINCE = (5, 0)
 _SCALED = {"SCALE": ("Vector", "Scale"), "REFRACT": ("Vector", "Vector_001", "Scale")}
 
 
@@ -115,7 +116,7 @@ def _saturated(node: NodeView, switch: str, value: Expr) -> Expr:
     return call(built_in.saturate, value) if node.properties[switch] else value
 
 
-@kind("ShaderNodeMath")
+@kind("ShaderNodeMath", note="Zero to a negative power is 0. Cycles 4 on a CPU gives infinity.")
 def math(node: NodeView, output: str) -> Expr:
     result = _operate(node, _MATH, ("Value", "Value_001", "Value_002"))
     return _saturated(node, "use_clamp", result)
@@ -123,6 +124,8 @@ def math(node: NodeView, output: str) -> Expr:
 
 @kind("ShaderNodeVectorMath")
 def vector_math(node: NodeView, output: str) -> Expr:
+    if node.properties["operation"] == "MODULO" and node.version >= _ROUNDED_MODULO_SINCE:
+        return call(converters.fmod, node["Vector"], node["Vector_001"], exact=False)
     inputs = _SCALED.get(node.properties["operation"], ("Vector", "Vector_001", "Vector_002"))
     return _operate(node, _VECTOR_MATH, inputs)
 

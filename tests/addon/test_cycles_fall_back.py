@@ -9,9 +9,9 @@ from support.blender_scenes import add, changes, feed, node, node_material, snap
 from shadeloom.addon import status
 
 SHADER = """
-shader ramp(output color Color = 0, output float Height = 0) {
-    Color = P[1] < 0.8 ? color(0.8, 0.2, 0.1) : color(0);
-    Height = 0.5 * P[0];
+shader ramp(point At = 0, output color Color = 0, output float Height = 0) {
+    Color = At[1] < 0.8 ? color(0.8, 0.2, 0.1) : color(0);
+    Height = 0.5 * At[0];
 }
 """
 
@@ -25,6 +25,7 @@ def scripted(addon):
 
     def build(tree):
         script = node(tree, "Script", script=text)
+        feed(script[0].node.inputs["At"], node(tree, "NewGeometry")["Position"])
         bump = node(tree, "Bump", {"Height": script["Height"], "Distance": 1})[0]
         return {
             "Base Color": script["Color"],

@@ -22,7 +22,7 @@ def mirrored():
 
 
 def deformed():
-    obj = add("cylinder", vertices=8, depth=3)
+    obj = add("cylinder", vertices=8, depth=3, end_fill_type="TRIFAN")
     obj.shape_key_add()
     key = obj.shape_key_add()
     key.data[0].co.x += 2

@@ -134,7 +134,7 @@ _VOLATILE = {
     "rna_type", "depsgraph", "original", "pixels", "loop_triangles", "loop_triangle_polygons",
     "execution_time", "bound_box", "dimensions", "tool_settings", "preview", "tag", "has_data",
     "is_library_indirect", "vertices", "edges", "loops", "polygons", "uv_layer_clone",
-    "uv_layer_stencil", "pin", "pin_uv", "vertex_selection", "edge_selection", "select_edge",
+    "uv_layer_stencil", "pin", "pin_uv", "vertex_selection", "edge_selection", "storage_type",
 }  # fmt: skip
 
 

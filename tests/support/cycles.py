@@ -33,14 +33,18 @@ def evaluate(build, inputs, *, osl=False):
     return evaluate_many([(build, inputs)], osl=osl)[0]
 
 
-def evaluate_many(cases, *, osl=False):
-    """The result of each (build, inputs) pair, from one bake. A dict of pairs gives a dict."""
+def evaluate_many(cases, *, osl=False, matrix=None):
+    """The result of each (build, inputs) pair, from one bake. A dict of pairs gives a dict.
+
+    `matrix` places the baked object in the world.
+    """
     if isinstance(cases, Mapping):
-        return dict(zip(cases, evaluate_many(cases.values(), osl=osl), strict=True))
+        results = evaluate_many(cases.values(), osl=osl, matrix=matrix)
+        return dict(zip(cases, results, strict=True))
     with _scratch_scene(osl) as scene:
         sheet = _Sheet()
         placed = [sheet.add(build, inputs) for build, inputs in cases]
-        colors = _bake(scene, sheet.mesh())
+        colors = _bake(scene, sheet.mesh(), matrix)
     return [_map_form(lambda place: colors[place].copy(), form) for form in placed]
 
 
@@ -223,9 +227,11 @@ def _triangles(count):
     return mesh
 
 
-def _bake(scene, mesh):
+def _bake(scene, mesh, matrix=None):
     mesh.color_attributes.active_color = mesh.color_attributes.new("baked", "FLOAT_COLOR", "CORNER")
     sheet = bpy.data.objects.new("oracle", mesh)
+    if matrix is not None:
+        sheet.matrix_world = matrix
     scene.collection.objects.link(sheet)
     scene.view_layers[0].update()
     with bpy.context.temp_override(active_object=sheet, object=sheet, selected_objects=[sheet]):

@@ -61,7 +61,7 @@ class Recipe:
     values: Mapping = field(default_factory=dict)  # Values, by the input's identifier
     keep: Callable = lambda mode: True
     variants: Mapping = field(default_factory=lambda: {"": lambda node: None})  # set up a ramp, say
-    adjust: Callable = lambda inputs: None  # may change the drawn inputs
+    undefined: Callable = lambda label, inputs: False  # marks samples where Cycles has no number
 
 
 @dataclass
@@ -168,15 +168,13 @@ def draw_inputs(kind, recipe):
     """The same samples each time, by the input's identifier."""
     random = np.random.default_rng(zlib.crc32(kind.encode()))
     with scratch_tree() as tree:
-        inputs = {
+        return {
             socket.identifier: recipe.values.get(socket.identifier, Values()).draw(
                 random, (SAMPLES, *NUMERIC[socket.type])
             )
             for socket in tree.nodes.new(kind).inputs
             if socket.type in NUMERIC
         }
-    recipe.adjust(inputs)
-    return inputs
 
 
 def build(kind, set_ups, tree, sockets):
@@ -204,11 +202,13 @@ def compare(recipes):
     found, doubtful = {kind: {} for kind in recipes}, {}
     for (kind, start), (_, inputs) in cases.items():
         for key, expected in theirs[kind, start].items():
-            each = Comparison(inputs, _rows(ours[kind, start][key]), _rows(expected))
+            kept = ~np.broadcast_to(recipes[kind].undefined(key[0], inputs), SAMPLES)
+            given = {name: values[kept] for name, values in inputs.items()}
+            each = Comparison(given, _rows(ours[kind, start][key])[kept], _rows(expected)[kept])
             found[kind][key] = each
             if len(each.misses):
                 alone = functools.partial(build, kind, {key[0]: set_ups[kind][key[0]]})
-                doubtful[kind, key] = alone, _nudged(inputs, each.misses)
+                doubtful[kind, key] = alone, _nudged(given, each.misses)
     for (kind, key), outputs in cycles.evaluate_many(doubtful).items() if doubtful else ():
         each = found[kind][key]
         each.nudged = outputs[key].reshape(len(each.misses), TRIALS, -1)

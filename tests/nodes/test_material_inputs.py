@@ -1,0 +1,191 @@
+"""Input, normal and image nodes on a turned and stretched object, against Cycles' own bake."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+bpy = pytest.importorskip("bpy")
+
+from support import blender_scenes as scenes
+from support.blender_scenes import node, node_material
+from support.node_materials import bake, bake_in_cycles, errors_against_cycles, wear, worse_than
+
+from shadeloom.addon.node_material import from_blender
+from shadeloom.bake.png import encode_png
+from shadeloom.nodes.errors import Untraceable
+
+RANDOM = np.random.default_rng(4)
+
+
+@pytest.fixture
+def ball(scene):
+    obj = scenes.add("uv_sphere", segments=24, ring_count=12, location=(0.3, -0.2, 0.5))
+    obj.rotation_euler, obj.scale = (0.4, 0.7, -0.3), (1.3, 0.8, 1.1)
+    obj.data.shade_smooth()
+    turned = scenes.get_uv(obj.data) @ [[0.6, 0.8], [0.8, -0.6]]
+    obj.data.uv_layers.new(name="Turned")
+    scenes.set_uv(obj.data, turned, "Turned")
+    return obj
+
+
+def named(prefix, outputs, *left_out):
+    return {f"{prefix} {each.name}": each for each in outputs if each.name not in left_out}
+
+
+def test_inputs_have_cycles_values(ball):
+    other = bpy.data.objects.new("other", None)
+    other.location, other.rotation_euler, other.scale = (1, 0, 0), (0, 1, 2), (1, 2, 3)
+    bpy.context.scene.collection.objects.link(other)
+    ball.color, ball.pass_index, ball.name = (0.1, 0.2, 0.3, 0.4), 3, "Bäll"
+    ball["wear"], ball["tint"], bpy.context.scene["age"] = 0.7, (0.1, 0.5, 0.9), 2
+    paint = ball.data.color_attributes.new("paint", "FLOAT_COLOR", "POINT")
+    paint.data.foreach_set("color", RANDOM.random(4 * len(paint.data), np.float32))
+    ball.data.color_attributes.render_color_index = 0
+
+    def build(tree):
+        sockets = named("coordinate", node(tree, "TexCoord"), "Camera", "Window", "Reflection")
+        sockets["other object"] = node(tree, "TexCoord", object=other)["Object"]
+        sockets |= named("geometry", node(tree, "NewGeometry"), "Incoming")
+        sockets |= named("object", node(tree, "ObjectInfo"))
+        for name in ("", "Turned", "absent"):
+            sockets[f"UV map {name}"] = node(tree, "UVMap", uv_map=name)[0]
+        for axis in "XYZ":
+            sockets[f"tangent {axis}"] = node(tree, "Tangent", axis=axis)[0]
+        sockets["wireframe"] = node(tree, "Wireframe", {0: 0.04})[0]
+        return sockets
+
+    def attributes(tree):
+        sockets = {}
+        for name in ("paint", "Turned", "absent"):
+            sockets |= named(name, node(tree, "Attribute", attribute_name=name))
+        for name in ("", "paint", "absent"):
+            sockets |= named(f"colour {name}", node(tree, "VertexColor", layer_name=name))
+        for name, source in (("wear", "OBJECT"), ("tint", "OBJECT"), ("age", "VIEW_LAYER")):
+            outputs = node(tree, "Attribute", attribute_name=name, attribute_type=source)
+            sockets |= named(name, outputs, "Vector")
+        return sockets
+
+    errors = errors_against_cycles(ball, build) | errors_against_cycles(ball, attributes)
+    assert not worse_than(errors, 2e-3)
+
+
+def test_normal_maps_and_tangents_have_cycles_values(ball):
+    def build(tree):
+        spaces = ("TANGENT", "OBJECT", "WORLD", "BLENDER_OBJECT", "BLENDER_WORLD")
+        sockets = {"tangent": node(tree, "Tangent", direction_type="UV_MAP")[0]}
+        for space, strength in itertools.product(spaces, (0.4, 1.7)):
+            inputs = {"Color": (0.7, 0.2, 0.9, 1), "Strength": strength}
+            sockets[f"{space} {strength}"] = node(tree, "NormalMap", inputs, space=space)[0]
+        if bpy.app.version >= (5, 1):
+            sockets["DirectX"] = node(tree, "NormalMap", inputs, convention="DIRECTX")[0]
+        return sockets
+
+    assert not worse_than(errors_against_cycles(ball, build), 0.02)
+
+
+def test_a_normal_map_follows_its_own_uv_map(ball):
+    ball.scale = (1, 1, 1)
+
+    def build(tree):
+        inputs = {"Color": (0.7, 0.2, 0.9, 1)}
+        return {
+            "normal": node(tree, "NormalMap", inputs, uv_map="Turned")[0],
+            "tangent": node(tree, "Tangent", direction_type="UV_MAP", uv_map="Turned")[0],
+        }
+
+    # Such tangents are each triangle's own, where Cycles smooths them.
+    assert not worse_than(errors_against_cycles(ball, build), 0.2, share=0.8)
+
+
+def noise(tree, scale):
+    position = node(tree, "TexCoord")["Object"]
+    return node(tree, "TexNoise", {"Vector": position, "Scale": scale, "Detail": 0})
+
+
+@pytest.mark.parametrize("displaced", ["", "OBJECT", "WORLD", "vector"])
+def test_chained_bumps_over_displacement_have_cycles_normals(ball, displaced):
+    def build(tree):
+        first = node(tree, "Bump", {"Height": noise(tree, 2)[0], "Distance": 0.4, "Strength": 0.7})
+        inputs = {"Height": noise(tree, 1.3)[0], "Distance": 0.5, "Normal": first[0]}
+        return {"Normal": node(tree, "Bump", inputs, invert=True)[0]}
+
+    material = node_material("bumps", build)
+    tree = material.node_tree
+    if displaced == "vector":
+        offset = node(tree, "VectorDisplacement", {0: noise(tree, 1.7)[1], 2: 0.4}, space="OBJECT")
+    elif displaced:
+        offset = node(tree, "Displacement", {0: noise(tree, 1.7)[0], 2: 0.4}, space=displaced)
+    if displaced:
+        tree.links.new(offset[0], tree.nodes["Material Output"].inputs["Displacement"])
+    ours = bake(wear(material, ball), 128)[0].images["normal"][..., :3]
+    theirs = bake_in_cycles(ball, 128, "NORMAL")
+    error = np.abs(ours - theirs[..., :3] * 255).max(axis=2)[theirs[..., 3] > 0]
+    assert ours[..., :2].std() > 15
+    assert np.quantile(error, 0.95) <= 3
+
+
+def picture(folder, name, dtype=np.uint8, space="sRGB", alpha="STRAIGHT"):
+    pixels = RANDOM.integers(np.iinfo(dtype).max // 4, np.iinfo(dtype).max, (5, 7, 4), dtype)
+    (folder / f"{name}.png").write_bytes(encode_png(pixels))
+    image = bpy.data.images.load(str(folder / f"{name}.png"))
+    image.colorspace_settings.name, image.alpha_mode = space, alpha
+    return image
+
+
+def test_images_are_projected_and_filtered_as_in_cycles(ball, tmp_path):
+    image = picture(tmp_path, "plain", alpha="CHANNEL_PACKED")
+
+    def build(tree):
+        point = {0: node(tree, "TexCoord")["Object"]}
+        sockets = {"UV": node(tree, "TexImage", image=image)[0]}
+        modes = [{"projection": each} for each in ("SPHERE", "TUBE", "BOX")]
+        modes += [{"projection": "BOX", "projection_blend": 0.6}]
+        modes += [{"extension": each} for each in ("REPEAT", "EXTEND", "CLIP", "MIRROR")]
+        modes += [{"interpolation": each} for each in ("Closest", "Cubic", "Smart")]
+        for mode in modes:
+            sockets[str(mode)] = node(tree, "TexImage", point, image=image, **mode)[0]
+        for each in ("EQUIRECTANGULAR", "MIRROR_BALL"):
+            sockets[each] = node(tree, "TexEnvironment", image=image, projection=each)[0]
+        return sockets
+
+    assert not worse_than(errors_against_cycles(ball, build), 4e-3)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_colour_spaces_and_alpha_modes_are_cycles(scene, tmp_path, dtype):
+    modes = [("sRGB", each) for each in ("STRAIGHT", "PREMUL", "CHANNEL_PACKED", "NONE")]
+    modes += [("Non-Color", "STRAIGHT"), ("Linear Rec.709", "STRAIGHT"), ("Display P3", "NONE")]
+    images = {mode: picture(tmp_path, str(i), dtype, *mode) for i, mode in enumerate(modes)}
+
+    def build(tree):
+        sockets = {}
+        for mode, image in images.items():
+            sockets[f"{mode} alone"] = node(tree, "TexImage", image=image)[0]
+            sockets |= named(mode, node(tree, "TexImage", image=image))
+        return sockets
+
+    assert not worse_than(errors_against_cycles(scenes.add("plane"), build), 0.012)
+
+
+def test_a_missing_image_is_as_in_cycles_and_is_warned_of(scene, tmp_path):
+    image = picture(tmp_path, "gone")
+    (tmp_path / "gone.png").unlink()
+    image.reload()
+
+    def build(tree):
+        lost, empty = node(tree, "TexImage", image=image), node(tree, "TexImage")
+        return named("lost", lost) | named("empty", empty)
+
+    plane = scenes.add("plane")
+    assert not worse_than(errors_against_cycles(plane, build, 16), 1e-3)
+    lost, empty = from_blender(plane.active_material, plane).warnings
+    assert "gone.png" in lost.message
+    assert "no image" in empty.message
+
+
+def test_a_tiled_image_is_left_to_cycles(scene):
+    image = bpy.data.images.new("tiles", 4, 4, tiled=True)
+    material = node_material("m", lambda tree: {"Alpha": node(tree, "TexImage", image=image)[0]})
+    with pytest.raises(Untraceable, match=r"Image Texture.*tiled"):
+        from_blender(material)

@@ -1,0 +1,241 @@
+"""Groups, muted nodes, zones and uniforms."""
+
+import numpy as np
+import pytest
+
+bpy = pytest.importorskip("bpy")
+
+from support import cycles, nodes
+from support.blender_scenes import feed, node, node_material
+from support.node_materials import bake, group, shaded, wear
+
+from shadeloom.addon.node_material import from_blender
+from shadeloom.nodes.errors import Untraceable
+
+RANDOM = np.random.default_rng(1)
+INPUTS = {"x": RANDOM.uniform(-2, 2, 32), "p": RANDOM.uniform(-2, 2, (32, 3))}
+
+needs_zones = pytest.mark.skipif(bpy.app.version < (5, 0), reason="came with Blender 5")
+
+
+def math(tree, operation, *inputs):
+    return node(tree, "Math", enumerate(inputs), operation=operation)[0]
+
+
+def assert_as_in_cycles(build):
+    ours, theirs = nodes.evaluate(build, INPUTS), cycles.evaluate(build, INPUTS)
+    for name in theirs:
+        np.testing.assert_allclose(ours[name], theirs[name], atol=1e-4, rtol=1e-4, err_msg=name)
+
+
+def wobble():
+    def build(tree, given):
+        return [math(tree, "SINE", math(tree, "MULTIPLY", given[0], given[1])), given[0]]
+
+    return group("wobble", build, {"a": "Float", "b": "Float"}, {"sine": "Float", "a": "Color"})
+
+
+def test_groups_reroutes_and_muting_are_as_in_cycles(scene):
+    inner = wobble()
+
+    def twice(tree, given):
+        first = node(tree, "Group", {0: given[0], 1: 3}, node_tree=inner)
+        return [node(tree, "Group", {0: first[0], 1: first[1]}, node_tree=inner)[0]]
+
+    outer = group("twice", twice, {"x": "Vector"}, {"y": "Float", "open": "Vector"})
+    whole = group("whole", lambda tree, given: [given[0]], {"n": "Int"}, {"n": "Float"})
+
+    def build(tree, given):
+        x, p = given.values()
+        cut = math(tree, "ADD", x, 2)
+        cut.node.inputs[0].links[0].is_muted = True
+        unfed = node(tree, "Math", {0: 7, 1: 8}, mute=True)[0]
+        return {
+            "nested": node(tree, "Group", {0: p}, node_tree=outer)[0],
+            "open output": node(tree, "Group", {0: p}, node_tree=outer)[1],
+            "open input": node(tree, "Group", {0: x}, node_tree=inner)[1],
+            "integer": node(tree, "Group", {0: x}, node_tree=whole)[0],
+            "muted group": math(
+                tree, "ADD", node(tree, "Group", {0: x}, node_tree=inner, mute=True)[0]
+            ),
+            "reroute": math(tree, "ADD", node(tree, "NodeReroute", {0: p})[0]),
+            "muted": math(tree, "ADD", node(tree, "Math", {0: x, 1: 5}, mute=True)[0]),
+            "muted and unfed": math(tree, "ADD", unfed, x),
+            "muted link": cut,
+        }
+
+    assert_as_in_cycles(build)
+
+
+def test_a_group_is_traced_once(scene):
+    inner = wobble()
+
+    def build(tree):
+        value = node(tree, "TexCoord")["UV"]
+        for factor in range(5):
+            value = node(tree, "Group", {0: value, 1: factor}, node_tree=inner)[0]
+        return {"Roughness": value}
+
+    source = from_blender(node_material("m", build)).material.program().source
+    assert (source.count("fn wobble"), source.count("wobble("), source.count("sin(")) == (1, 6, 1)
+
+
+def test_a_bump_sees_its_height_through_a_groups_input(scene):
+    def inside(tree, given):
+        return node(tree, "Bump", {"Height": given[0], "Distance": 0.5, "Normal": given[1]})
+
+    bumps = group("bumps", inside, {"height": "Float", "normal": "Vector"}, {"normal": "Vector"})
+
+    def build(tree):
+        x = node(tree, "SeparateXYZ", {0: node(tree, "TexCoord")["Object"]})[0]
+        return {"Normal": node(tree, "Group", {0: x}, node_tree=bumps)[0]}
+
+    normals = bake(wear(node_material("m", build)))[0].images["normal"]
+    assert np.abs(normals[..., :3].astype(int) - (70, 128, 242)).max() <= 1
+
+
+def test_a_bump_evaluates_again_only_its_height(scene):
+    def build(tree):
+        bump = node(tree, "Bump", {"Height": node(tree, "TexNoise")[0]})[0]
+        return {"Base Color": node(tree, "TexMagic")[0], "Normal": bump}
+
+    source = from_blender(node_material("m", build)).material.program().source
+    heights = source[source.index("fn heights") :].split("\n}")[0]
+    assert "noise" in heights
+    assert "magic" in source
+    assert "magic" not in heights
+
+
+def test_the_output_for_cycles_is_the_one_baked(scene):
+    material = shaded(lambda tree: node(tree, "Emission", {0: (1, 0, 0, 1)})[0])
+    tree = material.node_tree
+    tree.nodes["Material Output"].target = "EEVEE"
+    green = node(tree, "Emission", {0: (0, 1, 0, 1)})[0]
+    node(tree, "OutputMaterial", {0: green}, target="CYCLES")
+    assert bake(wear(material))[0].constants["emission"] == (0, 1, 0)
+
+
+def test_editing_values_keeps_the_material_and_editing_a_mode_does_not(scene):
+    def build(tree):
+        ramp = node(tree, "ValToRGB", {0: node(tree, "TexNoise", name="noise")[0]}, name="ramp")
+        return {"Base Color": ramp[0]}
+
+    material = node_material("m", build)
+    plane, parts = wear(material), material.node_tree.nodes
+    first, before = from_blender(material, plane).material, bake(plane)[0]
+    parts["noise"].inputs["Scale"].default_value = 2
+    parts["ramp"].color_ramp.elements.new(0.5).color = (1, 0, 0, 1)
+    parts["Principled BSDF"].inputs["Metallic"].default_value = 1
+    after = bake(plane)[0]
+    assert from_blender(material, plane).material is first
+    assert (before.constants["metallic"], after.constants["metallic"]) == (0, 1)
+    assert after.images["base_color"][..., 0].min() > before.images["base_color"][..., 0].min()
+    parts["noise"].noise_dimensions = "2D"
+    assert from_blender(material, plane).material is not first
+
+
+def test_a_chain_may_be_longer_than_pythons_stack(scene):
+    def build(tree):
+        value = node(tree, "Value")[0]
+        value.default_value = 0
+        for _ in range(300):
+            value = math(tree, "ADD", value, 0.001)
+        return {"Roughness": value}
+
+    assert bake(wear(node_material("m", build)))[0].constants["roughness"] == pytest.approx(
+        0.3, 1e-4
+    )
+
+
+def repeat(tree, rounds, start, step):
+    first, last = (tree.nodes.new(f"GeometryNodeRepeat{end}") for end in ("Input", "Output"))
+    first.pair_with_output(last)
+    last.repeat_items.clear()
+    last.repeat_items.new("FLOAT", "value")
+    feed(first.inputs["Iterations"], rounds)
+    feed(first.inputs["value"], start)
+    feed(last.inputs["value"], step(first.outputs["value"], first.outputs["Iteration"]))
+    return last.outputs["value"]
+
+
+@needs_zones
+def test_repeat_zones_are_as_in_cycles(scene):
+    def build(tree, given):
+        def step(value, index):
+            return math(tree, "MULTIPLY_ADD", math(tree, "SINE", value), given["x"], index)
+
+        def nested(value, index):
+            return repeat(tree, 2, value, lambda inner, _: step(inner, index))
+
+        return {
+            "plain": repeat(tree, 4, given["x"], step),
+            "never": repeat(tree, 0, given["x"], step),
+            "counted": repeat(tree, math(tree, "ADD", 1, 2), 0.3, step),
+            "nested": repeat(tree, 3, given["x"], nested),
+        }
+
+    assert_as_in_cycles(build)
+
+
+@needs_zones
+def test_iterations_that_vary_are_left_to_cycles(scene):
+    def build(tree):
+        return {"Alpha": repeat(tree, node(tree, "TexNoise")[0], 0, lambda value, _: value)}
+
+    with pytest.raises(Untraceable, match="iterations"):
+        from_blender(node_material("m", build))
+
+
+def bundle(tree, **items):
+    made = tree.nodes.new("NodeCombineBundle")
+    for name, value in items.items():
+        made.bundle_items.new("FLOAT", name)
+        feed(made.inputs[name], value)
+    return made.outputs[0]
+
+
+def unbundle(tree, packed, name):
+    made = tree.nodes.new("NodeSeparateBundle")
+    made.bundle_items.new("FLOAT", name)
+    feed(made.inputs[0], packed)
+    return made.outputs[name]
+
+
+def evaluated(tree, closure, argument):
+    made = tree.nodes.new("NodeEvaluateClosure")
+    for items in (made.input_items, made.output_items):
+        items.new("FLOAT", "value")
+    feed(made.inputs["value"], argument)
+    if closure:
+        feed(made.inputs[0], closure)
+    return made.outputs["value"]
+
+
+@needs_zones
+def test_bundles_closures_and_menus_are_as_in_cycles(scene):
+    def twice(tree, given):
+        return [evaluated(tree, given[0], evaluated(tree, given[0], given[1]))]
+
+    applier = group("twice", twice, {"f": "Closure", "x": "Float"}, {"y": "Float"})
+
+    def build(tree, given):
+        x, p = given.values()
+        first, last = tree.nodes.new("NodeClosureInput"), tree.nodes.new("NodeClosureOutput")
+        first.pair_with_output(last)
+        for items in (last.input_items, last.output_items):
+            items.new("FLOAT", "value")
+        feed(last.inputs["value"], math(tree, "MULTIPLY_ADD", first.outputs["value"], x, 1))
+        menu = node(tree, "GeometryNodeMenuSwitch", {1: x, 2: p}, data_type="FLOAT")
+        menu[0].node.inputs[0].default_value = "B"
+        join = tree.nodes.new("NodeJoinBundle")
+        for each in (bundle(tree, a=x, b=3), bundle(tree, b=p, c=5)):
+            feed(join.inputs[0], each)
+        return {
+            "closure": node(tree, "Group", {0: last.outputs[0], 1: p}, node_tree=applier)[0],
+            "no closure": evaluated(tree, None, x),
+            "menu": menu[0],
+            "chosen": math(tree, "SUBTRACT", menu[2], menu[1]),
+            **{name: unbundle(tree, join.outputs[0], name) for name in "abcd"},
+        }
+
+    assert_as_in_cycles(build)
