@@ -94,7 +94,8 @@ def _jobs(plan: Plan, bake_uv: dict[Surface, Floats]) -> list[_Job]:
 
 
 def _mesh(surface: Surface) -> Mesh:
-    positions, normals = surface.positions, surface.normals
+    positions: Any = surface.positions
+    normals: Any = surface.normals
     if surface.stretch is not None:
         positions, normals = positions * surface.stretch, normals / surface.stretch
     coordinates = surface.bake_uv, surface.uv, surface.generated

@@ -15,6 +15,7 @@ from ..bake.maps import DEFAULTS, MAPS, Maps
 from ..bake.mesh import Floats
 from ..bake.uv_check import size_for_density
 from ..edsl.errors import ShadeloomError
+from . import current
 from . import mesh_arrays as arrays
 from .evaluate import Piece
 from .journal import Journal, alone
@@ -34,7 +35,7 @@ def bake_with_cycles(
     obj: Any, piece: Piece, undeformed: Floats, surface: Surface, group: Group, request: Request
 ) -> None:
     """Fill `group.cycles_maps`: base colour, metallic, roughness, alpha, emission and normal."""
-    if "cycles" not in bpy.context.preferences.addons:
+    if "cycles" not in current.context().preferences.addons:
         raise ShadeloomError(f"{group.source} needs Cycles to bake: enable it in Preferences")
     settings = request.settings
     if request.density:
@@ -203,7 +204,8 @@ def _reflects(node: Any) -> bool:
 
 
 def _copy_input(tree: Any, source: Any, socket: Any) -> None:
-    if not isinstance(source, bpy.types.NodeSocket):
+    is_socket = isinstance(source, bpy.types.NodeSocket)
+    if not is_socket:
         socket.default_value = source
     elif source.is_output:
         tree.links.new(source, socket)

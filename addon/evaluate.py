@@ -10,6 +10,7 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
+from . import current
 from .journal import Journal
 from .plan import Target
 
@@ -88,7 +89,7 @@ def instanced_by(obj: Any) -> Iterator[Any]:
 
 def use_render_settings(objects: Sequence[Any], journal: Journal) -> None:
     """Make the viewport evaluate these objects, and what they depend on, as a render would."""
-    scene: Any = bpy.context.scene
+    scene: Any = current.context().scene
     for obj in {*objects, *scene.objects}:
         _object_as_rendered(obj, journal)
     if scene.render.use_simplify:
@@ -100,7 +101,7 @@ def use_render_settings(objects: Sequence[Any], journal: Journal) -> None:
                     journal.set(node, "mute", True)  # which makes it give False
     for obj in objects:
         journal.set(obj, "hide_viewport", False)
-    bpy.context.view_layer.update()
+    current.context().view_layer.update()
     evaluated = {item.original for item in bpy.context.evaluated_depsgraph_get().objects}
     for obj in objects:
         if obj not in evaluated and scene.collection not in obj.users_collection:

@@ -17,7 +17,7 @@ from ..edsl.errors import ShadeloomError
 from ..gltf.document import Document
 from ..gltf.finish import add_tangents, save_glb
 from ..gltf.save import to_glb
-from . import evaluate
+from . import current, evaluate
 from .exporter_hook import bakes_on_export
 from .journal import Journal
 from .plan import Result, TextureSet, refuse_warnings
@@ -46,7 +46,7 @@ def check_path(path: Path) -> None:
 
 def rendered_objects(selected_only: bool = False) -> list[Any]:
     """The objects of the view layer that a render shows."""
-    layers = _rendered_layers(bpy.context.view_layer.layer_collection)
+    layers = _rendered_layers(current.context().view_layer.layer_collection)
     found = dict.fromkeys(obj for layer in layers for obj in layer.collection.objects)
     return [obj for obj in found if not obj.hide_render and (obj.select_get() or not selected_only)]
 
@@ -63,7 +63,7 @@ def write_gltf(result: Result, path: Path, selected_only: bool = False) -> list[
     """Export the scene with this bake. The file is written whole or not at all."""
     objects = rendered_objects(selected_only)
     with tempfile.TemporaryDirectory() as folder, Journal() as journal:
-        keep_pose(list(bpy.context.scene.objects), journal)
+        keep_pose(list(current.context().scene.objects), journal)
         _reveal(objects, journal)
         textures = stage(result, evaluate.with_instanced(objects), journal)
         refuse_warnings(result.plan.request, result.warnings)
@@ -73,7 +73,7 @@ def write_gltf(result: Result, path: Path, selected_only: bool = False) -> list[
 
 def _reveal(objects: Sequence[Any], journal: Journal) -> None:
     """The exporter can only choose by what the viewport shows, so show what a render does."""
-    top = bpy.context.view_layer.layer_collection
+    top = current.context().view_layer.layer_collection
     for layer in _rendered_layers(top):
         if layer != top:
             journal.set(layer, "hide_viewport", False)
@@ -86,10 +86,10 @@ def _reveal(objects: Sequence[Any], journal: Journal) -> None:
 
 
 def _run_exporter(path: Path, selected_only: bool) -> bytes:
-    if "io_scene_gltf2" not in bpy.context.preferences.addons:
+    if "io_scene_gltf2" not in current.context().preferences.addons:
         raise ShadeloomError("Blender's glTF 2.0 add-on is off: enable it in Preferences")
     exporter: Any = bpy.ops.export_scene.gltf
-    scene: Any = bpy.context.scene
+    scene: Any = current.context().scene
     with Journal() as journal, redirect_stdout(io.StringIO()):  # it prints a line for each mesh
         if bakes_on_export(scene):
             journal.set(scene.shadeloom, "bake_on_export", False)

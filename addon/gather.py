@@ -108,14 +108,16 @@ class _Reader:
                     by_material.setdefault(None if request.material else own, []).append(slot)
         groups = []
         for own, members in by_material.items():
-            material, values = request.material, request.values
+            material: Any = request.material
+            values = request.values
+            name = own.name if material is None else material.name
             if own is not None:
                 material, values, warnings = trace_nodes(own, obj)
                 self.plan.warnings.extend(warnings)
             replaced = [piece.materials[slot] for slot in members]
             groups.append(
                 Group(
-                    name=f"{obj.name} {(own or request.material).name}",
+                    name=f"{obj.name} {name}",
                     slots=tuple(members),
                     faces=np.isin(face_slots, members),
                     double_sided=not all(item and item.use_backface_culling for item in replaced),

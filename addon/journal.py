@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 
 import bpy
 
+from . import current
+
 Block = TypeVar("Block", bound=bpy.types.ID)
 
 _SET_ASIDE = " (set aside)"
@@ -77,19 +79,19 @@ def is_editable(block: bpy.types.ID) -> bool:
 @contextmanager
 def object_mode() -> Iterator[None]:
     """Leave edit, sculpt or paint mode for a while, so that meshes hold what the user sees."""
-    active: Any = bpy.context.view_layer.objects.active
-    mode = active.mode if active else "OBJECT"
+    active: Any = current.context().view_layer.objects.active
+    mode: Any = active.mode if active else "OBJECT"
     if mode == "OBJECT":
         yield
         return
-    edited = [obj for obj in bpy.context.view_layer.objects if obj.mode == mode]
+    edited = [obj for obj in current.context().view_layer.objects if obj.mode == mode]
     bpy.ops.object.mode_set(mode="OBJECT")
     try:
         yield
     finally:
         # Entering a mode takes in the selected objects, which need not be those that were in it.
         with Journal() as journal:
-            for obj in bpy.context.view_layer.objects:
+            for obj in current.context().view_layer.objects:
                 if obj.select_get() != (obj in edited):
                     journal.callback(obj.select_set, obj.select_get())
                     obj.select_set(obj in edited)

@@ -9,6 +9,7 @@ import bpy
 
 from ..nodes.errors import Untraceable
 from ..nodes.graph import Curves, Graph, Link, Node, Ramp, Socket, TextureMapping, Tree
+from . import current
 from .node_images import picture
 from .node_objects import object_property, scene_object
 
@@ -23,7 +24,7 @@ def read_graph(material: Any, obj: Any = None, roots: Iterable[Any] | None = Non
     if tree is None:
         raise Untraceable(material.name, "", "it has no nodes")
     output = tree.get_output_node("CYCLES") or tree.get_output_node("EEVEE")
-    scene = bpy.context.scene
+    scene = current.context().scene
     return Graph(
         name=material.name,
         tree=_Reader(obj).tree("", tree, output, roots),
@@ -132,7 +133,7 @@ def _compound(node: Any, value: Any) -> Any:
     if isinstance(value, bpy.types.CurveMapping):
         return _curves(value)
     if isinstance(value, bpy.types.TexMapping):
-        vectors = (tuple(each) for each in (value.translation, value.rotation, value.scale))
+        vectors = (each[:] for each in (value.translation, value.rotation, value.scale))
         axes = value.mapping_x, value.mapping_y, value.mapping_z
         return TextureMapping(value.vector_type, next(vectors), next(vectors), next(vectors), axes)
     if isinstance(value, bpy.types.Image):

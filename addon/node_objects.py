@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 
 from ..nodes.graph import Row, SceneObject
+from . import current
 
 _WORD = 0xFFFFFFFF
 
@@ -40,9 +41,9 @@ def _random(name: str) -> float:
 
 def object_property(obj: Any, attribute_type: str, name: str) -> Row:
     """What an Attribute node of another type than Geometry finds, as RGBA; zeros if nothing."""
-    scene = bpy.context.scene
+    scene = current.context().scene
     if attribute_type == "VIEW_LAYER":
-        owners = [bpy.context.view_layer, scene, scene.world]
+        owners = [current.context().view_layer, scene, scene.world]
     else:
         owners = [obj, obj.data] if obj else []
     for owner in filter(None, owners):

@@ -16,6 +16,7 @@ from ..loading.failures import suggest
 from ..nodes.errors import NodeWarning
 from ..nodes.material import describe
 from ..nodes.script import Script, to_script
+from . import current
 from .node_graph import read_graph
 
 
@@ -29,7 +30,7 @@ def find_material(name: str) -> Any:
 
 def convert(material: Any, obj: Any = None) -> tuple[Script, tuple[NodeWarning, ...]]:
     """The script for a material as it is on `obj`, or else on the first object that has it."""
-    users = (each for each in bpy.context.scene.objects if _wears(each, material))
+    users = (each for each in current.context().scene.objects if _wears(each, material))
     graph = read_graph(material, obj if obj and _wears(obj, material) else next(users, None))
     description = describe(graph)
     return to_script(description, vars(language)), description.warnings

@@ -65,7 +65,7 @@ class Group:
 
     def origin(self, tile: int) -> Floats:
         """The UV of the lower left corner of one of `tiles`."""
-        return np.array(divmod(tile - FIRST_TILE, 10)[::-1], np.float32) + np.float32(self.shift)
+        return np.asarray(np.add(divmod(tile - FIRST_TILE, 10)[::-1], self.shift), np.float32)
 
 
 @dataclass(eq=False)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import bpy
 
@@ -191,6 +191,7 @@ def needs_gltf_group(maps: Maps) -> bool:
 
 def find_gltf_group() -> Any:
     """The exporter's node group, if the file has one with both inputs."""
+    group: Any
     for group in bpy.data.node_groups:
         named = group.name.startswith(GLTF_GROUP) and group.type == "SHADER"
         if named and {"Occlusion", "Thickness"} <= set(group.interface.items_tree.keys()):
@@ -200,8 +201,9 @@ def find_gltf_group() -> Any:
 
 def gltf_group() -> Any:
     """The exporter's node group, made if need be."""
-    if (group := find_gltf_group()) is None:
-        group = bpy.data.node_groups.new(GLTF_GROUP, "ShaderNodeTree")
+    group: Any = find_gltf_group()
+    if group is None:
+        group = cast(Any, bpy.data.node_groups.new(GLTF_GROUP, "ShaderNodeTree"))
         for name in ("Occlusion", "Thickness"):
             group.interface.new_socket(name, socket_type="NodeSocketFloat")
         group.nodes.new("NodeGroupInput")

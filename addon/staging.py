@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from . import evaluate, materials
+from . import current, evaluate, materials
 from . import mesh_arrays as arrays
 from .apply import find_objects
 from .evaluate import Piece
@@ -41,7 +41,7 @@ def stage(result: Result, others: Sequence[Any], journal: Journal) -> dict[str, 
     for image in bpy.data.images:
         if image.source == "TILED" and image.packed_files and image.users:
             lend_tiles(image, journal)
-    bpy.context.view_layer.update()
+    current.context().view_layer.update()
     return {material.name: key[0] for key, material in dresser.materials.items()}
 
 
@@ -59,7 +59,7 @@ def keep_pose(objects: Sequence[Any], journal: Journal) -> None:
             journal.keep(owner, *transform)
         for key in evaluate.shape_keys(obj):
             journal.keep(key, "value")
-    journal.keep(bpy.context.scene, "frame_subframe", "frame_current")
+    journal.keep(current.context().scene, "frame_subframe", "frame_current")
 
 
 def _needs_evaluating(obj: Any) -> bool:
@@ -74,7 +74,7 @@ class _Dresser:
         self.bakes_of = Counter(group.source for group in result.textures)
 
     def dress(self, piece: Piece, surface: Surface | None, obj: Any) -> None:
-        stretch = surface and self.stretch(surface, obj)
+        stretch = self.stretch(surface, obj) if surface else None
         if stretch is not None:
             piece.placements = [np.diag((*1 / stretch, 1))]
             piece.is_stretched = True

@@ -7,7 +7,7 @@ The object's data stays as it is, and editable: switching the modifier off gives
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import bpy
 import numpy as np
@@ -49,7 +49,7 @@ def holders(group: Any) -> list[Any]:
 class _Group:
     def __init__(self, name: str, journal: Journal) -> None:
         self.name, self.journal = name, journal
-        self.tree: Any = journal.own(bpy.data.node_groups.new(name, "GeometryNodeTree"))
+        self.tree = cast(Any, journal.own(bpy.data.node_groups.new(name, "GeometryNodeTree")))
         for side in ("INPUT", "OUTPUT"):
             self.tree.interface.new_socket(
                 "Geometry", in_out=side, socket_type="NodeSocketGeometry"

@@ -32,7 +32,7 @@ def agree(tiles: dict[int, Maps]) -> dict[int, Maps]:
     constants = {
         channel: value
         for channel, value in every[0].constants.items()
-        if all(np.array_equal(maps.constants.get(channel), value) for maps in every)
+        if all(np.array_equal(maps.constants.get(channel, ()), value) for maps in every)
         or not any(slot.channel == channel for slots in MAPS.values() for slot in slots)
     }
     scales = {

@@ -60,7 +60,7 @@ def _fit(surface: Surface, group: Group, uv: Floats | None) -> list[str]:
     if uv is None or "out-of-range" not in problems:
         return problems
     if _is_udim(surface, triangles, uv):
-        tiles = np.floor(uv[triangles].mean(axis=1)).astype(np.int32) @ np.int32((1, 10))
+        tiles = np.floor(uv[triangles].mean(axis=1)).astype(np.int32) @ np.array((1, 10), np.int32)
         group.face_tiles = np.zeros(len(group.faces), np.int32)
         group.face_tiles[surface.corner_faces[triangles[:, 0]]] = FIRST_TILE + tiles
         return []

@@ -1,4 +1,4 @@
-"""Runs the benchmarks: all, or those named. docs/performance.md has the figures and their method."""
+"""Runs the benchmarks: all, or those named. docs/performance.md has the figures and method."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import argparse
 import importlib
 import os
 import platform
+from collections.abc import Callable
 from pathlib import Path
 
 from timing import show
@@ -21,7 +22,7 @@ def _in_blender(name: str, options: argparse.Namespace) -> None:
 
 
 # Modules are imported on demand, so that those which need no Blender run without it.
-BENCHMARKS = {
+BENCHMARKS: dict[str, Callable[[argparse.Namespace], None]] = {
     "tracing": _tracing,
     "maps": lambda options: _in_blender("maps_in_blender", options),
     "command": lambda options: _in_blender("whole_command", options),

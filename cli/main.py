@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import argparse
+import importlib
 import io
 import os
+import pkgutil
 import sys
 import traceback
 from collections.abc import Sequence
 
 from ..edsl.errors import ShadeloomError
 from ..loading.failures import script_errors
-from .commands import bake, convert, doctor, emit, presets
+from . import commands as command_modules
 from .console import say
 from .options import Parser, UsageError
 from .report import installed_version
 
-COMMANDS = (bake, convert, emit, presets, doctor)
 FAILURE, WRONG_USAGE, INTERRUPTED = 1, 2, 130
 
 
@@ -50,8 +51,8 @@ def _parser() -> argparse.ArgumentParser:
     parser = Parser(prog="shadeloom", description="Bake procedural materials on the GPU.")
     parser.add_argument("--version", action="version", version=f"shadeloom {installed_version()}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in COMMANDS:
-        name = module.__name__.rpartition(".")[2]
+    for _, name, _ in pkgutil.iter_modules(command_modules.__path__):
+        module = importlib.import_module(f"{command_modules.__name__}.{name}")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.add_argument(

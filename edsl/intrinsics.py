@@ -338,7 +338,7 @@ def reflect(incoming: Any, normal: Any) -> Any:
 
 
 def refract(incoming: Any, normal: Any, eta: Any) -> Any:
-    """A unit direction bent by the ratio `eta` of refractive indices. Zero if it is all reflected."""
+    """A unit direction bent by the ratio `eta` of refractive indices. Zero if all is reflected."""
 
     def build(i: Any, n: Any) -> Any:
         cosine = dot(n, i)
@@ -385,5 +385,5 @@ def leading_zeros(x: Any) -> Any:
 
 
 def is_finite(x: Any) -> Any:
-    """False for infinity and NaN. It reads the bits, as compilers may assume that neither occurs."""
+    """False for infinity and NaN. It reads the bits, as compilers may assume neither occurs."""
     return _apply("is_finite", (x,), lambda v: (float_to_bits(v) & 0x7F800000) != 0x7F800000)

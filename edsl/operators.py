@@ -119,7 +119,7 @@ def power(a: Any, b: Any) -> Any:
     kind, a, b = _numbers("**", a, b, splat=True)
     known = set(components(b) or ())
     exponent = known.pop() if len(known) == 1 else None
-    if exponent in range(9) or (kind._storage != "f32" and exponent is not None and exponent > 0):
+    if exponent is not None and (exponent in range(9) or (kind._storage != "f32" and exponent > 0)):
         return _repeated_product(a, int(exponent))
     if kind._storage != "f32":
         raise TypeMismatch(f"the power of an {kind.__name__} must be a fixed number, 0 or more")

@@ -84,10 +84,7 @@ def encode(value: Value, layout: Layout) -> list[Any]:
         return [float_to_bits(x) if type(x) is Float else UInt(x) for x in leaves(value)]
     words: list[Any] = []
     for index, x in enumerate(leaves(value)):
-        if layout.scalar == "f16":
-            code = to_half(x)
-        else:
-            code = UInt(saturate(x) * (2**bits - 1) + 0.5)
+        code = to_half(x) if layout.scalar == "f16" else UInt(saturate(x) * (2**bits - 1) + 0.5)
         if shift := index * bits % 32:
             words[-1] |= code << shift
         else:

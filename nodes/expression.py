@@ -46,7 +46,7 @@ class Expr:
     def __init__(self, identity: object, parts: Sequence[Expr] = ()) -> None:
         self.parts = tuple(parts)
         text = repr((type(self).__name__, identity, [part.key for part in parts]))
-        self.key = hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
+        self.key: str = hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
         self.varies: bool = any(part.varies for part in parts)  # over the surface
 
     def rebuilt(self, parts: Sequence[Expr]) -> Expr:

@@ -67,7 +67,7 @@ class Inputs:
 
 def image_type(is_float: bool) -> Any:
     """How a picture is bound."""
-    return Image[Vec4] if is_float else Image[Unorm8[Vec4]]  # type: ignore[misc]
+    return Image[Vec4] if is_float else Image[Unorm8[Vec4]]
 
 
 class Runner:

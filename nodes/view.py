@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from ..edsl.intrinsics import normalize
@@ -26,7 +27,8 @@ class NodeView:
         self.walk, self.scope, self.data = walk, scope, node
         self.graph = walk.graph
         self.version = walk.graph.version  # Blender's, as (5, 2, 0)
-        self.properties = node.properties  # by Blender's names; graph.py has the compound ones
+        # By Blender's names; graph.py has the compound ones.
+        self.properties: Mapping[str, Any] = node.properties
 
     def __getitem__(self, identifier: str) -> Expr:
         """An input, in its socket's type."""

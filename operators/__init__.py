@@ -1,8 +1,11 @@
-"""Operators. Each is a thin layer over addon/actions.py."""
+"""Operators. Each is a thin layer over addon/, in a module of this folder, where it is found."""
 
-from .bake import SHADELOOM_OT_bake
-from .convert import SHADELOOM_OT_convert
-from .export_gltf import SHADELOOM_OT_export_gltf
-from .show import SHADELOOM_OT_show
+import importlib
+import pkgutil
 
-CLASSES = (SHADELOOM_OT_bake, SHADELOOM_OT_convert, SHADELOOM_OT_export_gltf, SHADELOOM_OT_show)
+CLASSES = tuple(
+    value
+    for _, module, _ in pkgutil.iter_modules(__path__)
+    for name, value in vars(importlib.import_module(f"{__name__}.{module}")).items()
+    if name.startswith("SHADELOOM_") and value.__module__ == f"{__name__}.{module}"
+)

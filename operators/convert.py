@@ -47,7 +47,7 @@ class SHADELOOM_OT_convert(bpy.types.Operator):
             script, warnings = node_script.convert(material, context.object)
             name = f"{bpy.path.clean_name(material.name)}.py"
             if self.filepath:
-                place = node_script.save(script, Path(bpy.path.abspath(self.filepath)))[0]
+                place = str(node_script.save(script, Path(bpy.path.abspath(self.filepath)))[0])
             elif not script.pictures:
                 text = bpy.data.texts.new(name)
                 text.from_string(script.text)

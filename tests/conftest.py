@@ -1,5 +1,6 @@
 """Fixtures for every area. Without bpy, Blender's tests skip; under CI they never do."""
 
+import ctypes.util
 import importlib.util
 import os
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 HAS_BPY = importlib.util.find_spec("bpy") is not None
+HAS_CUDA_DRIVER = any(map(ctypes.util.find_library, ("cuda", "nvcuda")))
 
 
 def pytest_configure():
@@ -23,6 +25,14 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.bpy)
         if not HAS_BPY and item.get_closest_marker("bpy"):
             item.add_marker(pytest.mark.skip(reason="needs bpy: install the extra `blender`"))
+        if not HAS_CUDA_DRIVER and item.get_closest_marker("cuda"):
+            item.add_marker(pytest.mark.skip(reason="needs an NVIDIA GPU"))
+
+
+@pytest.fixture(params=["wgpu", "cuda"] if HAS_CUDA_DRIVER else ["wgpu"])
+def backend(request):
+    """Each backend that this machine can run."""
+    return request.param
 
 
 @pytest.fixture(scope="session")

@@ -43,15 +43,17 @@ INTRODUCTION = """\
 <!-- Written by tools/node_manual.py from the table in nodes/kinds/. Edit those, and run it. -->
 
 Every node that Blender 4.2 to 5.2 allows in a material is listed here. A node or a mode that a
-later Blender adds is left to Cycles. Editing a socket's value, a ramp or a curve needs no compiling;
-changing a mode does.
+later Blender adds is left to Cycles. Editing a socket's value, a ramp or a curve needs no
+compiling; changing a mode does.
 """
 SECTIONS = {
     "exact": ("Traced", "These follow Cycles in every mode, within the limits in the notes."),
     "approximate": (
         "Traced, with stand-ins",
-        "Part of what these do cannot be held in a texture or in glTF. Where a stand-in is used, a\n"
-        "warning names the material and the node.",
+        (
+            "Part of what these do cannot be held in a texture or in glTF. Where a stand-in\n"
+            "is used, a warning names the material and the node."
+        ),
     ),
     "structure": ("Structure", "These compute nothing, and are followed while tracing."),
     "unsupported": ("Left to Cycles", "A material that needs one of these is baked by Cycles."),

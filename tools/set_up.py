@@ -18,10 +18,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-VALIDATOR = ROOT / "tests" / "support" / "khronos"
+NPM_TOOLS = ROOT / "tests" / "support" / "npm"
 BPY_PYTHONS = ("3.11", "3.13")
 ENGINE_PYTHONS = (*BPY_PYTHONS, "3.12", "3.14")
-EXTRAS = {"engine": "", "blender": "[blender]", "tests": "[blender,unwrap,test]"}
+EXTRAS = {"engine": "", "blender": "[blender]", "tests": "[blender,unwrap,cluster,test]"}
 
 # Debian's package, by the library or program that it provides.
 BPY_LIBRARIES = {
@@ -34,7 +34,7 @@ BPY_LIBRARIES = {
     "GL": "libgl1",
     "EGL": "libegl1",
 }
-TEST_PROGRAMS = {"node": "nodejs", "npm": "npm", "g++": "g++", "git": "git"}
+TEST_PROGRAMS = {"node": "nodejs", "npm": "npm", "g++": "g++", "git": "git", "chromium": "chromium"}
 VULKAN_DRIVERS = ("/usr/share/vulkan/icd.d/*.json", "/etc/vulkan/icd.d/*.json")
 
 
@@ -152,8 +152,8 @@ def set_up(level: str, folder: Path, version: str | None = None) -> None:
     run_once(stamp, [pins, ROOT / "pyproject.toml"], *pip, "-c", pins, "-e", f".{extras}")
     if level == "tests":
         npm = (shutil.which("npm"), "ci", "--no-audit", "--no-fund", "--loglevel=error")
-        stamp = VALIDATOR / "node_modules" / ".set-up"
-        run_once(stamp, [VALIDATOR / "package-lock.json"], *npm, cwd=VALIDATOR)
+        stamp = NPM_TOOLS / "node_modules" / ".set-up"
+        run_once(stamp, [NPM_TOOLS / "package-lock.json"], *npm, cwd=NPM_TOOLS)
 
 
 if __name__ == "__main__":

@@ -39,7 +39,7 @@ def survey(
     seeds: OutputImage[IVec2],
     triangles: OutputImage[IVec2],
 ) -> None:
-    """For each block along a word: coverage as bits, a covered texel, and its range of triangles."""
+    """For each block along a word: coverage as bits, a covered texel, and its triangles."""
     sh.corner = thread_position().xy * IVec2(WORD, BLOCK)
     with sh.for_(WORD // BLOCK) as column:
         sh.seed, sh.range = var(IVec2(NOWHERE)), var(IVec2(MOST_TRIANGLES, -1))

@@ -216,7 +216,7 @@ def dielectric(base: BSDF, gloss: BSDF, ior: Any = 1.5, *, ior_varies: bool = Fa
     It becomes the highlight of the diffuse parts of `base`, and a clear coat on the others.
     """
     mirrors = gloss.weights.items()
-    color = sum(lobe.base_color * weight for lobe, weight in mirrors)
+    color: Any = sum(lobe.base_color * weight for lobe, weight in mirrors)
     roughness = sum(lobe.roughness * weight for lobe, weight in mirrors)
     normal = next((lobe.normal for lobe in gloss.weights if lobe.normal is not None), None)
 

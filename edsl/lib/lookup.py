@@ -73,7 +73,7 @@ class _StoredImage(Image[Any]):
 def stored_image(pixels: Any) -> Image[Any]:
     """A numpy array as an Image: (height, width, 4) of uint8 or float32, the bottom row first."""
     shape = getattr(pixels, "shape", ())
-    if len(shape) != 3 or shape[2] != 4 or 0 in shape or pixels.dtype not in ("uint8", "float32"):
+    if shape[2:] != (4,) or 0 in shape or pixels.dtype not in ("uint8", "float32"):
         raise TypeMismatch("stored_image() takes an array (height, width, 4) of uint8 or float32")
     trace = active().trace
     if (key := (stored_image, id(pixels))) not in trace.once:

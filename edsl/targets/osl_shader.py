@@ -72,7 +72,7 @@ def attribute_sockets(slot: int) -> tuple[str, str]:
 
 
 def socket_values(layout: Layout, value: Any) -> list[Any]:
-    """A parameter's value, cut up for its sockets. The shader's first inputs are these, in order."""
+    """A parameter's value, cut up for its sockets. These are the shader's first inputs."""
     return list(_cut(layout, layout.shape, value))
 
 
@@ -176,7 +176,8 @@ class ShaderWriter:
     def _outputs(self) -> Iterator[str]:
         for channel in self._channels():
             kind = "color" if PBR._fields[channel] is Color else "float"
-            yield f"output {'normal' if channel in _DIRECTIONS else kind} {output_socket(channel)} = 0"
+            declared = "normal" if channel in _DIRECTIONS else kind
+            yield f"output {declared} {output_socket(channel)} = 0"
 
     def _add_parameter(self, parameter: Parameter, names: Names) -> None:
         target = self._target

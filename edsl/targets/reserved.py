@@ -11,23 +11,23 @@ WGSL_WORDS = frozenset(
     binding_array cast catch class co_await co_return co_yield coherent column_major common compile
     compile_fragment concept const_cast consteval constexpr constinit crate debugger decltype delete
     demote demote_to_helper do dynamic_cast enum explicit export extends extern external fallthrough
-    filter final finally friend from fxgroup get goto groupshared highp impl implements import inline
-    instanceof interface layout lowp macro macro_rules match mediump meta mod module move mut mutable
-    namespace new nil noexcept noinline nointerpolation non_coherent noncoherent noperspective null
-    nullptr of operator package packoffset partition pass patch pixelfragment precise precision
-    premerge priv protected pub public readonly ref regardless register reinterpret_cast require
-    resource restrict self set shared sizeof smooth snorm static static_assert static_cast std
-    subroutine super target template this thread_local throw trait try type typedef typeid typename
-    typeof union unless unorm unsafe unsized use using varying virtual volatile wgsl where with
-    writeonly yield
+    filter final finally friend from fxgroup get goto groupshared highp impl implements import
+    inline instanceof interface layout lowp macro macro_rules match mediump meta mod module move mut
+    mutable namespace new nil noexcept noinline nointerpolation non_coherent noncoherent
+    noperspective null nullptr of operator package packoffset partition pass patch pixelfragment
+    precise precision premerge priv protected pub public readonly ref regardless register
+    reinterpret_cast require resource restrict self set shared sizeof smooth snorm static
+    static_assert static_cast std subroutine super target template this thread_local throw trait try
+    type typedef typeid typename typeof union unless unorm unsafe unsized use using varying virtual
+    volatile wgsl where with writeonly yield
 
     array atomic bool f16 f32 f64 i32 i64 u32 u64 ptr sampler vec2 vec3 vec4 vec2f vec3f vec4f vec2i
     vec3i vec4i vec2u vec3u vec4u function private workgroup uniform storage read write read_write
 
-    abs acos all any asin atan atan2 bitcast ceil clamp cos cosh cross dot exp exp2 floor fract length
-    log log2 max min mix pow round saturate select sign sin sinh sqrt tan tanh trunc countOneBits
-    countLeadingZeros workgroupBarrier storageBarrier atomicLoad atomicStore atomicAdd atomicMin
-    atomicMax atomicAnd atomicOr atomicXor atomicExchange atomicCompareExchangeWeak
+    abs acos all any asin atan atan2 bitcast ceil clamp cos cosh cross dot exp exp2 floor fract
+    length log log2 max min mix pow round saturate select sign sin sinh sqrt tan tanh trunc
+    countOneBits countLeadingZeros workgroupBarrier storageBarrier atomicLoad atomicStore atomicAdd
+    atomicMin atomicMax atomicAnd atomicOr atomicXor atomicExchange atomicCompareExchangeWeak
     """.split()
 )
 
@@ -57,8 +57,8 @@ CUDA_WORDS = frozenset(
 
 _MATHEMATICS = """
     acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh cospi erf erfc erfcinv erfcx
-    erfinv exp exp10 exp2 expm1 fabs fdim fdivide floor fma fmax fmin fmod frexp gamma hypot ilogb j0
-    j1 jn ldexp lgamma llrint llround log log10 log1p log2 logb lrint lround modf nan nearbyint
+    erfinv exp exp10 exp2 expm1 fabs fdim fdivide floor fma fmax fmin fmod frexp gamma hypot ilogb
+    j0 j1 jn ldexp lgamma llrint llround log log10 log1p log2 logb lrint lround modf nan nearbyint
     nextafter norm norm3d norm4d normcdf normcdfinv pow rcbrt remainder remquo rhypot rint rnorm
     rnorm3d rnorm4d round rsqrt scalbln scalbn sin sincos sincospi sinh sinpi sqrt tan tanh tgamma
     trunc y0 y1 yn
@@ -83,8 +83,8 @@ OSL_WORDS = frozenset(
 
     Ci I N Ng P Ps dPdtime dPdu dPdv dtime time u v
 
-    BUILTIN BUILTIN_DERIV M_2PI M_2_PI M_2_SQRTPI M_4PI M_E M_LN10 M_LN2 M_LOG10E M_LOG2E M_PI M_PI_2
-    M_PI_4 M_SQRT1_2 M_SQRT2 PERCOMP1 PERCOMP2 PERCOMP2F FLT_MAX BUMP_FILTER_WIDTH
+    BUILTIN BUILTIN_DERIV M_2PI M_2_PI M_2_SQRTPI M_4PI M_E M_LN10 M_LN2 M_LOG10E M_LOG2E M_PI
+    M_PI_2 M_PI_4 M_SQRT1_2 M_SQRT2 PERCOMP1 PERCOMP2 PERCOMP2F FLT_MAX BUMP_FILTER_WIDTH
 
     Dx Dy abs acos asin atan atan2 backfacing ceil cos cosh cross dot exp exp2 floor getattribute
     isfinite isnan length log log2 logb max min mix normalize pow round sign sin sinh sqrt tan tanh

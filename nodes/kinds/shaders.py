@@ -68,7 +68,7 @@ def principled(node: NodeView, output: str) -> Expr:
 
 
 def _layers(node: NodeView) -> dict[str, Any]:
-    given = {}
+    given: dict[str, Any] = {}
     if _differs(node, "Coat Weight", 0):
         given |= _inputs(node, coat="Coat Weight", coat_roughness="Coat Roughness")
         if node.linked("Coat Normal"):
@@ -167,7 +167,7 @@ def emission(node: NodeView, output: str) -> Expr:
 )
 def volume(node: NodeView, output: str) -> Expr:
     node.warn("a volume is baked as a skin on its surface")
-    given = {}
+    given: dict[str, Any] = {}
     if _differs(node, "Emission Strength", 0):
         given["emission"] = node["Emission Color"] * node["Emission Strength"]
     return call(bsdf.fog_bsdf, node["Color"], node["Density"], **given)

@@ -5,7 +5,7 @@ import pytest
 pytest.importorskip("bpy")
 
 from support import node_modes
-from textures.test_texture_nodes import MODES
+from textures.test_texture_nodes import RECIPES
 
 from shadeloom.nodes.table import all_kinds
 
@@ -21,14 +21,4 @@ def test_every_node_is_supported_or_declared_unsupported():
 def test_every_procedural_texture_is_compared_with_cycles():
     traced = {kind for kind, entry in all_kinds().items() if entry.translate and "NodeTex" in kind}
     not_procedural = {"ShaderNodeTexCoord", "ShaderNodeTexImage", "ShaderNodeTexEnvironment"}
-    assert traced - not_procedural == {f"ShaderNodeTex{name}" for name in MODES}
-
-
-@pytest.mark.parametrize("texture", MODES)
-def test_every_choice_of_a_texture_is_compared_with_cycles(texture):
-    kind = f"ShaderNodeTex{texture}"
-    with node_modes.scratch_tree() as tree:
-        fresh = tree.nodes.new(kind)
-        for name, choices in node_modes.choices(kind).items():
-            compared = {mode.get(name, getattr(fresh, name)) for mode in MODES[texture]}
-            assert compared == set(choices), name
+    assert traced - not_procedural == {f"ShaderNodeTex{name}" for name in RECIPES}

@@ -13,7 +13,7 @@ BLENDER |= {"bl_math", "bl_ui", "idprop", "io_scene_gltf2", "cycles", "_cycles"}
 RUNTIME = {".edsl", ".runtime", "numpy", "wgpu", "cuda", "nvidia"}
 BAKE = RUNTIME - {"wgpu", "cuda", "nvidia"} | {".bake", "xatlas", "PIL"}
 GLTF = BAKE | {".gltf", "pygltflib"}
-ENGINE = GLTF | {".nodes", ".loading", ".language"}
+ENGINE = GLTF | {".nodes", ".loading", ".language", ".preview"}
 ADDON = ENGINE | BLENDER | {".addon"}
 # By folder, what it may import besides the standard library. A dot marks a folder of the package.
 ALLOWED = {
@@ -21,12 +21,13 @@ ALLOWED = {
     "runtime": RUNTIME,
     "bake": BAKE,
     "nodes": {".edsl", ".nodes"},
-    "loading": {".edsl", ".loading"},
+    "loading": {".edsl", ".runtime", ".loading"},
     "gltf": GLTF,
+    "preview": GLTF | {".preview"},
     "addon": ADDON,
     "operators": ADDON | {".operators"},
     "ui": ADDON | {".operators", ".ui"},
-    "cli": ENGINE | {".cli", ".addon"},
+    "cli": ENGINE | {".cli", ".addon", "distributed"},
     "presets": {"shadeloom"},
 }
 

@@ -1,15 +1,6 @@
-import ctypes.util
-
 import pytest
 
 from shadeloom.runtime.device import Device, get_device
-
-HAS_CUDA_DRIVER = any(map(ctypes.util.find_library, ("cuda", "nvcuda")))
-
-
-@pytest.fixture(params=["wgpu", "cuda"] if HAS_CUDA_DRIVER else ["wgpu"])
-def backend(request):
-    return request.param
 
 
 @pytest.fixture

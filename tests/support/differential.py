@@ -14,6 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from support.host_cuda import cuda_backend
 
 from shadeloom import (
     PBR,
@@ -34,7 +35,6 @@ from shadeloom import (
 )
 from shadeloom.edsl.packing import from_leaves
 from shadeloom.edsl.value import leaves
-from support.host_cuda import cuda_backend
 
 TARGETS = ["wgsl", "cuda", pytest.param("osl", marks=pytest.mark.bpy)]
 _CASES_PER_COMPILE = {"wgsl": 60, "cuda": 1000, "osl": 30}
@@ -42,7 +42,7 @@ _CASES_PER_COMPILE = {"wgsl": 60, "cuda": 1000, "osl": 30}
 
 @dataclass(eq=False)
 class Case:
-    """`python(sh, *values)` takes a value of each of `kinds`. An input has a row for each sample."""
+    """`python(sh, *values)` takes a value of each of `kinds`. Inputs have a row for each sample."""
 
     python: Callable
     kinds: tuple = ()

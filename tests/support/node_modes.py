@@ -132,7 +132,8 @@ def choices(kind):
             if each.type == "BOOLEAN":
                 found[name] = [False, True]
             elif each.type == "ENUM":
-                found[name] = [item for item in each.enum_items.keys() if _takes(node, name, item)]
+                items = [item.identifier for item in each.enum_items]
+                found[name] = [item for item in items if _takes(node, name, item)]
     return found
 
 

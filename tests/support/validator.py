@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-FOLDER = Path(__file__).parent / "khronos"
+FOLDER = Path(__file__).parent / "npm"
 WARNING = 1  # the severity of an error is 0
 
 

@@ -41,8 +41,10 @@ OPERATIONS = []
 
 
 def define(name, storages, arity, traced, reference, *details, **more):
-    for storage in storages.split():
-        OPERATIONS.append(Operation(name, (storage,) * arity, traced, reference, *details, **more))
+    OPERATIONS.extend(
+        Operation(name, (storage,) * arity, traced, reference, *details, **more)
+        for storage in storages.split()
+    )
 
 
 def intrinsic(name, storages, arity, reference, *details, **more):
@@ -94,7 +96,7 @@ def converter(storage):
 
 
 def per_integer(function):
-    return lambda x: np.vectorize(lambda n: function(int(n) % 2**32))(x)
+    return np.vectorize(lambda n: function(int(n) % 2**32))
 
 
 NUMBERS, INTEGERS, VECTORS = "f32 i32 u32", "i32 u32", (2, 3, 4)
@@ -142,7 +144,10 @@ define("to Float", f"{INTEGERS} bool", 1, converter("f32"), single)
 define("to Bool", NUMBERS, 1, converter("bool"), lambda x: x != 0)
 define("to Int", "u32 bool", 1, converter("i32"), lambda x: x)
 define("to UInt", "i32 bool", 1, converter("u32"), lambda x: x)
-for name, storage, bounds in (("Int", "i32", (-(2**31), 2**31 - 1)), ("UInt", "u32", (0, 2**32 - 1))):
+for name, storage, bounds in (
+    ("Int", "i32", (-(2**31), 2**31 - 1)),
+    ("UInt", "u32", (0, 2**32 - 1)),
+):
     saturated = lambda x, bounds=bounds: np.clip(np.trunc(x), *bounds)  # noqa: E731
     define(f"to {name}", "f32", 1, converter(storage), saturated, EXACT, WIDE)
 
@@ -185,7 +190,9 @@ intrinsic("dot", "f32", 2, dot, ROUNDED, SMALL, VECTORS)
 intrinsic("cross", "f32", 2, np.cross, ROUNDED, SMALL, (3,))
 intrinsic("length", "f32", 1, length, ROUNDED)
 intrinsic("distance", "f32", 2, lambda a, b: length(a - b), ROUNDED)
-intrinsic("normalize", "f32", 1, lambda v: unless_zero(np.divide)(v, length(v)), ROUNDED, None, VECTORS)
+intrinsic(
+    "normalize", "f32", 1, lambda v: unless_zero(np.divide)(v, length(v)), ROUNDED, None, VECTORS
+)
 intrinsic("reflect", "f32", 2, lambda i, n: i - 2 * dot(n, i) * n, ROUNDED, SMALL, VECTORS)
 intrinsic("refract", "f32", 3, refract, 1e-5, (0, 0.25, 1, 1.5, -0.5), VECTORS, (2,))
 intrinsic("float_to_bits", "f32", 1, lambda x: np.float32(x).view(np.uint32), EXACT, [*WIDE, -0.0])
@@ -193,4 +200,13 @@ intrinsic("bits_to_float", "u32", 1, lambda x: np.uint32(x).view(np.float32), EX
 intrinsic("count_bits", INTEGERS, 1, per_integer(int.bit_count))
 intrinsic("leading_zeros", INTEGERS, 1, per_integer(lambda n: 32 - n.bit_length()))
 intrinsic("is_finite", "f32", 1, np.isfinite, EXACT, WIDE)
-define("is_finite of an overflow", "f32", 1, lambda x: sl.is_finite(x * x), lambda x: abs(x) < 1e19, EXACT, WIDE, (1,))
+define(
+    "is_finite of an overflow",
+    "f32",
+    1,
+    lambda x: sl.is_finite(x * x),
+    lambda x: abs(x) < 1e19,
+    EXACT,
+    WIDE,
+    (1,),
+)

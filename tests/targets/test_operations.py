@@ -65,7 +65,9 @@ def partly_literal(operation, size):
     """Each operand in turn is a literal, for which guards are left out or operations replaced."""
     kinds, inputs = kinds_of(operation, size), inputs_of(operation, size)
     inputs = tuple(values[:40] for values in inputs)
-    swaps = [(at, c) for at, constants in enumerate(constants_of(operation, size)) for c in constants]
+    swaps = [
+        (at, c) for at, constants in enumerate(constants_of(operation, size)) for c in constants
+    ]
 
     def swapped(values, at, value):
         return (*values[:at], value, *values[at + 1 :])
@@ -144,7 +146,11 @@ def test_every_intrinsic_and_operator_is_in_the_table():
     covered = {operation.name for operation in OPERATIONS}
     functions = inspect.getmembers(language, inspect.isfunction)
     public = {name for name, function in functions if function.__module__ == intrinsics.__name__}
-    methods = {name.strip("_") for name, member in vars(Numeric).items() if name.startswith("__") and inspect.isfunction(member)}
+    methods = {
+        name.strip("_")
+        for name, member in vars(Numeric).items()
+        if name.startswith("__") and inspect.isfunction(member)
+    }
     operators = {name for name in methods if name[1:] not in methods} - {"hash"}
     assert len(public) > 40 and len(operators) > 20
     assert public | operators <= covered
