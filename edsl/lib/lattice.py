@@ -55,9 +55,10 @@ def as_floats(texture: str, **things: Any) -> list[Any]:
 
 
 def check_choice(texture: str, name: str, choice: object, options: Any) -> None:
-    """Refuse a mode that the `Literal` type `options` does not list."""
-    if not isinstance(choice, str) or choice not in get_args(options):
-        listed = ", ".join(map(repr, get_args(options)))
+    """Refuse a mode that `options`, a `Literal` type or a collection of names, does not list."""
+    names = get_args(options) or tuple(options)
+    if not isinstance(choice, str) or choice not in names:
+        listed = ", ".join(map(repr, names))
         raise TypeMismatch(f"{name} of {texture}() must be one of {listed}, not {describe(choice)}")
 
 
