@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from ..edsl.errors import ShadeloomError
 from ..edsl.material import Material
-from .mesh import Mesh
+from .mesh import Floats, Indices, Mesh
 
 MAX_SIZE = 16384
 MAX_SAMPLES = 256
@@ -22,13 +23,42 @@ Progress = Callable[[float, str], None]
 
 
 @dataclass(frozen=True, eq=False)
+class Occluder:
+    """An object that hides light from others. Instances may share their arrays."""
+
+    positions: Floats  # (vertices, 3), in object space
+    triangles: Indices  # (triangles, 3)
+    matrix: NDArray[np.floating] = field(default_factory=lambda: np.eye(4))  # object to world
+
+
+@dataclass(frozen=True, eq=False)
 class Part:
-    """The triangles of one object that have one material. The parts of a bake share its maps."""
+    """The triangles of one object that have one material. The parts of a bake share its maps.
+
+    Masks look at `whole`: the object of which `mesh` is a selection, in the same space. Ambient
+    occlusion looks at `occluders` too. They may include this object, so give every part the same
+    list of the whole scene, and its tree is built once. Neither is read unless a material asks:
+    `edsl.masks.reads_masks` and `reads_scene` tell from its program.
+
+    With `high`, each texel shows the nearest of those parts along the mesh's smoothed normal,
+    within `reach` either way. `material` is left for the texels where there is none. The high
+    meshes need no sound `bake_uv`: their `tangents` need only suit their own materials.
+    """
 
     mesh: Mesh
     material: Material
     values: Mapping[str, Any] = field(default_factory=dict)  # parameters that leave their default
     matrix: NDArray[np.floating] = field(default_factory=lambda: np.eye(4))  # object to world
+    whole: Mesh | None = None  # None if `mesh` is all of the object
+    occluders: Sequence[Occluder] = ()
+    high: Sequence[Part] = ()
+    reach: float = 0.0  # in scene units; 0 takes a twentieth of the object's diagonal
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.reach < math.inf:
+            raise ShadeloomError(f"reach must be a distance from 0 up, not {self.reach}")
+        if any(part.high for part in self.high):
+            raise ShadeloomError("a high-poly part cannot have high-poly parts of its own")
 
 
 @dataclass(frozen=True)
@@ -42,6 +72,8 @@ class Settings:
     backend: str = "wgpu"
     bits: int = 8
     height_map: bool = False
+    time: float = 0.0  # `Surface.time`, in seconds. Changing it or `frame` compiles nothing.
+    frame: float = 0.0  # `Surface.frame`
 
     def __post_init__(self) -> None:
         ranges = {
@@ -55,3 +87,6 @@ class Settings:
                 raise ShadeloomError(f"{name} must be from {low} to {high}, not {value}")
         if self.bits not in (8, 16):
             raise ShadeloomError(f"bits must be 8 or 16, not {self.bits}")
+        for name in ("time", "frame"):
+            if not math.isfinite(value := getattr(self, name)):
+                raise ShadeloomError(f"{name} must be a finite number, not {value}")
