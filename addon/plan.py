@@ -34,6 +34,8 @@ class Request:
     density: float = 0.0  # texels for each scene unit; 0 takes the size from `settings`
     slot: int | None = None  # only this material slot
     for_export: bool = False  # whether the maps are for a glTF file, and not for the scene
+    high_poly: tuple[str, ...] = ()  # the names of objects whose surface the others take on
+    reach: float = 0.0  # how far from a surface those are looked for; 0 suits the object's size
 
 
 @dataclass(eq=False)
