@@ -11,9 +11,7 @@ import bpy
 
 from ..bake.job import Progress, Settings
 from ..edsl.errors import ShadeloomError
-from ..loading.resolve import load_material
-from ..loading.values import parse_assignments
-from . import evaluate, export, switch
+from . import evaluate, export, preferences, sources, switch
 from .apply import apply, require_local
 from .compute import compute
 from .gather import gather
@@ -23,13 +21,13 @@ from .plan import Request, Result
 
 def make_request(options: Any, material: str = "", values: str = "", slot: int = -1) -> Request:
     """A request from an operator's properties, or from the sidebar's, which have the same names."""
-    assignments = [text for text in values.split(";") if text.strip()]
-    if assignments and not material:
+    if values.strip("; ") and not material:
         raise ShadeloomError("`values` are for a preset or a script: name one in `material`")
-    source = load_material(bpy.path.abspath(material)) if material else None
+    preferences.configure_devices()
+    source, given = sources.material(material, values) if material else (None, {})
     return Request(
         material=source,
-        values=parse_assignments(source.parameters, assignments) if source else {},
+        values=given,
         settings=Settings(
             options.size, options.size, options.samples, options.margin, options.backend
         ),
