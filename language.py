@@ -93,6 +93,7 @@ from .edsl.threads import (
     thread_position,
     workgroup_position,
 )
+from .runtime.graphs.graph import graph
 from .runtime.kernel import kernel
 
 __all__ = [
@@ -160,6 +161,7 @@ __all__ = [
     "floor",
     "fract",
     "function",
+    "graph",
     "grid_size",
     "hashes",
     "is_finite",

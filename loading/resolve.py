@@ -13,14 +13,17 @@ from pathlib import Path
 from ..edsl.errors import ShadeloomError
 from ..edsl.kernel import KernelSource
 from ..edsl.material import Material
+from ..runtime.graphs.graph import Graph
 from .failures import suggest
 from .presets import preset_files
 from .script import Script, run_file, run_text
 
+Loaded = Material | KernelSource | Graph
+
 _NAMED = re.compile(r"(.{2,}):(\w+)")  # one letter before the colon is a Windows drive
 
 
-def load(spec: str, user_folder: Path | None = None) -> Material | KernelSource:
+def load(spec: str, user_folder: Path | None = None) -> Loaded:
     """The material or kernel that a preset's name or `script.py[:name]` stands for."""
     path, name = locate(spec, user_folder)
     return _choose(run_file(path), name)
@@ -35,7 +38,7 @@ def load_material(spec: str, user_folder: Path | None = None) -> Material:
     return found
 
 
-def load_text(source: str, label: str, name: str | None = None) -> Material | KernelSource:
+def load_text(source: str, label: str, name: str | None = None) -> Loaded:
     """As `load`, for a script that is in no file. Errors give `label` as the file's name."""
     return _choose(run_text(source, label), name)
 
@@ -64,12 +67,8 @@ def locate(spec: str, user_folder: Path | None = None) -> tuple[Path, str | None
     raise ShadeloomError(f"there is no preset '{where}'. {suggest(where, presets, 'presets')}")
 
 
-def _choose(script: Script, name: str | None, prefer: type = object) -> Material | KernelSource:
-    found = {
-        key: value
-        for key, value in vars(script.module).items()
-        if isinstance(value, Material | KernelSource)
-    }
+def _choose(script: Script, name: str | None, prefer: type = object) -> Loaded:
+    found = {key: value for key, value in vars(script.module).items() if isinstance(value, Loaded)}
     if not found:
         raise ShadeloomError(f"{script.label} defines no @material and no @kernel")
     if name:
@@ -82,6 +81,8 @@ def _choose(script: Script, name: str | None, prefer: type = object) -> Material
     names = [key for key in names if not key.startswith("_")] or names
     if script.name in names:
         return found[script.name]
+    if any(isinstance(found[key], Graph) for key in names):  # the kernels beside it are its steps
+        names = [key for key in names if not isinstance(found[key], KernelSource)]
     if len({id(found[key]) for key in names}) > 1:
         example = f"{Path(script.label).name}:{names[0]}"
         raise ShadeloomError(f"{script.label} defines {', '.join(names)}: name one, as {example}")

@@ -5,7 +5,8 @@ from __future__ import annotations
 import itertools
 import math
 from collections import OrderedDict
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,7 @@ from ..edsl.program import Binding, Layout, Program
 from .array import DeviceArray
 from .diagnostics import compile_error
 from .errors import DeviceError
+from .graphs.plan import PlannedArray
 from .process import WorkerProcess
 from .transfer import Bytes, Transfers
 from .worker.wire import Refusal
@@ -29,6 +31,7 @@ class Statistics:
     workers_started: int = 0
     pipelines_compiled: int = 0
     dispatches: int = 0
+    graphs: int = 0
 
 
 class Context:
@@ -42,6 +45,7 @@ class Context:
         self.transfers = Transfers(worker)
         self._statistics = statistics
         self._numbers = itertools.count()
+        self._room = PIPELINE_CACHE_SIZE
         self._pipelines: OrderedDict[tuple[str, tuple[int, ...]], int] = OrderedDict()
         self._tables: OrderedDict[tuple[bytes, int], DeviceArray] = OrderedDict()
 
@@ -82,8 +86,7 @@ class Context:
         key = (program.key, program.workgroup)
         if key not in self._pipelines:
             self._pipelines[key] = self._compile(program)
-            if len(self._pipelines) > PIPELINE_CACHE_SIZE:
-                self.worker.later("forget", self._pipelines.popitem(last=False)[1])
+            self._forget_oldest()
         self._pipelines.move_to_end(key)
         return self._pipelines[key]
 
@@ -98,7 +101,21 @@ class Context:
         self._statistics.pipelines_compiled += 1
         return number
 
-    def table(self, binding: Binding) -> DeviceArray:
+    @contextmanager
+    def pipelines(self, programs: Sequence[Program]) -> Iterator[list[int]]:
+        """The numbers of any count of programs, none of which is forgotten inside the block."""
+        self._room = PIPELINE_CACHE_SIZE + len(programs)
+        try:
+            yield [self.pipeline(program) for program in programs]
+        finally:
+            self._room = PIPELINE_CACHE_SIZE
+            self._forget_oldest()
+
+    def _forget_oldest(self) -> None:
+        while len(self._pipelines) > self._room:
+            self.worker.later("forget", self._pipelines.popitem(last=False)[1])
+
+    def table(self, binding: Binding | PlannedArray) -> DeviceArray:
         """A constant table's array. Programs that share a pipeline can differ in their tables."""
         assert binding.data is not None
         key = (binding.data, binding.layout.words)
@@ -117,6 +134,6 @@ class Context:
         self._tables.clear()
 
 
-def table_shape(binding: Binding) -> tuple[int, ...]:
+def table_shape(binding: Binding | PlannedArray) -> tuple[int, ...]:
     """The shape of a binding that brings its own data."""
     return (len(binding.data or b"") // (binding.layout.words * 4),)

@@ -7,7 +7,7 @@ import math
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +21,8 @@ from .array import DeviceArray
 from .context import Context, Statistics, table_shape
 from .convert import check_names, convert
 from .errors import BadArgument
+from .graphs.commands import Run, prepare
+from .graphs.plan import Plan, PlannedArray
 from .grid import Size, counts, region, split, triple
 from .layouts import describe, from_bytes, same_storage, to_bytes
 from .process import WorkerProcess
@@ -84,6 +86,12 @@ class Device:
         context = self._context
         return context.worker.pid if context and context.worker.alive else None
 
+    @property
+    def progress(self) -> tuple[float, str]:
+        """Of the graph being waited for, the share done and the stage. `watching` may read it."""
+        context = self._context
+        return context.worker.progress if context else (1.0, "")
+
     def start(self) -> None:
         """Begins starting the worker, and does not wait. A missing adapter is reported on use."""
         if self._lock.acquire(blocking=False):  # If it is held, the device is in use already.
@@ -114,11 +122,12 @@ class Device:
             data = self._open().transfers.empty(math.prod(checked) * layout.words * 4)
         return from_bytes(layout, data, checked)
 
-    def compile(self, program: Program) -> None:
-        """Compiles a program now, and not at its first dispatch."""
+    def compile(self, program: Program | Plan) -> None:
+        """Compiles a program, or those of a plan, now and not at the first dispatch."""
         self._check_target(program)
         with self._lock:
-            self._open().pipeline(program)
+            for each in program.programs if isinstance(program, Plan) else [program]:
+                self._open().pipeline(each)
 
     def dispatch(
         self,
@@ -150,6 +159,35 @@ class Device:
                 context.worker.busy = True
                 context.worker.post("dispatch", pipeline, bytes(block), numbers, groups)
                 self.statistics.dispatches += 1
+
+    def submit(
+        self,
+        plan: Plan,
+        values: Mapping[str, object] | None = None,
+        arrays: Mapping[str, DeviceArray] | None = None,
+    ) -> None:
+        """Queues a graph as one message, with an array for each of its inputs and outputs."""
+        self._check_target(plan)
+        arrays = arrays or {}
+        _check_arrays(plan.name, plan.bindings, arrays)
+        self.play(prepare(plan, values or {}, {n: a.shape for n, a in arrays.items()}), arrays)
+
+    def play(self, run: Run, arrays: Mapping[str, DeviceArray]) -> None:
+        """Queues a prepared run. Temporaries that `arrays` lacks are made for it."""
+        with self._lock:
+            context = self._open()
+            for array in arrays.values():
+                array.check_usable()
+            bound = [
+                arrays.get(each.name) or _implicit(context, each, run.shapes[each.name])
+                for each in run.arrays
+            ]
+            numbers = [array.number_in(context) for array in bound]
+            outputs = [place for place, each in enumerate(run.arrays) if each.role == "output"]
+            with context.pipelines(run.programs) as pipelines:
+                context.worker.busy, context.worker.progress = True, (0.0, "")
+                context.worker.post("graph", pipelines, numbers, run.commands, outputs)
+            self.statistics.graphs += 1
 
     def wait(self) -> None:
         """Returns when all queued work is done."""
@@ -204,7 +242,7 @@ class Device:
             check()
         return self.time_limit
 
-    def _check_target(self, program: Program) -> None:
+    def _check_target(self, program: Program | Plan) -> None:
         if program.target != self.target:
             raise BadArgument(
                 f"A program for {self.backend} must be {self.target}, not {program.target}"
@@ -214,18 +252,28 @@ class Device:
 def _shapes(program: Program, arrays: Mapping[str, DeviceArray]) -> dict[str, tuple[int, ...]]:
     """Checks the arrays against the program, and gives the shape of each binding."""
     wanted = [binding for binding in program.bindings if binding.data is None]
-    check_names(program.entry, "array", arrays, (binding.name for binding in wanted))
-    for binding in wanted:
-        if binding.name not in arrays:
-            raise BadArgument(f"{program.entry} needs an array for {binding.name}")
-        _check_array(binding, arrays)
+    _check_arrays(program.entry, wanted, arrays)
     return {
         binding.name: arrays[binding.name].shape if binding.data is None else table_shape(binding)
         for binding in program.bindings
     }
 
 
-def _check_array(binding: Binding, arrays: Mapping[str, DeviceArray]) -> None:
+def _implicit(context: Context, array: PlannedArray, shape: tuple[int, ...]) -> DeviceArray:
+    return context.allocate(array.layout, shape) if array.data is None else context.table(array)
+
+
+def _check_arrays(
+    owner: str, wanted: Sequence[Binding | PlannedArray], arrays: Mapping[str, DeviceArray]
+) -> None:
+    check_names(owner, "array", arrays, (binding.name for binding in wanted))
+    for binding in wanted:
+        if binding.name not in arrays:
+            raise BadArgument(f"{owner} needs an array for {binding.name}")
+        _check_array(binding, arrays)
+
+
+def _check_array(binding: Binding | PlannedArray, arrays: Mapping[str, DeviceArray]) -> None:
     name, array = binding.name, arrays[binding.name]
     if not isinstance(array, DeviceArray):
         raise BadArgument(f"{name} must be a DeviceArray, not {type(array).__name__}")

@@ -42,6 +42,7 @@ class WorkerProcess:
 
     def __init__(self, backend: str, patience: Callable[[], float]) -> None:
         self.busy = False  # whether there is work that nobody has seen finish
+        self.progress = (1.0, "")  # of the last graph: the share done, and the stage
         self._patience = patience
         self._failure: ShadeloomError | None = None
         self._greeting: Any = None
@@ -265,6 +266,8 @@ class WorkerProcess:
             self.abort(DeviceError(f"The GPU failed: {value}") if started else NoDevice(value))
         elif status != wire.PROGRESS:
             self._replies.append((status, value))
+        elif value:
+            self.progress = value
 
 
 def _spawn(connection: socket.socket, log: int) -> subprocess.Popen[bytes]:

@@ -17,8 +17,18 @@ from .errors import BadArgument
 _CODES = {"f32": "f", "i32": "i", "u32": "I", "bool": "I"}
 _TRIPLE = struct.Struct("<3i")
 _FLOAT_MAX = 3.4028234e38
+_RANGES = {"i": (-(2**31), 2**31 - 1), "I": (0, 2**32 - 1)}
 
 _blocks: dict[int, _Block] = {}  # by the Program's id, since its hash walks all of it
+
+
+class Scalars(tuple[float, ...]):
+    """A parameter's value as doubles, flat and in layout order."""
+
+
+def scalars(parameter: Parameter, value: object) -> list[Any]:
+    """A value as the GPU gets it: flat, in layout order, and rounded."""
+    return _scalars(parameter.layout, convert(parameter.name, parameter.layout, value, 0))
 
 
 def pack(
@@ -79,15 +89,26 @@ def _store(words: list[Any], parameter: Parameter, value: Any) -> None:
     if layout.scalar == "f32" and not layout.shape and _is_plain_float(value):
         words[parameter.offsets[0]] = value
         return
-    if not (
+    if type(value) is Scalars:
+        value = [_narrow(parameter, *pair) for pair in zip(_codes(layout), value, strict=True)]
+    elif not (
         layout.scalar == "f32"
         and type(value) in (tuple, list)
         and layout.shape == (len(value),)
         and all(map(_is_plain_float, value))
     ):
-        value = _scalars(layout, convert(parameter.name, layout, value, 0))
+        value = scalars(parameter, value)
     for offset, scalar in zip(parameter.offsets, value, strict=True):
         words[offset] = scalar
+
+
+def _narrow(parameter: Parameter, code: str, number: float) -> float:
+    if code == "f" and not _FLOAT_MAX * 1.00000005 < abs(number) < math.inf:
+        return number
+    low, high = _RANGES.get(code, (0, -1))
+    if not (number.is_integer() and low <= number <= high):
+        raise BadArgument(f"{parameter.name} must fit {parameter.layout.name}, not be {number:g}")
+    return int(number)
 
 
 def _is_plain_float(value: Any) -> bool:

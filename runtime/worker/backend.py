@@ -41,6 +41,9 @@ class Backend(Protocol):
     def clear(self, buffer: Any) -> None:
         """Queues the zeroing of a buffer."""
 
+    def copy(self, source: Any, destination: Any) -> None:
+        """Queues the copying of a buffer to another of its size."""
+
     def write(self, buffer: Any, offset: int, data: memoryview) -> None:
         """Fills part of a buffer that no work has used yet. `data` is free again on return."""
 

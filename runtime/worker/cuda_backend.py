@@ -116,6 +116,10 @@ class CudaBackend:
     def clear(self, buffer: _Buffer) -> None:
         _check(driver.cuMemsetD32Async(buffer.address, 0, buffer.size // 4, _STREAM))
 
+    def copy(self, source: _Buffer, destination: _Buffer) -> None:
+        size = min(source.size, destination.size)
+        _check(driver.cuMemcpyDtoDAsync(destination.address, source.address, size, _STREAM))
+
     def write(self, buffer: _Buffer, offset: int, data: memoryview) -> None:
         source = ctypes.addressof(ctypes.c_char.from_buffer(data))
         _check(driver.cuMemcpyHtoD(buffer.address + offset, source, data.nbytes))

@@ -15,6 +15,7 @@ from typing import Any
 from . import wire
 from .backend import BATCH_DISPATCHES, Backend, Triple, missing_package
 from .memory import Segment
+from .player import Commands, Compiled, Player
 
 # A batch is cut short so that a driver's watchdog, and the host's, see work end often.
 _BATCH_THREADS = 1 << 21
@@ -58,12 +59,13 @@ class _Server:
         self._backend = backend
         self._segments: dict[int, Segment] = {}
         self._buffers: dict[int, Any] = {}
-        self._pipelines: dict[int, tuple[Any, int]] = {}  # with the threads of a workgroup
+        self._pipelines: dict[int, Compiled] = {}
         self._thread_limit = (
             _SOFTWARE_BATCH_THREADS if backend.adapter["software"] else _BATCH_THREADS
         )
         self._queued = self._queued_threads = 0
         self._last_progress = 0.0
+        self._last_label = ""
 
     def run(self) -> None:
         backend = self._backend
@@ -150,15 +152,30 @@ class _Server:
         self, number: int, source: str, entry: str, writable: list[bool], size: int, group: Triple
     ) -> None:
         pipeline = self._backend.compile(source, entry, writable, size, group)
-        self._pipelines[number] = pipeline, math.prod(group)
+        self._pipelines[number] = Compiled(pipeline, group, divisible=True)
 
     def on_forget(self, number: int) -> None:
-        self._backend.forget(self._pipelines.pop(number)[0])
+        self._backend.forget(self._pipelines.pop(number).handle)
 
     def on_dispatch(self, number: int, uniforms: bytes, buffers: list[int], groups: Triple) -> None:
-        pipeline, group_threads = self._pipelines[number]
+        pipeline, group, _ = self._pipelines[number]
         self._backend.dispatch(pipeline, uniforms, [self._buffers[n] for n in buffers], groups)
-        self._count_queued(group_threads * math.prod(groups))
+        self._count_queued(math.prod(group) * math.prod(groups))
+
+    def on_graph(
+        self, pipelines: list[int], buffers: list[int], commands: Commands, outputs: list[int]
+    ) -> None:
+        if self._queued:
+            self._submit()
+        compiled = [self._pipelines[number] for number in pipelines]
+        player = Player(self._backend, compiled, [self._buffers[n] for n in buffers], self._report)
+        player.play(commands, outputs)
+        self._send(wire.PROGRESS, (1.0, self._last_label))
+
+    def _report(self, share: float, label: str) -> None:
+        if label != self._last_label or time.monotonic() - self._last_progress > _PROGRESS_SECONDS:
+            self._last_progress, self._last_label = time.monotonic(), label
+            self._send(wire.PROGRESS, (share, label))
 
     def on_wait(self) -> None:
         if self._queued:

@@ -107,6 +107,11 @@ class WgpuBackend:
         self._end_pass()
         self._commands().clear_buffer(buffer)
 
+    def copy(self, source: Any, destination: Any) -> None:
+        self._end_pass()
+        size = min(source.size, destination.size)
+        self._commands().copy_buffer_to_buffer(source, 0, destination, 0, size)
+
     def write(self, buffer: Any, offset: int, data: memoryview) -> None:
         self._device.queue.write_buffer(buffer, offset, data)
 

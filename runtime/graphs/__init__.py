@@ -1,0 +1,1 @@
+"""Graphs: sequences of dispatches that are recorded as plain data, and submitted at once."""

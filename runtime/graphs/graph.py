@@ -1,0 +1,180 @@
+"""`@graph`: a function that records dispatches, and runs like a kernel."""
+
+from __future__ import annotations
+
+import math
+import traceback
+from collections import namedtuple
+from collections.abc import Callable, Hashable, Mapping
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ...edsl import inputs
+from ...edsl.buffers import is_resource_annotation, split_annotation
+from ...edsl.errors import OwnFramesHidden, ShadeloomError, TypeMismatch
+from ...edsl.functions import Fixed
+from ...edsl.kernel import EntryPoint
+from ...edsl.location import Location, is_ours
+from ...edsl.packing import element_of
+from ...edsl.signature import Signature, Slot
+from ..convert import check_names, convert
+from ..device import Device, get_device
+from ..errors import BadArgument
+from ..grid import Size, counts
+from .commands import Shape, prepare
+from .plan import Plan, PlannedArray
+from .recorder import GraphArray, Recorder
+
+_KEPT_PLANS = 32
+
+
+class _Signature(Signature):
+    @cached_property
+    def generator_at(self) -> int | None:
+        return 0
+
+
+class Graph(EntryPoint):
+    """Has a Kernel's `name`, `slots`, `parameters`, `split`, `program` and `run`."""
+
+    def __init__(self, python: Callable[..., None]) -> None:
+        self.signature = _Signature(python)
+        self.name = python.__name__
+        self.__doc__ = python.__doc__
+        code = python.__code__
+        if not code.co_argcount or code.co_varnames[0] != "g":
+            wanted = f"def {self.name}(g, ...)"
+            raise TypeMismatch(f"a graph is written as {wanted}", self.signature.origin)
+
+    @cached_property
+    def _plans(self) -> dict[Hashable, Plan]:
+        return {}
+
+    def program(self, target: str = "wgsl", /, **fixed: Any) -> Plan:
+        """The graph on a target, with values for its parameters of Python types."""
+        if unknown := self.split(fixed)[1]:
+            raise TypeMismatch(f"{self.name}() has no parameter {min(unknown)} of a Python type")
+        key = target, Fixed([self.signature.python, sorted(fixed.items())], self.name).key
+        try:
+            with OwnFramesHidden():
+                plan = self._plans.pop(key, None) or self._record(target, fixed)
+        except ShadeloomError as error:
+            error.location = error.location or _users_line(error) or self.signature.origin
+            raise
+        self._plans[key] = plan
+        if len(self._plans) > _KEPT_PLANS:
+            del self._plans[next(iter(self._plans))]
+        return plan
+
+    def _record(self, target: str, fixed: dict[str, Any]) -> Plan:
+        g = Recorder(self.name, target)
+        given = {p.name: g.declare_parameter(p) for p in self.parameters if not p.fixed}
+        resources = [slot for slot in self.slots if is_resource_annotation(slot.annotation)]
+        resources.sort(key=lambda slot: split_annotation(slot.annotation)[0]._writable)
+        arrays = {slot.name: _declare(g, slot) for slot in resources}
+        size_outputs_like_kernels(g, list(arrays.values()))
+        given |= arrays
+        try:
+            given |= {s.name: inputs.argument(s, fixed) for s in self.slots if s.name not in given}
+        except TypeMismatch as error:
+            error.location = self.signature.origin
+            raise
+        if self.signature.run(g, [given[slot.name] for slot in self.slots]) is not None:
+            raise BadArgument(f"The graph {self.name} returns nothing: it fills its outputs")
+        return g.plan()
+
+    def run(
+        self, /, *, grid: Size | None = None, backend: str = "wgpu", **arguments: object
+    ) -> Any:
+        """Runs the graph as `Kernel.run` does a kernel. `grid` sizes the outputs left out."""
+        device, names = get_device(backend), [slot.name for slot in self.slots]
+        for taken in {"grid", "backend"}.intersection(names):
+            raise BadArgument(f"run() has its own {taken}: rename that of {self.name}")
+        check_names(self.name, "argument", arguments, names)
+        fixed, rest = self.split(arguments)
+        outputs = run_plan(device, self.program(device.target, **fixed), rest, grid)
+        if len(outputs) > 1:
+            return namedtuple("Outputs", outputs, rename=True)(*outputs.values())
+        return next(iter(outputs.values()), None)
+
+
+def graph(function: Callable[..., None], /) -> Graph:
+    """Makes `def name(g, ...)` a Graph, whose parameters are declared as a kernel's are."""
+    return Graph(function)
+
+
+def size_outputs_like_kernels(g: Recorder, arrays: list[GraphArray]) -> None:
+    """Each output follows the first, and that the first input. Inputs come first in `arrays`."""
+    model = arrays[0] if arrays else None
+    for array in arrays:
+        if model and array.planned.role == "output":
+            if array is not model:
+                is_image = array.planned.dimensions == 2
+                g.default_size(array, (model.width, model.height) if is_image else model.count)
+            model = model if model.planned.role == "output" else array
+
+
+def split_arguments(
+    plan: Plan, arguments: Mapping[str, object], grid: Size | None = None
+) -> tuple[dict[str, object], dict[str, Any], dict[str, Shape]]:
+    """The parameters' values, the arrays' contents, and the shapes that are settled."""
+    values, contents, shapes = dict(arguments), {}, {}
+    for array in plan.bindings:
+        name, value = array.name, values.pop(array.name, None)
+        items = value if isinstance(value, tuple) else (value,)
+        if array.writable and all(isinstance(item, int | np.integer) for item in items):
+            shapes[name] = counts(name, value, 2)
+        elif value is not None:
+            contents[name] = convert(name, array.layout, value, array.dimensions)
+            shapes[name] = contents[name].shape[: array.dimensions]
+        elif array.writable and grid is not None and not _has_own_size(plan, array):
+            threads = (*counts("grid", grid, 3), 1)
+            shapes[name] = (math.prod(threads),) if array.dimensions == 1 else threads[1::-1]
+    return values, contents, shapes
+
+
+def run_plan(
+    device: Device, plan: Plan, arguments: Mapping[str, object], grid: Size | None = None
+) -> dict[str, Any]:
+    """Uploads, runs and reads back. All arguments are checked before the device is touched."""
+    values, contents, given = split_arguments(plan, arguments, grid)
+    shapes = prepare(plan, values, given).shapes
+    with ExitStack() as stack:
+        arrays = {}
+        for each in plan.bindings:
+            if each.name in contents:
+                array = device.upload(each.layout, contents[each.name], each.dimensions)
+            else:
+                array = device.array(each.layout, shapes[each.name])
+            arrays[each.name] = stack.enter_context(closing(array))
+        device.submit(plan, values, arrays)
+        device.wait()
+        return {each.name: arrays[each.name].read() for each in plan.bindings if each.writable}
+
+
+def _has_own_size(plan: Plan, output: PlannedArray) -> bool:
+    """Whether the graph gave it another size than a kernel's output would have."""
+    g = Recorder(plan.name, plan.target)
+    arrays = [g.declare_array(a.name, a.layout, a.dimensions, a.role) for a in plan.bindings]
+    size_outputs_like_kernels(g, arrays)
+    return replace(output, size=g.plan().binding(output.name).size) != output
+
+
+def _declare(g: Recorder, slot: Slot) -> GraphArray:
+    kind, element = split_annotation(slot.annotation)
+    element = element or kind._default_element
+    if element is None:
+        raise BadArgument(f"{slot.name} needs an element type, as in {kind.__name__}[Float]")
+    layout = element_of(element)[1]
+    if kind._writable:
+        return g.declare_array(slot.name, layout, kind._dimensions, "output")
+    return g.declare_array(slot.name, layout, kind._dimensions, "input")
+
+
+def _users_line(error: BaseException) -> Location | None:
+    frames = [pair for pair in traceback.walk_tb(error.__traceback__) if not is_ours(pair[0])]
+    return Location(frames[-1][0].f_code.co_filename, frames[-1][1]) if frames else None

@@ -1,0 +1,150 @@
+"""Playing a graph's commands on a backend, in batches that each end well within any watchdog.
+
+A command is one of these. Numbers stand for places in the lists of pipelines and buffers.
+
+    ("dispatch", pipeline, uniform block, buffers, workgroups, label)
+    ("clear", buffer)    ("copy", source, destination)    ("swap", first, second)
+    ("repeat", count, commands)
+"""
+
+from __future__ import annotations
+
+import math
+import struct
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from .backend import BATCH_DISPATCHES, Backend, Triple
+
+Commands = Sequence[tuple[Any, ...]]
+
+_ORIGIN = struct.Struct("<3i")
+_ORIGIN_AT = 16
+_BATCH_SECONDS = 0.15
+_FIRST_THREADS = 1 << 14  # of a pipeline whose speed is not known yet
+_LEAST_THREADS = 1 << 11
+_MOST_GROWTH = 32
+
+
+class Compiled(NamedTuple):
+    """A backend's pipeline."""
+
+    handle: Any
+    group: Triple
+    divisible: bool  # whether it heeds the origin, and so can run in parts
+
+
+class Player:
+    """One run. Speeds are measured anew in each, as a parameter can change them at will.
+
+    `report` gets the share of all threads that has been started, and the step's label.
+    """
+
+    def __init__(
+        self,
+        backend: Backend,
+        pipelines: Sequence[Compiled],
+        buffers: Sequence[Any],
+        report: Callable[[float, str], None],
+    ) -> None:
+        self._backend, self._pipelines, self._report = backend, pipelines, report
+        self._buffers = list(buffers)
+        self._allowed = [float(_FIRST_THREADS)] * len(pipelines)  # threads in a batch
+        self._threads: Counter[int] = Counter()  # in this batch, by pipeline
+        self._load, self._queued, self._started = 0.0, 0, 0.0
+        self._done, self._total, self._label = 0, 1, ""
+
+    def play(self, commands: Commands, outputs: Sequence[int]) -> None:
+        """Submits all, and leaves each output's contents in the buffer that it began with."""
+        homes = list(self._buffers)
+        self._total = max(1, self._work(commands))
+        self._play(commands)
+        for place in outputs:
+            if self._buffers[place] is not homes[place]:
+                self._backend.copy(self._buffers[place], homes[place])
+                self._count()
+        if self._queued:
+            self._backend.submit()
+
+    def _work(self, commands: Commands) -> int:
+        total = 0
+        for verb, *operands in commands:
+            if verb == "repeat":
+                total += operands[0] * self._work(operands[1])
+            elif verb == "dispatch":
+                total += math.prod(operands[3]) * math.prod(self._pipelines[operands[0]].group)
+        return total
+
+    def _play(self, commands: Commands) -> None:
+        buffers = self._buffers
+        for verb, *operands in commands:
+            if verb == "dispatch":
+                self._dispatch(*operands)
+            elif verb == "repeat":
+                for _ in range(operands[0]):
+                    self._play(operands[1])
+            elif verb == "swap":
+                first, second = operands
+                buffers[first], buffers[second] = buffers[second], buffers[first]
+            else:
+                move = self._backend.clear if verb == "clear" else self._backend.copy
+                move(*(buffers[place] for place in operands))
+                self._count()
+
+    def _dispatch(
+        self, number: int, uniforms: bytes, places: list[int], groups: Triple, label: str
+    ) -> None:
+        handle, group, divisible = self._pipelines[number]
+        buffers, block = [self._buffers[place] for place in places], bytearray(uniforms)
+        if label != self._label:
+            self._label = label
+            self._report(self._done / self._total, label)
+        done, group_threads = 0, math.prod(group)
+        while done < math.prod(groups):
+            room = math.ceil((1 - self._load) * self._allowed[number] / group_threads)
+            first, part = next_part(groups, done, room, self._backend.max_groups)
+            if not divisible:
+                part = groups
+            _ORIGIN.pack_into(block, _ORIGIN_AT, *map(int.__mul__, first, group))
+            self._started = self._started or time.perf_counter()
+            self._backend.dispatch(handle, bytes(block), buffers, part)
+            done += math.prod(part)
+            threads = math.prod(part) * group_threads
+            self._done += threads
+            self._threads[number] += threads
+            self._load += threads / self._allowed[number]
+            self._count()
+
+    def _count(self) -> None:
+        self._queued += 1
+        if self._load < 1 and self._queued < BATCH_DISPATCHES:
+            return
+        self._backend.submit()
+        if self._load >= 1:
+            self._backend.finish()
+            self._learn(_BATCH_SECONDS / max(time.perf_counter() - self._started, 1e-6))
+        self._threads.clear()
+        self._load, self._queued, self._started = 0.0, 0, 0.0
+        self._report(self._done / self._total, self._label)
+
+    def _learn(self, factor: float) -> None:
+        """Any one pipeline may have taken all of the batch's time, so each is assumed to have."""
+        for number, threads in self._threads.items():
+            if factor < 0.5:
+                self._allowed[number] = max(self._allowed[number] * factor, _LEAST_THREADS)
+            else:
+                proven = threads * min(factor, _MOST_GROWTH)
+                self._allowed[number] = max(self._allowed[number], proven)
+
+
+def next_part(groups: Triple, done: int, room: int, most: Triple) -> tuple[Triple, Triple]:
+    """The first workgroup and the size of a box of at most `room` that comes next, x fastest."""
+    across, up, deep = groups
+    x, y, z = done % across, done // across % up, done // (across * up)
+    if x or room < across or across > most[0]:
+        return (x, y, z), (min(room, across - x, most[0]), 1, 1)
+    if y or room < across * up or up > most[1]:
+        return (x, y, z), (across, min(room // across, up - y, most[1]), 1)
+    return (x, y, z), (across, up, min(room // (across * up), deep - z, most[2]))
