@@ -6,23 +6,22 @@ It may run on any thread, and `progress` stops it by raising Cancelled.
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..bake.atlas import pack_atlas
 from ..bake.baker import bake
+from ..bake.density import sized_for
 from ..bake.files import distinct_names
 from ..bake.job import Part, Progress, Settings
 from ..bake.maps import Maps
-from ..bake.mesh import Floats, Mesh
+from ..bake.mesh import Floats
 from ..bake.png import encode_map
-from ..bake.tangents import build_mesh
-from ..bake.uv_check import size_for_density
 from ..edsl.errors import ShadeloomError
 from ..gltf.bake import MAX_TEXELS
 from ..gltf.materials import alpha_mode
 from ..loading.failures import script_errors
-from . import stretch
-from .plan import FIRST_TILE, Group, Plan, Request, Result, Surface, TextureSet, refuse_warnings
+from .parts import Parts
+from .plan import FIRST_TILE, Group, Plan, Result, Surface, TextureSet, refuse_warnings
 from .texels import agree
 
 _BAKING_SHARE = 0.8  # of a set's time; encoding takes the rest
@@ -41,17 +40,17 @@ def compute(plan: Plan, progress: Progress | None = None) -> Result:
     """Bake all that the plan asks for."""
     result = Result(plan, {}, {s: s.bake_uv for s in plan.surfaces}, list(plan.warnings))
     jobs = _jobs(plan, result.bake_uv)
-    _require_room(jobs, plan.request)
     names = distinct_names(job.name for job in jobs)
+    every = [_settings(plan, name, job) for name, job in zip(names, jobs, strict=True)]
+    _require_room(jobs, every)
     done, total = 0, sum(len(job.tiles) for job in jobs)
 
     def report(share: float, stage: str) -> None:
         if progress:
             progress((done + share) / total, stage)
 
-    for name, job in zip(names, jobs, strict=True):
+    for name, job, settings in zip(names, jobs, every, strict=True):
         maps = dict(job.groups[0].cycles_maps)
-        settings = _settings(plan.request, job)
         for tile, parts in job.tiles.items():
             if parts:
                 with script_errors():
@@ -60,110 +59,78 @@ def compute(plan: Plan, progress: Progress | None = None) -> Result:
             done += 1
         refuse_warnings(plan.request, result.warnings)
         report(_BAKING_SHARE - 1, f"Encoding {name}")
-        texture = _encode(name, job, maps)
+        texture = _encode(name, job, maps, as_png=not plan.request.for_folder)
         result.textures.update(dict.fromkeys(job.groups, texture))
     return result
 
 
-def _require_room(jobs: list[_Job], request: Request) -> None:
-    texels = count = 0
-    for job in jobs:
-        settings = _settings(request, job)
-        count += len(job.tiles)
-        texels += len(job.tiles) * settings.width * settings.height
-    if texels > MAX_TEXELS:
+def _require_room(jobs: list[_Job], every: list[Settings]) -> None:
+    sizes = [s.width * s.height for job, s in zip(jobs, every, strict=True) for _ in job.tiles]
+    if sum(sizes) > MAX_TEXELS:
         raise ShadeloomError(
-            f"This needs {count} sets of maps, too many at this size: use one atlas or smaller maps"
+            f"This needs {len(sizes)} sets of maps, too many at this size:"
+            " use one atlas or smaller maps"
         )
 
 
 def _jobs(plan: Plan, bake_uv: dict[Surface, Floats]) -> list[_Job]:
-    jobs, shared = [], []
+    jobs, shared, parts = [], [], Parts(plan)
     for surface in plan.surfaces:
-        mesh = _mesh(surface)
         for group in surface.groups:
             repeats = any(group.origin(tile).any() for tile in group.tiles)
             if group.material is None:
                 jobs.append(_Job(group.name, [group], {tile: [] for tile in group.tiles}, repeats))
             elif plan.request.atlas:
-                shared.append((surface, group, mesh.select(_inside(surface, group.faces))))
+                shared.append((surface, group, parts.of(surface, group, group.faces)))
             else:
-                tiles = {tile: [_tile_part(surface, group, mesh, tile)] for tile in group.tiles}
+                tiles = {
+                    tile: [
+                        _moved(parts.of(surface, group, group.faces_in(tile)), group.origin(tile))
+                    ]
+                    for tile in group.tiles
+                }
                 jobs.append(_Job(group.name, [group], tiles, repeats))
     return [_atlas(shared, plan.request.settings, bake_uv), *jobs] if shared else jobs
 
 
-def _mesh(surface: Surface) -> Mesh:
-    positions: Any = surface.positions
-    normals: Any = surface.normals
-    if surface.stretch is not None:
-        positions, normals = positions * surface.stretch, normals / surface.stretch
-    coordinates = surface.bake_uv, surface.uv, surface.generated
-    return build_mesh(surface.triangles, positions, normals, *coordinates, surface.attributes)[0]
-
-
-def _matrix(surface: Surface) -> Any:
-    return surface.matrix if surface.stretch is None else surface.matrix / (*surface.stretch, 1)
-
-
-def _inside(surface: Surface, faces: Any) -> Any:
-    return faces[surface.corner_faces[surface.triangles[:, 0]]]
-
-
-def _part(surface: Surface, group: Group, mesh: Mesh) -> Part:
-    assert group.material is not None
-    if surface.stretch is None:
-        return Part(mesh, group.material, group.values, surface.matrix)
-    values = {**group.values, stretch.PARAMETER: surface.stretch}
-    return Part(mesh, stretch.Unstretched(group.material), values, _matrix(surface))
-
-
-def _tile_part(surface: Surface, group: Group, mesh: Mesh, tile: int) -> Part:
-    mesh = mesh.select(_inside(surface, group.faces_in(tile)))
-    if (origin := group.origin(tile)).any():
-        mesh = replace(mesh, bake_uv=mesh.bake_uv - origin)
-    return _part(surface, group, mesh)
+def _moved(part: Part, origin: Floats) -> Part:
+    mesh = part.mesh
+    return (
+        replace(part, mesh=replace(mesh, bake_uv=mesh.bake_uv - origin)) if origin.any() else part
+    )
 
 
 def _atlas(
-    members: list[tuple[Surface, Group, Mesh]], settings: Settings, bake_uv: dict[Surface, Floats]
+    members: list[tuple[Surface, Group, Part]], settings: Settings, bake_uv: dict[Surface, Floats]
 ) -> _Job:
-    packed = pack_atlas(
-        [mesh for _, _, mesh in members],
-        [_matrix(surface) for surface, _, _ in members],
-        min(settings.width, settings.height),
-    )
-    parts = []
-    for (surface, group, _), mesh in zip(members, packed, strict=True):
-        bake_uv[surface] = uv = bake_uv[surface].copy()
-        uv[surface.triangles[_inside(surface, group.faces)]] = mesh.bake_uv[mesh.triangles]
-        parts.append(_part(surface, group, mesh))
-    return _Job("Atlas", [group for _, group, _ in members], {FIRST_TILE: parts})
+    surfaces, groups, parts = map(list, zip(*members, strict=True))
+    kept = {surface.continues for surface in surfaces}
+    if None in kept or len(kept) < len(set(surfaces)):
+        size = min(settings.width, settings.height)
+        packed = pack_atlas([part.mesh for part in parts], [part.matrix for part in parts], size)
+        parts = [replace(part, mesh=mesh) for part, mesh in zip(parts, packed, strict=True)]
+        bake_uv |= {surface: surface.bake_uv.copy() for surface in set(surfaces)}
+        for surface, group, mesh in zip(surfaces, groups, packed, strict=True):
+            corners = surface.triangles[surface.inside(group.faces)]
+            bake_uv[surface][corners] = mesh.bake_uv[mesh.triangles]
+    return _Job("Atlas", groups, {FIRST_TILE: parts})
 
 
-def _settings(request: Request, job: _Job) -> Settings:
-    if not request.density:
-        return request.settings
-    sizes = (
-        size_for_density(
-            part.mesh.bake_uv,
-            part.mesh.triangles,
-            part.mesh.positions,
-            request.density,
-            part.matrix,
-        )
-        for parts in job.tiles.values()
-        for part in parts
-    )
-    size = max(sizes, default=request.settings.width)
-    return replace(request.settings, width=size, height=size)
+def _settings(plan: Plan, name: str, job: _Job) -> Settings:
+    settings = replace(plan.request.settings, frame=plan.frame, time=plan.time)
+    for texture in plan.earlier.textures.values() if plan.earlier and plan.request.density else ():
+        if texture.name == name:
+            height, width = next(iter(texture.maps.values())).images["base_color"].shape[:2]
+            return replace(settings, width=width, height=height)
+    parts = [part for parts in job.tiles.values() for part in parts]
+    return sized_for(parts, settings, plan.request.density)
 
 
-def _encode(name: str, job: _Job, tiles: dict[int, Maps]) -> TextureSet:
+def _encode(name: str, job: _Job, tiles: dict[int, Maps], as_png: bool) -> TextureSet:
     if len(tiles) > 1:
         tiles = agree(tiles)
     files = {
-        tile: {key: encode_map(maps, key) for key in _textured(maps)}
+        tile: {key: encode_map(maps, key) for key in _textured(maps) if as_png}
         for tile, maps in tiles.items()
     }
     mode = max(map(alpha_mode, tiles.values()), key=("OPAQUE", "MASK", "BLEND").index)

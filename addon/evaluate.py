@@ -45,6 +45,10 @@ class Piece:
     placements: list[NDArray[np.float64]] = field(default_factory=list)  # relative to the object
     is_stretched: bool = False  # by an export, which its placement then makes up for
 
+    def matrices(self, obj: Any) -> list[NDArray[np.float64]]:
+        """For each placement, the way into the world."""
+        return [np.array(obj.matrix_world, np.float64) @ local for local in self.placements]
+
     @property
     def is_instanced(self) -> bool:
         """Whether it is anything but a single mesh in the object's own space."""

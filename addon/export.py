@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
@@ -12,16 +12,24 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..bake.files import check_writable
+from ..bake.files import check_writable, write_files
 from ..edsl.errors import ShadeloomError
 from ..gltf.document import Document
-from ..gltf.finish import add_tangents, save_glb
-from ..gltf.save import to_glb
+from ..gltf.finish import add_tangents
+from ..gltf.materials import Look, Textures, build_material, inheriting
+from ..gltf.prune import prune
+from ..gltf.save import to_files
+from ..gltf.schema import Json
 from . import current, evaluate
 from .exporter_hook import bakes_on_export
+from .gather import high_poly_objects
 from .journal import Journal
 from .plan import Result, TextureSet, refuse_warnings
-from .staging import CARRIER, keep_pose, stage
+from .staging import CARRIER, PROXY, stage
+from .timeline import keep_pose
+from .visibility import rendered_objects, reveal
+
+__all__ = ["check_path", "rendered_objects", "write_gltf"]
 
 _EXPORTER_OPTIONS = {
     "export_format": "GLB",
@@ -44,45 +52,24 @@ def check_path(path: Path) -> None:
     check_writable(path)
 
 
-def rendered_objects(selected_only: bool = False) -> list[Any]:
-    """The objects of the view layer that a render shows."""
-    layers = _rendered_layers(current.context().view_layer.layer_collection)
-    found = dict.fromkeys(obj for layer in layers for obj in layer.collection.objects)
-    return [obj for obj in found if not obj.hide_render and (obj.select_get() or not selected_only)]
-
-
-def _rendered_layers(layer: Any) -> Iterator[Any]:
-    if not layer.collection.hide_render:
-        if not layer.exclude:
-            yield layer
-        for child in layer.children:
-            yield from _rendered_layers(child)
-
-
 def write_gltf(result: Result, path: Path, selected_only: bool = False) -> list[Path]:
     """Export the scene with this bake. The file is written whole or not at all."""
-    objects = rendered_objects(selected_only)
     with tempfile.TemporaryDirectory() as folder, Journal() as journal:
+        for obj in high_poly_objects(result.plan.request):
+            journal.set(obj, "hide_render", True)
+        objects = rendered_objects(selected_only)
         keep_pose(list(current.context().scene.objects), journal)
-        _reveal(objects, journal)
-        textures = stage(result, evaluate.with_instanced(objects), journal)
+        reveal(objects, journal)
+        proxies = stage(result, evaluate.with_instanced(objects), journal, proxies=True)
         refuse_warnings(result.plan.request, result.warnings)
-        glb = _run_exporter(Path(folder, "scene.glb"), selected_only)
-    return save_glb(add_tangents(_finish(glb, textures)), path)
-
-
-def _reveal(objects: Sequence[Any], journal: Journal) -> None:
-    """The exporter can only choose by what the viewport shows, so show what a render does."""
-    top = current.context().view_layer.layer_collection
-    for layer in _rendered_layers(top):
-        if layer != top:
-            journal.set(layer, "hide_viewport", False)
-            journal.set(layer.collection, "hide_viewport", False)
-    for obj in objects:
-        journal.set(obj, "hide_viewport", False)
-        if obj.hide_get():
-            obj.hide_set(False)
-            journal.callback(obj.hide_set, True)
+        document = Document.parse(_run_exporter(Path(folder, "scene.glb"), selected_only))
+    _fold_carriers(document.root)
+    for item in (*document.all("scenes"), *document.all("nodes")):
+        _pop_extra(item, "shadeloom")
+    _replace_proxies(document, proxies)
+    add_tangents(document)
+    prune(document)
+    return write_files(to_files(document, path))
 
 
 def _run_exporter(path: Path, selected_only: bool) -> bytes:
@@ -101,21 +88,23 @@ def _run_exporter(path: Path, selected_only: bool) -> bytes:
     return path.read_bytes()
 
 
-def _finish(glb: bytes, textures: Mapping[str, TextureSet]) -> bytes:
-    document = Document.parse(glb)
-    _fold_carriers(document.root)
-    for item in (*document.all("scenes"), *document.all("nodes")):
-        if item.get("extras", {}).pop("shadeloom", None) is not None and not item["extras"]:
-            del item["extras"]
-    for material in document.all("materials"):
-        if texture := textures.get(material.get("name", "")):
-            # The exporter drops an index of refraction that comes without other extensions.
-            ior = max(1.0, next(iter(texture.maps.values())).constants["ior"])
-            if ior != 1.5:
-                material.setdefault("extensions", {})["KHR_materials_ior"] = {"ior": float(ior)}
-                used = document.root.setdefault("extensionsUsed", [])
-                used[:] = dict.fromkeys([*used, "KHR_materials_ior"])
-    return to_glb(document)
+def _pop_extra(item: Json, name: str) -> Any:
+    value = item.get("extras", {}).pop(name, None)
+    if value is not None and not item["extras"]:
+        del item["extras"]
+    return value
+
+
+def _replace_proxies(document: Document, proxies: Sequence[tuple[TextureSet, int]]) -> None:
+    textures, materials = Textures(document), document.all("materials")
+    for index, proxy in enumerate(materials):
+        if (number := _pop_extra(proxy, PROXY)) is not None:
+            texture, tile = proxies[number]
+            held = proxy["pbrMetallicRoughness"].get("baseColorTexture", {})
+            look = Look(texture.repeats, held.get("texCoord", 0), texture.files[tile])
+            baked = build_material(texture.maps[tile], proxy["name"], textures, look)
+            baked |= {"name": proxy["name"], "alphaMode": texture.alpha_mode}
+            materials[index] = inheriting(baked, proxy)
 
 
 def _fold_carriers(root: dict[str, Any]) -> None:

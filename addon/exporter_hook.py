@@ -14,6 +14,7 @@ from .properties import is_stored
 
 _HOOK_NAME = "glTF2ExportUserExtension"  # the exporter looks for it in each enabled add-on
 _PANEL_KEY = "Shadeloom"
+_IOR = "KHR_materials_ior"
 
 
 class ExportExtension:
@@ -22,11 +23,22 @@ class ExportExtension:
     def __init__(self) -> None:
         self._undo = ExitStack()
         self._is_staged = False
+        self._iors: dict[str, float] = {}  # by the name of a baked material
 
     def pre_export_hook(self, settings: dict[str, Any]) -> None:
         """An error in a hook is only logged. One in a callback stops the export, as it should."""
         if bakes_on_export(bpy.context.scene):
             settings["pre_export_callbacks"].append(self._stage)
+
+    def gather_material_hook(self, exported: Any, material: Any, _settings: Any) -> None:
+        """The exporter drops an index of refraction that comes without other extensions."""
+        from io_scene_gltf2.io.com.gltf2_io_extensions import Extension  # type: ignore[import-not-found]
+
+        if (ior := self._iors.get(material.name, 1.5)) != 1.5:
+            exported.extensions = {
+                **(exported.extensions or {}),
+                _IOR: Extension(_IOR, {"ior": max(float(ior), 1.0)}, required=False),
+            }
 
     def gather_gltf_hook(self, _active: int, scenes: list[Any], *_rest: Any) -> None:
         """The exporter has read the scene. All that can fail from here on is writing files."""
@@ -49,12 +61,13 @@ class ExportExtension:
         self._undo.callback(_cancel_timer, close)
 
     def _stage(self, settings: dict[str, Any]) -> None:
-        from . import actions, evaluate
+        from . import actions, evaluate, principled
         from .compute import compute
         from .export_meshes import split_ngons
         from .gather import gather
         from .journal import Journal
-        from .staging import keep_pose, stage
+        from .staging import stage
+        from .timeline import keep_pose
 
         scene: Any = bpy.context.scene
         objects = [obj for obj in scene.objects if _is_exported(obj, settings)]
@@ -62,13 +75,15 @@ class ExportExtension:
         result = compute(gather(objects, request))
         with Journal() as journal:
             keep_pose(objects, journal)
-            meshes = set(bpy.data.meshes)
+            meshes, materials = set(bpy.data.meshes), set(bpy.data.materials)
             stage(
                 result, evaluate.with_instanced(objects) if settings["gltf_apply"] else [], journal
             )
             for mesh in set(bpy.data.meshes) - meshes:
                 if mesh.users:
                     split_ngons(mesh)
+            for material in set(bpy.data.materials) - materials:
+                self._iors[material.name] = principled.ior_of(material)
             self._undo.push(journal.pop_all())
         self._is_staged = True
         self._undo_on_failure()

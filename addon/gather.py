@@ -2,169 +2,106 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
+import bpy
 
-from ..bake.mesh import Floats
+from ..bake.dependence import Dependence
+from ..bake.pairing import pair, world_box
 from ..edsl.errors import ShadeloomError
-from ..edsl.material import Material
 from ..loading.failures import script_errors
-from . import evaluate, switch
+from . import evaluate, switch, timeline
 from . import mesh_arrays as arrays
-from .attributes import read_attributes
-from .cycles_bake import bake_with_cycles
 from .evaluate import Piece
 from .journal import Journal
-from .likeness import likeness, reads_world_position
-from .plan import BAKE_UV, Group, Plan, Request, Surface, Target, refuse_warnings
+from .likeness import dependence_of
+from .occluders import read_occluders
+from .plan import Plan, Request, Result, Target, refuse_warnings
 from .procedural import is_procedural
-from .stretch import uneven_scale
-from .uv_layout import lay_out, source_uv_name
+from .surfaces import Reader
 
 
-def gather(objects: Iterable[Any], request: Request) -> Plan:
+def gather(objects: Iterable[Any], request: Request, earlier: Result | None = None) -> Plan:
     """A plan for these objects and all that they instance. Blender must be in Object Mode.
 
     Objects that show a bake are read as they were before it, except by an export, which keeps it.
+    `earlier` is the bake of another frame, whose layout this one keeps.
     """
-    plan = Plan(request)
-    chosen = list(objects)
-    objects = evaluate.with_instanced(chosen)
+    plan = Plan(request, earlier=earlier)
+    plan.frame, plan.time = timeline.now()
+    highs = high_poly_objects(request)
+    chosen = [obj for obj in objects if obj not in highs]
+    objects = [obj for obj in evaluate.with_instanced(chosen) if obj not in highs]
     instanced = {source for obj in chosen for source in evaluate.instanced_by(obj)}
     instanced |= set(objects) - set(chosen)
     with Journal() as journal, script_errors():
-        if not request.for_export:
-            for obj in objects:
-                switch.show(obj, False, journal)
+        for obj in highs if request.for_export else (*objects, *highs):
+            switch.show(obj, False, journal)
         objects = [obj for obj in objects if _may_need_bake(obj, request)]
-        evaluate.use_render_settings(objects, journal)
-        pieces = evaluate.freeze(objects, journal)
-        reader = _Reader(plan, evaluate.undeformed_positions(objects), instanced)
+        evaluate.use_render_settings([*objects, *highs], journal)
+        if request.vertex_channel and not request.for_export:
+            _keep_own_faces(objects, plan, journal)
+        pieces = evaluate.freeze([*objects, *highs], journal)
+        reader = Reader(plan, evaluate.undeformed_positions([*objects, *highs]), instanced)
+        pairs = _pairs(plan, objects, highs, pieces) if highs else {}
+        details = {obj: reader.read_high(obj, pieces[obj]) for obj in highs}
         for obj in objects:
-            surfaces = tuple(reader.read(obj, piece) for piece in pieces[obj])
+            high = [each for source in pairs.get(obj, ()) for each in details[source]]
+            surfaces = tuple(reader.read(obj, *each, high) for each in enumerate(pieces[obj]))
             if any(surfaces):
                 plan.targets.append(Target(obj.name, obj.session_uid, surfaces))
+        every = [*plan.surfaces, *(each for found in details.values() for each in found)]
+        if dependence_of(group for each in every for group in each.groups) == Dependence.SCENE:
+            # A low-poly object stands where its high-poly one does, and would hide half of it.
+            plan.occluders = read_occluders(also=highs, without=pairs)
     plan.warnings = list({str(warning): warning for warning in plan.warnings}.values())
     refuse_warnings(request, plan.warnings)
     return plan
 
 
-def trace_nodes(material: Any, obj: Any) -> tuple[Material | None, Mapping[str, Any], list[Any]]:
-    """A node material as a Material, its values and its warnings; None if only Cycles can do it."""
-    from ..nodes.errors import Untraceable
-    from .node_material import from_blender
-
-    try:
-        traced = from_blender(material, obj)
-    except Untraceable as error:
-        return None, {}, [f"{error}. Cycles bakes {material.name!r} instead"]
-    return traced.material, traced.values, list(traced.warnings)
+def high_poly_objects(request: Request) -> list[Any]:
+    """The objects that the request names. They need not be shown, or even be in the scene."""
+    if missing := [name for name in request.high_poly if name not in bpy.data.objects]:
+        raise ShadeloomError(f"There is no object {missing[0]!r} to take as the high-poly one")
+    return [bpy.data.objects[name] for name in dict.fromkeys(request.high_poly)]
 
 
 def _may_need_bake(obj: Any, request: Request) -> bool:
-    if request.material is not None or evaluate.has_geometry_nodes(obj):
+    if request.takes_any_material or request.high_poly or evaluate.has_geometry_nodes(obj):
         return True
     return any(is_procedural(slot.material) for slot in obj.material_slots)
 
 
-class _Reader:
-    def __init__(self, plan: Plan, undeformed: Mapping[Any, Floats], instanced: set[Any]) -> None:
-        self.plan, self.request, self.undeformed = plan, plan.request, undeformed
-        self.instanced = instanced
-        self.twins: dict[Hashable, Surface] = {}
-
-    def read(self, obj: Any, piece: Piece) -> Surface | None:
-        groups = self.groups(obj, piece)
-        if not groups:
-            return None
-        matrix = np.array(obj.matrix_world, np.float64) @ piece.placements[0]
-        if not abs(np.linalg.det(matrix)) > 0:
-            matrix[:3, :3] = np.eye(3)  # scaled to nothing, as an animation may start
-        if len(piece.placements) > 1 or obj in self.instanced:
-            self.check_instances(obj, groups)
-        key = likeness(obj, groups, matrix)
-        if key not in self.twins:
-            self.twins[key] = self.surface(obj, piece, groups, matrix)
-        return self.twins[key]
-
-    def check_instances(self, obj: Any, groups: list[Group]) -> None:
-        if reads_world_position(groups):
-            self.plan.warnings.append(
-                f"{obj.name}: the material depends on where an instance is, but instances share"
-                " one bake. Realize them to give each its own"
+def _keep_own_faces(objects: Sequence[Any], plan: Plan, journal: Journal) -> None:
+    """A colour attribute lies on the object's own mesh, before modifiers add to it."""
+    for obj in objects:
+        if obj.type != "MESH":
+            raise ShadeloomError(f"{obj.name} cannot hold vertex colours: convert it to a mesh")
+        reshaping = [m for m in evaluate.render_modifiers(obj) if m.type not in evaluate.DEFORMING]
+        for modifier in reshaping:
+            journal.set(modifier, "show_viewport", False)
+        if reshaping:
+            plan.notes.append(
+                f"{obj.name}: the colours are those of its own vertices, without"
+                f" {', '.join(modifier.name for modifier in reshaping)}"
             )
 
-    def groups(self, obj: Any, piece: Piece) -> list[Group]:
-        request = self.request
-        face_slots = arrays.face_slots(piece.mesh, len(piece.materials))
-        slots = [int(slot) for slot in np.flatnonzero(np.bincount(face_slots))]
-        by_material: dict[Any, list[int]] = {}
-        for slot in slots:
-            if request.slot in (None, slot):
-                own = piece.materials[slot]
-                if request.material is not None or is_procedural(own):
-                    by_material.setdefault(None if request.material else own, []).append(slot)
-        groups = []
-        for own, members in by_material.items():
-            material: Any = request.material
-            values = request.values
-            name = own.name if material is None else material.name
-            if own is not None:
-                material, values, warnings = trace_nodes(own, obj)
-                self.plan.warnings.extend(warnings)
-            replaced = [piece.materials[slot] for slot in members]
-            groups.append(
-                Group(
-                    name=f"{obj.name} {name}",
-                    slots=tuple(members),
-                    faces=np.isin(face_slots, members),
-                    double_sided=not all(item and item.use_backface_culling for item in replaced),
-                    material=material,
-                    values=values,
-                    source=own.name_full if own else "",
-                )
-            )
-        return groups
 
-    def surface(self, obj: Any, piece: Piece, groups: list[Group], matrix: Any) -> Surface:
-        mesh, settings = piece.mesh, self.request.settings
-        points, vertices = arrays.positions(mesh), arrays.corner_vertices(mesh)
-        if not np.isfinite(points).all():
-            raise ShadeloomError(f"{obj.name} has vertices at NaN or infinity: delete or move them")
-        rest = self.undeformed.get(obj, points)
-        rest = rest if len(rest) == len(points) and not piece.is_instanced else points
-        centre, half = piece.texture_space
-        generated = (rest - centre) / np.where(half == 0, np.inf, 2 * half) + 0.5
-        uv_map = source_uv_name(mesh)
-        uv = arrays.read_uv(mesh, uv_map) if uv_map else np.zeros((len(vertices), 2), np.float32)
-        names = [n for g in groups if g.material for n in g.material.attributes(g.values)]
-        surface = Surface(
-            triangles=arrays.triangles(mesh),
-            corner_faces=arrays.corner_faces(mesh),
-            positions=points[vertices],
-            normals=arrays.read(mesh.corner_normals, "vector", 3),
-            uv=uv,
-            generated=generated.astype(np.float32)[vertices],
-            attributes=read_attributes(mesh, dict.fromkeys(names)),
-            matrix=matrix,
-            bake_uv=uv,
-            uv_map=uv_map,
-            groups=groups,
-        )
-        traced = all(group.material is not None for group in groups)
-        if self.request.for_export and traced and not piece.is_instanced:
-            surface.stretch = uneven_scale(matrix)
-        # An atlas leaves its corner of the layout behind, which is too small to be used again.
-        reuse = not switch.was_in_atlas(obj) or self.request.slot is not None
-        if problems := lay_out(mesh, surface, min(settings.width, settings.height), reuse):
-            self.plan.notes.append(
-                f"{obj.name}: the UVs are {' and '.join(problems)},"
-                f" so the bake uses a new UV map, {BAKE_UV!r}"
-            )
-        for group in groups:
-            if group.material is None:
-                refuse_warnings(self.request, self.plan.warnings)
-                bake_with_cycles(obj, piece, rest, surface, group, self.request)
-        return surface
+def _pairs(
+    plan: Plan, lows: Sequence[Any], highs: Sequence[Any], pieces: Mapping[Any, list[Piece]]
+) -> dict[Any, list[Any]]:
+    def box(obj: Any) -> Any:
+        placed = ((arrays.positions(p.mesh), p.matrices(obj)) for p in pieces[obj])
+        return world_box((points, matrix) for points, matrices in placed for matrix in matrices)
+
+    if empty := [obj.name for obj in highs if not pieces[obj]]:
+        raise ShadeloomError(f"The high-poly {empty[0]} has no faces")
+    names = pair(
+        {obj: box(obj) for obj in lows if pieces[obj]},
+        {obj.name: box(obj) for obj in highs},
+        plan.request.reach,
+        best_only=plan.request.for_export,
+    )
+    plan.notes += [f"{obj.name} takes the surface of {', '.join(x)}" for obj, x in names.items()]
+    return {low: [obj for obj in highs if obj.name in found] for low, found in names.items()}

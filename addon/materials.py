@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import bpy
+import numpy as np
 
+from ..bake.png import encode_png
 from . import images, principled
 from .journal import Journal
 from .plan import FIRST_TILE, TextureSet
@@ -16,7 +18,7 @@ def new_material(
     texture: TextureSet, uv_map: str, journal: Journal, tile: int | None = None
 ) -> Any:
     """A material for all tiles of a set, or for one tile as an ordinary, repeating texture."""
-    name = texture.name if tile is None or len(texture.maps) == 1 else f"{texture.name} {tile}"
+    name = _name(texture, tile)
     tiles = list(texture.maps) if tile is None else [tile]
     found = {
         key: images.new_image(f"{name} {key}", key, _files(texture, key, tiles), journal)
@@ -27,6 +29,32 @@ def new_material(
     material = journal.own(bpy.data.materials.new(name))
     principled.wire(material, texture, found, uv_map)
     return material
+
+
+def new_proxy(texture: TextureSet, tile: int, source: str, journal: Journal) -> Any:
+    """A material that only makes the exporter write a UV map, or else a colour attribute.
+
+    The exporter decodes every image that it meets, which takes longer than baking them did.
+    """
+    material: Any = journal.own(bpy.data.materials.new(_name(texture, tile)))
+    material.use_backface_culling = not texture.double_sided
+    tree = principled.with_nodes(material)
+    inputs = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED").inputs
+    if texture.maps[tile].images:
+        uv, node = tree.nodes.new("ShaderNodeUVMap"), tree.nodes.new("ShaderNodeTexImage")
+        uv.uv_map, pixel = source, encode_png(np.zeros((1, 1, 3), np.uint8))
+        node.image = images.new_image("Proxy", "base_color", {FIRST_TILE: pixel}, journal)
+        tree.links.new(uv.outputs[0], node.inputs[0])
+    else:
+        node = tree.nodes.new("ShaderNodeVertexColor")
+        node.layer_name = source
+        tree.links.new(node.outputs["Alpha"], inputs["Alpha"])
+    tree.links.new(node.outputs["Color"], inputs["Base Color"])
+    return material
+
+
+def _name(texture: TextureSet, tile: int | None) -> str:
+    return texture.name if tile is None or len(texture.maps) == 1 else f"{texture.name} {tile}"
 
 
 def refilled_images(material: Any, texture: TextureSet, journal: Journal) -> dict[str, Any]:

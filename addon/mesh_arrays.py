@@ -115,6 +115,17 @@ def write_uv(mesh: Any, name: str, uv: Floats) -> None:
     mesh.update_tag()
 
 
+def write_colors(mesh: Any, name: str, colors: Floats) -> None:
+    """Make or replace a colour attribute, from linear RGBA at each face corner."""
+    old = mesh.attributes.get(name)
+    if old is None or (old.data_type, old.domain) != ("FLOAT_COLOR", "CORNER"):
+        if old is not None:
+            mesh.attributes.remove(old)
+        mesh.attributes.new(name, "FLOAT_COLOR", "CORNER")
+    mesh.attributes[name].data.foreach_set("color", np.ascontiguousarray(colors).ravel())
+    mesh.update_tag()
+
+
 def set_materials(mesh: Any, materials: list[Any]) -> None:
     """Replace a mesh's materials. `materials.clear` would forget which face has which."""
     for index, material in enumerate(materials):

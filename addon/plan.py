@@ -12,14 +12,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..bake.job import Settings
+from ..bake import uv_check
+from ..bake.job import Occluder, Settings
 from ..bake.maps import Maps
 from ..bake.mesh import Floats, Indices
 from ..edsl.errors import ShadeloomError
 from ..edsl.material import Material
 
-FIRST_TILE = 1001
+FIRST_TILE = uv_check.FIRST_TILE
 BAKE_UV = "Shadeloom"  # the name of the UV map that a bake makes
+COLORS = "Shadeloom Color"  # and of the colour attribute
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,13 @@ class Request:
     for_export: bool = False  # whether the maps are for a glTF file, and not for the scene
     high_poly: tuple[str, ...] = ()  # the names of objects whose surface the others take on
     reach: float = 0.0  # how far from a surface those are looked for; 0 suits the object's size
+    for_folder: bool = False  # whether they are for a folder, and so need no PNG files
+    vertex_channel: str = ""  # a channel to bake to vertex colours, in place of any maps
+
+    @property
+    def takes_any_material(self) -> bool:
+        """Whether materials that glTF could hold as they are get baked too."""
+        return self.material is not None or bool(self.vertex_channel and not self.for_export)
 
 
 @dataclass(eq=False)
@@ -67,7 +76,7 @@ class Group:
 
     def origin(self, tile: int) -> Floats:
         """The UV of the lower left corner of one of `tiles`."""
-        return np.asarray(np.add(divmod(tile - FIRST_TILE, 10)[::-1], self.shift), np.float32)
+        return np.asarray(uv_check.tile_origin(tile) + self.shift, np.float32)
 
 
 @dataclass(eq=False)
@@ -86,6 +95,12 @@ class Surface:
     uv_map: str  # the name of bake_uv
     groups: list[Group]
     stretch: NDArray[np.float64] | None = None  # the uneven scale that an export applies
+    high: Sequence[Surface] = ()  # the high-poly surfaces that this one takes on
+    continues: Surface | None = None  # the one at another frame whose layout this one has
+
+    def inside(self, faces: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Which triangles belong to these faces."""
+        return faces[self.corner_faces[self.triangles[:, 0]]]
 
 
 @dataclass(frozen=True)
@@ -105,6 +120,10 @@ class Plan:
     targets: list[Target] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     warnings: list[Any] = field(default_factory=list)  # texts, or objects with a good str()
+    frame: float = 0.0
+    time: float = 0.0  # in seconds
+    occluders: Sequence[Occluder] = ()  # read only if a material asks about other objects
+    earlier: Result | None = None  # the bake of another frame, whose layout this one keeps
 
     @property
     def surfaces(self) -> list[Surface]:
@@ -133,6 +152,8 @@ class Result:
     textures: dict[Group, TextureSet]
     bake_uv: dict[Surface, Floats]  # after packing an atlas
     warnings: list[Any]
+    # For a bake to vertices: RGBA at each corner. The sets then have constants, and no images.
+    colors: dict[Surface, Floats] = field(default_factory=dict)
 
     def has_new_uv(self, surface: Surface) -> bool:
         """Whether the surface's maps lie on UVs that its mesh did not come with."""
@@ -144,9 +165,9 @@ class Result:
 
     @property
     def sets(self) -> dict[str, Maps]:
-        """All maps by name. Those of a UDIM set end in the tile's number."""
+        """All maps by name. Those of a UDIM set end in a dot and the tile's number."""
         return {
-            texture.name if list(texture.maps) == [FIRST_TILE] else f"{texture.name} {tile}": maps
+            texture.name if list(texture.maps) == [FIRST_TILE] else f"{texture.name}.{tile}": maps
             for texture in self.textures.values()
             for tile, maps in texture.maps.items()
         }

@@ -52,6 +52,12 @@ def wire(material: Any, texture: TextureSet, images: Mapping[str, Any], uv_map: 
     material.diffuse_color = (*color, 1.0)
 
 
+def ior_of(material: Any) -> float:
+    """The index of refraction of a material that `wire` has made."""
+    bsdf = next(node for node in material.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
+    return round(float(bsdf.inputs["IOR"].default_value), 6)
+
+
 class _Wiring:
     def __init__(self, tree: Any, maps: Maps, images: Mapping[str, Any], uv_map: str) -> None:
         self.tree, self.maps, self.uv_map = tree, maps, uv_map

@@ -17,21 +17,25 @@ from .evaluate import Piece
 from .export_meshes import apply_scale, export_pieces
 from .images import lend_tiles
 from .journal import Journal
-from .plan import Group, Result, Surface, TextureSet
+from .plan import COLORS, Group, Result, Surface, TextureSet
 
 # Ends the name of a child that carries the mesh of an object which cannot hold one itself.
 CARRIER = " (surface)"
+PROXY = "shadeloom_proxy"
 
 
-def stage(result: Result, others: Sequence[Any], journal: Journal) -> dict[str, TextureSet]:
+def stage(
+    result: Result, others: Sequence[Any], journal: Journal, *, proxies: bool = False
+) -> list[tuple[TextureSet, int]]:
     """Give baked objects their evaluated meshes and baked materials, and `others` their meshes.
 
-    The exporter must then not apply modifiers. Returns the texture sets by material name.
+    The exporter must then not apply modifiers. With `proxies`, the materials only hold a place:
+    each has a custom property PROXY, an index into the list returned of texture sets and tiles.
     """
     targets = find_objects(result)
     objects = list(dict.fromkeys([*targets, *filter(_needs_evaluating, others)]))
     pieces = export_pieces(objects, targets, result.warnings, journal)
-    dresser = _Dresser(result, journal)
+    dresser = _Dresser(result, journal, proxies)
     for obj in objects:
         surfaces = targets[obj].surfaces if obj in targets else [None] * len(pieces[obj])
         for piece, surface in zip(pieces[obj], surfaces, strict=True):
@@ -42,24 +46,7 @@ def stage(result: Result, others: Sequence[Any], journal: Journal) -> dict[str, 
         if image.source == "TILED" and image.packed_files and image.users:
             lend_tiles(image, journal)
     current.context().view_layer.update()
-    return {material.name: key[0] for key, material in dresser.materials.items()}
-
-
-def keep_pose(objects: Sequence[Any], journal: Journal) -> None:
-    """The exporter plays every action, and forgets the values that had no key."""
-    transform = (
-        "location",
-        "rotation_euler",
-        "rotation_quaternion",
-        "rotation_axis_angle",
-        "scale",
-    )
-    for obj in objects:
-        for owner in (obj, *(obj.pose.bones if obj.pose else ())):
-            journal.keep(owner, *transform)
-        for key in evaluate.shape_keys(obj):
-            journal.keep(key, "value")
-    journal.keep(current.context().scene, "frame_subframe", "frame_current")
+    return [key[:2] for key in dresser.materials]
 
 
 def _needs_evaluating(obj: Any) -> bool:
@@ -67,8 +54,8 @@ def _needs_evaluating(obj: Any) -> bool:
 
 
 class _Dresser:
-    def __init__(self, result: Result, journal: Journal) -> None:
-        self.result, self.journal = result, journal
+    def __init__(self, result: Result, journal: Journal, proxies: bool) -> None:
+        self.result, self.journal, self.proxies = result, journal, proxies
         self.materials: dict[tuple[TextureSet, int, str], Any] = {}
         self.meshes: dict[Surface, Any] = {}
         self.bakes_of = Counter(group.source for group in result.textures)
@@ -98,7 +85,10 @@ class _Dresser:
                 _add_uv(mesh, uv_map, self.result.bake_uv[surface], first=bool(whole))
             if stretch is not None:
                 apply_scale(mesh, stretch)
-            mesh.uv_layers.active = mesh.uv_layers[uv_map]  # the one that tangents are for
+            if surface in self.result.colors:
+                arrays.write_colors(mesh, COLORS, self.result.colors[surface])
+            else:
+                mesh.uv_layers.active = mesh.uv_layers[uv_map]  # the one that tangents are for
         arrays.set_materials(mesh, slots)
 
     def stretch(self, surface: Surface, obj: Any) -> Any:
@@ -113,7 +103,12 @@ class _Dresser:
     def material(self, piece: Piece, group: Group, tile: int, uv_map: str) -> Any:
         texture = self.result.textures[group]
         if (key := (texture, tile, uv_map)) not in self.materials:
-            self.materials[key] = materials.new_material(texture, uv_map, self.journal, tile)
+            if self.proxies:
+                source = COLORS if self.result.colors else uv_map
+                proxy = materials.new_proxy(texture, tile, source, self.journal)
+                proxy[PROXY], self.materials[key] = len(self.materials), proxy
+            else:
+                self.materials[key] = materials.new_material(texture, uv_map, self.journal, tile)
             original = piece.materials[group.slots[0]]
             if group.source and texture.name != "Atlas":
                 for name in original.keys():  # noqa: SIM118 (datablocks cannot be iterated)

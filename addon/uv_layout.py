@@ -9,16 +9,19 @@ import bpy
 import numpy as np
 
 from ..bake.mesh import Floats, Indices
-from ..bake.topology import uv_areas, weld
-from ..bake.uv_check import udim_tiles, uv_problems
+from ..bake.recent import Recent, digest
+from ..bake.topology import uv_areas
+from ..bake.uv_check import fit, uv_problems
 from ..edsl.errors import ShadeloomError
 from . import mesh_arrays as arrays
 from .journal import Journal, alone
-from .plan import BAKE_UV, FIRST_TILE, Group, Surface
+from .plan import BAKE_UV, Group, Surface
 
 _GAPS = (6, 3)  # texels between islands; fewer where the gaps would crowd the islands out
 _FAIR_COVER = 0.3
 _ANGLE_LIMITS = (66, 35, 10)  # a lower limit makes more islands, which fold over less
+
+_layouts: Recent[Floats] = Recent(most_bytes=2**26)
 
 
 def source_uv_name(mesh: Any) -> str:
@@ -49,60 +52,59 @@ def lay_out(mesh: Any, surface: Surface, size: int, reuse: bool) -> list[str]:
     return list(dict.fromkeys(problem for found in problems.values() for problem in found))
 
 
-def _triangles(surface: Surface, group: Group) -> Indices:
-    return surface.triangles[group.faces[surface.corner_faces[surface.triangles[:, 0]]]]
+def keep_layout(surface: Surface, earlier: Surface, uv: Floats) -> bool:
+    """Take over the new UVs of the same surface at another frame, if it has the same faces."""
+    pairs = list(zip(surface.groups, earlier.groups, strict=False))
+    same = len(surface.groups) == len(earlier.groups) and all(
+        np.array_equal(group.faces, old.faces) for group, old in pairs
+    )
+    if not same or not np.array_equal(surface.corner_faces, earlier.corner_faces):
+        return False
+    surface.bake_uv, surface.uv_map, surface.continues = uv, BAKE_UV, earlier
+    for group, old in pairs:
+        group.shift, group.face_tiles = old.shift, old.face_tiles
+    return True
 
 
-def _fit(surface: Surface, group: Group, uv: Floats | None) -> list[str]:
+def _fit(surface: Surface, group: Group, uv: Floats | None) -> tuple[str, ...]:
     """What keeps these UVs from holding the group. If nothing does, notes where the group lies."""
-    triangles = _triangles(surface, group)
-    problems = uv_problems(uv, triangles, surface.positions)
-    if uv is None or "out-of-range" not in problems:
-        return problems
-    if _is_udim(surface, triangles, uv):
-        tiles = np.floor(uv[triangles].mean(axis=1)).astype(np.int32) @ np.array((1, 10), np.int32)
+    triangles = surface.triangles[surface.inside(group.faces)]
+    problems, group.shift, tiles = fit(uv, triangles, surface.positions)
+    if tiles is not None:
         group.face_tiles = np.zeros(len(group.faces), np.int32)
-        group.face_tiles[surface.corner_faces[triangles[:, 0]]] = FIRST_TILE + tiles
-        return []
-    shift = np.floor(uv[triangles].mean(axis=(0, 1)))
-    if uv_problems(uv - shift, triangles, surface.positions):
-        return problems
-    group.shift = (float(shift[0]), float(shift[1]))
-    return []
-
-
-def _is_udim(surface: Surface, triangles: Indices, uv: Floats) -> bool:
-    """Whether islands lie in several tiles. One that runs across tiles is a repeating texture."""
-    if len(udim_tiles(uv, triangles)) < 2:
-        return False
-    points = weld(surface.positions, uv)[triangles]
-    tiles = np.floor(uv[triangles].mean(axis=1)) @ np.array((1, 10))
-    tile_of_point = np.zeros(len(uv))
-    tile_of_point[points] = tiles[:, None]
-    if (tile_of_point[points] != tiles[:, None]).any():
-        return False
-    return not uv_problems(uv, triangles, surface.positions, udim=True)
+        group.face_tiles[surface.corner_faces[triangles[:, 0]]] = tiles
+    return problems
 
 
 def _unwrap(mesh: Any, surface: Surface, group: Group, size: int) -> Floats:
     """Smart UV Project of the group's faces alone, for each of their corners."""
     corners = group.faces[surface.corner_faces]
-    triangles = (np.cumsum(corners) - 1)[_triangles(surface, group)]
-    with Journal() as journal:
-        part = journal.own(_bare_copy(mesh, surface, group))
-        with alone(journal.own(bpy.data.objects.new("Shadeloom unwrap", part))):
-            for angle in _ANGLE_LIMITS:
-                for gap in _GAPS:
-                    _project(angle, gap / max(size, 128))
-                    uv = arrays.read_uv(part, BAKE_UV)
-                    if np.abs(uv_areas(uv, triangles)).sum() > _FAIR_COVER:
-                        break
-                if not (problems := uv_problems(uv, triangles, surface.positions[corners])):
-                    return uv
-    raise ShadeloomError(
-        f"{group.name}: Blender's unwrapper left the UVs {' and '.join(problems)}."
-        " Remove doubled or collapsed faces, or unwrap the mesh by hand"
-    )
+    shape = _bare_shape(mesh, surface, group)
+
+    def unwrap() -> Floats:
+        triangles = (np.cumsum(corners) - 1)[surface.triangles[surface.inside(group.faces)]]
+        with Journal() as journal:
+            part = journal.own(_new_mesh(*shape))
+            with alone(journal.own(bpy.data.objects.new("Shadeloom unwrap", part))):
+                for angle in _ANGLE_LIMITS:
+                    uv = _roomy_layout(part, triangles, angle, size)
+                    if not (problems := uv_problems(uv, triangles, surface.positions[corners])):
+                        return uv
+        raise ShadeloomError(
+            f"{group.name}: Blender's unwrapper left the UVs {' and '.join(problems)}."
+            " Remove doubled or collapsed faces, or unwrap the mesh by hand"
+        )
+
+    return _layouts.get((digest(*shape), size), unwrap)
+
+
+def _roomy_layout(mesh: Any, triangles: Indices, angle: float, size: int) -> Floats:
+    for gap in _GAPS:
+        _project(angle, gap / max(size, 128))
+        uv = arrays.read_uv(mesh, BAKE_UV)
+        if np.abs(uv_areas(uv, triangles)).sum() > _FAIR_COVER:
+            break
+    return uv
 
 
 def _project(angle: float, gap: float) -> None:
@@ -119,14 +121,17 @@ def _project(angle: float, gap: float) -> None:
         bpy.ops.object.mode_set(mode="OBJECT")
 
 
-def _bare_copy(mesh: Any, surface: Surface, group: Group) -> Any:
-    """The group's faces with the proportions that they have in the world, and nothing else."""
+def _bare_shape(mesh: Any, surface: Surface, group: Group) -> tuple[Any, Any, Any]:
+    """Points, corners and sizes of the group's faces, with their proportions in the world."""
     corners = group.faces[surface.corner_faces]
     used, vertices = np.unique(arrays.corner_vertices(mesh)[corners], return_inverse=True)
     points = arrays.positions(mesh)[used] * np.linalg.norm(surface.matrix[:3, :3], axis=0)
     points -= points.min(axis=0)
     points /= max(points.max(), 1e-30)  # the unwrapper takes tiny faces for collapsed ones
-    sizes = np.bincount(surface.corner_faces)[group.faces]
+    return points, vertices, np.bincount(surface.corner_faces)[group.faces]
+
+
+def _new_mesh(points: Any, vertices: Any, sizes: Any) -> Any:
     copy: Any = bpy.data.meshes.new("Shadeloom unwrap")
     copy.vertices.add(len(points))
     copy.loops.add(len(vertices))

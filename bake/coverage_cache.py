@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import hashlib
 import threading
 from collections.abc import Hashable, Sequence
-
-import numpy as np
 
 from ..runtime.device import Device
 from .coverage import Band, Coverage
 from .mesh import Mesh
+from .recent import digest, forget_all
+from .topology import Array
 
 _MOST_TEXELS = 2**24 + 2**22
 _MOST_ENTRIES = 16
@@ -20,22 +19,16 @@ _lock = threading.Lock()
 _kept: dict[Hashable, Coverage] = {}
 
 
-def _digest(meshes: Sequence[Mesh]) -> bytes:
-    """By content: callers read a mesh anew for each bake, and may change one in place."""
-    digest = hashlib.sha1(usedforsecurity=False)
-    for mesh in meshes:
-        arrays = mesh.triangles, mesh.positions, mesh.normals, mesh.bake_uv, mesh.tangents
-        for array in (*arrays, mesh.uv, mesh.generated):
-            digest.update(f"{array.shape}{array.dtype}".encode())
-            digest.update(np.ascontiguousarray(array).data)
-    return digest.digest()
+def _arrays(mesh: Mesh) -> tuple[Array, ...]:
+    frames = mesh.positions, mesh.normals, mesh.tangents
+    return mesh.triangles, *frames, mesh.bake_uv, mesh.uv, mesh.generated
 
 
 def coverage_of(device: Device, meshes: Sequence[Mesh], band: Band) -> Coverage:
     is_whole = band.stop - band.start == band.height
     if not is_whole or sum(len(mesh.triangles) for mesh in meshes) > _MOST_TRIANGLES:
         return Coverage(device, meshes, band)
-    key = device, band, _digest(meshes)
+    key = device, band, digest(*(array for mesh in meshes for array in _arrays(mesh)))
     with _lock:
         coverage = _kept.pop(key, None)
     if coverage is None or not coverage.keys.alive:
@@ -51,6 +44,7 @@ def coverage_of(device: Device, meshes: Sequence[Mesh], band: Band) -> Coverage:
 
 
 def forget_meshes() -> None:
-    """Free what is kept."""
+    """Free what is kept, here and of all other work on meshes."""
+    forget_all()
     with _lock:
         _kept.clear()

@@ -7,11 +7,14 @@ import os
 import re
 import secrets
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from ..edsl.errors import ShadeloomError
+
+# A file's bytes, perhaps in pieces, which saves joining them.
+Content = bytes | Sequence[bytes | memoryview]
 
 _NAME_BYTES = 120  # leaves room for suffixes within the usual limit of 255
 _WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
@@ -31,7 +34,7 @@ def write_file(path: Path | str, data: bytes) -> None:
     write_files({Path(path): data})
 
 
-def write_files(files: Mapping[Path, bytes] | Iterable[tuple[Path, bytes]]) -> list[Path]:
+def write_files(files: Mapping[Path, Content] | Iterable[tuple[Path, Content]]) -> list[Path]:
     """Write all of the files or none, and return their paths.
 
     Pairs may come from a generator, so that only one file need be in memory. Files appear in the
@@ -92,7 +95,7 @@ def distinct_names(names: Iterable[str]) -> list[str]:
     return result
 
 
-def _stage(path: Path, data: bytes, undo: ExitStack) -> tuple[Path, Path]:
+def _stage(path: Path, data: Content, undo: ExitStack) -> tuple[Path, Path]:
     """Write the data beside where it belongs. Returns that place, and the draft."""
     target = Path(os.path.realpath(path))
     if target.exists():
@@ -107,7 +110,7 @@ def _stage(path: Path, data: bytes, undo: ExitStack) -> tuple[Path, Path]:
     draft = _temporary(target)
     undo.callback(_remove, draft)
     with draft.open("xb") as file:
-        file.write(data)
+        file.writelines([data] if isinstance(data, bytes) else data)
     return target, draft
 
 

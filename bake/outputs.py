@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +23,7 @@ SUFFIXES = {"png": ".png", "exr": ".exr", "jpeg": ".jpg", "webp": ".webp"}
 PACKINGS = ("gltf", "unity", "unreal", "godot", "separate")
 NORMALS = ("opengl", "directx")
 
+_TILED = re.compile(r"(.*?)(\.1\d{3})?", re.DOTALL)
 _ALWAYS = ("base_color", "orm", "normal")
 _UNITY_MASK = (Slot("metallic", 0), Slot("occlusion", 1), Slot("smoothness", 3))
 
@@ -68,27 +69,32 @@ class _Picture(NamedTuple):
 
 
 def write_folder(
-    sets: Mapping[str, Maps],
-    folder: Path | str,
-    form: OutputFormat | None = None,
-    extra: Mapping[Path, bytes] | None = None,
+    sets: Mapping[str, Maps], folder: Path | str, form: OutputFormat | None = None
 ) -> list[Path]:
-    """Write SET_MAP images and a SET.json for each set, with any `extra` files: all or none."""
-    files = _files(sets, Path(folder), form or OutputFormat())
-    return write_files(chain((extra or {}).items(), files))
+    """Write SET_MAP images and a SET.json for each set: all or none."""
+    return write_files(folder_files(sets, Path(folder), form or OutputFormat()))
 
 
-def _files(
-    sets: Mapping[str, Maps], folder: Path, form: OutputFormat
+def folder_files(
+    sets: Mapping[str, Maps], folder: Path, form: OutputFormat, frame: int | None = None
 ) -> Iterator[tuple[Path, bytes]]:
-    stems: list[str] = []
-    for (name, maps), stem in zip(sets.items(), safe_names(sets), strict=True):
+    """What `write_folder` writes. A set named NAME.1001 is a UDIM tile of NAME."""
+    parts = {name: match.groups("") for name in sets if (match := _TILED.fullmatch(name))}
+    bases = dict.fromkeys(base for base, _ in parts.values())
+    stem_of = dict(zip(bases, safe_names(bases), strict=True))
+    stems: dict[tuple[str, str], str] = {}
+    for name, maps in sets.items():
+        base, tile = parts[name]
+        stem, ending = stem_of[base], tile + ("" if frame is None else f".{frame:04}")
         entries = {}
-        for label, suffix, data, entry in _images(maps, form):
-            # The set "a" has a map "clearcoat_normal", and the set "a_clearcoat" a "normal".
-            stems = distinct_names([*stems, f"{stem}_{label}"])
-            entries[label] = {"file": stems[-1] + suffix, **entry}
-            yield folder / (stems[-1] + suffix), data
+        # A map that is constant in one tile or frame may vary in the next, so none is left out.
+        for label, suffix, data, entry in _images(maps, form, every=bool(ending)):
+            if (stem, label) not in stems:
+                # The set "a" has a map "clearcoat_normal", and the set "a_clearcoat" a "normal".
+                stems[stem, label] = distinct_names([*stems.values(), f"{stem}_{label}"])[-1]
+            file = stems[stem, label] + ending + suffix
+            entries[label] = {"file": file, **entry}
+            yield folder / file, data
         description = {
             "version": VERSION,
             "name": name,
@@ -99,12 +105,14 @@ def _files(
             "constants": {key: np.asarray(x).tolist() for key, x in maps.constants.items()},
             "scales": {key: float(scale) for key, scale in maps.scales.items()},
         }
-        yield folder / f"{stem}.json", json.dumps(description, indent=1).encode() + b"\n"
+        yield folder / f"{stem}{ending}.json", json.dumps(description, indent=1).encode() + b"\n"
 
 
-def _images(maps: Maps, form: OutputFormat) -> Iterator[tuple[str, str, bytes, dict[str, Any]]]:
+def _images(
+    maps: Maps, form: OutputFormat, every: bool
+) -> Iterator[tuple[str, str, bytes, dict[str, Any]]]:
     """Each image's name, suffix and bytes, and what the JSON file says of it."""
-    for picture in _pictures(maps, form):
+    for picture in _pictures(maps, form, every):
         is_srgb = picture.slots[0].encoding == "srgb"
         channels = {s.channel: "rgba"[s.first : s.first + s.width] for s in picture.slots}
         space = "data" if not is_srgb else "linear" if form.image == "exr" else "srgb"
@@ -123,9 +131,9 @@ def _images(maps: Maps, form: OutputFormat) -> Iterator[tuple[str, str, bytes, d
         yield "height", ".png", encode_png(levels), entry | {"range": [low, high]}
 
 
-def _pictures(maps: Maps, form: OutputFormat) -> Iterator[_Picture]:
+def _pictures(maps: Maps, form: OutputFormat, every: bool) -> Iterator[_Picture]:
     for name in MAPS:
-        if name not in _ALWAYS and not maps.needs_texture(name):
+        if not (name in _ALWAYS or maps.needs_texture(name) or (every and name in maps.images)):
             continue
         pixels = map_pixels(maps, name)
         slots = tuple(slot for slot in MAPS[name] if slot.first < pixels.shape[2])

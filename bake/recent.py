@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import threading
+import weakref
 from collections.abc import Callable, Hashable
 from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-_MOST_ENTRIES = 64
+_MOST_ENTRIES = 512
 
 
 class _Sized(Protocol):
@@ -37,6 +38,7 @@ class Recent(Generic[T]):
         self._most_bytes = most_bytes
         self._lock = threading.Lock()
         self._kept: dict[Hashable, T] = {}
+        _caches.add(self)
 
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
         """The kept value, made now if there is none, or if it was lost with its device."""
@@ -44,6 +46,8 @@ class Recent(Generic[T]):
             value = self._kept.pop(key, None)
         if value is None or not getattr(value, "alive", True):
             value = make()
+        if value.nbytes > self._most_bytes:
+            return value
         with self._lock:
             self._kept[key] = value
             while (
@@ -52,3 +56,16 @@ class Recent(Generic[T]):
             ):
                 del self._kept[next(iter(self._kept))]
         return value
+
+    def clear(self) -> None:
+        with self._lock:
+            self._kept.clear()
+
+
+_caches: weakref.WeakSet[Recent[Any]] = weakref.WeakSet()
+
+
+def forget_all() -> None:
+    """Empty every cache of this kind."""
+    for cache in list(_caches):
+        cache.clear()

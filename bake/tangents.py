@@ -7,16 +7,33 @@ every viewer if the two are equal.
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from ..edsl.errors import ShadeloomError
 from .mesh import Floats, Indices, Mesh
+from .recent import Recent, digest
 from .topology import Array, components, shared_edges, split_vertices, unit, weld
 
 _TINY = np.finfo(np.float32).tiny
 _BATCH = 8192  # triangles whose temporaries fit the processor's cache
 _ADOPTION_ROUNDS = 8
+
+
+class VertexTangents(NamedTuple):
+    """New triangles, each vertex's source vertex, and a tangent for each vertex."""
+
+    triangles: Indices
+    source: Indices
+    tangents: Floats
+
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in self)
+
+
+_recent: Recent[VertexTangents] = Recent(most_bytes=2**26)
 
 
 def tangents(positions: Array, normals: Array, uv: Array, triangles: Array) -> Floats:
@@ -43,14 +60,20 @@ def tangents(positions: Array, normals: Array, uv: Array, triangles: Array) -> F
 
 def vertex_tangents(
     positions: Array, normals: Array, uv: Array, triangles: Array
-) -> tuple[Indices, Indices, Floats]:
-    """New triangles, each vertex's source vertex, and a tangent for each vertex."""
-    corners = tangents(positions, normals, uv, triangles)
-    triangles, source, values = split_vertices(triangles, corners, len(positions))
-    unused = np.flatnonzero(values[:, 3] == 0)
-    values[unused, :3] = perpendicular(values[unused, :3], unit(normals[unused]))
-    values[unused, 3] = 1
-    return triangles, source, values
+) -> VertexTangents:
+    """Tangents at vertices. The arrays are kept for the next caller, and are read-only."""
+
+    def compute() -> VertexTangents:
+        corners = tangents(positions, normals, uv, triangles)
+        split, source, values = split_vertices(triangles, corners, len(positions))
+        unused = np.flatnonzero(values[:, 3] == 0)
+        values[unused, :3] = perpendicular(values[unused, :3], unit(normals[unused]))
+        values[unused, 3] = 1
+        for array in (split, source, values):
+            array.flags.writeable = False
+        return VertexTangents(split, source, values)
+
+    return _recent.get(digest(positions, normals, uv, triangles), compute)
 
 
 def build_mesh(
@@ -76,11 +99,11 @@ def build_mesh(
         return (rows[:, None] if rows.ndim == 1 else rows).take(source, axis=0)
 
     mesh = Mesh(
-        triangles=triangles,
+        triangles=triangles.copy(),
         positions=spread(positions),
         normals=unit(spread(normals)),
         bake_uv=spread(bake_uv),
-        tangents=frames,
+        tangents=frames.copy(),
         uv=spread(bake_uv if uv is None else uv),
         generated=spread(generated_coordinates(positions) if generated is None else generated),
         attributes={name: spread(values) for name, values in (attributes or {}).items()},

@@ -36,7 +36,7 @@ def weld(*columns: Array) -> Indices:
 def components(count: int, a: Array, b: Array) -> Indices:
     """For each of `count` nodes, the lowest node that the links from `a` to `b` connect it to."""
     root = np.arange(count, dtype=np.int32)
-    a, b = a.astype(np.int32), b.astype(np.int32)
+    a, b = a.astype(np.int32, copy=False), b.astype(np.int32, copy=False)
     while len(a):
         np.minimum.at(root, np.maximum(a, b), np.minimum(a, b))
         while not np.array_equal(above := root.take(root), root):
@@ -125,6 +125,8 @@ def unit(vectors: Array, fallback: Any = (0.0, 0.0, 1.0)) -> Array:
     """Rows scaled to length 1, with `fallback` for those that have no direction."""
     length = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
     sound = (length > 1e-18) & np.isfinite(length)
+    if sound.all():
+        return np.asarray(vectors / length)
     return np.where(sound, vectors / np.where(sound, length, 1), np.asarray(fallback, length.dtype))
 
 

@@ -3,21 +3,73 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ..edsl.errors import ShadeloomError
 from .job import MAX_SIZE
-from .mesh import Mesh
-from .topology import Array, ranges, surface_areas, uv_areas
+from .recent import Recent, digest
+from .topology import Array, ranges, surface_areas, uv_areas, weld
+
+FIRST_TILE = 1001
 
 _EDGE_TOLERANCE = 1e-4  # how far rounding may leave a UV outside its square
 _NEGLIGIBLE = 2e-4  # the share of a surface that may overlap or have no room
 _NEGLIGIBLE_COUNT = 0.005  # the same as a share of the faces, whose areas are not known
 _NO_AREA = 1e-14
 _GRID = 1024  # samples a side in the search for overlaps
-_CROSSINGS = 1 << 20  # handled at a time
+_CROSSINGS = 1 << 15  # handled at a time
+
+
+class Fit(NamedTuple):
+    """How a layout can hold a bake, or why it cannot."""
+
+    problems: tuple[str, ...] = ()  # those of `uv_problems`
+    # Textures repeat, so UVs in any one square are kept, and moved by this for the bake alone.
+    shift: tuple[float, float] = (0.0, 0.0)
+    tiles: Array | None = None  # for each triangle, if the layout is a UDIM set
+
+    @property
+    def nbytes(self) -> int:
+        return 0 if self.tiles is None else self.tiles.nbytes
+
+
+_fits: Recent[Fit] = Recent(most_bytes=2**24)
+
+
+def fit(uv: Array | None, triangles: Array, positions: Array) -> Fit:
+    """Accepts sound UVs in the unit square, in any other one square, or in UDIM tiles."""
+    if uv is None:
+        return Fit(("missing",))
+    return _fits.get(digest(uv, triangles, positions), lambda: _fit(uv, triangles, positions))
+
+
+def tile_origin(tile: int) -> Array:
+    """The UV of a UDIM tile's lower left corner."""
+    return np.array(divmod(tile - FIRST_TILE, 10)[::-1], np.float32)
+
+
+def _fit(uv: Array, triangles: Array, positions: Array) -> Fit:
+    problems = uv_problems(uv, triangles, positions)
+    if "out-of-range" not in problems:
+        return Fit(tuple(problems))
+    corners = uv.take(triangles, axis=0)
+    tiles = _tile_numbers(corners)
+    is_tiled = tiles.all() and np.ptp(tiles) and _stay_in(tiles, weld(positions, uv)[triangles])
+    if is_tiled and not uv_problems(uv, triangles, positions, udim=True):
+        return Fit(tiles=tiles.astype(np.int32))
+    shift = np.floor(corners.mean(axis=(0, 1), dtype=np.float64)).astype(np.float32)
+    if not shift.any() or uv_problems(uv - shift, triangles, positions):
+        return Fit(tuple(problems))
+    return Fit(shift=(float(shift[0]), float(shift[1])))
+
+
+def _stay_in(tiles: Array, points: Array) -> bool:
+    """An island that runs across tiles is for a repeating texture."""
+    tile_of_point = np.zeros(points.max() + 1, tiles.dtype)
+    tile_of_point[points] = tiles[:, None]
+    return bool((tile_of_point[points] == tiles[:, None]).all())
 
 
 def uv_problems(
@@ -36,7 +88,7 @@ def uv_problems(
     corners = uv.take(triangles, axis=0)
     if not np.isfinite(corners).all():
         return ["non-finite"]
-    tiles = _tile_numbers(corners) if udim else np.full(len(triangles), 1001)
+    tiles = _tile_numbers(corners) if udim else np.full(len(triangles), FIRST_TILE)
     in_range = tiles.all() if udim else np.abs(corners - 0.5).max() <= 0.5 + _EDGE_TOLERANCE
     areas = np.abs(uv_areas(uv, triangles))
     weights = np.ones(len(areas)) if positions is None else surface_areas(positions, triangles)
@@ -50,19 +102,6 @@ def uv_problems(
         ),
     }
     return [problem for problem, present in found.items() if present]
-
-
-def udim_tiles(uv: Array, triangles: Array) -> list[int]:
-    """The UDIM tiles in use, such as [1001, 1002]. Empty if some face lies in no single tile."""
-    tiles = _tile_numbers(uv.take(triangles, axis=0))
-    return np.unique(tiles).tolist() if tiles.all() else []
-
-
-def udim_tile(mesh: Mesh, tile: int) -> Mesh:
-    """The triangles in one UDIM tile, with `bake_uv` moved to the unit square."""
-    inside = _tile_numbers(mesh.bake_uv.take(mesh.triangles, axis=0)) == tile
-    origin = np.array(divmod(tile - 1001, 10)[::-1], np.float32)
-    return replace(mesh.select(inside), bake_uv=mesh.bake_uv - origin)
 
 
 def size_for_density(
@@ -87,7 +126,8 @@ def size_for_density(
 def overlapped(uv: Array, triangles: Array) -> Array:
     """Which triangles have, within their bounding box, a place that is covered twice."""
     points = _on_grid(uv, triangles)
-    table = np.pad(_layers(points, triangles) > 1, (1, 0)).cumsum(axis=0).cumsum(axis=1)
+    doubled = _layers(points, triangles, uv_areas(points, triangles)) > 1
+    table = np.pad(doubled, (1, 0)).cumsum(axis=0).cumsum(axis=1)
     corners = np.ceil(points).astype(np.int64).take(triangles.T, axis=0)
     (left, bottom), (right, top) = corners.min(axis=0).T, corners.max(axis=0).T
     inside = table[top, right] - table[top, left] - table[bottom, right] + table[bottom, left]
@@ -99,15 +139,18 @@ def _tile_numbers(corners: Array) -> Array:
     tile = np.floor(corners.mean(axis=1))
     inside = (np.abs(corners - tile[:, None] - 0.5) <= 0.5 + _EDGE_TOLERANCE).all(axis=(1, 2))
     inside &= ((tile >= 0) & (tile < (10, 100))).all(axis=1)
-    return np.where(inside, 1001 + tile[:, 0] + 10 * tile[:, 1], 0).astype(np.int64)
+    return np.where(inside, FIRST_TILE + tile[:, 0] + 10 * tile[:, 1], 0).astype(np.int64)
 
 
 def _overlaps(uv: Array, triangles: Array, weights: Array, weighted: bool) -> bool:
     points = _on_grid(uv, triangles)
-    if np.abs(uv_areas(points, triangles)).sum() > 1.01 * _GRID**2:
+    areas = uv_areas(points, triangles)
+    if np.abs(areas).sum() > 1.01 * _GRID**2:
         return True  # More than fits. This also bounds the work below.
-    layers = _layers(points, triangles)
-    if np.count_nonzero(layers > 1) > _NEGLIGIBLE * np.count_nonzero(layers):
+    layers = _layers(points, triangles, areas)
+    if not (doubled := np.count_nonzero(layers > 1)):
+        return False
+    if doubled > _NEGLIGIBLE * np.count_nonzero(layers):
         return True
     # A large part of the surface may have been shrunk into a small part of the layout.
     hidden = weights[_stacked(points, triangles, layers)].sum() if weighted else 0
@@ -122,26 +165,30 @@ def _on_grid(uv: Array, triangles: Array) -> Array:
     return np.asarray((uv - low) / np.maximum(high - low, 1e-30) * _GRID - (0.4142, 0.7321))
 
 
-def _layers(points: Array, triangles: Array) -> Array:
+def _layers(points: Array, triangles: Array, areas: Array) -> Array:
     """How many triangles cover each sample. Along a row, each edge begins or ends one layer."""
     start, end = triangles.ravel(), triangles[:, [1, 2, 0]].ravel()
     x, y = np.ascontiguousarray(points.T)
-    rows = np.ceil(y[end]) - np.ceil(y[start])
+    above = np.ceil(y).astype(np.int32)
+    rows = above.take(end) - above.take(start)
     crossing = np.flatnonzero(rows)
-    start, end, rows = start[crossing], end[crossing], rows[crossing].astype(np.int64)
-    change = -np.sign(rows) * np.sign(uv_areas(points, triangles))[crossing // 3]
+    start, end, rows = start.take(crossing), end.take(crossing), rows.take(crossing)
+    change = -np.sign(rows) * np.sign(areas).astype(np.int32).take(crossing // 3)
     # Always upwards, so that both triangles at an edge round it alike.
     low, high = np.where(rows > 0, start, end), np.where(rows > 0, end, start)
-    slope = (x[high] - x[low]) / (y[high] - y[low])
-    rows = np.abs(rows)
-    steps = np.zeros(_GRID * (_GRID + 1))
-    cuts = np.searchsorted(np.cumsum(rows), np.arange(_CROSSINGS, rows.sum(), _CROSSINGS))
-    for batch in np.split(np.arange(len(rows)), cuts):
-        edge = np.repeat(batch, rows[batch])
-        row = ranges(np.ceil(y[low[batch]]).astype(np.int64), rows[batch])
-        column = np.ceil(x[low[edge]] + (row - y[low[edge]]) * slope[edge]).astype(np.int64)
-        steps += np.bincount(row * (_GRID + 1) + column, change[edge], len(steps))
-    return np.cumsum(steps.reshape(_GRID, -1), axis=1)
+    first, left, bottom = above.take(low), x.take(low), y.take(low)
+    slope = (x.take(high) - left) / (y.take(high) - bottom)
+    # The line through the samples' numbers, which grow by a whole row with each row.
+    offset, slope, rows = left - bottom * slope, slope + (_GRID + 1), np.abs(rows)
+    steps = np.zeros(_GRID * (_GRID + 1), np.int32)
+    ends = np.cumsum(rows, dtype=np.int64)
+    cuts = np.searchsorted(ends, np.arange(_CROSSINGS, rows.sum(dtype=np.int64), _CROSSINGS))
+    for batch in map(slice, (0, *cuts), (*cuts, len(rows))):
+        counts = rows[batch]
+        row = ranges(first[batch], counts)
+        sample = np.ceil(offset[batch].repeat(counts) + row * slope[batch].repeat(counts))
+        np.add.at(steps, sample.astype(np.intp), change[batch].repeat(counts))
+    return np.cumsum(steps, out=steps).reshape(_GRID, -1)
 
 
 def _stacked(points: Array, triangles: Array, layers: Array) -> Array:

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import math
 import os
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +19,14 @@ from ..loading.values import parse_size
 from .options import UsageError, usage_errors
 
 MODEL_SUFFIXES = (".glb", ".gltf")
+
+_FRAMES = re.compile(r"(-?\d{1,9})-(-?\d{1,9})(?::([1-9]\d{0,8}))?")
+_LAST_FRAME = 1_048_574
+_EXCLUSIVE = (
+    ("size", "density"),
+    ("frame", "frames"),
+    *(("vertex_colors", name) for name in ("size", "density", "atlas", "high_poly")),
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +43,12 @@ class Request:
     strict: bool
     report: Path | None
     verbose: bool
+    density: float = 0.0
+    high_poly: tuple[str, ...] = ()
+    reach: float = 0.0
+    vertex_colors: bool = False
+    frames: Sequence[int] = ()  # empty for the frame that the input is at
+    is_sequence: bool = False  # whether the files get the frames' numbers
 
     @property
     def is_blend(self) -> bool:
@@ -53,7 +70,14 @@ def read_request(arguments: argparse.Namespace) -> Request:
             strict=arguments.strict,
             report=None if arguments.report is None else _path(arguments.report),
             verbose=arguments.verbose,
+            density=_positive(arguments, "density"),
+            high_poly=tuple(arguments.high_poly),
+            reach=_positive(arguments, "reach"),
+            vertex_colors=arguments.vertex_colors,
+            frames=_frames(arguments),
+            is_sequence=arguments.frames is not None,
         )
+    _check_combinations(arguments, request)
     if request.material is None and not request.is_blend:
         raise UsageError("name a --material: `shadeloom presets` lists some")
     if request.material is None and request.assignments:
@@ -63,6 +87,49 @@ def read_request(arguments: argparse.Namespace) -> Request:
     if request.report and request.report.suffix.lower() != ".json":
         raise UsageError(f"--report takes the name of a .json file, not '{arguments.report}'")
     return request
+
+
+def _check_combinations(arguments: argparse.Namespace, request: Request) -> None:
+    for first, second in _EXCLUSIVE:
+        if _is_given(arguments, first) and _is_given(arguments, second):
+            raise UsageError(f"{_flag(first)} and {_flag(second)} do not go together")
+    if request.reach and not request.high_poly:
+        raise UsageError("--reach is how far to look for a --high-poly object, and none is named")
+    if request.is_sequence and not request.form:
+        raise UsageError("--frames needs a folder as OUT. A glTF file can hold one --frame")
+    if request.vertex_colors and request.form:
+        raise UsageError("--vertex-colors needs a .glb or a .gltf as OUT")
+
+
+def _is_given(arguments: argparse.Namespace, name: str) -> bool:
+    value = getattr(arguments, name)
+    return value is not None and value is not False and value != []
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def _positive(arguments: argparse.Namespace, name: str) -> float:
+    value: float | None = getattr(arguments, name)
+    if value is not None and not 0 < value < math.inf:
+        raise UsageError(f"{_flag(name)} must be above 0, not {value:g}")
+    return value or 0.0
+
+
+def _frames(arguments: argparse.Namespace) -> Sequence[int]:
+    if arguments.frames is None:
+        frames = (
+            range(0) if arguments.frame is None else range(arguments.frame, arguments.frame + 1)
+        )
+    else:
+        found = _FRAMES.fullmatch(arguments.frames)
+        frames = range(int(found[1]), int(found[2]) + 1, int(found[3] or 1)) if found else range(0)
+        if not frames:
+            raise UsageError(f"--frames is FIRST-LAST, as 1-24 or 1-24:2, not '{arguments.frames}'")
+    if frames and max(-frames[0], frames[-1]) > _LAST_FRAME:
+        raise UsageError(f"frames end at {_LAST_FRAME}, as in Blender")
+    return frames
 
 
 def _path(text: str) -> Path:
@@ -94,9 +161,8 @@ def _form(arguments: argparse.Namespace) -> OutputFormat | None:
     output, slashed = _path(arguments.output), arguments.output.endswith(("/", os.sep))
     if output.suffix.lower() in MODEL_SUFFIXES and not slashed:
         for name in ("format", "packing", "normals", "quality", "height_map"):
-            if (value := getattr(arguments, name)) is not None and value is not False:
-                flag = name.replace("_", "-")
-                raise UsageError(f"--{flag} is for a folder of maps, not for a glTF file")
+            if _is_given(arguments, name):
+                raise UsageError(f"{_flag(name)} is for a folder of maps, not for a glTF file")
         return None
     if output.suffix[1:2].isalpha() and not slashed and not os.path.isdir(output):
         raise UsageError(

@@ -6,17 +6,16 @@ import dataclasses
 import importlib.util
 import os
 import sys
-import tempfile
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
-from ..bake.files import check_writable, safe_name
+from ..bake.files import check_writable
 from ..bake.job import Progress
 from ..bake.maps import Maps
-from ..bake.outputs import write_folder
+from ..bake.sequence import Baked, share_of, write_maps
 from ..edsl.errors import ShadeloomError
 from ..edsl.material import Material
 from ..loading.resolve import load_material
@@ -28,18 +27,9 @@ from .options import usage_errors
 from .report import reporting
 
 BAKING_SHARE = 0.9  # of the progress; the rest is for writing
+_GLTF_FRAMES_A_SECOND = 24  # glTF has no frames, and this is Blender's default
 
-
-class Baked(Protocol):
-    """What baking a glTF model and baking a .blend both give."""
-
-    @property
-    def sets(self) -> Mapping[str, Maps]: ...
-    @property
-    def notes(self) -> Sequence[str]: ...
-    @property
-    def warnings(self) -> Sequence[object]: ...
-    def save(self, path: Path) -> list[Path]: ...
+Bake = Callable[[int | None, Progress], Baked]
 
 
 def carry_out(request: Request) -> None:
@@ -47,7 +37,9 @@ def carry_out(request: Request) -> None:
     started = time.perf_counter()
     with reporting(request.report) as report:
         settings = dataclasses.asdict(request.settings)
+        del settings["time"], settings["frame"]
         report.update(input=request.source, material=request.material, settings=settings)
+        report["frames"] = list(request.frames)
         _check_paths(request)
         start_device(request.settings.backend)  # It starts while the script and the model load.
         material = None if request.material is None else load_material(request.material)
@@ -55,15 +47,16 @@ def carry_out(request: Request) -> None:
             values = parse_assignments(material.parameters if material else (), request.assignments)
         report.update(values=values, notes=[], warnings=[])
         hush = request.is_blend and not request.verbose
+        opened = _open_blend if request.is_blend else _open_gltf
         try:
             with silenced() if hush else nullcontext(sys.stderr) as stream:
                 with ProgressLine(stream) as progress:
-                    _bake_and_write(request, material, values, progress, report)
+                    with opened(request, material, values, progress) as bake:
+                        report["files"] = _Run(request, bake, report).write(progress)
         finally:
             _tell(report)
-    sets, size = len(report["sets"]), f"{request.settings.width}x{request.settings.height}"
-    maps = f"{sets} set{'s' * (sets != 1)} of {size} maps"
-    print(f"wrote {request.output}: {maps} in {time.perf_counter() - started:.1f} s")
+    seconds = time.perf_counter() - started
+    print(f"wrote {request.output}: {_summary(request, report['sets'])} in {seconds:.1f} s")
 
 
 def _check_paths(request: Request) -> None:
@@ -76,58 +69,94 @@ def _check_paths(request: Request) -> None:
     check_writable(request.output / "maps" if request.form else request.output)
 
 
-def _bake_and_write(
-    request: Request,
-    material: Material | None,
-    values: Mapping[str, Any],
-    progress: Progress,
-    report: dict[str, Any],
-) -> None:
-    def baking(share: float, doing: str) -> None:
-        progress(share * BAKING_SHARE, doing)
-
-    baked, new_uvs = _bake(request, material, values, baking)
-    adapter = get_device(request.settings.backend).info
-    report.update(adapter=str(adapter), software=adapter.software, notes=list(baked.notes))
-    report["sets"] = {name: _describe(maps) for name, maps in baked.sets.items()}
-    report["warnings"] = [str(warning) for warning in baked.warnings]
-    if request.strict and baked.warnings:
-        raise ShadeloomError("nothing was written, because of --strict and the warnings above")
-    progress(BAKING_SHARE, "Writing")
-    if request.form is None:
-        report["files"] = baked.save(request.output)
-    elif not baked.sets:
-        raise ShadeloomError("there are no maps to write: name a --material, or write a .glb")
-    else:
-        extra = _model_beside_maps(request, baked) if new_uvs else {}
-        report["files"] = write_folder(baked.sets, request.output, request.form, extra)
-        report["notes"] += [f"The maps lie on new UVs, which are in {path}" for path in extra]
-    report["warnings"] = [str(warning) for warning in baked.warnings]  # Saving may add some.
-
-
-def _bake(
+@contextmanager
+def _open_blend(
     request: Request, material: Material | None, values: Mapping[str, Any], progress: Progress
-) -> tuple[Baked, bool]:
-    """The bake, and whether any of it lies on UVs that the input does not have."""
-    common = (values, request.settings, progress, request.atlas)
-    if request.is_blend:
-        progress(0.0, "Starting Blender")
-        from ..addon.blend_file import bake_blend
+) -> Iterator[Bake]:
+    progress(0.0, "Starting Blender")
+    from ..addon import plan
+    from ..addon.blend_file import open_blend
+    from ..addon.scene_bake import scene_baker
 
-        blend = bake_blend(request.source, material, *common, strict=request.strict)
-        return blend, any(map(blend.result.has_new_uv, blend.result.plan.surfaces))
-    from ..gltf.bake import bake_model
+    progress(0.0, "Reading the file")
+    open_blend(request.source)
+    asked = plan.Request(
+        material,
+        values,
+        request.settings,
+        atlas=request.atlas,
+        strict=request.strict,
+        density=request.density,
+        high_poly=request.high_poly,
+        reach=request.reach,
+        for_folder=request.form is not None,
+        vertex_channel="base_color" if request.vertex_colors else "",
+    )
+    with scene_baker(asked) as baker:
+        yield baker.bake
 
-    assert material is not None
-    model = bake_model(request.source, material, *common)
-    return model, model.new_uvs
+
+@contextmanager
+def _open_gltf(
+    request: Request, material: Material | None, values: Mapping[str, Any], progress: Progress
+) -> Iterator[Bake]:
+    from ..gltf.bake import Model
+
+    progress(0.0, "Reading the model")
+    options = {name: getattr(request, name) for name in ("atlas", "density", "high_poly", "reach")}
+    model = Model(request.source, **options)
+
+    def bake(frame: int | None, progress: Progress) -> Baked:
+        assert material is not None
+        frame = frame or 0
+        when = dataclasses.replace(
+            request.settings, frame=frame, time=frame / _GLTF_FRAMES_A_SECOND
+        )
+        how = model.bake_vertices if request.vertex_colors else model.bake
+        return how(material, values, when, progress)
+
+    yield bake
 
 
-def _model_beside_maps(request: Request, baked: Baked) -> dict[Path, bytes]:
-    name = f"{safe_name(Path(request.source).stem)}_baked.glb"
-    with tempfile.TemporaryDirectory() as folder:
-        baked.save(Path(folder, name))
-        return {request.output / name: Path(folder, name).read_bytes()}
+class _Run:
+    """Bakes and writes, and keeps the report up to date for the case that either fails."""
+
+    def __init__(self, request: Request, bake: Bake, report: dict[str, Any]) -> None:
+        self._request, self._bake, self._report = request, bake, report
+
+    def write(self, progress: Progress) -> list[Path]:
+        request = self._request
+        if request.form is not None:
+            name, frames = Path(request.source).stem, request.frames if request.is_sequence else ()
+            return write_maps(self, name, request.output, request.form, frames, progress)
+        baked = self.bake(None, share_of(progress, 0, BAKING_SHARE))
+        progress(BAKING_SHARE, "Writing")
+        files = baked.save(request.output)
+        self._add("warnings", *baked.warnings)  # Saving may add some.
+        return files
+
+    def bake(self, frame: int | None, progress: Progress) -> Baked:
+        baked = self._bake(
+            next(iter(self._request.frames), None) if frame is None else frame, progress
+        )
+        adapter = get_device(self._request.settings.backend).info
+        self._report.update(adapter=str(adapter), software=adapter.software)
+        described = {name: _describe(maps) for name, maps in baked.sets.items()}
+        self._report["sets"] = described | self._report.get("sets", {})
+        self._add("notes", *baked.notes)
+        self.warn(*baked.warnings)
+        return baked
+
+    def note(self, text: str) -> None:
+        self._add("notes", text)
+
+    def warn(self, *warnings: object) -> None:
+        self._add("warnings", *warnings)
+        if self._request.strict and warnings:
+            raise ShadeloomError("nothing was written, because of --strict and the warnings above")
+
+    def _add(self, field: str, *messages: object) -> None:
+        self._report[field] = list(dict.fromkeys([*self._report[field], *map(str, messages)]))
 
 
 def _describe(maps: Maps) -> dict[str, Any]:
@@ -135,6 +164,17 @@ def _describe(maps: Maps) -> dict[str, Any]:
         "size": maps.images["base_color"].shape[1::-1],
         "textures": [name for name in maps.images if maps.needs_texture(name)],
     }
+
+
+def _summary(request: Request, sets: Mapping[str, Any]) -> str:
+    if not sets:
+        return "vertex colours" if request.vertex_colors else "no maps"
+    sizes = sorted({each["size"] for each in sets.values()})
+    size = " to ".join(
+        dict.fromkeys(f"{width}x{height}" for width, height in (sizes[0], sizes[-1]))
+    )
+    frames = f"{len(request.frames)} frames of " if len(request.frames) > 1 else ""
+    return f"{frames}{len(sets)} set{'s' * (len(sets) != 1)} of {size} maps"
 
 
 def _tell(report: Mapping[str, Any]) -> None:

@@ -7,6 +7,7 @@ extras, and its loader opens any path that a file names. What is added is built 
 from __future__ import annotations
 
 import base64
+import copy
 import json
 import math
 import os
@@ -61,6 +62,12 @@ class Document:
                 raise ShadeloomError("it is a Git LFS pointer: run `git lfs pull`") from error
             raise Malformed(f"its JSON cannot be read ({error})") from error
         return cls(root, folder, blob)
+
+    def copy(self) -> Document:
+        """One that can be changed without changing this. The bytes are shared."""
+        twin = copy.copy(self)
+        twin.root, twin.views = json.loads(json.dumps(self.root)), list(self.views)
+        return twin
 
     def all(self, collection: str) -> list[Json]:
         """One of the top-level lists, which may be absent."""

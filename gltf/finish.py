@@ -2,43 +2,25 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
-from ..bake.files import write_file, write_files
 from ..bake.tangents import vertex_tangents
 from .accessors import read_floats
 from .axes import to_gltf
 from .document import Document
 from .geometry import are_unit, read_attribute, read_geometry, write_primitive
-from .prune import prune
-from .save import to_files, to_glb
 from .schema import Json
 
 
-def add_tangents(glb: bytes) -> bytes:
+def add_tangents(document: Document) -> bool:
     """Give tangents to each primitive with a normal map or anisotropy that lacks sound ones.
 
-    They are for the UV set which that map uses. A file that needs nothing comes back as it is.
+    They are for the UV set which that map uses. Says whether any did, and `prune` has work to do.
     """
-    document = Document.parse(glb)
     changed = False
     for index, mesh in enumerate(document.all("meshes")):
         wanted = [_wanted_uv_set(document, primitive) for primitive in mesh["primitives"]]
         for uv_set in sorted({name for name in wanted if name}):
             changed |= _add_to_mesh(document, index, uv_set)
-    if not changed:
-        return glb
-    prune(document)
-    return to_glb(document)
-
-
-def save_glb(glb: bytes, path: Path | str) -> list[Path]:
-    """Write a .glb's bytes as the path's suffix asks: .glb, or .gltf with files beside it."""
-    path = Path(path)
-    if path.suffix.lower() != ".glb":
-        return write_files(to_files(Document.parse(glb), path))
-    write_file(path, glb)
-    return [path]
+    return changed
 
 
 def _add_to_mesh(document: Document, index: int, uv_set: str) -> bool:

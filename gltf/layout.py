@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -11,33 +11,62 @@ import numpy as np
 import pygltflib
 
 from ..bake.atlas import pack_atlas
+from ..bake.dependence import Dependence
 from ..bake.files import distinct_names
+from ..bake.job import Occluder
 from ..bake.mesh import Mesh
 from ..bake.shapes import SHAPES
 from ..bake.topology import Array, area_vectors, uv_areas
 from ..bake.unwrap import unwrap
-from ..bake.uv_check import uv_problems
+from ..bake.uv_check import FIRST_TILE, Fit, fit
 from .accessors import add_indices, add_vectors, mend_bounds
 from .axes import flip_v, to_gltf
 from .document import Document, remove_extension
 from .geometry import Geometry, read_attribute, read_geometry, to_mesh, write_primitive
+from .rearrange import separate_instances, split_tiles, take_out
 from .scene import Placement, placements
 from .schema import Json
+from .surroundings import High, Surroundings
 
 _CRAMPED = 0.01
+
+
+@dataclass(frozen=True)
+class Needs:
+    """All that a layout depends on, besides the document."""
+
+    size: int = 1024  # of the maps' shorter side, for the gaps between new islands
+    attributes: tuple[str, ...] = ()
+    atlas: bool = False
+    reads: Dependence = Dependence.SCALE
+    high_poly: tuple[str, ...] = ()
+    reach: float = 0.0
+    to_vertices: bool = False  # whether there will be no maps, and so no need of sound UVs
+
+
+class Member(NamedTuple):
+    """Some primitives of one mesh."""
+
+    mesh: Mesh
+    matrix: Array
+    whole: Mesh
+    high: Sequence[High]
+    geometry: Geometry  # of the whole
+    mesh_number: int  # among the file's meshes
+    numbers: Sequence[int]  # among `geometry.primitives`
 
 
 class TextureSet(NamedTuple):
     """What is baked into one set of maps."""
 
-    meshes: list[Mesh]
-    matrices: list[Array]
-    primitives: list[Json]
+    members: list[Member]
+    repeats: bool = False  # whether its UVs lie outside the unit square
 
     @property
     def coverage(self) -> float:
         """The share of the maps that is used."""
-        return float(sum(np.abs(uv_areas(m.bake_uv, m.triangles)).sum() for m in self.meshes))
+        meshes = (member.mesh for member in self.members)
+        return float(sum(np.abs(uv_areas(m.bake_uv, m.triangles)).sum() for m in meshes))
 
 
 @dataclass(eq=False)
@@ -48,6 +77,7 @@ class Layout:
     sets: dict[str, TextureSet] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     new_uvs: bool = False
+    occluders: Sequence[Occluder] = ()
     _changes: dict[str, dict[str, None]] = field(default_factory=dict)
 
     def note(self, subject: str, change: str) -> None:
@@ -60,18 +90,33 @@ class Layout:
 
 
 @dataclass(eq=False)
+class _Group:
+    """Primitives whose UVs do not overlap, and the square that they lie in."""
+
+    numbers: list[int]
+    shift: tuple[float, float] = (0.0, 0.0)
+
+
+@dataclass(eq=False)
 class _Item:
     """One of the file's meshes, on its way."""
 
     name: str
+    index: int
     matrix: Array
     geometry: Geometry
     mesh: Mesh
-    groups: list[list[int]]  # of primitives whose UVs do not overlap
+    groups: list[_Group]
     moved: list[int]  # the primitives with new UVs
+    high: Sequence[High] = ()
 
-    def part(self, group: list[int]) -> Mesh:
-        return self.mesh.select(self.geometry.of(group))
+    def member(self, group: _Group) -> Member:
+        mesh = self.mesh.select(self.geometry.of(group.numbers))
+        if any(group.shift):
+            mesh = replace(mesh, bake_uv=mesh.bake_uv - np.float32(group.shift))
+        return Member(
+            mesh, self.matrix, self.mesh, self.high, self.geometry, self.index, group.numbers
+        )
 
 
 def open_model(source: Path | str) -> Document:
@@ -95,29 +140,31 @@ def open_model(source: Path | str) -> Document:
     return document
 
 
-def lay_out(
-    document: Document, size: int, attributes: Collection[str] = (), atlas: bool = False
-) -> Layout:
+def lay_out(document: Document, needs: Needs) -> Layout:
     """Give every surface of the document tangents, and UVs if its own cannot hold a bake."""
     layout = Layout(document)
     if mended := mend_bounds(document):
         layout.note("The file", f"{mended} accessors stated wrong bounds, which were corrected")
+    around = _rearrange(layout, needs)
     uses: dict[int, list[Placement]] = {}
     for place in placements(document):
         uses.setdefault(place.mesh, []).append(place)
-    items = [
-        item
-        for index in range(len(document.all("meshes")))
-        if (item := _prepare(layout, index, uses.get(index, []), size, attributes))
-    ]
+    items = []
+    for index in range(len(document.all("meshes"))):
+        places = uses.get(index, [])
+        if (places or not needs.high_poly) and (item := _prepare(layout, index, places, needs)):
+            item.high = next((around.high[p.node] for p in places if p.node in around.high), ())
+            items.append(item)
     groups = [(item, group) for item in items for group in item.groups]
-    if atlas and len(groups) > 1:
-        _pack(groups, size)
+    if needs.atlas and len(groups) > 1 and not needs.to_vertices:
+        _pack(groups, needs.size)
         layout.note("All meshes", "packed into one atlas, as a new TEXCOORD_0")
-        layout.sets["atlas"] = _texture_set(groups)
+        layout.sets["atlas"] = TextureSet([item.member(group) for item, group in groups])
     else:
-        names = distinct_names(item.name for item, _ in groups)
-        layout.sets = {name: _texture_set([g]) for name, g in zip(names, groups, strict=True)}
+        for name, (item, group) in zip(_set_names(items), groups, strict=True):
+            layout.sets[name] = TextureSet([item.member(group)], any(group.shift))
+    if needs.to_vertices:
+        return layout
     for item in items:
         _write(layout, item)
     if cramped := [name for name, members in layout.sets.items() if members.coverage < _CRAMPED]:
@@ -128,48 +175,90 @@ def lay_out(
     return layout
 
 
-def _prepare(
-    layout: Layout, index: int, uses: list[Placement], size: int, attributes: Collection[str]
-) -> _Item | None:
+def _rearrange(layout: Layout, needs: Needs) -> Surroundings:
+    document = layout.document
+    around = Surroundings(document)
+    if needs.high_poly:
+        around.pair_up(needs.high_poly, needs.reach, needs.attributes)
+    if needs.reads == Dependence.SCENE:
+        layout.occluders = around.occluders()
+    if needs.high_poly:
+        take_out(document, around.high_nodes)
+    for subject, change in around.notes:
+        layout.note(subject, change)
+    for index in separate_instances(document, placements(document), needs.reads):
+        name = document.root["meshes"][index].get("name") or f"mesh_{index}"
+        layout.note(name, "the material depends on where it is, so its instances became copies")
+    return around
+
+
+def _set_names(items: Sequence[_Item]) -> list[str]:
+    """A UDIM set's end in a dot and the tile's number."""
+    stems, endings = [], []
+    for item in items:
+        squares = [group.shift for group in item.groups]
+        tiled = len(set(squares)) == len(squares) > 1
+        if tiled and all(0 <= u < 10 and 0 <= v < 100 for u, v in squares):
+            stems.append(item.name)
+            endings.append([f".{FIRST_TILE + int(u + 10 * v)}" for u, v in squares])
+        else:
+            stems += [item.name] * len(squares)
+            endings += [[""]] * len(squares)
+    named = zip(distinct_names(stems), endings, strict=True)
+    return distinct_names(stem + ending for stem, found in named for ending in found)
+
+
+def _prepare(layout: Layout, index: int, uses: list[Placement], needs: Needs) -> _Item | None:
     document = layout.document
     geometry = read_geometry(document, index)
+    if geometry and not needs.to_vertices and split_tiles(document, index, geometry):
+        geometry = read_geometry(document, index)
     if geometry is None or not area_vectors(geometry.positions, geometry.triangles).any():
         return None
     name = document.root["meshes"][index].get("name") or (uses[0].name if uses else f"mesh_{index}")
-    if len(uses) > 1:
-        layout.note(name, "instances share one bake, made where the first one stands")
+    if needs.reads >= Dependence.ROTATION and len(uses) > len({place.node for place in uses}):
+        layout.warnings.append(
+            f"{name}: the material depends on where an instance is, but GPU instances share one"
+            " bake. Export them as nodes to give each its own"
+        )
+    elif len(uses) > 1:
+        layout.note(name, "instances share one bake")
     uv = read_attribute(document, geometry, "TEXCOORD_0")
-    groups, problems = _sound_groups(geometry, uv)
-    moved = list(problems)
-    if moved:
-        geometry, uv, method = _unwrap(geometry, uv, moved, size)
-        groups.append(moved)
+    groups, problems = [_Group(list(range(len(geometry.primitives))))], dict[int, Sequence[str]]()
+    if not needs.to_vertices:
+        groups, problems = _sound_groups(geometry, uv)
+    if moved := list(problems):
+        geometry, uv, method = _unwrap(geometry, uv, moved, needs.size)
+        groups.append(_Group(moved))
         faults = " or ".join(sorted({fault for found in problems.values() for fault in found}))
         layout.note(name, f"the UVs were {faults}, so {method} made a new TEXCOORD_0")
-    mesh, geometry = to_mesh(document, geometry, uv, attributes)
-    return _Item(name, uses[0].matrix if uses else np.eye(4), geometry, mesh, groups, moved)
+    mesh, geometry = to_mesh(document, geometry, uv, needs.attributes)
+    return _Item(name, index, uses[0].matrix if uses else np.eye(4), geometry, mesh, groups, moved)
 
 
-def _sound_groups(geometry: Geometry, uv: Array) -> tuple[list[list[int]], dict[int, list[str]]]:
+def _sound_groups(geometry: Geometry, uv: Array) -> tuple[list[_Group], dict[int, Sequence[str]]]:
     """Groups of primitives that can keep their UVs and share maps, and what ails the others."""
 
-    def problems(group: list[int]) -> list[str]:
-        present = all("TEXCOORD_0" in geometry.primitives[k]["attributes"] for k in group)
-        triangles = geometry.triangles[geometry.of(group)]
-        return uv_problems(uv if present else None, triangles, geometry.positions)
+    def one_square(numbers: list[int]) -> Fit:
+        present = all("TEXCOORD_0" in geometry.primitives[k]["attributes"] for k in numbers)
+        triangles = geometry.triangles[geometry.of(numbers)]
+        found = fit(uv if present else None, triangles, geometry.positions)
+        return found if found.tiles is None else Fit(("out-of-range",))
 
     everything = list(range(len(geometry.primitives)))
-    if len(everything) > 1 and not problems(everything):
-        return [everything], {}
-    groups: list[list[int]] = []
-    unsound = {}
+    if len(everything) > 1 and not (found := one_square(everything)).problems:
+        return [_Group(everything, found.shift)], {}
+    groups: list[_Group] = []
+    unsound: dict[int, Sequence[str]] = {}
     for number in everything:
-        if found := problems([number]):
-            unsound[number] = found
-        elif groups and not problems([*groups[-1], number]):
-            groups[-1].append(number)
+        found = one_square([number])
+        last = next((group for group in reversed(groups) if group.shift == found.shift), None)
+        if found.problems:
+            unsound[number] = found.problems
+        elif last and not one_square([*last.numbers, number]).problems:
+            last.numbers.append(number)
         else:
-            groups.append([number])
+            groups.append(_Group([number], found.shift))
     return groups, unsound
 
 
@@ -183,22 +272,14 @@ def _unwrap(
     return geometry.split(triangles, new.source), uv, new.method
 
 
-def _pack(groups: list[tuple[_Item, list[int]]], size: int) -> None:
-    parts = [item.part(group) for item, group in groups]
+def _pack(groups: list[tuple[_Item, _Group]], size: int) -> None:
+    parts = [item.member(group).mesh for item, group in groups]
     packed = pack_atlas(parts, [item.matrix for item, _ in groups], size)
-    for (item, _), part in zip(groups, packed, strict=True):
+    for (item, group), part in zip(groups, packed, strict=True):
         bake_uv = item.mesh.bake_uv.copy()
         bake_uv[part.triangles] = part.bake_uv[part.triangles]
-        item.mesh = replace(item.mesh, bake_uv=bake_uv)
+        item.mesh, group.shift = replace(item.mesh, bake_uv=bake_uv), (0.0, 0.0)
         item.moved = list(range(len(item.geometry.primitives)))
-
-
-def _texture_set(groups: list[tuple[_Item, list[int]]]) -> TextureSet:
-    return TextureSet(
-        [item.part(group) for item, group in groups],
-        [item.matrix for item, _ in groups],
-        [item.geometry.primitives[number] for item, group in groups for number in group],
-    )
 
 
 def _write(layout: Layout, item: _Item) -> None:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import math
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pygltflib
@@ -27,42 +29,74 @@ _EXTENSIONS = {
 }
 
 
+class Look(NamedTuple):
+    """How a material's textures are looked up."""
+
+    repeats: bool = False  # whether the UVs lie outside the unit square
+    uv_set: int = 0
+    files: Mapping[str, bytes] = {}  # those of its maps that are PNG files already
+
+
 class Textures:
     """Adds maps to a document, each picture once."""
 
     def __init__(self, document: Document) -> None:
         self._document = document
         self._by_map: dict[tuple[Maps, str], int] = {}
-        self._by_content: dict[bytes, int] = {}
-        self._sampler: int | None = None
+        # By length, since hashing the files would take longer than writing them.
+        self._images: dict[int, list[tuple[bytes, int]]] = {}
+        self._samplers: dict[bool, int] = {}
+        self._textures: dict[tuple[int, bool], int] = {}
 
-    def index(self, maps: Maps, name: str, label: str) -> int:
+    def index(self, maps: Maps, name: str, label: str, look: Look) -> int:
         if (maps, name) not in self._by_map:
-            png = encode_map(maps, name)
-            if png not in self._by_content:
-                self._by_content[png] = self._add(png, f"{label}_{name}")
-            self._by_map[maps, name] = self._by_content[png]
-        return self._by_map[maps, name]
+            png = look.files.get(name) or encode_map(maps, name)
+            self._by_map[maps, name] = self._image(png, f"{label}_{name}")
+        if (key := (self._by_map[maps, name], look.repeats)) not in self._textures:
+            texture = {"sampler": self._sampler(look.repeats), "source": key[0]}
+            self._textures[key] = self._document.add("textures", texture)
+        return self._textures[key]
 
-    def _add(self, png: bytes, name: str) -> int:
-        document = self._document
-        if self._sampler is None:
-            # Repeating would blend the far side of the map into islands that touch its edge.
+    def _image(self, png: bytes, name: str) -> int:
+        alike = self._images.setdefault(len(png), [])
+        for other, index in alike:
+            if other == png:
+                return index
+        view = self._document.add_view(png)
+        image = pygltflib.Image(name=name, mimeType="image/png", bufferView=view)
+        alike.append((png, self._document.add("images", image)))
+        return alike[-1][1]
+
+    def _sampler(self, repeats: bool) -> int:
+        if repeats not in self._samplers:
+            # Repeating blends the far side of the map into islands that touch its edge.
+            wrap = pygltflib.REPEAT if repeats else pygltflib.CLAMP_TO_EDGE
             sampler = pygltflib.Sampler(
                 magFilter=pygltflib.LINEAR,
                 minFilter=pygltflib.LINEAR_MIPMAP_LINEAR,
-                wrapS=pygltflib.CLAMP_TO_EDGE,
-                wrapT=pygltflib.CLAMP_TO_EDGE,
+                wrapS=wrap,
+                wrapT=wrap,
             )
-            self._sampler = document.add("samplers", sampler)
-        image = pygltflib.Image(name=name, mimeType="image/png", bufferView=document.add_view(png))
-        texture = pygltflib.Texture(sampler=self._sampler, source=document.add("images", image))
-        return document.add("textures", texture)
+            self._samplers[repeats] = self._document.add("samplers", sampler)
+        return self._samplers[repeats]
 
 
-def build_material(maps: Maps, label: str, textures: Textures) -> Json:
+def inheriting(baked: Json, old: Json) -> Json:
+    """The baked material, with what the old one said that is not about its look."""
+    material = baked | {key: old[key] for key in ("doubleSided", "extras") if key in old}
+    if "KHR_materials_volume" in baked.get("extensions", ()):
+        material["doubleSided"] = False  # A volume has an inside.
+    others = {name: x for name, x in old.get("extensions", {}).items() if "_materials_" not in name}
+    if others:
+        material["extensions"] = others | baked.get("extensions", {})
+    # A copy, so that no object is in the document twice and gets renumbered twice.
+    copy: Json = json.loads(json.dumps(material))
+    return copy
+
+
+def build_material(maps: Maps, label: str, textures: Textures, look: Look = Look()) -> Json:
     """The material's JSON. Textures are added only for channels that vary."""
-    channels = _Channels(maps, label, textures)
+    channels = _Channels(maps, label, textures, look)
     color, alpha = channels.shared_factors("base_color", "alpha")
     metallic, roughness = channels.shared_factors("metallic", "roughness")
     emission = channels.factor("emission")
@@ -113,10 +147,11 @@ def _near(mask: Array) -> Array:
 class _Channels:
     """Each channel of the maps as a factor and perhaps a texture."""
 
-    def __init__(self, maps: Maps, label: str, textures: Textures) -> None:
+    def __init__(self, maps: Maps, label: str, textures: Textures, look: Look) -> None:
         self.maps = maps
         self._label = label
         self._textures = textures
+        self._look = look
 
     def varies(self, channel: str) -> bool:
         return channel in _MAP_OF and channel not in self.maps.constants
@@ -141,7 +176,8 @@ class _Channels:
         return factors
 
     def map(self, name: str) -> Any:
-        return {"index": self._textures.index(self.maps, name, self._label)}
+        info = {"index": self._textures.index(self.maps, name, self._label, self._look)}
+        return info | {"texCoord": self._look.uv_set} if self._look.uv_set else info
 
     def texture(self, *channels: str) -> Any:
         return self.map(_MAP_OF[channels[0]]) if any(map(self.varies, channels)) else None

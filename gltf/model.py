@@ -10,8 +10,8 @@ from pathlib import Path
 from ..bake.files import write_files
 from ..bake.maps import Maps
 from .document import Document
-from .layout import Layout
-from .materials import Textures, build_material
+from .layout import Layout, Member
+from .materials import Look, Textures, build_material, inheriting
 from .prune import prune
 from .save import to_files
 from .schema import Json
@@ -31,43 +31,39 @@ class BakedModel:
 
     def save(self, path: Path | str) -> list[Path]:
         """Write a .glb, or a .gltf with its buffer and images, whole or not at all."""
-        return write_files(self.files(path))
+        return write_files(to_files(self._document, Path(path)))
 
     def files(self, path: Path | str) -> dict[Path, bytes]:
         """What `save` would write."""
-        return to_files(self._document, Path(path))
+        files = to_files(self._document, Path(path))
+        return {file: x if isinstance(x, bytes) else b"".join(x) for file, x in files.items()}
 
     @cached_property
     def _document(self) -> Document:
         """Made on demand, since encoding the maps is wasted on those who want only `sets`."""
-        document = self._layout.document
+        document = self._layout.document.copy()  # The layout may serve further bakes.
         textures = Textures(document)
         for name, maps in self.sets.items():
-            baked = build_material(maps, name, textures)
+            members, repeats = self._layout.sets[name]
+            baked = build_material(maps, name, textures, Look(repeats))
             baked["name"] = self._material_name + (f" ({name})" if len(self.sets) > 1 else "")
             added: dict[str, int] = {}
-            for primitive in self._layout.sets[name].primitives:
-                old = (
-                    document.root["materials"][primitive["material"]]
-                    if "material" in primitive
-                    else {}
-                )
-                material = _inheriting(baked, old)
-                if (key := json.dumps(material)) not in added:
-                    added[key] = document.add("materials", material)
-                primitive["material"] = added[key]
+            for member in members:
+                for primitive in self._primitives(document, member):
+                    index = primitive.get("material")
+                    old = {} if index is None else document.root["materials"][index]
+                    material = inheriting(baked, old)
+                    if (key := json.dumps(material)) not in added:
+                        added[key] = document.add("materials", material)
+                    primitive["material"] = added[key]
         prune(document)
         return document
 
-
-def _inheriting(baked: Json, old: Json) -> Json:
-    """The baked material, with what the old one said that is not about its look."""
-    material = baked | {key: old[key] for key in ("doubleSided", "extras") if key in old}
-    if "KHR_materials_volume" in baked.get("extensions", ()):
-        material["doubleSided"] = False  # A volume has an inside.
-    others = {name: x for name, x in old.get("extensions", {}).items() if "_materials_" not in name}
-    if others:
-        material["extensions"] = others | baked.get("extensions", {})
-    # A copy, so that no object is in the document twice and gets renumbered twice.
-    copy: Json = json.loads(json.dumps(material))
-    return copy
+    def _primitives(self, document: Document, member: Member) -> list[Json]:
+        """A member's primitives in a copy of the layout's document."""
+        ours, theirs = (
+            each.root["meshes"][member.mesh_number]["primitives"]
+            for each in (self._layout.document, document)
+        )
+        twins = {id(primitive): twin for primitive, twin in zip(ours, theirs, strict=True)}
+        return [twins[id(member.geometry.primitives[number])] for number in member.numbers]

@@ -30,6 +30,12 @@ def prune(document: Document) -> None:
     document.note_references()
 
 
+def drop_meshes(document: Document, unused: set[int]) -> None:
+    """Drop meshes that no node shows, unless an unknown extension may hold their numbers."""
+    if all(is_understood(name) for name in document.root.get("extensionsUsed", ())):
+        _remove(document, "meshes", unused)
+
+
 def _orphans(document: Document, collection: str) -> set[int]:
     return document.referenced[collection] - document.in_use(collection)
 

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 import pygltflib
 
-from ..bake.files import distinct_names, safe_name
+from ..bake.files import Content, distinct_names, safe_name
 from ..edsl.errors import ShadeloomError
 from .document import CHUNK_HEADER, GLB_HEADER, Document
 from .schema import Json, Malformed
@@ -27,15 +27,15 @@ _IMAGE_TYPES = (  # by a mark within the first bytes
 Data = bytes | memoryview
 
 
-def to_files(document: Document, path: Path) -> dict[Path, bytes]:
+def to_files(document: Document, path: Path) -> dict[Path, Content]:
     """The files to write for a path that ends in .glb or .gltf."""
     if path.suffix.lower() == ".glb":
-        return {path: to_glb(document)}
+        return {path: _glb_pieces(document)}
     if path.suffix.lower() != ".gltf":
         raise ShadeloomError(f"cannot write {path}: a model's name must end in .glb or .gltf")
     root, views, images = _detached(document)
     names = distinct_names(safe_name(image.get("name") or "image") for image in images)
-    files = {}
+    files: dict[Path, Content] = {}
     for image, name in zip(images, names, strict=True):
         data = _image_data(document, image)
         file = path.with_name(f"{path.stem}_{name}{_image_type(image, data)[1]}")
@@ -53,7 +53,7 @@ def to_files(document: Document, path: Path) -> dict[Path, bytes]:
     return files | {path: json.dumps(root, indent=1, allow_nan=False).encode() + b"\n"}
 
 
-def to_glb(document: Document) -> bytes:
+def _glb_pieces(document: Document) -> list[Data]:
     """One file that holds everything."""
     root, views, images = _detached(document)
     for image in images:
@@ -66,14 +66,17 @@ def to_glb(document: Document) -> bytes:
     blob = _join_views(root, views)
     text = json.dumps(root, separators=(",", ":"), allow_nan=False).encode()
     text += b" " * (-(len(text) + GLB_HEADER.size + 2 * CHUNK_HEADER.size) % _ALIGNMENT)
-    chunks = [(b"JSON", text), (b"BIN\0", blob)][: 2 if blob else 1]
-    length = GLB_HEADER.size + sum(CHUNK_HEADER.size + len(data) for _, data in chunks)
+    chunks: list[tuple[bytes, list[Data]]] = [(b"JSON", [text]), (b"BIN\0", blob)][
+        : 2 if blob else 1
+    ]
+    sizes = [sum(map(len, chunk)) for _, chunk in chunks]
+    length = GLB_HEADER.size + sum(CHUNK_HEADER.size + size for size in sizes)
     if length > _MAX_GLB:
         raise ShadeloomError("a .glb holds 4 GB at most: write a .gltf, or bake smaller maps")
-    pieces = [GLB_HEADER.pack(pygltflib.MAGIC, 2, length)]
-    for kind, chunk in chunks:
-        pieces += [CHUNK_HEADER.pack(len(chunk), kind), chunk]
-    return b"".join(pieces)
+    pieces: list[Data] = [GLB_HEADER.pack(pygltflib.MAGIC, 2, length)]
+    for (kind, chunk), size in zip(chunks, sizes, strict=True):
+        pieces += [CHUNK_HEADER.pack(size, kind), *chunk]
+    return pieces
 
 
 def _detached(document: Document) -> tuple[Json, list[Data], list[Json]]:
@@ -97,8 +100,8 @@ def _image_type(image: Json, data: Data) -> tuple[str, str]:
     return next(known, (image.get("mimeType", "application/octet-stream"), ".dat"))
 
 
-def _join_views(root: Json, views: list[Data]) -> bytes:
-    """One buffer of all the views, which `root` is changed to describe."""
+def _join_views(root: Json, views: list[Data]) -> list[Data]:
+    """The pieces of one buffer of all the views, which `root` is changed to describe."""
     pieces: list[Data] = []
     entries, offset = [], 0
     for entry, data in zip(root.get("bufferViews", ()), views, strict=False):
@@ -110,4 +113,4 @@ def _join_views(root: Json, views: list[Data]) -> bytes:
     if offset:
         kept = {key: first[key] for key in ("name", "extras") if key in first}
         root |= {"bufferViews": entries, "buffers": [kept | {"byteLength": offset}]}
-    return b"".join(pieces)
+    return pieces if offset else []

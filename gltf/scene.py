@@ -37,6 +37,7 @@ class Placement(NamedTuple):
     mesh: int
     matrix: Array  # object to world, in Blender's axes
     shown: bool  # whether it is in the default scene
+    node: int
 
 
 def read_scene(path: Path | str) -> list[Instance]:
@@ -64,6 +65,7 @@ def placements(document: Document) -> list[Placement]:
             node["mesh"],
             matrix_to_blender(matrix),
             tops[index] in shown,
+            index,
         )
         for index, node in enumerate(nodes)
         if "mesh" in node

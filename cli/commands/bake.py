@@ -14,15 +14,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--material", metavar="M", help=f"{MATERIAL_HELP} (default: a .blend's own materials)")
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="a parameter; repeatable")
     add("--atlas", action="store_true", help="put all meshes on one set of maps")
+    add("--vertex-colors", action="store_true", help="bake to COLOR_0, in place of maps")
     add("--strict", action="store_true", help="fail, and write no output, on any warning")
     add("--report", metavar="FILE.json", help="write what was done, for other programs")
 
     add = parser.add_argument_group("quality").add_argument
     add("--size", metavar="N", help="as 2048, 2k or 2048x1024 (default: 1024)")
+    add("--density", type=float, metavar="N", help="texels for each scene unit, in place of a size")
     add("--samples", type=int, metavar="N", help="for each texel; 1 filters nothing (default: 4)")
     add("--margin", type=int, metavar="N", help="texels filled around UV islands (default: 16)")
     add("--bits", type=int, choices=(8, 16), help="for each channel (default: 8; 16 for EXR)")
     add("--backend", choices=("wgpu", "cuda"), help="default: wgpu")
+
+    add = parser.add_argument_group("high to low").add_argument
+    add("--high-poly", action="append", default=[], metavar="NAME", help="an object; repeatable")
+    add("--reach", type=float, metavar="D", help="how far to look for it, in scene units")
+
+    add = parser.add_argument_group("time").add_argument
+    add("--frame", type=int, metavar="N", help="bake at this frame")
+    add("--frames", metavar="A-B[:STEP]", help="bake each of these frames, to a folder")
 
     add = parser.add_argument_group("for a folder of maps").add_argument
     add("--format", help="png (default), exr, jpeg or webp")

@@ -10,8 +10,10 @@ from support.blender_exports import PROBES, Glb, bake, export
 from support.blender_scenes import add, changes, node, node_material, snapshot
 from support.validator import assert_valid
 
-from shadeloom.addon.blend_file import bake_blend
+from shadeloom.addon.blend_file import open_blend
+from shadeloom.addon.plan import Request
 from shadeloom.addon.procedural import is_procedural
+from shadeloom.addon.scene_bake import scene_baker
 from shadeloom.bake.job import Settings
 from shadeloom.edsl.errors import ShadeloomError
 from shadeloom.loading.resolve import load_material
@@ -304,9 +306,9 @@ def test_a_file_is_baked_without_running_its_scripts(tmp_path):
     script.use_module = True
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "scene.blend"))
     material, shares = load_material(f"{PROBES}:paint"), []
-    baked = bake_blend(
-        tmp_path / "scene.blend", material, {}, Settings(32, 16), lambda s, _: shares.append(s)
-    )
+    open_blend(tmp_path / "scene.blend")
+    with scene_baker(Request(material, {}, Settings(32, 16))) as baker:
+        baked = baker.bake(None, lambda share, _: shares.append(share))
     assert baked.sets["Cube paint"].images["base_color"].shape == (16, 32, 4)
     assert "overlapping" in baked.notes[0] and not baked.warnings
     assert shares == sorted(shares) and shares[-1] <= 1 and not (tmp_path / "ran").exists()
@@ -314,4 +316,4 @@ def test_a_file_is_baked_without_running_its_scripts(tmp_path):
     assert_valid(tmp_path / "out.gltf")
     (tmp_path / "junk.blend").write_text("junk")
     with pytest.raises(ShadeloomError, match="cannot open it"):
-        bake_blend(tmp_path / "junk.blend", material)
+        open_blend(tmp_path / "junk.blend")

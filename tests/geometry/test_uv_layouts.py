@@ -6,7 +6,7 @@ from shadeloom.bake.atlas import pack_atlas
 from shadeloom.bake.tangents import build_mesh, tangents
 from shadeloom.bake.topology import area_vectors, surface_areas, uv_areas
 from shadeloom.bake.unwrap import BUILT_IN, XATLAS, unwrap
-from shadeloom.bake.uv_check import size_for_density, udim_tile, udim_tiles, uv_problems
+from shadeloom.bake.uv_check import fit, size_for_density, tile_origin, uv_problems
 from shadeloom.edsl.errors import ShadeloomError
 
 CUBE = shapes.cube()
@@ -69,11 +69,11 @@ def test_udim_tiles():
     mesh, _ = build_mesh(
         CUBE.triangles, CUBE.positions, CUBE.normals, cube_uv(shapes.plane().uv + np.array([2, 1]))
     )
-    assert udim_tiles(mesh.uv, mesh.triangles) == [1001, 1013]
-    assert uv_problems(mesh.uv, mesh.triangles, udim=True) == []
-    tile = udim_tile(mesh, 1013)
-    assert (tile.bake_uv[tile.triangles] == shapes.plane().uv[shapes.plane().triangles]).all()
-    assert udim_tiles(mesh.uv + 0.5, mesh.triangles) == []
+    arrays = mesh.triangles, mesh.positions
+    assert sorted(fit(mesh.uv, *arrays).tiles) == [1001] * 10 + [1013] * 2
+    assert tuple(tile_origin(1013)) == (2, 1)
+    assert fit(mesh.uv + 0.5, *arrays).problems == ("out-of-range",)
+    assert fit(CUBE.uv - np.float32((3, -1)), CUBE.triangles, CUBE.positions) == ((), (-3, 1), None)
     assert uv_problems(mesh.uv - 1, mesh.triangles, udim=True) == ["out-of-range"]
 
 

@@ -36,7 +36,7 @@ def worn(b, primitive):
 @pytest.mark.parametrize("atlas", [False, True])
 def test_the_material_reads_the_source_and_lands_on_new_uvs(tmp_path, atlas):
     b = Builder()
-    b.show(worn(b, b.quad(QUAD_UV + 1)), translation=[0, 2, 0])
+    b.show(worn(b, b.quad(QUAD_UV + 0.5)), translation=[0, 2, 0])
     b.show(worn(b, b.quad()))
     shares = []
     source = b.save(tmp_path / "a.gltf")
@@ -47,7 +47,7 @@ def test_the_material_reads_the_source_and_lands_on_new_uvs(tmp_path, atlas):
     for mesh, moved in zip(glb.root["meshes"], (1, 0), strict=True):
         (primitive,) = mesh["primitives"]
         texture = glb.root["materials"][primitive["material"]]["occlusionTexture"]
-        expected = [((c + 2 * moved) / 4, (c + moved) / 4, 1 - c) for c in (1 / 3, 2 / 3)]
+        expected = [((c + 2 * moved) / 4, (c + moved / 2) / 4, 1 - c) for c in (1 / 3, 2 / 3)]
         assert np.allclose(at_centres(glb, primitive, texture), expected, atol=1 / 32)
     assert bake_model(source, probe, {}, SMALL, atlas=atlas).files("a.glb") == model.files("a.glb")
 

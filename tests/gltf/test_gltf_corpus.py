@@ -1,14 +1,14 @@
 from support.models import Glb, make_maps
 from support.validator import assert_valid
 
-from shadeloom.gltf.layout import lay_out, open_model
+from shadeloom.gltf.layout import Needs, lay_out, open_model
 from shadeloom.gltf.model import BakedModel
 
 
 def test_corpus_models_come_out_valid_with_their_structure(corpus, tmp_path):
     outputs = []
     for source in sorted((corpus / "models").iterdir()):
-        layout = lay_out(open_model(source), 128)
+        layout = lay_out(open_model(source), Needs(128))
         maps = make_maps(varying=["base_color", "normal"])
         outputs += BakedModel(layout, dict.fromkeys(layout.sets, maps), "m").save(
             tmp_path / f"{source.stem}.glb"

@@ -9,10 +9,11 @@ import pytest
 from support.models import QUAD, QUAD_NORMALS, QUAD_UV, Builder, make_maps
 
 from shadeloom.edsl.errors import ShadeloomError
+from shadeloom.gltf.document import Document
 from shadeloom.gltf.finish import add_tangents
-from shadeloom.gltf.layout import lay_out, open_model
+from shadeloom.gltf.layout import Needs, lay_out, open_model
 from shadeloom.gltf.model import BakedModel
-from shadeloom.gltf.save import to_glb
+from shadeloom.gltf.save import to_files
 from shadeloom.gltf.scene import read_scene
 
 
@@ -160,10 +161,10 @@ def slots(value):
 
 def bake_blank(path):
     read_scene(path)
-    layout = lay_out(open_model(path), 64)
+    layout = lay_out(open_model(path), Needs(64))
     model = BakedModel(layout, dict.fromkeys(layout.sets, make_maps(varying=["normal"])), "m")
     model.files("a.gltf")
-    add_tangents(*model.files("a.glb").values())
+    add_tangents(Document.parse(*model.files("a.glb").values()))
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -172,7 +173,8 @@ def test_damaged_files_end_in_a_result_or_a_refusal(tmp_path):
     material = b.add("materials", normalTexture=b.texture(0)[0], extensions={"X_y": {"a": 1}})
     b.show(b.quad(material=material, targets=[{"POSITION": b.accessor(QUAD)}]), scale=[1, 2, 3])
     sound = b.json()
-    glb = to_glb(open_model(b.save(path := tmp_path / "fuzz.gltf")))
+    path = b.save(tmp_path / "fuzz.gltf")
+    glb = b"".join(*to_files(open_model(path), tmp_path / "fuzz.glb").values())
     (json_length,) = struct.unpack_from("<I", glb, 12)
     junk = [None, -1, 0, 1, 2, 3, 0.5, 10**30, "", "VEC2", [], {}, [1], {"a": 1}, True, 5121]
     dice, finished = random.Random(1), 0

@@ -5,19 +5,22 @@ import pytest
 from support.models import QUAD, QUAD_UV, Builder, Glb, make_maps
 from support.validator import assert_valid
 
+from shadeloom.bake.files import write_files
 from shadeloom.bake.maps import DEFAULTS
 from shadeloom.bake.uv_check import uv_problems
 from shadeloom.edsl.errors import ShadeloomError
-from shadeloom.gltf.finish import add_tangents, save_glb
-from shadeloom.gltf.layout import lay_out, open_model
+from shadeloom.gltf.document import Document
+from shadeloom.gltf.finish import add_tangents
+from shadeloom.gltf.layout import Needs, lay_out, open_model
 from shadeloom.gltf.materials import alpha_mode
 from shadeloom.gltf.model import BakedModel
+from shadeloom.gltf.save import to_files
 
 EXTRAS = {"empty": [], "nothing": None, "blank": "", "deep": {"a": {}}, "é": 0}
 
 
 def dressed(source, maps=None, atlas=False):
-    layout = lay_out(open_model(source), 256, atlas=atlas)
+    layout = lay_out(open_model(source), Needs(256, atlas=atlas))
     maps = maps or make_maps(varying=["base_color", "normal"])
     return BakedModel(layout, dict.fromkeys(layout.sets, maps), "paint")
 
@@ -256,16 +259,16 @@ def test_a_stock_export_gets_the_tangents_that_blender_would_write(tmp_path, sce
         bpy.ops.export_scene.gltf(filepath=str(tmp_path / name), export_apply=True, **options)
         return (tmp_path / name).read_bytes()
 
-    finished = add_tangents(export("ngons.glb"))
-    assert add_tangents(finished) is finished
-    paths = [save_glb(finished, tmp_path / name)[-1] for name in ("a.glb", "a.gltf")]
+    document = Document.parse(export("ngons.glb"))
+    assert add_tangents(document) and not add_tangents(document)
+    paths = [write_files(to_files(document, tmp_path / name))[-1] for name in ("a.glb", "a.gltf")]
     assert_valid(*paths, allow_warnings=False)
 
     bpy.ops.import_scene.gltf(filepath=str(paths[0]))
     mesh = bpy.context.selected_objects[0].data
     mesh.calc_tangents(uvmap=mesh.uv_layers[1].name)
     theirs = [(p.tangent.x, p.tangent.z, -p.tangent.y, p.bitangent_sign) for p in mesh.loops]
-    glb = Glb(finished)
+    glb = Glb(paths[0])
     ours = glb.corners(glb.root["meshes"][0]["primitives"][0], "TANGENT")
     assert np.abs(ours - theirs).max() < 1e-3
 

@@ -1,0 +1,50 @@
+"""Baking the scene to a folder of images."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..bake.files import check_writable
+from ..bake.job import Progress
+from ..bake.outputs import OutputFormat
+from ..bake.sequence import write_maps
+from ..edsl.errors import ShadeloomError
+from .plan import Request, Result
+from .scene_bake import scene_baker
+
+
+def export_maps(request: Request, options: Any, progress: Progress | None) -> Result:
+    """Write what the properties of `shadeloom.export_maps` ask for. Gives the first frame."""
+    folder, frames = _folder(options.directory), _frames(options)
+    normals = None if options.normals == "auto" else options.normals
+    form = OutputFormat(options.format, options.packing, normals, options.quality)
+    bits = max(int(options.bits), form.least_bits)
+    settings = replace(request.settings, bits=bits, height_map=options.height_map)
+    request = replace(request, settings=settings, for_folder=True)
+    with scene_baker(request, options.selected_only) as baker:
+        name = Path(bpy.data.filepath or "untitled").stem
+        write_maps(baker, name, folder, form, frames, progress)
+    assert baker.first is not None
+    return baker.first
+
+
+def _folder(directory: str) -> Path:
+    if not directory:
+        raise ShadeloomError("Name a `directory` for the maps")
+    if directory.startswith("//") and not bpy.data.filepath:
+        raise ShadeloomError(f"{directory} is beside the .blend file, which is not saved yet")
+    folder = Path(bpy.path.abspath(directory))
+    check_writable(folder / "maps")
+    return folder
+
+
+def _frames(options: Any) -> range | None:
+    if not options.animation:
+        return None
+    if options.frame_end < options.frame_start:
+        raise ShadeloomError(f"The frames end at {options.frame_end}, before they start")
+    return range(options.frame_start, options.frame_end + 1, options.frame_step)

@@ -1,0 +1,98 @@
+"""A bake, or one for each frame of a range, as a folder of maps."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from ..edsl.errors import ShadeloomError
+from .files import safe_name, write_files
+from .job import Progress
+from .maps import Maps
+from .outputs import OutputFormat, folder_files
+
+_BAKING_SHARE = 0.9  # of a frame's progress; the rest is for writing
+
+
+class Baked(Protocol):
+    """What baking a glTF model and baking a Blender scene both give."""
+
+    @property
+    def sets(self) -> Mapping[str, Maps]: ...
+    @property
+    def notes(self) -> Sequence[str]: ...
+    @property
+    def warnings(self) -> Sequence[object]: ...
+    @property
+    def new_uvs(self) -> bool: ...
+    def save(self, path: Path) -> list[Path]: ...
+
+
+class Source(Protocol):
+    """Something to bake, and where to tell what came of it."""
+
+    def bake(self, frame: int | None, progress: Progress) -> Baked:
+        """None is the frame that the source is at."""
+
+    def note(self, text: str) -> None: ...
+    def warn(self, warning: object, /) -> None:
+        """It may raise, and then nothing is written."""
+
+
+def share_of(progress: Progress | None, start: float, length: float, prefix: str = "") -> Progress:
+    """The progress of one step among several."""
+
+    def report(done: float, doing: str) -> None:
+        if progress:
+            progress(start + done * length, prefix + doing)
+
+    return report
+
+
+def write_maps(
+    source: Source,
+    name: str,
+    folder: Path,
+    form: OutputFormat,
+    frames: Sequence[int] | None = None,
+    progress: Progress | None = None,
+) -> list[Path]:
+    """Write all frames or none. Maps on new UVs come with NAME_baked.glb, which has them."""
+
+    def files() -> Iterator[tuple[Path, bytes]]:
+        scales = None
+        every: Sequence[int | None] = frames or [None]
+        for number, frame in enumerate(every):
+            prefix = "" if frame is None else f"Frame {frame}: "
+            step = share_of(progress, number / len(every), 1 / len(every), prefix)
+            baked = source.bake(frame, share_of(step, 0, _BAKING_SHARE))
+            if not baked.sets:
+                raise ShadeloomError("there are no maps to write: no material is procedural")
+            step(_BAKING_SHARE, "Writing")
+            if baked.new_uvs and not number:
+                model = folder / f"{safe_name(name)}_baked.glb"
+                yield model, _as_glb(baked)
+                source.note(f"The maps lie on new UVs, which are in {model}")
+            earlier, scales = scales, [_scales(maps) for maps in baked.sets.values()]
+            if earlier not in (None, scales):
+                source.warn(
+                    "Values go above 1 by an amount that changes between frames:"
+                    ' multiply each frame by the "scales" in its JSON file'
+                )
+            for warning in baked.warnings:
+                source.warn(warning)
+            yield from folder_files(baked.sets, folder, form, frame)
+
+    return write_files(files())
+
+
+def _scales(maps: Maps) -> dict[str, float]:
+    return {name: float(f"{scale:.3g}") for name, scale in maps.scales.items()}
+
+
+def _as_glb(baked: Baked) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        (path,) = baked.save(Path(folder, "model.glb"))
+        return path.read_bytes()

@@ -1,0 +1,98 @@
+"""bpy.ops.shadeloom.export_maps"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
+
+from .common import bake_arguments, run, take_sidebar_options
+
+_FORMATS = [
+    ("png", "PNG", "Lossless, with 8 or 16 bits"),
+    ("exr", "OpenEXR", "Linear floats, from a bake with 16 bits"),
+    ("jpeg", "JPEG", "Lossy"),
+    ("webp", "WebP", "Lossy colours and lossless data"),
+]
+_PACKINGS = [
+    ("gltf", "glTF", "Occlusion, roughness and metallic in one image"),
+    ("unity", "Unity", "A mask of metallic, occlusion and smoothness"),
+    ("unreal", "Unreal", "As glTF, with DirectX normals"),
+    ("godot", "Godot", "As glTF"),
+    ("separate", "Separate", "An image for each channel"),
+]
+_NORMALS = [
+    ("auto", "As Packing", "What the packing's engine expects"),
+    ("opengl", "OpenGL", "Green is up"),
+    ("directx", "DirectX", "Green is down"),
+]
+_ONCE = {"SKIP_SAVE"}
+
+
+class SHADELOOM_OT_export_maps(bpy.types.Operator):
+    """Bake to a folder of images, for one frame or a range. The scene stays as it is"""
+
+    bl_idname = "shadeloom.export_maps"
+    bl_label = "Export Maps"
+
+    __annotations__ = {
+        "directory": StringProperty(name="Folder", subtype="DIR_PATH"),
+        "filter_folder": BoolProperty(default=True, options={"HIDDEN"}),
+        "selected_only": BoolProperty(name="Selected Objects", options=_ONCE),
+        "format": EnumProperty(name="Format", items=_FORMATS, options=_ONCE),
+        "bits": EnumProperty(
+            name="Bits", items=[("8", "8", ""), ("16", "16", "")], options=_ONCE,
+            description="For each channel of a PNG",
+        ),
+        "quality": IntProperty(name="Quality", default=95, min=1, max=100, options=_ONCE),
+        "packing": EnumProperty(name="Packing", items=_PACKINGS, options=_ONCE),
+        "normals": EnumProperty(name="Normals", items=_NORMALS, options=_ONCE),
+        "height_map": BoolProperty(name="Height Map", options=_ONCE),
+        "animation": BoolProperty(
+            name="Animation", options=_ONCE,
+            description="Bake each frame of a range. Giving a start or an end turns it on",
+        ),
+        "frame_start": IntProperty(name="Frame Start", options=_ONCE),
+        "frame_end": IntProperty(name="End", options=_ONCE),
+        "frame_step": IntProperty(name="Step", default=1, min=1, options=_ONCE),
+        **bake_arguments(),
+    }  # fmt: skip
+
+    def invoke(self: Any, context: Any, event: Any) -> Any:
+        take_sidebar_options(self, context)
+        self._settle_frames(context.scene)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def draw(self: Any, context: Any) -> None:
+        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        detail = {"png": ["bits"], "exr": []}.get(self.format, ["quality"])
+        frames = ["frame_start", "frame_end", "frame_step"] if self.animation else []
+        for names in (
+            ["selected_only", "size", "samples", "margin", "atlas", "strict"],
+            ["format", *detail, "packing", "normals", "height_map"],
+            ["animation", *frames],
+        ):
+            column = self.layout.column()
+            for name in names:
+                column.prop(self, name)
+
+    def execute(self: Any, context: Any) -> Any:
+        from ..addon import actions, map_folder
+
+        self._settle_frames(context.scene)
+
+        def work(progress: Any) -> Any:
+            request = actions.make_request(self, self.material, self.values)
+            return map_folder.export_maps(request, self, progress)
+
+        return {"FINISHED"} if run(self, context, work) else {"CANCELLED"}
+
+    def _settle_frames(self: Any, scene: Any) -> None:
+        is_set, ends = self.properties.is_property_set, ("frame_start", "frame_end")
+        if not is_set("animation"):
+            self.animation = any(map(is_set, ends))
+        for name in ends:
+            if not is_set(name):
+                setattr(self, name, getattr(scene, name))
