@@ -40,6 +40,12 @@ class PBR(Struct):
     anisotropy: Float = Float(0)
     anisotropy_direction: Vec2 = Vec2(1, 0)  # in tangent space
 
+    def layered(self, top: Any, mask: Any = 1.0, softness: Any = 0.0) -> PBR:
+        """`top` where it is the higher and `mask` is 1. It fades in over `softness` of height."""
+        from .lib.layering import mix_by_height
+
+        return mix_by_height(self, top, mask, softness)
+
     @classmethod
     def _given(cls, values: Mapping[str, Value]) -> None:
         # A bake leaves out the maps of channels that nothing sets.

@@ -21,12 +21,13 @@ from .renderer import checked_size, render
 from .scene import Piece, Scene
 
 _SEGMENTS = 96
-_STEP = 0.065  # the longest edge along the outline
+_RINGS = 24  # on a stretch of the outline that is one unit long
 _BEVEL = 0.014
 # The socket lies where the three sides of a box projection meet, and hides that corner.
 _AXES = Camera(45, 35).axes()
 # The outline from the socket's middle to the far pole: degrees from the axis, and radius.
-_OUTLINE = ((0, 0.95), (19, 0.875), (24, 0.84), (27, 0.84), (28, 1), (180, 1))
+_OUTLINE = ((0, 0.86), (25, 0.86), (27, 1), (180, 1))
+_DOME = 0.11  # how far the socket's floor bulges
 _WIDEST_MAPS = 4096
 
 
@@ -36,10 +37,11 @@ def _outline() -> Array:
     for start, end in pairwise(np.array(_OUTLINE, float)):
         span = np.hypot(np.radians(end[0] - start[0]), end[1] - start[1])
         cut = _BEVEL / span
-        inner = np.linspace(1.5 * cut, 1 - 1.5 * cut, int(span / _STEP) + 2)
+        inner = np.linspace(1.5 * cut, 1 - 1.5 * cut, int(_RINGS * span**0.7))
         stops += [start + (end - start) * share for share in (cut / 2, *inner, 1 - cut / 2)]
     stops[0], stops[-1] = np.array(_OUTLINE[0]), np.array(_OUTLINE[-1])
     angle, radius = np.transpose(stops)
+    radius += _DOME * np.maximum(1 - (angle / _OUTLINE[1][0]) ** 2, 0)
     points = np.column_stack([np.sin(np.radians(angle)), np.cos(np.radians(angle))])
     return np.asarray(points.round(12) * radius[:, None])
 

@@ -11,8 +11,9 @@ from ..functions import function
 from ..images import Image
 from ..intrinsics import dot, max, mix, normalize, select
 from ..shader import Shader
+from .sides import Side, box, heading
 
-__all__ = ["triplanar", "triplanar_normal", "triplanar_weights"]
+__all__ = ["Side", "box", "heading", "triplanar", "triplanar_normal", "triplanar_weights"]
 
 Pattern = Callable[[Vec2], Any] | Image[Any]
 

@@ -13,7 +13,7 @@ def rusty_paint(
     scale: Float = param(1.0, min=0.01, max=100, description="Higher gives finer detail"),
     seed: Int = param(0, min=0, max=1000, description="Picks another pattern"),
 ) -> PBR:
-    sh.p = s.position * scale + Float(seed) * Vec3(17.3, 5.9, 11.1)
+    sh.p = s.position * scale + fract(Float(seed) * Vec3(0.819, 0.671, 0.5497)) * 20
 
     # One field decides every layer, so that they nest: paint, a stain, a rim of steel, then rust.
     sh.damage = noise(sh.p, scale=2.2, detail=7, roughness=0.68) - mix(0.72, 0.3, wear)

@@ -1,0 +1,19 @@
+"""One material over another, as snow fills hollows before it covers stones."""
+
+from __future__ import annotations
+
+from ..basic_types import Float
+from ..functions import function
+from ..intrinsics import max, mix, saturate, smoothstep
+from ..pbr import PBR
+from ..shader import Shader
+from .sdf import smooth_min
+
+
+@function
+def mix_by_height(sh: Shader, base: PBR, top: PBR, mask: Float, softness: Float) -> PBR:
+    sh.half, sh.mask = max(softness, 0) / 2, saturate(mask)
+    sh.share = smoothstep(-sh.half, sh.half, top.height - base.height) * sh.mask
+    # Mixing the heights by that share would dig a moat where they meet.
+    sh.higher = -smooth_min(-base.height, -top.height, sh.half)
+    return mix(base, top, sh.share)._with({"height": mix(base.height, sh.higher, sh.mask)})
