@@ -19,7 +19,9 @@ from .maps import MAPS, Maps
 from .passes import report
 from .passes.encode import HEIGHT_MAP, MAP_PREFIX, UNBOUNDED, map_annotation, scale_parameter
 from .passes.margin import fill
-from .shading import shadings_of
+from .projection import Workshop
+from .shading import maps_of, shadings_of
+from .status import warnings_of
 
 
 def bake(parts: Sequence[Part], settings: Settings, progress: Progress | None = None) -> Maps:
@@ -49,23 +51,27 @@ class _Job:
         self.progress(min(self.share, 1.0), self.stage)
 
     def compile(self) -> None:
-        self.shadings = shadings_of(self.device, self.parts, self.settings)
+        self.shadings = shadings_of(Workshop(self.device, self.settings, self.tell), self.parts)
         if not self.shadings:
             raise ShadeloomError("there is nothing to bake")
         for shading in self.shadings:
             self.device.compile(shading.program)
         program, shape = self.shadings[0].program, (self.settings.height, self.settings.width)
         self.layouts = {
-            name: program.binding(MAP_PREFIX + name).layout
-            for name in sorted(self.shadings[0].maps)
+            name: program.binding(MAP_PREFIX + name).layout for name in sorted(maps_of(program))
         }
         self.images = {
             name: self.device.host_array(layout, shape) for name, layout in self.layouts.items()
         }
 
     def run(self, scales: dict[str, float] | None = None) -> None:
-        settings = self.settings
-        self.scales, self.share = scales or {}, 0.0
+        self.scales = scales or {}
+        while not self._attempt():
+            pass
+
+    def _attempt(self) -> bool:
+        """False if a material turned out to want a mask that it was not given."""
+        settings, self.share = self.settings, 0.0
         self.status = self.device.array(UInt._layout, report.STATUS_WORDS)
         self.probes: list[NDArray[np.float32]] = []
         empty: list[Band] = []
@@ -76,7 +82,10 @@ class _Job:
             if coverage.is_empty:
                 empty.append(band)
             else:
-                self._finish(coverage, self._shade(coverage))
+                maps = self._shade(coverage)
+                if sum(shading.learn() for shading in self.shadings):
+                    return False
+                self._finish(coverage, maps)
                 filled = band
             self.share = band.stop / settings.height
         if filled is None:
@@ -85,11 +94,8 @@ class _Job:
             for image in self.images.values():
                 image[band.start : band.stop] = image[filled.start, 0]
         self.counters = self.status.read()
-        if self.counters[report.LOOP_CUT]:
-            raise ShadeloomError(
-                f"{self.device.info.name} cut a loop of {self._names()} short: it never ends, or "
-                "runs too long for this driver. Use fewer samples or iterations, or a real GPU"
-            )
+        self.warnings = warnings_of(self.counters, self.parts, self.device, "texels")
+        return True
 
     def _shade(self, coverage: Coverage) -> dict[str, DeviceArray]:
         band, device = coverage.band, self.device
@@ -114,7 +120,7 @@ class _Job:
 
         self.tell("Shading")
         for chunk in coverage.chunks:
-            self.shadings[chunk.mesh_number].run(coverage, chunk, values, arrays, advance)
+            self.shadings[chunk.mesh_number].run(coverage, chunk, values | arrays, advance)
         written = probes.read().reshape(-1, report.PROBE_WORDS)
         self.probes.append(written[written[:, 0] == 1])
         return maps
@@ -151,16 +157,10 @@ class _Job:
             name: peak for name, peak in peaks.items() if peak > (0 if name == "thickness" else 1)
         }
 
-    def _names(self) -> str:
-        return " or ".join(dict.fromkeys(part.material.name for part in self.parts))
-
     def result(self) -> Maps:
         images = {name: self.images[name] for name in MAPS if name in self.images}
         constants, warnings = find_constants(images, np.concatenate(self.probes))
-        if count := self.counters[report.NOT_FINITE]:
-            warnings.append(
-                f"{self._names()} gave NaN or infinity at {count} texels: defaults stand there"
-            )
+        warnings += self.warnings
         self.share = 1.0
         self.tell("Done")
         adapter = str(self.device.info)

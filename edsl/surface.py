@@ -22,6 +22,8 @@ from .value import coerce, describe
 # after another in the order of `Program.attributes`.
 ATTRIBUTE_VALUES = "surface:attributes"
 ATTRIBUTE_STRIDE = "surface:corner count"
+# The Floats that a host sets, if a program has them.
+TIME, FRAME = "surface:time", "surface:frame"
 
 
 def presence_parameter(attribute: str) -> str:
@@ -59,6 +61,16 @@ class Surface(Struct):
     weights: Vec2 = Vec2()  # of the triangle's second and third corners
     step_x: Step = Step()
     step_y: Step = Step()
+
+    @property
+    def time(self) -> Float:
+        """In seconds. A new time compiles nothing."""
+        return Float(uniform(TIME, Float, 0.0))
+
+    @property
+    def frame(self) -> Float:
+        """The number of the frame, which may have a fraction."""
+        return Float(uniform(FRAME, Float, 0.0))
 
     def attribute(self, name: str, kind: Any = Float, default: Any = None) -> Any:
         """A named attribute, UV map or colour attribute, as Float, Vec2, Vec3, Color or Vec4.
@@ -109,18 +121,21 @@ class Surface(Struct):
         return Float(self._mask(masks.Mask(masks.OCCLUSION, **flags), distance, samples))
 
     def thickness(self, distance: Any = 1.0, samples: Any = 16) -> Float:
-        """How far it is through the object, in scene units, and `distance` at most."""
+        """How far it is through the object, in scene units, and `distance` at most.
+
+        It is the mean depth that rays reach within 20 degrees of straight in.
+        """
         return Float(self._mask(masks.Mask(masks.THICKNESS, inside=True), distance, samples))
 
     @property
     def curvature(self) -> Float:
-        """`curvature_at` a radius of 0.05, where a cube's edge gives about 15."""
+        """`curvature_at` a radius of 0.05, where a cube's edge gives about 16."""
         return self.curvature_at(0.05)
 
     def curvature_at(self, radius: Any) -> Float:
         """Mean curvature within a radius: 1 / R on a ball, 0 if flat, and negative in hollows.
 
-        A hard edge is spread over the radius, so a right angle peaks near 0.75 / radius.
+        A hard edge is spread over the radius, so a right angle peaks at 0.8 / radius.
         """
         return Float(self._mask(masks.Mask(masks.CURVATURE), radius, 1))
 

@@ -46,13 +46,13 @@ class Placement(Struct):
     normals: Mat3
 
 
-def _change(t: Triangle, field: str, weights: Any) -> Any:
+def change(t: Triangle, field: str, weights: Any) -> Any:
     a, b, c = (getattr(corner, field) for corner in (t.a, t.b, t.c))
     return (b - a) * weights.x + (c - a) * weights.y
 
 
-def _blend(t: Triangle, field: str, weights: Any) -> Any:
-    return getattr(t.a, field) + _change(t, field, weights)
+def blend(t: Triangle, field: str, weights: Any) -> Any:
+    return getattr(t.a, field) + change(t, field, weights)
 
 
 @function
@@ -89,21 +89,21 @@ def step_along(
     sh: Shader, t: Triangle, s: Surface, placement: Placement, axis: Vec2, texels: Float
 ) -> Step:
     sh.per_texel = weights_of(t, axis)
-    sh.local = _change(t, "position", sh.per_texel)
+    sh.local = change(t, "position", sh.per_texel)
     sh.world = placement.linear @ sh.local
     coarseness = max(
         length(s.position) / length(sh.local), length(s.world_position) / length(sh.world)
     )
     sh.texels = clamp(coarseness * _SHORTEST_STEP, texels, 1)
     sh.weights = sh.per_texel * sh.texels
-    sh.normal = normalize(_blend(t, "normal", s.weights + sh.weights))
+    sh.normal = normalize(blend(t, "normal", s.weights + sh.weights))
     return Step(
-        uv=_change(t, "uv", sh.weights),
+        uv=change(t, "uv", sh.weights),
         position=sh.local * sh.texels,
         normal=sh.normal - s.normal,
         world_position=sh.world * sh.texels,
         world_normal=normalize(placement.normals @ sh.normal) - s.world_normal,
-        generated=_change(t, "generated", sh.weights),
+        generated=change(t, "generated", sh.weights),
         weights=sh.weights,
     )
 
@@ -113,19 +113,19 @@ def surface_at(
     sh: Shader, t: Triangle, index: Int, weights: Vec2, placement: Placement, step: Float
 ) -> Surface:
     """`step` is how far apart, in texels, slopes are measured."""
-    sh.position = _blend(t, "position", weights)
-    sh.normal = normalize(_blend(t, "normal", weights))
-    sh.tangent = normalize(_blend(t, "tangent", weights).xyz)
+    sh.position = blend(t, "position", weights)
+    sh.normal = normalize(blend(t, "normal", weights))
+    sh.tangent = normalize(blend(t, "tangent", weights).xyz)
     sh.bitangent = cross(sh.normal, sh.tangent) * t.a.tangent.w
     # Renderers decode a normal map in object space, and then turn the result as a normal.
     sh.frame = Mat3(*(placement.normals @ axis for axis in (sh.tangent, sh.bitangent, sh.normal)))
     sh.s = Surface(
-        uv=_blend(t, "uv", weights),
+        uv=blend(t, "uv", weights),
         position=sh.position,
         normal=sh.normal,
         world_position=placement.linear @ sh.position + placement.translation,
         world_normal=normalize(sh.frame[2]),
-        generated=_blend(t, "generated", weights),
+        generated=blend(t, "generated", weights),
         tangent_frame=sh.frame,
         triangle=index,
         weights=weights,

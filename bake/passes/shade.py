@@ -13,6 +13,7 @@ from ...edsl.functions import function
 from ...edsl.inputs import bind, uniform
 from ...edsl.intrinsics import all, is_finite, length, max, normalize, saturate, select, sqrt
 from ...edsl.kernel import trace_kernel
+from ...edsl.masks import supply_masks
 from ...edsl.material import Material
 from ...edsl.pbr import PBR
 from ...edsl.program import Program
@@ -24,9 +25,10 @@ from .encode import HEIGHT_MAP, MAP_PREFIX, UNBOUNDED, map_annotation, store_map
 from .interpolate import Placement, Triangle, surface_at, weights_near
 from .keys import BLOCK, index_of, is_covered, is_inside
 from .margin import listed_texel
+from .mask_lookup import from_layers
 from .report import probe, report
 
-_DIRECTIONS = (*NORMALS, "anisotropy_direction")
+DIRECTIONS = (*NORMALS, "anisotropy_direction")
 _NEVER_NEGATIVE = (*UNBOUNDED, "ior", "attenuation_distance")
 # Within an island, a sample may lie this many triangles beyond its texel's own.
 _INNER_SLACK = 2.0
@@ -76,7 +78,7 @@ def with_height_in_normal(sh: Shader, s: Surface, material: Material, fixed: dic
 
 
 def _in_range(channel: str, value: Any) -> Any:
-    if channel in _DIRECTIONS:
+    if channel in DIRECTIONS:
         return normalize(value)
     if channel in _NEVER_NEGATIVE:
         return max(value, 0.0)
@@ -86,9 +88,16 @@ def _in_range(channel: str, value: Any) -> Any:
 def _sample(
     sh: Shader, point: Any, slack: Any, material: Material, fixed: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """The channels that the material sets, each in its range."""
     placement, step = uniform("bake:placement", Placement), uniform("bake:step", Float)
     s = surface_at(sh.triangle, sh.index, weights_near(sh.triangle, point, slack), placement, step)
+    return channels_at(sh, s, material, fixed)
+
+
+def channels_at(
+    sh: Shader, s: Surface, material: Material, fixed: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The channels that the material sets, each in its range."""
+    supply_masks(from_layers)
     sh.pbr = with_height_in_normal(s, material, dict(fixed))
     channels = {}
     for name in PBR._fields:
@@ -101,13 +110,17 @@ def _sample(
     return channels
 
 
-def _filtered(
-    sh: Shader, keys: Buffer[UInt], size: Any, material: Material, fixed: Mapping[str, Any]
-) -> dict[str, Any]:
-    """The mean over the texel. At an island's edge, samples stay on the texel's triangle."""
+def slack_of(sh: Shader) -> Any:
+    """For `weights_near`. At an island's edge, samples stay on the texel's triangle."""
+    size, keys = uniform("bake:size", IVec2), bind("bake:keys", Buffer[UInt])
     neighbours = (keys[max(sh.at + offset, 0)] for offset in (0, -1, 1, -size.x, size.x))
     is_inner = all(map(is_inside, neighbours)) & all((sh.texel > 0) & (sh.texel < size - 1))
-    sh.slack = select(is_inner, _INNER_SLACK, 0.0)
+    return select(is_inner, _INNER_SLACK, 0.0)
+
+
+def _filtered(sh: Shader, material: Material, fixed: Mapping[str, Any]) -> dict[str, Any]:
+    """The mean over the texel."""
+    sh.slack = slack_of(sh)
     offsets = bind("bake:offsets", Buffer[Vec2])
     sh.total = var(Sums)
     with sh.for_(offsets.count) as sample:
@@ -115,9 +128,13 @@ def _filtered(
         for name in channels:
             setattr(sh.total, name, getattr(sh.total, name) + channels[name])
     sh.share = 1 / Float(offsets.count)
-    means = {name: getattr(sh.total, name) * sh.share for name in channels}
+    return filtered_means({name: getattr(sh.total, name) * sh.share for name in channels}, True)
+
+
+def filtered_means(means: dict[str, Any], roughens: bool) -> dict[str, Any]:
+    """A texel's channels, from the means of its samples."""
     for normal, roughness in zip(NORMALS, ("roughness", "clearcoat_roughness"), strict=True):
-        if normal in means and (normal == "normal" or "clearcoat" in means):
+        if roughens and normal in means and (normal == "normal" or "clearcoat" in means):
             means[roughness] = roughened(
                 means.get(roughness, DEFAULTS[roughness]), length(means[normal])
             )
@@ -131,7 +148,8 @@ def roughened(sh: Shader, roughness: Float, mean_normal_length: Float) -> Float:
     return select(sh.variance > 0, sqrt(sqrt(roughness**4 + 2 * sh.variance)), roughness)
 
 
-def _shade(sh: Shader, material: Material, fixed: Mapping[str, Any], variant: Variant) -> None:
+def find_triangle(sh: Shader) -> None:
+    """Name this thread's texel, index and triangle, or return if it is not in this chunk."""
     size, keys = uniform("bake:size", IVec2), bind("bake:keys", Buffer[UInt])
     triangles = bind("bake:triangles", Buffer[Triangle])
     sh.texel = listed_texel(bind("bake:blocks", Buffer[IVec2]))
@@ -142,11 +160,19 @@ def _shade(sh: Shader, material: Material, fixed: Mapping[str, Any], variant: Va
     with sh.if_(~(is_ours & all(sh.texel < size))):
         sh.return_()
     sh.triangle = triangles[sh.index]
+
+
+def _shade(sh: Shader, material: Material, fixed: Mapping[str, Any], variant: Variant) -> None:
+    find_triangle(sh)
     sh.all_finite = var(True)
     if variant.filtered:
-        channels = _filtered(sh, keys, size, material, fixed)
+        channels = _filtered(sh, material, fixed)
     else:
         channels = _sample(sh, Vec2(sh.texel) + 0.5, 0.0, material, fixed)
+    write_texel(sh, channels, variant)
+
+
+def write_texel(sh: Shader, channels: Mapping[str, Any], variant: Variant) -> None:
     store_maps(sh.texel, channels, variant.bits, variant.more_maps)
     if variant.height_map:
         image = bind(MAP_PREFIX + HEIGHT_MAP, map_annotation(HEIGHT_MAP, variant.bits))

@@ -192,13 +192,28 @@ def nearest_on_triangle(sh: Shader, a: Vec3, b: Vec3, c: Vec3) -> Vec3:
     return Vec3(sh.best)
 
 
+def visit_near(sh: Shader, tree: Bvh, point: Any, radius: Any, visit: Callable[..., None]) -> None:
+    """Trace `visit(triangle, a, b, c)` for each triangle within the radius, and for some others."""
+
+    def reach(low: Any, high: Any) -> tuple[Any, Any]:
+        sh.squared = squared_distance_to_box(point, low, high)
+        return sh.squared < radius * radius, sh.squared
+
+    _walk(sh, tree, Int(ANY_GROUP), reach, lambda _, *corners: visit(Int(sh.a.w), *corners))
+
+
+@function
+def squared_distance_to_box(sh: Shader, point: Vec3, low: Vec3, high: Vec3) -> Float:
+    sh.gap = max(max(low - point, point - high), 0.0)
+    return dot(sh.gap, sh.gap)
+
+
 @function
 def nearest_point(sh: Shader, tree: Bvh, point: Vec3, limit: Float, group: Int) -> Hit:
     sh.best, sh.best_row, sh.weights = var(min(max(limit, 0.0), 1e18) ** 2), var(-1), var(Vec2)
 
     def reach(low: Any, high: Any) -> tuple[Any, Any]:
-        sh.gap = max(max(low - point, point - high), 0.0)
-        sh.squared = dot(sh.gap, sh.gap)
+        sh.squared = squared_distance_to_box(point, low, high)
         return sh.squared < sh.best, sh.squared
 
     def visit(row: Any, *corners: Any) -> None:

@@ -1,0 +1,61 @@
+"""A chunk's blocks, in runs of rows small enough to hold several values for each texel."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..edsl.basic_types import IVec2
+from ..runtime.device import Device, DeviceArray
+from .coverage import threads_for
+from .pacing import launch
+from .passes.keys import BLOCK
+from .passes.spots import Spot, texel_spots
+
+MOST_THREADS = 2**19
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Blocks with a thread for each texel. Around its own lie a row of each neighbour's."""
+
+    places: NDArray[np.int32]  # (blocks, 2)
+    blocks: DeviceArray  # the same
+    own: range  # of threads
+    first: int  # the number of its first block in the chunk
+
+    @property
+    def threads(self) -> int:
+        return threads_for(self.blocks)
+
+
+def sheets_of(device: Device, blocks: DeviceArray, most_threads: int) -> Iterator[Sheet]:
+    """For blocks that are listed row by row."""
+    places = blocks.read()
+    rows, most = places[:, 1], min(most_threads, MOST_THREADS) // BLOCK**2
+    start = 0
+    while start < len(places):
+        first = int(np.searchsorted(rows, rows[start] - 1))
+        stop = len(places)
+        if first + most < stop:
+            stop = int(np.searchsorted(rows, max(rows[first + most] - 1, rows[start] + 1)))
+        some = places[first : np.searchsorted(rows, rows[stop - 1] + 2)]
+        listed = blocks if len(some) == len(places) else device.upload(IVec2._layout, some)
+        yield Sheet(
+            some, listed, range((start - first) * BLOCK**2, (stop - first) * BLOCK**2), first
+        )
+        start = stop
+
+
+def spots_on(
+    device: Device, sheet: Sheet, arguments: Mapping[str, Any], within: Any = (0, 0)
+) -> DeviceArray:
+    """The Spot of each texel, given the arguments of a shading pass."""
+    spots = device.array(Spot._layout, sheet.threads)
+    own = {"bake:blocks": sheet.blocks, "within": within, "spots": spots}
+    launch(device, texel_spots, sheet.threads, {**arguments, **own})
+    return spots
