@@ -1,0 +1,44 @@
+"""The last step of a run: storing every result, or none."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+
+from ...edsl.errors import ShadeloomError
+from .. import current
+from ..journal import Journal, object_mode
+from .job import Outcome, Subject
+from .mesh_values import own_values
+from .write_images import store_images
+from .write_mesh import store
+
+
+def apply(outcome: Outcome) -> None:
+    """Change the scene. It may have been edited since it was read, which is then an error."""
+    request = outcome.job.request
+    was_in_object_mode = current.context().mode == "OBJECT"
+    with object_mode():
+        subjects = dict.fromkeys(change.subject for change in outcome.meshes)
+        objects = {subject: _unchanged(subject) for subject in subjects}
+        with Journal() as journal:
+            for obj in objects.values():
+                journal.callback(obj.data.update)
+            for change in outcome.meshes:
+                store(objects[change.subject], change, request.kernel.name, journal)
+            spent = store_images(outcome, journal)
+            journal.pop_all()
+        bpy.data.batch_remove(spent)
+        for obj in objects.values():
+            obj.data.update()
+        if not was_in_object_mode and (outcome.images or request.frames) and not bpy.app.background:
+            # A step in Edit Mode holds the mesh alone, and neither images nor animation.
+            bpy.ops.ed.undo_push(message="Run Kernel")
+
+
+def _unchanged(subject: Subject) -> Any:
+    obj = next((obj for obj in bpy.data.objects if obj.session_uid == subject.session_uid), None)
+    if obj is None or obj.type != "MESH" or own_values(obj).fingerprint() != subject.fingerprint:
+        raise ShadeloomError(f"{subject.name} changed while the kernel ran: run it again")
+    return obj

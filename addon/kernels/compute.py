@@ -1,0 +1,110 @@
+"""The second step of a run: the kernel's calls, and their results in the form that is stored.
+
+It needs no Blender. It may run on any thread, and `progress` stops it by raising Cancelled.
+"""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ...bake.bvh import build_bvh
+from ...bake.job import Progress
+from ...edsl.errors import ShadeloomError
+from ...loading.failures import script_errors
+from ...runtime.device import get_device
+from . import pixels
+from .domains import Array
+from .elements import resized, to_rows
+from .job import ImageChange, Job, MeshChange, MeshOutput, Outcome, Task, Triangles
+from .ports import Port
+
+
+def compute(job: Job, progress: Progress | None = None) -> Outcome:
+    """Run every task."""
+    floats: set[str] = set()
+    # A sequence has one format. If a late frame turns out to need floats, all are made again.
+    while (outcome := _attempt(job, floats, progress or (lambda _share, _stage: None))) is None:
+        pass
+    outcome.notes += [
+        f"'{name}' leaves the range 0 to 1, so it is an EXR" for name in sorted(floats)
+    ]
+    outcome.warnings = list(dict.fromkeys(outcome.warnings))
+    return outcome
+
+
+def _attempt(job: Job, floats: set[str], progress: Progress) -> Outcome | None:
+    outcome, device = Outcome(job, list(job.notes)), get_device(job.request.backend)
+    for number, task in enumerate(job.tasks):
+        stage = task.subject.name if task.subject else job.request.kernel.name
+        stage += "" if task.frame is None else f", frame {task.frame}"
+        report = partial(progress, number / len(job.tasks), stage)
+        report()
+        with device.watching(report):
+            results = _run(job, task)
+        for output in task.mesh_outputs:
+            outcome.meshes.append(_mesh_change(task, output, results, outcome.warnings))
+        for image in task.image_outputs:
+            name, rows = image.port.name, _rows(image.port, results, task)
+            if name not in floats and pixels.needs_floats(rows):
+                floats.add(name)
+                if name in outcome.images:
+                    return None
+            suffix, bits = (".exr", 32) if name in floats else (".png", image.bits)
+            change = outcome.images.setdefault(name, ImageChange(name, image.is_color, suffix))
+            shape = results[image.port.argument].shape[:2]
+            change.files[task.frame] = pixels.encode(
+                rows, shape, is_color=image.is_color, bits=bits
+            )
+    outcome.adapter = str(device.info)
+    return outcome
+
+
+def _run(job: Job, task: Task) -> dict[str, Array]:
+    arguments = {
+        name: build_bvh(value.positions, value.corners) if isinstance(value, Triangles) else value
+        for name, value in task.arguments.items()
+    }
+    with script_errors():
+        results = job.request.kernel.run(grid=task.grid, backend=job.request.backend, **arguments)
+    outputs: list[Any] = [*task.mesh_outputs, *task.image_outputs]
+    written = {output.port.argument for output in outputs}
+    names = [name for name in _argument_order(job) if name in written]
+    return dict(zip(names, results if len(names) > 1 else [results], strict=True))
+
+
+def _argument_order(job: Job) -> list[str]:
+    return [slot.name for slot in job.request.kernel.slots]
+
+
+def _rows(port: Port, results: dict[str, Array], task: Task) -> Array:
+    elements = results[port.argument]
+    rows = to_rows(elements[port.field] if port.field else elements, port.layout)
+    if bad := int((~np.isfinite(rows)).any(axis=1).sum()):
+        when = "" if task.frame is None else f" at frame {task.frame}"
+        raise ShadeloomError(
+            f"{port.label} is NaN or infinite in {bad} of {len(rows)} elements{when}, "
+            "so nothing was changed"
+        )
+    return rows
+
+
+def _mesh_change(
+    task: Task, output: MeshOutput, results: dict[str, Array], warnings: list[str]
+) -> MeshChange:
+    assert task.subject is not None
+    goal, rows = output.destination, _rows(output.port, results, task)
+    if rows.dtype == np.uint32 and rows.max(initial=0) >= 2**31:
+        raise ShadeloomError(f"{output.port.label} passes {2**31 - 1}, which no attribute holds")
+    if goal.kind == "group" or goal.is_color or goal.data_type == "FLOAT":
+        rows = resized(rows.astype(np.float32), 4 if goal.is_color else 1)
+    rows = task.subject.topology.carry(rows, output.domain, goal.domain)
+    if output.matrix is not None:
+        rows = rows @ output.matrix[:3, :3].T + output.matrix[:3, 3]
+    if goal.kind == "group" or goal.data_type == "BYTE_COLOR":
+        if rows.size and pixels.needs_floats(rows):
+            warnings.append(f"'{goal.name}' holds only 0 to 1, so other values were clamped")
+        rows = rows.clip(0, 1)
+    return MeshChange(task.subject, goal, task.frame, rows)

@@ -1,0 +1,90 @@
+"""Storing images. Each is a new datablock, since Blender's undo does not restore pixels."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...bake.files import safe_name, safe_names, write_files
+from ..images import _use_srgb
+from ..journal import Journal, is_editable
+from .job import ImageChange, Outcome, numbered
+
+MARK = "shadeloom_kernel"  # a custom property on each image that a kernel made, and may replace
+
+
+def store_images(outcome: Outcome, journal: Journal) -> list[Any]:
+    """Make the images, and return the earlier ones that should be removed once all went well."""
+    folder = outcome.job.request.directory
+    files: dict[Path, bytes] = {}
+    made = {}
+    for change, stem in zip(outcome.images.values(), safe_names(outcome.images), strict=True):
+        if folder is None:
+            for frame, data in change.files.items():
+                made[numbered(change.name, frame)] = _packed(change, frame, data, journal)
+        else:
+            paths = [folder / (numbered(stem, frame) + change.suffix) for frame in change.files]
+            files.update(zip(paths, change.files.values(), strict=True))
+            made[change.name] = image = _new_image(change, journal)
+            image.source = "SEQUENCE" if outcome.job.request.frames else "FILE"
+            image.filepath = _as_stored(paths[0])
+            _interpret(image, change)
+    spent = [_take_place(image, name, outcome.notes, journal) for name, image in made.items()]
+    write_files(files)  # last, because it cannot be taken back
+    return [image for image in spent if image is not None]
+
+
+def _new_image(change: ImageChange, journal: Journal) -> Any:
+    image: Any = journal.own(bpy.data.images.new("Shadeloom result", 1, 1, alpha=True))
+    image[MARK] = 1
+    image.use_fake_user = True  # or saving would drop an image that no material shows yet
+    return image
+
+
+def _packed(change: ImageChange, frame: int | None, data: bytes, journal: Journal) -> Any:
+    image = _new_image(change, journal)
+    image.filepath_raw = f"//textures/{numbered(safe_name(change.name), frame)}{change.suffix}"
+    image.pack(data=data, data_len=len(data))
+    image.source = "FILE"
+    _interpret(image, change)
+    return image
+
+
+def _interpret(image: Any, change: ImageChange) -> None:
+    image.alpha_mode = "CHANNEL_PACKED"
+    settings = image.colorspace_settings
+    if not change.is_color:
+        settings.is_data = True
+    elif change.suffix == ".png":
+        _use_srgb(image)
+    else:  # A new float image is in the scene's linear space, whatever that is called.
+        with Journal() as scratch:
+            probe: Any = scratch.own(bpy.data.images.new("Probe", 1, 1, float_buffer=True))
+            settings.name = probe.colorspace_settings.name
+
+
+def _as_stored(path: Path) -> str:
+    """Relative to the .blend if it lies below that."""
+    is_below = bpy.data.filepath and path.is_relative_to(Path(bpy.data.filepath).parent)
+    return str(bpy.path.relpath(str(path))) if is_below else str(path)
+
+
+def _take_place(image: Any, name: str, notes: list[str], journal: Journal) -> Any:
+    """All that showed the image of this name now shows the new one. A user's own is kept."""
+    old: Any = next((i for i in bpy.data.images if i.name == name and is_editable(i)), None)
+    if old is None:
+        image.name = name
+        return None
+    is_spent = bool(old.get(MARK)) and not old.is_dirty
+    journal.set(old, "name", f"{name[:40]} (before)")
+    journal.set(image, "name", name)
+    journal.keep(old, "use_fake_user")  # which remapping takes away
+    old.user_remap(image)
+    journal.callback(image.user_remap, old)
+    if is_spent:
+        return old
+    journal.set(old, "use_fake_user", True)
+    notes.append(f"The image that was called '{name}' is kept as '{old.name}'")
+    return None
