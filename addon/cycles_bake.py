@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -25,6 +26,7 @@ from .texels import encode
 
 _TARGET_UV = "Shadeloom target"
 _METALS = {"BSDF_GLOSSY", "BSDF_ANISOTROPIC", "BSDF_METALLIC"}
+_MAX_NODES, _MAX_NESTING = 100_000, 100
 _CONSTANT_WITHIN = {"normal": 2e-3}
 
 # Gives what a shader node is to emit in one pass: a colour or three numbers, and a strength.
@@ -45,6 +47,7 @@ def bake_with_cycles(
         )
         settings = replace(settings, width=size, height=size)
     material = piece.materials[group.slots[0]]
+    trees = _trees(material)
     with Journal() as journal:
         copy = _copy_object(obj, piece, undeformed, surface, journal)
         with alone(copy) as scene:
@@ -52,7 +55,7 @@ def bake_with_cycles(
             scene.frame_current = obj.users_scene[0].frame_current if obj.users_scene else 1
             scene.cycles.samples = settings.samples
             scene.cycles.use_denoising = False
-            scene.cycles.shading_system = _has_script(material.node_tree)
+            scene.cycles.shading_system = any([*map(_has_script, trees)])
             for tile in group.tiles:
                 # Other faces stay, for their normals and shadows, but lie outside the image.
                 inside = group.faces_in(tile)[surface.corner_faces, None]
@@ -85,15 +88,36 @@ def _copy_object(
     return copy
 
 
+def _group_nodes(tree: Any) -> list[Any]:
+    return [node for node in tree.nodes if getattr(node, "node_tree", None)]
+
+
+def _trees(material: Any) -> list[Any]:
+    """The material's own tree, and then each group in it, once."""
+    trees, level, size = {}, Counter([material.node_tree]), 0
+    for _ in range(_MAX_NESTING):
+        trees |= level
+        size += sum(len(tree.nodes) * uses for tree, uses in level.items())
+        outer, level = level, Counter()
+        for tree, uses in outer.items():
+            for node in _group_nodes(tree):
+                level[node.node_tree] += uses
+    if level or size > _MAX_NODES:
+        raise ShadeloomError(
+            f"The material {material.name!r} is too large for Cycles too: it may have"
+            f" {_MAX_NODES:,} nodes, counting each use of a group, {_MAX_NESTING} groups deep"
+        )
+    return list(trees)
+
+
 def _has_script(tree: Any) -> bool:
-    groups = (node.node_tree for node in tree.nodes if node.type == "GROUP" and node.node_tree)
     scripts = [node for node in tree.nodes if node.type == "SCRIPT" and not node.mute]
     if scripts and not bpy.app.build_options.cycles_osl:
         raise ShadeloomError(f"The node {scripts[0].name!r} needs OSL, which this Blender lacks")
     for node in scripts:
         if any(output.is_linked for output in node.outputs) and not _is_compiled(node):
             raise ShadeloomError(f"The Script node {node.name!r} is not compiled: update it")
-    return any([*map(_has_script, groups), *scripts])
+    return bool(scripts)
 
 
 def _is_compiled(node: Any) -> bool:
@@ -150,7 +174,11 @@ def _bake_pass(copy: Any, material: Any, reading: Reading | None, settings: Sett
         stand_in = journal.own(material.copy())
         tree = with_nodes(stand_in)
         if reading:
-            _emit_instead(tree, reading, journal)
+            copies = {each: journal.own(each.copy()) for each in _trees(stand_in)[1:]}
+            for each in (tree, *copies.values()):
+                for node in _group_nodes(each):
+                    node.node_tree = copies[node.node_tree]
+                _emit_instead(each, reading)
         target = tree.nodes.new("ShaderNodeTexImage")
         target.image, target.select, tree.nodes.active = image, True, target
         arrays.set_materials(copy.data, [stand_in])
@@ -169,19 +197,23 @@ def _bake_pass(copy: Any, material: Any, reading: Reading | None, settings: Sett
         return np.nan_to_num(pixels)
 
 
-def _emit_instead(tree: Any, reading: Reading, journal: Journal) -> None:
+def _emit_instead(tree: Any, reading: Reading) -> None:
     """Replace each shader with an Emission, so that Mix and Add Shader blend plain values."""
+    for link in list(tree.links):
+        is_colour = link.from_socket.type in {"VALUE", "VECTOR", "RGBA"}
+        if is_colour and link.to_socket.type == "SHADER" and not link.is_muted:
+            source, target = link.from_socket, link.to_socket  # such a link means an Emission
+            light = tree.nodes.new("ShaderNodeEmission")
+            tree.links.new(source, light.inputs["Color"])
+            tree.links.new(light.outputs[0], target)
     for node in list(tree.nodes):
         outputs = [out for out in node.outputs if out.type == "SHADER" and out.is_linked]
-        if node.type == "GROUP" and node.node_tree:
-            node.node_tree = journal.own(node.node_tree.copy())
-            _emit_instead(node.node_tree, reading, journal)
-        elif node.type == "SCRIPT" and outputs:
+        if node.type == "SCRIPT" and outputs:
             raise ShadeloomError(
                 f"The Script node {node.name!r} gives a closure, which has no PBR channels:"
                 " give colours and numbers to a Principled BSDF instead"
             )
-        elif outputs and not node.mute and _is_shader(node):
+        if outputs and not node.mute and _is_shader(node):
             emission = tree.nodes.new("ShaderNodeEmission")
             color, strength = reading(node)
             if isinstance(color, list):

@@ -7,11 +7,12 @@ from typing import Any
 
 import bpy
 
-from ..nodes.errors import Untraceable
-from ..nodes.graph import Curves, Graph, Link, Node, Ramp, Socket, TextureMapping, Tree
+from ..nodes.errors import NodeWarning, Untraceable
+from ..nodes.graph import MAX_NESTING, Curves, Graph, Link, Node, Ramp, Socket, TextureMapping, Tree
 from . import current
 from .node_images import picture
-from .node_objects import object_property, scene_object
+from .node_objects import is_flat_attribute, object_property, scene_object
+from .procedural import active_output, uses_nodes
 
 _TABLE_STEPS = 256  # Cycles samples ramps and curves at this many steps, and both ends
 _PLAIN = ("BOOLEAN", "INT", "FLOAT", "STRING", "ENUM")
@@ -20,27 +21,27 @@ _GROUP = "ShaderNodeGroup"
 
 def read_graph(material: Any, obj: Any = None, roots: Iterable[Any] | None = None) -> Graph:
     """The nodes that lead to the output that Cycles uses, or else to the `roots`."""
-    tree = material.node_tree
-    if tree is None:
-        raise Untraceable(material.name, "", "it has no nodes")
-    output = tree.get_output_node("CYCLES") or tree.get_output_node("EEVEE")
-    scene = current.context().scene
+    tree, scene = material.node_tree, current.context().scene
+    if not uses_nodes(material):
+        raise Untraceable(NodeWarning(material.name, "", "it has no nodes"))
+    colors = getattr(bpy.data, "colorspace", None)
     return Graph(
         name=material.name,
-        tree=_Reader(obj).tree("", tree, output, roots),
+        tree=_Reader(material.name, obj).tree("", tree, active_output(material), roots),
         version=tuple(bpy.app.version),
         object=scene_object(obj),
         index=material.pass_index,
         displacement_method=material.displacement_method,
-        frame=scene.frame_current_final,
-        seconds=scene.frame_current_final * scene.render.fps_base / scene.render.fps,
+        working_space=getattr(colors, "working_space", Graph.working_space),
+        occlusion_distance=scene.world.light_settings.distance if scene.world else 10.0,
     )
 
 
 class _Reader:
-    def __init__(self, obj: Any) -> None:
-        self._object = obj
+    def __init__(self, material: str, obj: Any) -> None:
+        self._material, self._object = material, obj
         self._groups: dict[str, Tree | None] = {}
+        self._depth = 0
         self._common = {each.identifier for each in bpy.types.ShaderNode.bl_rna.properties}
 
     def tree(self, name: str, tree: Any, output: Any, roots: Iterable[Any] | None = None) -> Tree:
@@ -59,7 +60,9 @@ class _Reader:
                 live = (socket for socket in node.inputs if socket.enabled)
                 pending += [link.from_node for socket in live for link in links.get(socket, ())]
                 pending += filter(None, [partners.get(node)])
-        return Tree(name, nodes, output.name if output and output.name in nodes else None)
+        last = output.name if output and output.name in nodes else None
+        invalid = (link for link in tree.links if not (link.is_valid or link.is_muted))
+        return Tree(name, nodes, last, tuple(link.to_node.name for link in invalid))
 
     def _group(self, tree: Any) -> Tree | None:
         if tree is None or tree.is_missing:
@@ -68,7 +71,12 @@ class _Reader:
             self._groups[tree.name_full] = None  # what a group that holds itself finds
             outputs = [node for node in tree.nodes if node.bl_idname == "NodeGroupOutput"]
             active = max(outputs, key=lambda node: node.is_active_output, default=None)
+            self._depth += 1
+            if self._depth > MAX_NESTING:
+                reason = f"its groups are nested more than {MAX_NESTING} deep"
+                raise Untraceable(NodeWarning(self._material, "", reason))
             self._groups[tree.name_full] = self.tree(tree.name_full, tree, active)
+            self._depth -= 1
         return self._groups[tree.name_full]
 
     def _node(self, node: Any, links: dict[Any, list[Any]], partner: Any) -> Node:
@@ -87,7 +95,7 @@ class _Reader:
                 inputs[name] = _socket(socket, source, limits.get(name))
         bypass = None
         if node.mute:
-            passed = (link for link in node.internal_links if link.from_socket in links)
+            passed = node.internal_links
             bypass = {link.to_socket.identifier: link.from_socket.identifier for link in passed}
         outputs = {socket.identifier: _socket(socket) for socket in node.outputs}
         return Node(kind, node.name, node.label, properties, inputs, outputs, bypass)
@@ -109,6 +117,8 @@ class _Reader:
                 found[name] = _compound(node, value)
         if node.bl_idname == "ShaderNodeAttribute" and node.attribute_type != "GEOMETRY":
             found["value"] = object_property(self._object, node.attribute_type, node.attribute_name)
+        elif node.bl_idname == "ShaderNodeAttribute":
+            found["is_flat"] = is_flat_attribute(self._object, node.attribute_name)
         return found
 
 
@@ -123,7 +133,7 @@ def _socket(socket: Any, link: Link | None = None, limits: Any = None) -> Socket
         value = (*value, 0.0)[:3]
     elif not isinstance(value, bool | int | float | str):
         value = None
-    return Socket(socket.name, socket.type, value, link, limits)
+    return Socket(socket.name, socket.type, value, link, limits, socket.hide_value)
 
 
 def _compound(node: Any, value: Any) -> Any:

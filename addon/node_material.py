@@ -33,7 +33,7 @@ def from_blender(material: Any, obj: Any = None) -> NodeMaterial:
     try:
         traced.program()
     except TraceError as error:
-        raise Untraceable(material.name, "", error.message) from error
+        raise Untraceable(NodeWarning(material.name, "", error.message)) from error
     values = inputs.values()
     if TABLES in values:
         values[TABLES] = np.array(values[TABLES], np.float32)

@@ -29,7 +29,7 @@ def _random(name: str) -> float:
     """Object Info's Random: Bob Jenkins' lookup3 of a hash of the name, and of 0."""
     key = 0
     for byte in name.encode():
-        key = (key * 37 + (byte - 256 if byte > 127 else byte)) & _WORD
+        key = (key * 37 + byte) & _WORD
     seed = 0xDEADBEEF + 2 * 4 + 13
     words = [(seed + key) & _WORD, seed, seed]
     for turn, distance in enumerate((14, 11, 25, 16, 4, 14, 24)):
@@ -37,6 +37,12 @@ def _random(name: str) -> float:
         rotated = (other << distance | other >> (32 - distance)) & _WORD
         words[changed] = ((words[changed] ^ other) - rotated) & _WORD
     return words[2] / _WORD
+
+
+def is_flat_attribute(obj: Any, name: str) -> bool:
+    """Whether the object's mesh has a UV map, or another attribute of two numbers, of that name."""
+    attributes = getattr(obj and obj.data, "attributes", None)
+    return getattr(attributes and attributes.get(name), "data_type", "") == "FLOAT2"
 
 
 def object_property(obj: Any, attribute_type: str, name: str) -> Row:

@@ -32,7 +32,7 @@ def convert(material: Any, obj: Any = None) -> tuple[Script, tuple[NodeWarning, 
     """The script for a material as it is on `obj`, or else on the first object that has it."""
     users = (each for each in current.context().scene.objects if _wears(each, material))
     graph = read_graph(material, obj if obj and _wears(obj, material) else next(users, None))
-    description = describe(graph)
+    description = describe(graph, for_script=True)
     return to_script(description, vars(language)), description.warnings
 
 

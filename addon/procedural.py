@@ -17,24 +17,28 @@ _ANISOTROPY = {
 
 def is_procedural(material: Any) -> bool:
     """False for one Principled BSDF fed by constants and UV-mapped images, and for no nodes."""
+    if not uses_nodes(material):
+        return False
     output = active_output(material)
-    if output is None:
-        return False
-    if _source(output.inputs["Displacement"]):
+    surface = _source(output.inputs["Surface"]) if output else None
+    # The exporter makes a material without a surface white.
+    if surface is None or _source(output.inputs["Displacement"]):
         return True
-    surface = _source(output.inputs["Surface"])
-    if surface is None:
-        return False
     if surface.node.type != "BSDF_PRINCIPLED" or surface.node.mute:
         return True
     return not all(_is_plain_input(socket) for socket in surface.node.inputs)
 
 
+def uses_nodes(material: Any) -> bool:
+    """False for an empty slot, and for a material that is only its viewport settings."""
+    if material is None or material.node_tree is None or material.is_grease_pencil:
+        return False
+    return bool(bpy.app.version >= (5, 0) or material.use_nodes)
+
+
 def active_output(material: Any) -> Any:
     """The Material Output that Cycles uses, or failing that any; None without nodes."""
-    if material is None or material.node_tree is None or material.is_grease_pencil:
-        return None
-    if bpy.app.version < (5, 0) and not material.use_nodes:
+    if not uses_nodes(material):
         return None
     tree = material.node_tree
     return tree.get_output_node("CYCLES") or tree.get_output_node("EEVEE")
@@ -96,16 +100,16 @@ def _is_constant(socket: Any) -> bool:
     return source is None or (source.node.type in {"RGB", "VALUE"} and source.type == socket.type)
 
 
-def _factors(socket: Any) -> list[Any]:
-    """The inputs whose product this input is."""
+def _factors(socket: Any, depth: int = 2) -> list[Any]:
+    """The inputs whose product this input is, through `depth` nodes at most."""
     source = _source(socket)
-    node = source.node if source and not source.node.mute else None
+    node = source.node if depth and source and not source.node.mute else None
     if node and node.type == "MATH" and node.operation == "MULTIPLY":
-        return [*_factors(node.inputs[0]), *_factors(node.inputs[1])]
+        return [*_factors(node.inputs[0], depth - 1), *_factors(node.inputs[1], depth - 1)]
     if node and node.type == "MIX" and node.data_type == "RGBA" and node.blend_type == "MULTIPLY":
         amount, first, second = (item for item in node.inputs if item.enabled)
         if not amount.is_linked and amount.default_value == 1:
-            return [*_factors(first), *_factors(second)]
+            return [*_factors(first, depth - 1), *_factors(second, depth - 1)]
     return [socket]
 
 
@@ -122,14 +126,21 @@ def _is_product(socket: Any) -> bool:
     return max(constants, images, colors) == 1 and constants + images + colors == len(factors)
 
 
-def _is_image(socket: Any) -> bool:
+def _is_image(socket: Any, may_separate: bool = True) -> bool:
     source = _source(socket)
     if source is None or source.node.mute:
         return False
     node = source.node
     if node.type == "SEPARATE_COLOR" and node.mode == "RGB":
-        return _is_image(node.inputs[0])
-    return node.type == "TEX_IMAGE" and node.projection == "FLAT" and _is_uv(node.inputs[0], True)
+        return may_separate and _is_image(node.inputs[0], may_separate=False)
+    return node.type == "TEX_IMAGE" and _is_as_stored(node) and _is_uv(node.inputs[0], True)
+
+
+def _is_as_stored(node: Any) -> bool:
+    """Whether an Image Texture shows its file, by settings that glTF has too."""
+    mapping = node.texture_mapping
+    moves = any(mapping.translation) or any(mapping.rotation) or mapping.scale[:] != (1, 1, 1)
+    return bool(node.projection == "FLAT" and node.extension != "CLIP" and not moves)
 
 
 def _is_uv(socket: Any, may_map: bool) -> bool:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import hashlib
 import operator
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NoReturn
 
 from ..edsl.surface import Surface
@@ -48,6 +48,8 @@ class Expr:
         text = repr((type(self).__name__, identity, [part.key for part in parts]))
         self.key: str = hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
         self.varies: bool = any(part.varies for part in parts)  # over the surface
+        # Whether Blender 5 works it out as a plain value, before Cycles sees the nodes.
+        self.folds: bool = all(part.folds for part in parts)
 
     def rebuilt(self, parts: Sequence[Expr]) -> Expr:
         """The same, of other parts."""
@@ -128,15 +130,16 @@ class Texels(Expr):
     """A picture. It is traced as an `Image`."""
 
     def __init__(self, picture: Picture) -> None:
-        super().__init__((picture.name, picture.is_float))
+        super().__init__((picture.name, picture.dtype))
         self.name, self.picture = f"image {picture.name}", picture
 
 
 class Argument(Expr):
     """A parameter of a routine."""
 
-    def __init__(self, name: str, kind: Any, title: str) -> None:
+    def __init__(self, name: str, kind: Any, title: str, *, folds: bool = False) -> None:
         super().__init__((name, kind.__name__))
+        self.folds = folds
         self.name, self.kind, self.title, self.varies = name, kind, title, True
 
 
@@ -169,6 +172,8 @@ class Call(Expr):
         parts = [lift(each) for each in (*positional, *named.values())]
         super().__init__((_identity(function), len(positional), list(named)), parts)
         self.function, self.names = function, tuple(named)
+        if isinstance(function, Routine):
+            self.folds &= function.result.folds
 
     def split(self, things: Sequence[Any]) -> tuple[Sequence[Any], dict[str, Any]]:
         """One thing for each part, as positional and named arguments."""
@@ -218,8 +223,10 @@ def _identity(thing: Any) -> object:
     return thing.__module__, name
 
 
-def in_order(roots: Iterable[Expr], *, into_routines: bool = False) -> Iterator[Expr]:
-    """Each distinct expression, after its parts."""
+def in_order(
+    roots: Iterable[Expr], *, into_routines: bool = False, stop: Container[str] = ()
+) -> Iterator[Expr]:
+    """Each distinct expression, after its parts. Those whose keys are in `stop` are not entered."""
     seen: set[str] = set()
     stack = [(root, False) for root in reversed(list(roots))]
     while stack:
@@ -228,7 +235,7 @@ def in_order(roots: Iterable[Expr], *, into_routines: bool = False) -> Iterator[
             yield expr
         elif expr.key not in seen:
             seen.add(expr.key)
-            parts = list(expr.parts)
+            parts = [] if expr.key in stop else list(expr.parts)
             if into_routines and isinstance(expr, Routine):
                 parts.append(expr.result)
             if into_routines and isinstance(expr, Call) and isinstance(expr.function, Routine):

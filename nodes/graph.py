@@ -4,10 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 Row = tuple[float, ...]
 Rows = tuple[Row, ...]
+
+# Beyond these, a material is left to Cycles. Drivers inline every use of a group, and take ever
+# longer over each further node.
+MAX_NODES = 3000
+MAX_NESTING = 32
 
 IDENTITY: Rows = tuple(tuple(float(i == j) for j in range(4)) for i in range(4))
 
@@ -28,6 +34,7 @@ class Socket:
     value: Any = None  # a number, three numbers, or a menu's choice
     link: Link | None = None
     limits: tuple[float, float] | None = None  # of a group's input
+    hides_value: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,14 +71,14 @@ class TextureMapping:
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """An image. `read()` gives (height, width, 4) of bytes or linear floats, bottom row first."""
+    """An image. `read()` gives (height, width, 4) of `dtype`, with the bottom row first."""
 
     name: str
     read: Callable[[], Any]
     problem: str = ""  # why only Cycles can read it
     missing: bool = False
-    is_float: bool = False
-    is_srgb: bool = False  # of bytes
+    dtype: str = "uint8"  # or uint16, float16 or float32, whose colours are times alpha already
+    is_srgb: bool = False  # or else linear
     is_data: bool = False
     alpha_mode: str = "STRAIGHT"
 
@@ -107,6 +114,14 @@ class Tree:
     name: str  # unique in the graph; empty for the material's own tree
     nodes: Mapping[str, Node]
     output: str | None
+    broken: tuple[str, ...] = ()  # the nodes with a link into them that Blender shows as invalid
+
+    @cached_property
+    def size(self) -> int:
+        """The number of its nodes but reroutes, with those of every use of a group."""
+        groups = (node.properties.get("node_tree") for node in self.nodes.values())
+        own = sum(node.kind != "NodeReroute" for node in self.nodes.values())
+        return own + sum(group.size for group in groups if group)
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,5 +134,5 @@ class Graph:
     object: SceneObject = SceneObject()
     index: int = 0  # the material's pass index
     displacement_method: str = "BUMP"
-    frame: float = 1.0
-    seconds: float = 0.0
+    working_space: str = "Linear Rec.709"
+    occlusion_distance: float = 10.0  # the world's

@@ -5,19 +5,21 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ..edsl.lib.bsdf import BSDF
 from ..edsl.lib.flatten import flatten
 from ..edsl.lib.normals import displaced_normal
 from ..edsl.material import Material
 from ..edsl.pbr import PBR
 from ..edsl.shader import Shader
 from ..edsl.surface import Surface
-from .errors import NodeWarning, Untraceable
+from .errors import NodeWarning
 from .expression import SURFACE, Expr, Rise, call, in_order
 from .graph import Graph, Node
 from .run import Inputs, Runner
 from .slopes import lower
 from .walk import Walk
 
+_BLACK = "so it is black, as in Cycles"
 _KEPT_MATERIALS = 64
 _materials: dict[object, Material] = {}
 
@@ -33,21 +35,34 @@ class Description:
     warnings: tuple[NodeWarning, ...]
 
 
-def describe(graph: Graph) -> Description:
-    """Translate a graph. Raises Untraceable."""
+def describe(graph: Graph, *, for_script: bool = False) -> Description:
+    """Translate a graph. Raises Untraceable. For a script, most values cannot be edited."""
+    walk, bumped = Walk(graph, for_script=for_script), None
     if graph.tree.output is None:
-        raise Untraceable(graph.name, "", "it has no Material Output")
-    walk, output = Walk(graph), graph.tree.nodes[graph.tree.output]
-    bumped = walk.finish(lambda: _displaced(walk, output))
-    if bumped is not None:
-        walk.restart(bumped)
-    shader = walk.finish(lambda: _shader(walk, output))
+        walk.warnings.append(NodeWarning(graph.name, "", f"it has no Material Output, {_BLACK}"))
+        shader = call(BSDF)
+    else:
+        output = graph.tree.nodes[graph.tree.output]
+        if (bumped := walk.finish(lambda: _displaced(walk, output))) is not None:
+            walk.restart(bumped)
+        shader = walk.finish(lambda: _shader(walk, output))
     result = call(flatten, SURFACE, shader, **({} if bumped is None else {"normal": bumped}))
-    live = [expr.key for expr in in_order([result], into_routines=True)]
-    stand_ins = [warning for key in live for warning in walk.stand_ins.get(key, ())]
-    warnings = tuple(dict.fromkeys([*walk.warnings, *stand_ins]))
-    result = lower(result, walk.rename)
+    warnings = _warnings(walk, result)
+    result = lower(result, walk)
     return Description(graph.name, result, walk.titles, frozenset(walk.labels), warnings)
+
+
+def _warnings(walk: Walk, result: Expr) -> tuple[NodeWarning, ...]:
+    graph, found = walk.graph, list(walk.warnings)
+    for expr in in_order([result], into_routines=True) if walk.stand_ins else ():
+        found += walk.stand_ins.get(expr.key, ())
+    if graph.working_space != Graph.working_space:
+        message = f"its colours are in {graph.working_space}, and are baked as if in Rec.709"
+        found.append(NodeWarning(graph.name, "", message))
+    first: dict[str, NodeWarning] = {}  # of the uses of a group
+    for warning in found:
+        first.setdefault(str(warning), warning)
+    return tuple(first.values())
 
 
 def _displaced(walk: Walk, output: Node) -> Expr | None:
@@ -68,6 +83,8 @@ def _shader(walk: Walk, output: Node) -> Expr:
         if not node.linked("Surface"):
             return node["Volume"]
         node.warn("the volume is left out")
+    elif not output.inputs["Surface"].link:
+        node.warn(f"nothing leads to its Surface, {_BLACK}")
     return node["Surface"]
 
 

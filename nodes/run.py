@@ -11,9 +11,8 @@ from ..edsl.buffers import Buffer
 from ..edsl.functions import Function
 from ..edsl.images import Image
 from ..edsl.inputs import bind, uniform
-from ..edsl.lib.lookup import Lookup
+from ..edsl.lib.lookup import TEXEL_TYPES, Lookup
 from ..edsl.names import identifier
-from ..edsl.packing import Unorm8
 from ..edsl.shader import Shader
 from ..edsl.trace import Trace
 from ..edsl.value import Value
@@ -65,11 +64,6 @@ class Inputs:
         return self.uniforms | tables | {name: each.read() for name, each in self.pictures.items()}
 
 
-def image_type(is_float: bool) -> Any:
-    """How a picture is bound."""
-    return Image[Vec4] if is_float else Image[Unorm8[Vec4]]
-
-
 class Runner:
     """Traces expressions. It holds nothing of one trace, and may serve many."""
 
@@ -112,7 +106,8 @@ class Runner:
         if isinstance(expr, Table):
             return self._lookups[expr.name]
         if isinstance(expr, Texels):
-            return bind(expr.name, image_type(expr.picture.is_float))
+            image: Any = Image
+            return bind(expr.name, image[TEXEL_TYPES[expr.picture.dtype]])
         if not isinstance(expr, Setting):
             raise TypeError(f"a {type(expr).__name__} has no value here")
         if expr.name in self._compiled_in:

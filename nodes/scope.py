@@ -26,6 +26,9 @@ class Scope:
     outer: Scope | None = None  # of a zone: where the nodes outside it are evaluated
     zone: frozenset[str] = frozenset()
     depth: int = 0  # of closures that are being evaluated
+    groups: tuple[str, ...] = ()  # the names of the group nodes that lead here
+    is_function: bool = False  # whether it serves several uses of a group
+    counted: set[str] = field(default_factory=set)  # the nodes that count against the limit
     known: dict[Link, Found] = field(default_factory=dict)
     inner: dict[Any, Any] = field(default_factory=dict)  # scopes that were opened from this one
 
@@ -33,8 +36,3 @@ class Scope:
         """The name of a uniform. All uses of a group share those inside it."""
         names = [self.tree.name] * bool(self.tree.name) + [node.name, part]
         return "/".join(name.replace("\\", "\\\\").replace("/", "\\/") for name in names)
-
-    def path(self, node: Node) -> str:
-        """Where the user finds a node."""
-        name = f"{node.name} ({node.label})" if node.label else node.name
-        return f"{self.tree.name} > {name}" if self.tree.name else name

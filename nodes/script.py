@@ -75,8 +75,9 @@ class _Writer:
         for expr in self.all:
             if isinstance(expr, Call) and callable(expr.function) and expr.function not in _SYNTAX:
                 yield expr.function
-            elif isinstance(expr, Fixed) and callable(expr.value):
-                yield expr.value
+            elif isinstance(expr, Fixed):
+                items = expr.value if isinstance(expr.value, tuple) else (expr.value,)
+                yield from filter(callable, items)
             elif isinstance(expr, Setting):
                 yield from (expr.kind, param) if expr.title and _range(expr) else (expr.kind,)
             elif isinstance(expr, Routine):
@@ -99,7 +100,8 @@ class _Writer:
         # Nothing from the file may stand in the first two lines, where Python seeks an encoding.
         lines = ['"""A material, converted from its nodes by Shadeloom."""', ""]
         notes = [f"Material: {quoted(self.description.name)}"]
-        notes += [f"Approximated: {quoted(w.node)}: {w.message}" for w in self.description.warnings]
+        warnings = self.description.warnings
+        notes += [f"Approximated: {quoted(each.place)}: {each.message}" for each in warnings]
         for note in notes:
             printable = "".join(each if each.isprintable() else " " for each in note)
             lines += textwrap.wrap(printable, WIDTH, initial_indent="# ", subsequent_indent="#   ")

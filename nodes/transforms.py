@@ -45,7 +45,9 @@ def _with(entries: dict[tuple[int, int], float]) -> Rows:
     return tuple(tuple(entries.get((i, j), IDENTITY[i][j]) for j in range(4)) for i in range(4))
 
 
-def _rotation(angles: Row) -> Rows:
+def rotation_matrix(angles: Row) -> Rows:
+    """The rotation about X, then Y, then Z. An angle that is not finite counts as 0."""
+    angles = tuple(angle if math.isfinite(angle) else 0.0 for angle in angles)
     turns = []
     for axis, angle in enumerate(angles):
         i, j, cos, sin = (axis + 1) % 3, (axis + 2) % 3, math.cos(angle), math.sin(angle)
@@ -61,7 +63,8 @@ def mapping_matrix(mapping: TextureMapping) -> Rows | None:
     kind, scale = mapping.vector_type, mapping.scale
     if kind in ("TEXTURE", "NORMAL"):
         scale = tuple(math.copysign(max(abs(each), _LEAST_SCALE), each) for each in scale)
-    matrix = product(_rotation(mapping.rotation), _with({(i, i): scale[i] for i in range(3)}))
+    stretch = _with({(i, i): scale[i] for i in range(3)})
+    matrix = product(rotation_matrix(mapping.rotation), stretch)
     if kind in ("POINT", "TEXTURE"):
         matrix = product(_with({(i, 3): mapping.translation[i] for i in range(3)}), matrix)
     if kind in ("TEXTURE", "NORMAL"):

@@ -40,7 +40,7 @@ class NodeView:
         return identifier in self.data.inputs
 
     def linked(self, identifier: str) -> bool:
-        """Whether a node feeds the input. A group's input that is left open does not count."""
+        """Whether Cycles sees a link into the input, which may not be so through a group's."""
         return self.walk.input(self.scope, self.data, identifier).linked
 
     def used(self, output: str) -> bool:
@@ -54,6 +54,12 @@ class NodeView:
         """
         value = self[identifier]
         return value.value if isinstance(value, Setting) else None
+
+    def literal(self, identifier: str) -> Any:
+        """An input's plain value if a script would have it as a literal, and else None."""
+        value = self[identifier]
+        is_literal = self.walk.for_script and isinstance(value, Setting) and not value.title
+        return self.constant(identifier) if is_literal else None
 
     def setting(self, name: str, kind: Any, value: Any, title: str = "") -> Expr:
         """A number, vector or matrix from the node's properties, as a uniform."""
@@ -69,7 +75,7 @@ class NodeView:
 
     def coordinates(self, default: Expr | None = None) -> Expr:
         """A texture's Vector input, or else Generated, through the node's own texture mapping."""
-        if self.linked("Vector"):
+        if self.linked("Vector") or (default is None and self._is_folded()):
             vector = self["Vector"]
         else:
             vector = SURFACE.field("generated") if default is None else default
@@ -78,6 +84,15 @@ class NodeView:
             return vector
         mapped = self.setting("mapping", Mat4, matrix).method("transform_point", vector)
         return call(normalize, mapped) if mapping.vector_type == "NORMAL" else mapped
+
+    def _is_folded(self) -> bool:
+        """Whether Blender 5 works a texture out from plain values, one of them a group's vector."""
+        link = self.data.inputs["Vector"].link
+        if not (
+            link and self.walk.inlines and self.walk.output(self.scope, link).value is not None
+        ):
+            return False
+        return all(self[name].folds for name in self.data.inputs)
 
     def normal(self, identifier: str = "Normal") -> Expr:
         """A normal input in world space, or else the surface's own."""
@@ -115,16 +130,19 @@ class NodeView:
         """What the user calls the node."""
         return self.data.label or self.data.name
 
+    def _warning(self, message: str) -> NodeWarning:
+        place = self.scope.groups, self.scope.tree.name, self.data.label
+        return NodeWarning(self.graph.name, self.data.name, message, *place)
+
     def warn(self, message: str) -> None:
         """Say that the result is approximated, and how."""
-        self.walk.warnings[NodeWarning(self.graph.name, self.scope.path(self.data), message)] = None
+        self.walk.warnings.append(self._warning(message))
 
     def stand_in(self, value: Expr, message: str) -> Expr:
         """`value`, with a warning that is given only if no later node makes it needless."""
-        warning = NodeWarning(self.graph.name, self.scope.path(self.data), message)
-        self.walk.stand_ins.setdefault(value.key, []).append(warning)
+        self.walk.stand_ins.setdefault(value.key, []).append(self._warning(message))
         return value
 
     def refuse(self, reason: str) -> NoReturn:
         """Send the material to Cycles."""
-        raise Untraceable(self.graph.name, self.scope.path(self.data), reason)
+        raise Untraceable(self._warning(reason))

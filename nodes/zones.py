@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 from ..edsl.basic_types import Bool, Int
 from .expression import call
-from .graph import Node, Tree
+from .graph import MAX_NESTING, Node, Tree
 from .run import fold
 from .scope import Found, Scope
 from .structure import as_output, read
 from .view import NodeView
 
 MAX_ROUNDS = 256  # each is written out, as it is in Cycles
-_MAX_NESTING = 32
 
 Bundle = Mapping[str, Callable[[], Found]]
 
@@ -54,8 +53,9 @@ def _repeat(node: NodeView, output: str) -> Found:
             first.refuse(f"its iterations must be a plain number, up to {MAX_ROUNDS}")
         state, zone = partial(read, first), _inside(scope.tree, last)
         for index in range(rounds):
-            inside = Scope(scope.tree, partial(_round, state, index), scope, zone, scope.depth)
-            state = partial(walk.input, inside, last)
+            given = partial(_round, state, index)
+            inside = Scope(scope.tree, given, scope, zone, scope.depth, scope.groups)
+            state = partial(walk.input, inside, last, routed=True)
         scope.inner[last.name] = state
     return as_output(node, output, scope.inner[last.name](output))
 
@@ -81,16 +81,17 @@ def _evaluate_closure(node: NodeView, output: str) -> Found:
         return as_output(node, output, _take(arguments, name))
     if node.data.name not in node.scope.inner:
         first, tree = _first_of(node, *closure).data, closure.scope.tree
-        if node.scope.depth > _MAX_NESTING:
+        if node.scope.depth > MAX_NESTING:
             node.refuse("its closure evaluates itself")
 
         def given(identifier: str) -> Found | None:
             return _take(arguments, first.outputs[identifier].name)
 
         zone = _inside(tree, closure.last)
-        inside = Scope(tree, given, closure.scope, zone, depth=node.scope.depth + 1)
+        inside = Scope(tree, given, closure.scope, zone, node.scope.depth + 1, closure.scope.groups)
         node.scope.inner[node.data.name] = inside
-    found = node.walk.input(node.scope.inner[node.data.name], closure.last, results[name])
+    inside = node.scope.inner[node.data.name]
+    found = node.walk.input(inside, closure.last, results[name], routed=True)
     return as_output(node, output, found)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..basic_types import Color, Float, Vec2, Vec3
 from ..body import active
-from ..intrinsics import cos, max, min, normalize, saturate, select, sin, smoothstep, tau
+from ..intrinsics import cos, dot, max, min, normalize, saturate, select, sin, smoothstep, tau
 from ..pbr import PBR
 from ..surface import Surface
 from .bsdf import BSDF, Lobe, reflectance
@@ -179,11 +179,16 @@ def _normal(s: Surface, shares: Shares, field: str, default: Any) -> dict[str, A
     normals = [_get(lobe, field, default) for lobe in shares]
     if all(each is None for each in normals):
         return {}
-    if all(each is normals[0] for each in normals):
-        return {field: s.to_tangent(Vec3(normals[0]))}
     default = s.world_normal if default is None else default
-    mean = _mean(shares, lambda lobe: normalize(Vec3(_get(lobe, field, default))))
-    return {field: s.to_tangent(mean)}
+
+    def own(lobe: Lobe) -> Any:
+        if (given := getattr(lobe, field)) is None:
+            return default
+        unit = _kept(normalize(Vec3(given)), "normal")
+        return select(dot(unit, unit) > 0, unit, default)  # as Cycles does with one of no length
+
+    is_one = all(each is normals[0] for each in normals)
+    return {field: s.to_tangent(own(next(iter(shares))) if is_one else _mean(shares, own))}
 
 
 def _brushing(s: Surface, lobe: Lobe) -> Any:

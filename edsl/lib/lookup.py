@@ -15,9 +15,17 @@ from ..buffers import Buffer
 from ..errors import TypeMismatch
 from ..images import Image
 from ..intrinsics import clamp
-from ..packing import Unorm8
+from ..packing import Half, Unorm8, Unorm16
 
 _ROW = struct.Struct("<4f")
+
+# How the pixels of an array are stored, by the name of its dtype.
+TEXEL_TYPES: Mapping[str, Any] = {
+    "uint8": Unorm8[Vec4],
+    "uint16": Unorm16[Vec4],
+    "float16": Half[Vec4],
+    "float32": Vec4,
+}
 
 
 class Lookup:
@@ -61,8 +69,7 @@ class _StoredImage(Image[Any]):
     _dimensions = 1  # as all data in a program is
 
     def __init__(self, name: str, pixels: Any) -> None:
-        kind = Unorm8[Vec4] if pixels.dtype == "uint8" else Vec4
-        super().__init__(name, kind, pixels.tobytes())
+        super().__init__(name, TEXEL_TYPES[pixels.dtype.name], pixels.tobytes())
         self._pixels = pixels  # also keeps its id from being used again
 
     @property
@@ -71,10 +78,11 @@ class _StoredImage(Image[Any]):
 
 
 def stored_image(pixels: Any) -> Image[Any]:
-    """A numpy array as an Image: (height, width, 4) of uint8 or float32, the bottom row first."""
+    """A numpy array as an Image: (height, width, 4), with the bottom row first."""
     shape = getattr(pixels, "shape", ())
-    if shape[2:] != (4,) or 0 in shape or pixels.dtype not in ("uint8", "float32"):
-        raise TypeMismatch("stored_image() takes an array (height, width, 4) of uint8 or float32")
+    if shape[2:] != (4,) or 0 in shape or pixels.dtype.name not in TEXEL_TYPES:
+        kinds = ", ".join(TEXEL_TYPES)
+        raise TypeMismatch(f"stored_image() takes an array (height, width, 4) of one of {kinds}")
     trace = active().trace
     if (key := (stored_image, id(pixels))) not in trace.once:
         trace.once[key] = _StoredImage(f"constant:image:{len(trace.bindings)}", pixels)

@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..basic_types import Color, Float, Vec3
+from ..basic_types import Color, Float, Int, Vec3
 from ..body import active
+from ..conversion import lift
 from ..functions import function
 from ..intrinsics import all, dot, is_finite, max, mix, normalize, saturate, select
 from ..matrices import Mat4
 from ..shader import Shader, var
-from ..surface import Surface
+from ..surface import Step, Surface
 from .geometry import normal_to_world, uv_frame
+from .lattice import counting
 
 
 def rises(s: Surface, heights: Callable[..., Any], here: Sequence[Any], *more: Any) -> list[Any]:
@@ -20,18 +22,54 @@ def rises(s: Surface, heights: Callable[..., Any], here: Sequence[Any], *more: A
 
     `heights(s, *more)` is a `@function` that gives a tuple of them. `here` is that tuple at `s`.
     """
-    sh, indices = Shader(active()), range(len(here))
-    for index, value in enumerate(here):
-        setattr(sh, f"here_{index}", Float(value) if isinstance(value, float) else value)
-        for name in ("rise_x", "rise_y"):
-            setattr(sh, f"{name}_{index}", var(type(getattr(sh, f"here_{index}"))))
-    # Drivers inline every call, so a loop halves what they have to compile.
-    with sh.for_(2) as axis:
-        there = heights(s.stepped(select(axis == 0, s.step_x, s.step_y)), *more)
-        for index in indices:
-            setattr(sh, f"rise_x_{index}", getattr(sh, f"rise_y_{index}"))
-            setattr(sh, f"rise_y_{index}", there[index] - getattr(sh, f"here_{index}"))
-    return [(getattr(sh, f"rise_x_{index}"), getattr(sh, f"rise_y_{index}")) for index in indices]
+    here = [active().settle(lift(value, "a height"), "height") for value in here]
+    x, y = _evaluate(s, heights, more, [type(value) for value in here], 2, len(here))
+    return [(a - value, b - value) for a, b, value in zip(x, y, here, strict=True)]
+
+
+def rises_and_values(
+    s: Surface, heights: Callable[..., Any], kinds: Sequence[Any], count: int, *more: Any
+) -> list[Any]:
+    """The `rises` of the first `count` items that `heights` gives, and then all its items at `s`.
+
+    `kinds` has their types. This compiles faster than a call of `heights` followed by `rises`.
+    """
+    x, y, here = _evaluate(s, heights, more, kinds, 3, count)
+    return [*((a - value, b - value) for a, b, value in zip(x, y, here, strict=False)), *here]
+
+
+def _evaluate(
+    s: Surface,
+    heights: Callable[..., Any],
+    more: Sequence[Any],
+    kinds: Sequence[Any],
+    rounds: int,
+    count: int,
+) -> list[list[Any]]:
+    """The items a step along x, along y, and nowhere. Earlier rounds keep only `count` of them."""
+    sh, places = Shader(active()), ("along_x", "along_y", "here")[:rounds]
+    names = [
+        [f"{place}_{index}" for index in range(len(kinds) if place == places[-1] else count)]
+        for place in places
+    ]
+    for row in names:
+        for name, kind in zip(row, kinds, strict=False):
+            setattr(sh, name, var(kind))
+    # Drivers inline every call, so a loop spares them the copies.
+    for index in counting(sh, "probe", 0, rounds - 1):
+        found = heights(probed(s, index), *more)
+        later = [[getattr(sh, name) for name in row[:count]] for row in names[1:]]
+        for row, values in zip(names, [*later, found], strict=True):
+            for name, value in zip(row, values, strict=True):
+                setattr(sh, name, value)
+    return [[getattr(sh, name) for name in row] for row in names]
+
+
+@function
+def probed(sh: Shader, s: Surface, probe: Int) -> Surface:
+    """As in Cycles, the normal in world space has no slope."""
+    sh.step = select(probe == 0, s.step_x, select(probe == 1, s.step_y, Step()))
+    return s.stepped(sh.step).replace(world_normal=s.world_normal)
 
 
 def _or_else(normal: Any, fallback: Any) -> Vec3:

@@ -67,8 +67,13 @@ def mapping(
     `kind` is point, texture (the reverse), vector (not moved) or normal (kept at right angles to
     the surface, and of length 1).
     """
+    return mapping_by_matrix(v, location, euler_matrix(rotation), scale, kind)
+
+
+@function
+def mapping_by_matrix(v: Vec3, location: Vec3, turn: Mat3, scale: Vec3, kind: str) -> Vec3:
+    """As `mapping`, with the rotation worked out already."""
     check_choice("mapping", "kind", kind, _MAPPINGS)
-    turn = euler_matrix(rotation)
     if kind == "texture":
         return Vec3(((v - location) @ turn) / scale)
     if kind == "normal":

@@ -71,7 +71,10 @@ def rgb_to_bw(node: NodeView, output: str) -> Expr:
 
 @kind("ShaderNodeBlackbody")
 def blackbody(node: NodeView, output: str) -> Expr:
-    return call(converters.blackbody, node["Temperature"], **_white(node))
+    # Blender works out a plain temperature itself, with the white of the versions before 5.0.
+    kelvin = node["Temperature"]
+    white = {"blender": (4, 5)} if kelvin.folds else _white(node)
+    return call(converters.blackbody, kelvin, **white)
 
 
 @kind("ShaderNodeWavelength")

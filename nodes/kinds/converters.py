@@ -130,6 +130,13 @@ def vector_math(node: NodeView, output: str) -> Expr:
     return _operate(node, _VECTOR_MATH, inputs)
 
 
+def _share(node: NodeView, identifier: str) -> Expr:
+    """An input, kept from 0 to 1."""
+    literal = node.literal(identifier)
+    is_within = isinstance(literal, float) and 0 <= literal <= 1
+    return node[identifier] if is_within else call(built_in.saturate, node[identifier])
+
+
 def _blend(node: NodeView, base: Expr, layer: Expr, factor: Expr) -> Expr:
     mode = choose(node, "blend_type", lower_case(*MODES))
     if mode == "mix":
@@ -141,8 +148,9 @@ def _blend(node: NodeView, base: Expr, layer: Expr, factor: Expr) -> Expr:
 def mix(node: NodeView, output: str) -> Expr:
     data = choose(node, "data_type", {"FLOAT": "Float", "VECTOR": "Vector", "RGBA": "Color"})
     by_component = data == "Vector" and node.properties["factor_mode"] == "NON_UNIFORM"
-    factor = node["Factor_Vector" if by_component else "Factor_Float"]
-    operands = node[f"A_{data}"], node[f"B_{data}"], _saturated(node, "clamp_factor", factor)
+    name = "Factor_Vector" if by_component else "Factor_Float"
+    factor = _share(node, name) if node.properties["clamp_factor"] else node[name]
+    operands = node[f"A_{data}"], node[f"B_{data}"], factor
     if data != "Color":
         return call(built_in.mix, *operands)
     return _saturated(node, "clamp_result", _blend(node, *operands))
@@ -150,7 +158,7 @@ def mix(node: NodeView, output: str) -> Expr:
 
 @kind("ShaderNodeMixRGB")
 def mix_rgb(node: NodeView, output: str) -> Expr:
-    result = _blend(node, node["Color1"], node["Color2"], call(built_in.saturate, node["Fac"]))
+    result = _blend(node, node["Color1"], node["Color2"], _share(node, "Fac"))
     return _saturated(node, "use_clamp", result)
 
 

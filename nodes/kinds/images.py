@@ -6,6 +6,7 @@ from typing import Any
 
 from ...edsl.basic_types import Color, Float, Vec3
 from ...edsl.lib import projections
+from ...edsl.lib.normals import normal_to_object
 from ..expression import Expr, Texels, call
 from ..graph import Picture
 from ..table import kind
@@ -24,7 +25,7 @@ _PROJECTIONS = {
 @kind(
     "ShaderNodeTexImage",
     "ShaderNodeTexEnvironment",
-    note="UDIM tiles, sequences and movies are left to Cycles.",
+    note="UDIM tiles, sequences, movies and premultiplied PNGs are left to Cycles.",
 )
 def image_texture(node: NodeView, output: str) -> Expr:
     picture: Picture | None = node.properties["image"]
@@ -45,7 +46,9 @@ def _lookup(node: NodeView, image: Expr, options: dict[str, Any]) -> Expr:
     point = node.coordinates(uv if is_flat else s.field("world_position"))
     if projection == "BOX":
         blend = node.setting("blend", Float, node.properties["projection_blend"])
-        return call(projections.box_texture, image, point, node.object_normal, blend, **options)
+        # From the normal in world space, which has no slope for a bump to see.
+        normal = call(normal_to_object, node.object_to_world, node.shading_normal)
+        return call(projections.box_texture, image, point, normal, blend, **options)
     if projection == "FLAT":
         place = s.field("uv") if point is uv else point.field("xy")
     else:
@@ -63,7 +66,7 @@ def _options(node: NodeView, picture: Picture) -> dict[str, Any]:
         options["alpha"] = "ignore"
     elif picture.alpha_mode != "CHANNEL_PACKED" and not picture.is_data:
         # Cycles filters colours times alpha, and undoes that only if the alpha is used.
-        if not picture.is_float:
+        if picture.dtype == "uint8":
             options["alpha"] = "multiply"
         options["straighten"] = node.used("Alpha")
     return options

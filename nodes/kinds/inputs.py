@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...edsl.basic_types import Float, Vec3, Vec4
+from ...edsl.intrinsics import normalize
 from ...edsl.lib import geometry
 from ...edsl.matrices import Mat4
 from ..conversions import TYPES
@@ -27,7 +28,9 @@ def _uv(name: str = "") -> Expr:
 @kind("ShaderNodeValue", "ShaderNodeRGB")
 def value(node: NodeView, output: str) -> Expr:
     socket = node.data.outputs[output]
-    return node.control(TYPES[socket.type], socket.value)
+    held = node.control(TYPES[socket.type], socket.value)
+    held.folds = node.data.kind == "ShaderNodeValue"
+    return held
 
 
 @kind("FunctionNodeInputBool", "FunctionNodeInputInt", "FunctionNodeInputVector")
@@ -38,10 +41,9 @@ def typed_value(node: NodeView, output: str) -> Expr:
     return node.control(TYPES[node.data.outputs[output].type], held)
 
 
-@kind("GeometryNodeInputSceneTime", note="The frame that is current when baking.")
+@kind("GeometryNodeInputSceneTime", note="The frame that is baked.")
 def scene_time(node: NodeView, output: str) -> Expr:
-    now = node.graph.frame if output == "Frame" else node.graph.seconds
-    return Setting(output.lower(), Float, now, output)
+    return SURFACE.field("frame" if output == "Frame" else "time")
 
 
 @kind(
@@ -134,6 +136,8 @@ def attribute(node: NodeView, output: str) -> Expr:
         if output == "Fac":
             return (held[0] + held[1] + held[2]) / 3.0
         return held.field({"Color": "rgb", "Vector": "xyz", "Alpha": "a"}[output])
+    if output == "Fac" and node.properties["is_flat"]:
+        return _attribute(name, Vec3, (0.0, 0.0, 0.0)).field("x")
     if output == "Alpha":
         return _attribute(name, Vec4, (0.0, 0.0, 0.0, 1.0)).field("a")
     return _attribute(name, wanted, 0.0 if wanted is Float else (0.0, 0.0, 0.0))
@@ -167,13 +171,32 @@ def not_a_mesh(node: NodeView, output: str) -> Expr:
     return call(TYPES[node.data.outputs[output].type], 0.0)
 
 
-@kind("ShaderNodeAmbientOcclusion", exact=False, note="Sees only the meshes that are baked.")
+@kind(
+    "ShaderNodeAmbientOcclusion",
+    exact=False,
+    note="Looks along the mesh's own normal: a link to its Normal is ignored.",
+)
 def ambient_occlusion(node: NodeView, output: str) -> Expr:
-    node.warn("it is baked as if nothing were near")
-    return node["Color"] if output == "Color" else call(Float, 1.0)
+    if node.linked("Normal"):
+        node.warn("its Normal is ignored")
+    distance = node["Distance"]
+    if not node.linked("Distance") and node.constant("Distance") == 0:
+        distance = node.setting("world", Float, node.graph.occlusion_distance)
+    flags = {name: True for name in ("inside", "only_local") if node.properties[name]}
+    unhidden = _level(node, SURFACE.method("ambient_occlusion", distance, **flags), Float)
+    return node["Color"] * unhidden if output == "Color" else unhidden
 
 
-@kind("ShaderNodeBevel", exact=False)
+@kind("ShaderNodeBevel", note="Cycles' mean over many samples, whatever its Samples are.")
 def bevel(node: NodeView, output: str) -> Expr:
-    node.warn("it is baked without rounding the edges")
-    return node.normal()
+    rounded = _level(node, SURFACE.method("bevel_normal", node["Radius"]), Vec3)
+    if not node.given_normal():
+        return rounded
+    return call(normalize, node.normal() + (rounded - SURFACE.field("world_normal")))
+
+
+def _level(node: NodeView, value: Expr, wanted: type) -> Expr:
+    """Rays start from the point itself, even where a bump measures its slope."""
+    node.walk.level.add(value.key)
+    node.walk.kinds[value.key] = wanted
+    return value

@@ -207,6 +207,13 @@ def _is_call(expr: Expr, function: Any) -> bool:
 
 
 def _is_gloss(shader: Expr) -> bool:
-    if _is_call(shader, bsdf.mix_shader):
-        return all(map(_is_gloss, shader.parts[:2]))
-    return _is_call(shader, bsdf.glossy_bsdf)
+    """Whether it is a Glossy BSDF, or a mix of nothing else."""
+    pending, seen = [shader], set()
+    while pending:
+        shader = pending.pop()
+        if _is_call(shader, bsdf.mix_shader):
+            pending += shader.parts[:2] if shader.key not in seen else ()
+            seen.add(shader.key)
+        elif not _is_call(shader, bsdf.glossy_bsdf):
+            return False
+    return True

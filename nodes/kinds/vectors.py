@@ -5,8 +5,11 @@ from __future__ import annotations
 from ...edsl.basic_types import Vec3
 from ...edsl.intrinsics import dot, normalize
 from ...edsl.lib import converters
-from ..expression import Expr, call
+from ...edsl.lib.vectors import mapping_by_matrix
+from ...edsl.matrices import Mat3
+from ..expression import Expr, Setting, call
 from ..table import kind
+from ..transforms import rotation_matrix
 from ..view import NodeView
 from .converters import choose, lower_case
 
@@ -34,10 +37,20 @@ def combine_xyz(node: NodeView, output: str) -> Expr:
 @kind("ShaderNodeMapping")
 def mapping(node: NodeView, output: str) -> Expr:
     mode = choose(node, "vector_type", lower_case("point", "texture", "vector", "normal"))
-    names = ["Location"] * (mode in ("point", "texture")) + ["Rotation", "Scale"]
-    options = {} if mode == "point" else {"kind": mode}
-    parts = {name.lower(): node[name] for name in names}
-    return call(converters.mapping, node["Vector"], **parts, **options)
+    vector, moves = node["Vector"], mode in ("point", "texture")
+    rotation = node["Rotation"]
+    if isinstance(rotation, Setting) and not node.walk.for_script:
+        # Six sines and cosines for each sample would cost more than the rest of the node.
+        rows = tuple(row[:3] for row in rotation_matrix(rotation.value)[:3])
+        turn = Setting(f"{rotation.name}/matrix", Mat3, rows)
+        location = node["Location"] if moves else (0.0, 0.0, 0.0)
+        return call(mapping_by_matrix, vector, location, turn, node["Scale"], mode)
+    idle = {"Location": (0, 0, 0)} if moves else {}
+    idle |= {"Rotation": (0, 0, 0), "Scale": (1, 1, 1)}
+    parts = {name.lower(): node[name] for name in idle if node.literal(name) != idle[name]}
+    if not parts and mode != "normal":
+        return vector
+    return call(converters.mapping, vector, **parts, **({} if mode == "point" else {"kind": mode}))
 
 
 @kind("ShaderNodeVectorRotate")

@@ -23,7 +23,7 @@ CALLS = [
     (lambda x: converters.blend(x, (1, 0.5, 0), "multiply"), (0.25, 0.125, 0)),
     (lambda x: converters.hue_saturation((1, 0, 0), value=x), (0.25, 0, 0)),
     (lambda x: converters.invert(GREY) * x, 0.1875),
-    (lambda x: converters.mapping((1, 2, 3), scale=x), (0.25, 0.5, 0.75)),
+    (lambda x: converters.mapping((1, 2, 3), scale=Vec3(x)), (0.25, 0.5, 0.75)),
     (lambda x: converters.rotate((1, 0, 0), (0, 0, 5), x * 2 * np.pi), (0, 1, 0)),
     (lambda x: converters.color_ramp(x * 1.5, SLOPE), (0.375, 0.625, 0.75)),
     (lambda x: converters.color_ramp(0.4, SLOPE, interpolate=False), (0.25, 0.75, 0.5)),
@@ -63,7 +63,7 @@ def test_fmod_is_exact_at_multiples_and_for_large_quotients():
     [
         (lambda x: converters.blend(x, GREY, "Multiply"), "multiply"),
         (lambda x: converters.map_range(x, interpolation="ease"), "smoothstep"),
-        (lambda x: converters.mapping(x, kind="uv"), "texture"),
+        (lambda x: converters.mapping(Vec3(x), kind="uv"), "texture"),
         (lambda x: converters.separate_color(x, "lab"), "hsl"),
         (lambda x: converters.color_ramp(x, [(0, GREY), (1, GREY)]), "Lookup"),
     ],

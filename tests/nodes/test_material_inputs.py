@@ -26,6 +26,11 @@ def ball(scene):
     turned = scenes.get_uv(obj.data) @ [[0.6, 0.8], [0.8, -0.6]]
     obj.data.uv_layers.new(name="Turned")
     scenes.set_uv(obj.data, turned, "Turned")
+    # Cycles stretches the normals of a mesh with one user before it blends them, and of any other
+    # after, as the baker does.
+    twin = bpy.data.objects.new("twin", obj.data)
+    twin.location = (100, 0, 0)
+    scene.collection.objects.link(twin)
     return obj
 
 
@@ -111,6 +116,7 @@ def test_chained_bumps_over_displacement_have_cycles_normals(ball, displaced):
         return {"Normal": node(tree, "Bump", inputs, invert=True)[0]}
 
     material = node_material("bumps", build)
+    material.cycles.use_bump_map_correction = False  # which bends steep normals towards the view
     tree = material.node_tree
     if displaced == "vector":
         offset = node(tree, "VectorDisplacement", {0: noise(tree, 1.7)[1], 2: 0.4}, space="OBJECT")
@@ -153,15 +159,20 @@ def test_images_are_projected_and_filtered_as_in_cycles(ball, tmp_path):
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
-def test_colour_spaces_and_alpha_modes_are_cycles(scene, tmp_path, dtype):
-    modes = [("sRGB", each) for each in ("STRAIGHT", "PREMUL", "CHANNEL_PACKED", "NONE")]
+@pytest.mark.parametrize("packed", [False, True])
+def test_colour_spaces_and_alpha_modes_are_cycles(scene, tmp_path, dtype, packed):
+    modes = [("sRGB", each) for each in ("STRAIGHT", "CHANNEL_PACKED", "NONE")]
     modes += [("Non-Color", "STRAIGHT"), ("Linear Rec.709", "STRAIGHT"), ("Display P3", "NONE")]
+    modes += [("Linear Rec.2020", "STRAIGHT")]
     images = {mode: picture(tmp_path, str(i), dtype, *mode) for i, mode in enumerate(modes)}
+    for image in images.values() if packed else ():
+        image.pack()
 
     def build(tree):
         sockets = {}
         for mode, image in images.items():
-            sockets[f"{mode} alone"] = node(tree, "TexImage", image=image)[0]
+            # Cycles would merge two equal nodes, and then count the alpha of both as used.
+            sockets[f"{mode} alone"] = node(tree, "TexImage", image=image, extension="EXTEND")[0]
             sockets |= named(mode, node(tree, "TexImage", image=image))
         return sockets
 
@@ -184,8 +195,15 @@ def test_a_missing_image_is_as_in_cycles_and_is_warned_of(scene, tmp_path):
     assert "no image" in empty.message
 
 
-def test_a_tiled_image_is_left_to_cycles(scene):
-    image = bpy.data.images.new("tiles", 4, 4, tiled=True)
-    material = node_material("m", lambda tree: {"Alpha": node(tree, "TexImage", image=image)[0]})
-    with pytest.raises(Untraceable, match=r"Image Texture.*tiled"):
-        from_blender(material)
+def test_images_that_blender_does_not_give_back_are_left_to_cycles(scene, tmp_path):
+    sequence = picture(tmp_path, "frame_1")
+    sequence.source = "SEQUENCE"
+    images = {
+        "tiled": bpy.data.images.new("tiles", 4, 4, tiled=True),
+        "sequence": sequence,
+        "premultiplied": picture(tmp_path, "veil", alpha="PREMUL"),
+    }
+    material = node_material("m", lambda tree: {"Alpha": node(tree, "TexImage")[0]})
+    for reason, material.node_tree.nodes["Image Texture"].image in images.items():
+        with pytest.raises(Untraceable, match=f"Image Texture.*{reason}"):
+            from_blender(material)

@@ -96,7 +96,8 @@ def test_a_principleds_layers_become_the_extensions(scene):
 
     def build(tree):
         tangent = node(tree, "Tangent", direction_type="UV_MAP")[0]
-        return principled(tree, Tangent=tangent, **inputs)
+        # A Principled that the exporter can read is not baked.
+        return mixed(tree, 0, *[principled(tree, Tangent=tangent, **inputs)] * 2)
 
     maps, warnings = baked(build)
     assert_constants(maps, ior=1.33, specular=1, specular_color=(1.5,) * 3, transmission=0.4)

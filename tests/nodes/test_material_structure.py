@@ -53,7 +53,7 @@ def test_groups_reroutes_and_muting_are_as_in_cycles(scene):
         return {
             "nested": node(tree, "Group", {0: p}, node_tree=outer)[0],
             "open output": node(tree, "Group", {0: p}, node_tree=outer)[1],
-            "open input": node(tree, "Group", {0: x}, node_tree=inner)[1],
+            "open input": math(tree, "ADD", node(tree, "Group", {0: x}, node_tree=inner)[1]),
             "integer": node(tree, "Group", {0: x}, node_tree=whole)[0],
             "muted group": math(
                 tree, "ADD", node(tree, "Group", {0: x}, node_tree=inner, mute=True)[0]
@@ -67,11 +67,38 @@ def test_groups_reroutes_and_muting_are_as_in_cycles(scene):
     assert_as_in_cycles(build)
 
 
+def test_sockets_that_pass_a_value_on_convert_it_as_in_cycles(scene):
+    def build(tree, given):
+        colour, number = node(tree, "RGB")[0], node(tree, "Value")[0]
+        colour.default_value, number.default_value = (1, 0.5, 0, 1), 1.7
+        sources = {**given, "colour": colour, "number": number}
+        sources["constant"] = node(tree, "CombineXYZ", {0: number, 1: 4})[0]
+        passed = {
+            f"{name} as {kind}": node(tree, "Group", {0: source}, node_tree=through)[0]
+            for kind, through in groups.items()
+            for name, source in sources.items()
+        }
+        passed["open reroute"] = node(tree, "NodeReroute")[0]
+        passed["muted vector"] = node(tree, "Math", {0: given["p"]}, mute=True)[0]
+        for kind in ("Math", "Value", "MixRGB"):
+            passed[f"muted {kind}"] = node(tree, kind, mute=True)[0]
+        sums = {name: node(tree, "VectorMath", {0: (9, 9, 9)})[0] for name in passed}
+        for name, socket in passed.items():
+            feed(sums[name].node.inputs[0], socket)
+        return sums
+
+    groups = {
+        kind: group(kind, lambda tree, given: [given[0]], {"in": kind}, {"out": "Vector"})
+        for kind in ("Float", "Int", "Bool", "Color")
+    }
+    assert_as_in_cycles(build)
+
+
 def test_a_group_is_traced_once(scene):
     inner = wobble()
 
     def build(tree):
-        value = node(tree, "TexCoord")["UV"]
+        value = node(tree, "TexGradient")[1]
         for factor in range(5):
             value = node(tree, "Group", {0: value, 1: factor}, node_tree=inner)[0]
         return {"Roughness": value}
@@ -85,6 +112,7 @@ def test_a_bump_sees_its_height_through_a_groups_input(scene):
         return node(tree, "Bump", {"Height": given[0], "Distance": 0.5, "Normal": given[1]})
 
     bumps = group("bumps", inside, {"height": "Float", "normal": "Vector"}, {"normal": "Vector"})
+    bumps.interface.items_tree[-1].hide_value = True
 
     def build(tree):
         x = node(tree, "SeparateXYZ", {0: node(tree, "TexCoord")["Object"]})[0]
@@ -233,9 +261,9 @@ def test_bundles_closures_and_menus_are_as_in_cycles(scene):
         return {
             "closure": node(tree, "Group", {0: last.outputs[0], 1: p}, node_tree=applier)[0],
             "no closure": evaluated(tree, None, x),
-            "menu": menu[0],
+            "menu": math(tree, "ADD", menu[0]),
             "chosen": math(tree, "SUBTRACT", menu[2], menu[1]),
-            **{name: unbundle(tree, join.outputs[0], name) for name in "abcd"},
+            **{key: math(tree, "ADD", unbundle(tree, join.outputs[0], key)) for key in "abcd"},
         }
 
     assert_as_in_cycles(build)

@@ -112,11 +112,10 @@ def listed_kinds():
             kind = getattr(bpy.types, name)
             if not (isinstance(kind, type) and issubclass(kind, bpy.types.Node)):
                 continue
-            if name.startswith("ShaderNode") or getattr(kind, "poll", lambda _: False)(tree):
-                try:
-                    found.append(tree.nodes.new(name).bl_idname)
-                except RuntimeError:  # a base class
-                    continue
+            try:
+                found.append(tree.nodes.new(name).bl_idname)
+            except RuntimeError:  # a base class, or a node of another kind of tree
+                continue
     return found
 
 

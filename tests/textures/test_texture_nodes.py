@@ -221,6 +221,7 @@ def test_open_vector_inputs_take_the_coordinates_that_cycles_gives_them(monkeypa
     assert point.any()
     monkeypatch.setattr(nodes, "Surface", lambda: Surface(generated=tuple(point.tolist())))
     for name in RECIPES:
-        build, _ = texture(name, functools.partial(mapped, "POINT"), drawn={})
+        set_up = None if name == "WhiteNoise" else functools.partial(mapped, "POINT")
+        build, _ = texture(name, set_up, drawn={})
         case = functools.partial(first_output, build), {}
         assert_same(nodes.evaluate(*case), cycles.evaluate(*case))
