@@ -19,7 +19,7 @@ from ..pacing import Pacer, launch
 from ..passes import report
 from ..passes.keys import BLOCK
 from ..passes.mask_lookup import width_of
-from ..passes.mask_neighbours import PERIOD, fit, gather, link, link_bit, phase_offsets
+from ..passes.mask_neighbours import PERIOD, RADIUS, fit, gather, link, link_bit, phase_offsets
 from ..passes.mask_patches import integrate
 from ..passes.mask_rays import PHASE_BITS, cast_rays
 from ..passes.spots import Point, locate
@@ -27,8 +27,8 @@ from ..sheets import Sheet
 from .geometry import Geometry
 from .questions import Question
 
-# With this share of the radius, our weights are as wide as those of Cycles' Bevel node.
-_BEVEL_SHARE = 0.74
+# With this share of the radius, our weights come nearest to those of Cycles' Bevel node.
+_BEVEL_SHARE = 0.69
 _FEWEST_RAYS = 8
 _SAMPLES_A_RAY = 4  # a texel gets the rest from its neighbours
 _RAYS_A_THREAD = 16  # some drivers end a thread's loops early, after a fixed number of rounds
@@ -127,8 +127,11 @@ class SheetPoints:
         x, y = corners[:, 0] + present % BLOCK, corners[:, 1] + present // BLOCK % BLOCK
         listed = []
         for turn in range(PERIOD**2):
-            lenders = sum(1 << link_bit(*offset) for offset in phase_offsets(turn))
-            some = np.flatnonzero(links & (lenders if turn else 0) == 0)
+            lacks = np.ones(len(links), bool)
+            for dx, dy in phase_offsets(turn) if turn else ():
+                pair = 1 << link_bit(dx, dy) | 1 << link_bit(-dx, -dy)
+                lacks &= links & pair != pair
+            some = np.flatnonzero(lacks)
             phases = (y[some] + turn // PERIOD) % PERIOD * PERIOD + (x[some] + turn) % PERIOD
             sums = present[some] + (self.sheet.threads if turn else 0)
             listed.append(sums << PHASE_BITS | phases)
@@ -136,6 +139,11 @@ class SheetPoints:
         order = np.argsort((jobs & 2**PHASE_BITS - 1).astype(np.uint8), kind="stable")
         return self.device.upload(Int._layout, jobs[order])
 
-    def fit(self, values: DeviceArray, layers: DeviceArray, first_layer: int) -> None:
+    def fit(
+        self, question: Question, values: DeviceArray, layers: DeviceArray, first_layer: int
+    ) -> None:
         """Write values with their slopes into the layers that the shading pass reads."""
-        self._run(fit, self.sheet.threads, values=values, layers=layers, first_layer=first_layer)
+        # Rays make a mask rise in small steps, which a wider span evens out.
+        span = 1 if question.mask.name in (CURVATURE, BEVEL) else RADIUS
+        arrays = {"values": values, "layers": layers}
+        self._run(fit, self.sheet.threads, first_layer=first_layer, span=span, **arrays)

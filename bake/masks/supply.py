@@ -104,7 +104,7 @@ class MaskSupply:
             layers, first = self.device.array(Vec3._layout, count * sheet.threads), 0
             for question, key in zip(questions, keys, strict=True):
                 values = kept(where.owner, key, partial(points.values, question))
-                points.fit(values, layers, first)
+                points.fit(question, values, layers, first)
                 first += lookup.width_of(question.mask)
             self._tell("Shading")
             return layers

@@ -68,18 +68,24 @@ def gather(
     sums: Buffer[UInt],
     values: Output[Float],
 ) -> None:
-    """The mean of all phases. After each texel's own, `sums` has those that no neighbour lends."""
-    sh.texel, sh.bits = listed_texel(blocks), links[thread_position().x]
-    sh.total = var(Float(sums[values.count + thread_position().x]))
+    """The mean of all phases. After each texel's own, `sums` has those that no neighbour lends.
+
+    A neighbour lends only if the opposite one can too, or an island's edge would take the values
+    of its inside.
+    """
+    me = thread_position().x
+    sh.texel, sh.bits = listed_texel(blocks), links[me]
+    sh.total = var(Float(sums[values.count + me]))
     with sh.for_(PERIOD**2) as turn:
         sh.phase = var(Vec2)
         with sh.for_(turn // PERIOD, -PERIOD, -PERIOD) as dy:
             with sh.for_(turn % PERIOD, -PERIOD, -PERIOD) as dx:
-                sh.is_linked = Int(sh.bits >> link_bit(dx, dy) & 1)
+                sh.is_linked = Int(sh.bits >> link_bit(dx, dy) & sh.bits >> link_bit(-dx, -dy) & 1)
                 sh.weight = Float((PERIOD - abs(dx)) * (PERIOD - abs(dy)) * sh.is_linked)
-                sh.phase += Vec2(Float(sums[thread_at(sh.texel + IVec2(dx, dy))]), 1) * sh.weight
+                sh.lender = select(turn == 0, me, thread_at(sh.texel + IVec2(dx, dy)))
+                sh.phase += Vec2(Float(sums[sh.lender]), 1) * sh.weight
         sh.total += sh.phase.x / sh.phase.y
-    values[thread_position().x] = sh.total / (PERIOD**2 * FIXED_ONE)
+    values[me] = sh.total / (PERIOD**2 * FIXED_ONE)
 
 
 @KernelSource
@@ -90,15 +96,21 @@ def fit(
     points: Buffer[Point],
     values: Buffer[Float],
     first_layer: Int,
+    span: Int,
     layers: Output[Vec3],
 ) -> None:
-    """Each layer of `values` as a value and its slopes by the triangle's weights."""
+    """Each layer of `values` as a value and its slopes by the triangle's weights.
+
+    Slopes are measured to the texels `span` away on each side, or to nearer ones at an edge.
+    """
     me = thread_position().x
     sh.texel, sh.bits, sh.point = listed_texel(blocks), links[me], points[me]
-    sh.right, sh.left, sh.up, sh.down = (
-        select((sh.bits >> link_bit(*offset) & 1) == 1, thread_at(sh.texel + offset), me)
-        for offset in ((1, 0), (-1, 0), (0, 1), (0, -1))
-    )
+
+    def towards(x: int, y: int) -> Any:
+        near, far = ((sh.bits >> link_bit(x * n, y * n) & 1) == 1 for n in (1, span))
+        return select(near, thread_at(sh.texel + IVec2(x, y) * select(far, span, 1)), me)
+
+    sh.right, sh.left, sh.up, sh.down = towards(1, 0), towards(-1, 0), towards(0, 1), towards(0, -1)
     sh.u = normalize(sh.point.edge_b)
     sh.v = normalize(cross(cross(sh.u, normalize(sh.point.edge_c)), sh.u))
 

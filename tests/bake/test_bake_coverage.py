@@ -63,6 +63,25 @@ def test_a_white_cube_is_white_in_its_margins_and_at_every_mip_level():
     assert (baked(shapes.cube(), white, 256, margin=8).images["base_color"] == 255).all()
 
 
+def test_islands_keep_their_own_colours_under_mip_mapping():
+    """The islands are 14 texels apart, so a filter of 4 must not reach from one to the next."""
+
+    @material
+    def by_face(sh, s):
+        return PBR(base_color=Color(s.normal * 0.5 + 0.5))
+
+    cube = shapes.cube()
+    image = baked(cube, by_face, 256, samples=4, margin=8).images["base_color"]
+    for level in (1, 2):
+        side = 256 >> level
+        mip = image.reshape(side, 2**level, side, 2**level, 4).mean(axis=(1, 3))
+        for corners in cube.bake_uv.reshape(6, 4, 2):
+            (left, bottom), (right, top) = np.floor(corners[[0, 3]] * side - 0.5).astype(int)
+            read_bilinearly = mip[bottom : top + 2, left : right + 2]
+            assert (read_bilinearly == mip[bottom + 4, left + 4]).all()
+    assert len(np.unique(image.reshape(-1, 4), axis=0)) == 6
+
+
 @pytest.mark.parametrize("samples", [1, 4])
 def test_an_island_thinner_than_a_texel_gets_its_own_colour(samples):
     uv = np.array(rectangle(0, 0, 0.5, 1) + rectangle(0.5601, 0.1, 0.5604, 0.9))
