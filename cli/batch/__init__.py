@@ -1,0 +1,1 @@
+"""`shadeloom batch`: many bakes, each an ordinary `shadeloom bake` in a process that may die."""
