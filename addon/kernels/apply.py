@@ -26,7 +26,7 @@ def apply(outcome: Outcome) -> None:
             for obj in objects.values():
                 journal.callback(obj.data.update)
             for change in outcome.meshes:
-                store(objects[change.subject], change, request.kernel.name, journal)
+                store(objects[change.subject], change, request, journal)
             spent = store_images(outcome, journal)
             journal.pop_all()
         bpy.data.batch_remove(spent)

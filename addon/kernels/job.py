@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -20,7 +20,7 @@ class Request:
     bindings: Mapping[str, str] = field(default_factory=dict)
     domain: str = "AUTO"
     size: tuple[int, int] = (0, 0)  # of output images; 0 to take it from the scene
-    frames: Sequence[int] = ()  # none, for a single result at the current frame
+    frames: range = range(0)  # none, for a single result at the current frame
     directory: Path | None = None  # for sequences of images
     backend: str = "wgpu"
 

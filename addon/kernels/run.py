@@ -60,8 +60,8 @@ def steps(objects: Sequence[Any], request: Request) -> Steps[Outcome]:
 def _frames(text: str) -> range:
     if not text.strip():
         return range(0)
-    found = re.fullmatch(r"\s*([0-9]{1,6})\s*-\s*([0-9]{1,6})\s*", text)
-    frames = range(int(found[1]), int(found[2]) + 1) if found else range(0)
+    found = re.fullmatch(r"(-?[0-9]{1,6})-(-?[0-9]{1,6})(?::([1-9][0-9]{0,5}))?", text.strip())
+    frames = range(int(found[1]), int(found[2]) + 1, int(found[3] or 1)) if found else range(0)
     if not 0 < len(frames) <= MAX_FRAMES:
-        raise ShadeloomError(f"Frames are written as 1-24, and are {MAX_FRAMES} at most")
+        raise ShadeloomError(f"Frames are written as 1-24 or 1-24:2, and are {MAX_FRAMES} at most")
     return frames

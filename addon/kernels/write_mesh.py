@@ -11,11 +11,11 @@ from ...edsl.errors import ShadeloomError
 from ..journal import Journal
 from ..mesh_arrays import read
 from .domains import Array
-from .job import MeshChange, numbered
+from .job import MeshChange, Request, numbered
 from .mesh_values import STORAGE, TRANSPOSED, attribute_rows, group_members
 
 
-def store(obj: Any, change: MeshChange, kernel_name: str, journal: Journal) -> None:
+def store(obj: Any, change: MeshChange, request: Request, journal: Journal) -> None:
     """Make one change."""
     goal, name = change.destination, numbered(change.destination.name, change.frame)
     if goal.kind == "attribute":
@@ -25,7 +25,7 @@ def store(obj: Any, change: MeshChange, kernel_name: str, journal: Journal) -> N
     elif change.frame is None:
         _store_positions(obj, change.rows, journal)
     else:
-        _store_frame(obj, numbered(kernel_name[:50], change.frame), change, journal)
+        _store_frame(obj, change, request, journal)
 
 
 def _store_attribute(
@@ -111,8 +111,10 @@ def _depends_on(key: Any, base: Any) -> bool:
     return base in seen
 
 
-def _store_frame(obj: Any, name: str, change: MeshChange, journal: Journal) -> None:
+def _store_frame(obj: Any, change: MeshChange, request: Request, journal: Journal) -> None:
     """A shape key that is at full strength in its frame, and off in the frames beside it."""
+    assert change.frame is not None
+    name = numbered(request.kernel.name[:50], change.frame)
     if not obj.data.shape_keys:
         journal.callback(obj.shape_key_clear)
         obj.shape_key_add(name="Basis", from_mix=False)
@@ -122,18 +124,17 @@ def _store_frame(obj: Any, name: str, change: MeshChange, journal: Journal) -> N
     if (key := keys.key_blocks.get(name)) is None:
         key = obj.shape_key_add(name=name, from_mix=False)
         journal.callback(obj.shape_key_remove, key)
-        _animate(key, change, journal)
+        _animate(key, change.frame, request.frames.step, journal)
     journal.set(key, "relative_key", base)
     _move(key.data, change.rows, journal)
 
 
-def _animate(key: Any, change: MeshChange, journal: Journal) -> None:
-    assert change.frame is not None
+def _animate(key: Any, peak: int, step: int, journal: Journal) -> None:
     keys, actions = key.id_data, set(bpy.data.actions)
     if keys.animation_data is None:
         journal.callback(keys.animation_data_clear)
     journal.callback(lambda: bpy.data.batch_remove(set(bpy.data.actions) - actions))
-    for frame in range(change.frame - 1, change.frame + 2):
-        key.value = float(frame == change.frame)
+    for frame in (peak - step, peak, peak + step):
+        key.value = float(frame == peak)
         key.keyframe_insert("value", frame=frame)
         journal.callback(key.keyframe_delete, "value", frame=frame)
