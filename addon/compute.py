@@ -8,6 +8,8 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from ..bake.atlas import pack_atlas
 from ..bake.baker import bake
 from ..bake.density import sized_for
@@ -16,6 +18,9 @@ from ..bake.job import Part, Progress, Settings
 from ..bake.maps import Maps
 from ..bake.mesh import Floats
 from ..bake.png import encode_map
+from ..bake.sequence import share_of
+from ..bake.vertex_colors import channel_colors, for_gltf
+from ..bake.vertices import bake_vertices
 from ..edsl.errors import ShadeloomError
 from ..gltf.bake import MAX_TEXELS
 from ..gltf.materials import alpha_mode
@@ -39,6 +44,8 @@ class _Job(NamedTuple):
 def compute(plan: Plan, progress: Progress | None = None) -> Result:
     """Bake all that the plan asks for."""
     result = Result(plan, {}, {s: s.bake_uv for s in plan.surfaces}, list(plan.warnings))
+    if plan.request.vertex_channel:
+        return _paint(result, progress)
     jobs = _jobs(plan, result.bake_uv)
     names = distinct_names(job.name for job in jobs)
     every = [_settings(plan, name, job) for name, job in zip(names, jobs, strict=True)]
@@ -61,6 +68,28 @@ def compute(plan: Plan, progress: Progress | None = None) -> Result:
         report(_BAKING_SHARE - 1, f"Encoding {name}")
         texture = _encode(name, job, maps, as_png=not plan.request.for_folder)
         result.textures.update(dict.fromkeys(job.groups, texture))
+    return result
+
+
+def _paint(result: Result, progress: Progress | None) -> Result:
+    plan, request = result.plan, result.plan.request
+    parts, members = Parts(plan), [(s, group) for s in plan.surfaces for group in s.groups]
+    settings = replace(request.settings, frame=plan.frame, time=plan.time)
+    for number, (surface, group) in enumerate(members):
+        part, share = parts.of(surface, group, group.faces), 1 / len(members)
+        with script_errors():
+            values = bake_vertices(part, settings, share_of(progress, number * share, share))
+        colors, maps, mode = for_gltf(values)
+        if not request.for_export:
+            colors = channel_colors(values, request.vertex_channel)
+            maps = replace(maps, warnings=values.warnings)
+        corners = result.colors.setdefault(surface, np.ones((len(surface.uv), 4), np.float32))
+        corners[surface.triangles[surface.inside(group.faces)]] = colors[part.mesh.triangles]
+        result.textures[group] = TextureSet(
+            group.name, group.double_sided, {FIRST_TILE: maps}, {FIRST_TILE: {}}, mode, False
+        )
+        result.warnings.extend(f"{group.name}: {warning}" for warning in maps.warnings)
+    refuse_warnings(request, result.warnings)
     return result
 
 

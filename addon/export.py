@@ -101,10 +101,10 @@ def _replace_proxies(document: Document, proxies: Sequence[tuple[TextureSet, int
         if (number := _pop_extra(proxy, PROXY)) is not None:
             texture, tile = proxies[number]
             held = proxy["pbrMetallicRoughness"].get("baseColorTexture", {})
-            look = Look(texture.repeats, held.get("texCoord", 0), texture.files[tile])
+            uv_set = held.get("texCoord", 0)
+            look = Look(texture.repeats, uv_set, texture.files[tile], texture.alpha_mode)
             baked = build_material(texture.maps[tile], proxy["name"], textures, look)
-            baked |= {"name": proxy["name"], "alphaMode": texture.alpha_mode}
-            materials[index] = inheriting(baked, proxy)
+            materials[index] = inheriting(baked | {"name": proxy["name"]}, proxy)
 
 
 def _fold_carriers(root: dict[str, Any]) -> None:
@@ -116,6 +116,8 @@ def _fold_carriers(root: dict[str, Any]) -> None:
         for index in list(node.get("children", ())):
             child = nodes[index]
             if CARRIER not in child.get("name", "") or "mesh" not in child or "mesh" in node:
+                continue
+            if child.keys() & {"rotation", "translation"}:
                 continue
             if "scale" in child:
                 if len(node["children"]) > 1 or parent in scaling:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import bmesh
@@ -87,30 +88,32 @@ def _complete(obj: Any, frozen: Any, warnings: list[Any], journal: Journal) -> A
 
 def apply_scale(mesh: Any, scale: Any) -> None:
     """Scale a mesh and its shape keys. Normals turn as they would under the object's scale."""
-    normals = unit(arrays.read(mesh.corner_normals, "vector", 3) / scale)
-    mesh.transform(Matrix.Diagonal((*scale, 1)), shape_keys=True)
-    _set_normals(mesh, normals)
-
-
-def _set_normals(mesh: Any, normals: Any) -> None:
-    if not np.allclose(normals, arrays.read(mesh.corner_normals, "vector", 3), atol=1e-4):
-        mesh.normals_split_custom_set(normals)
+    with _carrying(mesh, unit(arrays.read(mesh.corner_normals, "vector", 3) / scale)):
+        mesh.transform(Matrix.Diagonal((*scale, 1)), shape_keys=True)
+        if np.prod(scale) < 0:
+            mesh.flip_normals()
 
 
 def split_ngons(mesh: Any) -> None:
     """Triangulate faces of five or more corners, for which Blender computes no tangents."""
     if arrays.read(mesh.polygons, "loop_total", 1, np.int32).max(initial=0) < 5:
         return
-    normals = arrays.read(mesh.corner_normals, "vector", 3)
-    mesh.attributes.new(_NORMALS, "FLOAT_VECTOR", "CORNER").data.foreach_set(
-        "vector", normals.ravel()
-    )
-    geometry: Any = bmesh.new()
-    geometry.from_mesh(mesh)
-    ngons = [face for face in geometry.faces if len(face.verts) > 4]
-    bmesh.ops.triangulate(geometry, faces=ngons, ngon_method="EAR_CLIP")
-    geometry.to_mesh(mesh)
-    geometry.free()
+    with _carrying(mesh, arrays.read(mesh.corner_normals, "vector", 3)):
+        geometry: Any = bmesh.new()
+        geometry.from_mesh(mesh)
+        ngons = [face for face in geometry.faces if len(face.verts) > 4]
+        bmesh.ops.triangulate(geometry, faces=ngons, ngon_method="EAR_CLIP")
+        geometry.to_mesh(mesh)
+        geometry.free()
+
+
+@contextmanager
+def _carrying(mesh: Any, normals: Any) -> Iterator[None]:
+    """The mesh ends with these normals, however its corners are moved or copied."""
+    stored = mesh.attributes.new(_NORMALS, "FLOAT_VECTOR", "CORNER")
+    stored.data.foreach_set("vector", normals.astype(np.float32).ravel())
+    yield
     normals = arrays.read(mesh.attributes[_NORMALS].data, "vector", 3)
     mesh.attributes.remove(mesh.attributes[_NORMALS])
-    _set_normals(mesh, normals)
+    if not np.allclose(normals, arrays.read(mesh.corner_normals, "vector", 3), atol=1e-4):
+        mesh.normals_split_custom_set(normals)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import sys
 from contextlib import ExitStack
 from dataclasses import replace
@@ -14,7 +15,7 @@ from .properties import is_stored
 
 _HOOK_NAME = "glTF2ExportUserExtension"  # the exporter looks for it in each enabled add-on
 _PANEL_KEY = "Shadeloom"
-_IOR = "KHR_materials_ior"
+_IOR, _SPECULAR = "KHR_materials_ior", "KHR_materials_specular"
 
 
 class ExportExtension:
@@ -30,15 +31,14 @@ class ExportExtension:
         if bakes_on_export(bpy.context.scene):
             settings["pre_export_callbacks"].append(self._stage)
 
-    def gather_material_hook(self, exported: Any, material: Any, _settings: Any) -> None:
+    def gather_material_hook(self, exported: Any, *_rest: Any) -> None:
         """The exporter drops an index of refraction that comes without other extensions."""
-        from io_scene_gltf2.io.com.gltf2_io_extensions import Extension  # type: ignore[import-not-found]
-
-        if (ior := self._iors.get(material.name, 1.5)) != 1.5:
-            exported.extensions = {
-                **(exported.extensions or {}),
-                _IOR: Extension(_IOR, {"ior": max(float(ior), 1.0)}, required=False),
-            }
+        if (ior := self._iors.get(exported.name, 1.5)) != 1.5:
+            kind = importlib.import_module("io_scene_gltf2.io.com.gltf2_io_extensions").Extension
+            exported.extensions[_IOR] = kind(_IOR, {"ior": max(ior, 1.0)}, required=False)
+            # One that changes nothing is enough.
+            other = exported.extensions.setdefault(_SPECULAR, kind(_SPECULAR, {}, required=False))
+            other.extension.setdefault("specularFactor", 1.0)
 
     def gather_gltf_hook(self, _active: int, scenes: list[Any], *_rest: Any) -> None:
         """The exporter has read the scene. All that can fail from here on is writing files."""

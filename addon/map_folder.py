@@ -13,6 +13,7 @@ from ..bake.job import Progress
 from ..bake.outputs import OutputFormat
 from ..bake.sequence import write_maps
 from ..edsl.errors import ShadeloomError
+from . import bundled
 from .plan import Request, Result
 from .scene_bake import scene_baker
 
@@ -21,6 +22,8 @@ def export_maps(request: Request, options: Any, progress: Progress | None) -> Re
     """Write what the properties of `shadeloom.export_maps` ask for. Gives the first frame."""
     folder, frames = _folder(options.directory), _frames(options)
     normals = None if options.normals == "auto" else options.normals
+    if options.format != "png":
+        bundled.expose("OpenImageIO")
     form = OutputFormat(options.format, options.packing, normals, options.quality)
     bits = max(int(options.bits), form.least_bits)
     settings = replace(request.settings, bits=bits, height_map=options.height_map)

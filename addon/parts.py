@@ -6,8 +6,8 @@ from typing import Any
 
 from ..bake.job import Part
 from ..bake.mesh import Mesh
+from ..bake.stretch import stretched
 from ..bake.tangents import build_mesh
-from . import stretch
 from .plan import Group, Plan, Surface
 
 
@@ -22,21 +22,19 @@ class Parts:
     def of(self, surface: Surface, group: Group, faces: Any) -> Part:
         """Some faces of a group whose material is traced."""
         assert group.material is not None
-        material, values, matrix = group.material, group.values, surface.matrix
-        if surface.stretch is not None:
-            material, matrix = stretch.Unstretched(material), matrix / (*surface.stretch, 1)
-            values = {**values, stretch.PARAMETER: surface.stretch}
+        stretch = surface.stretch
         whole = self._mesh(surface)
-        return Part(
+        part = Part(
             whole if faces.all() else whole.select(surface.inside(faces)),
-            material,
-            values,
-            matrix,
+            group.material,
+            group.values,
+            surface.matrix if stretch is None else surface.matrix / (*stretch, 1),
             whole=whole,
             occluders=self._plan.occluders,
             high=[part for high in surface.high for part in self._all_of(high)],
             reach=self._plan.request.reach,
         )
+        return stretched(part, stretch)
 
     def _all_of(self, surface: Surface) -> list[Part]:
         if surface not in self._high:

@@ -128,7 +128,9 @@ class _Wiring:
     def build(self, alpha_mode: str) -> None:
         inputs = self.bsdf.inputs
         for channel, (name, factor) in _INPUTS.items():
-            self.feed(inputs[name], self.value(channel, factor))
+            # The exporter would write a coat for a roughness that is not Blender's default.
+            if channel != "clearcoat_roughness" or not self.is_default("clearcoat"):
+                self.feed(inputs[name], self.value(channel, factor))
         if alpha_mode != "OPAQUE":
             alpha = self.value("alpha")
             self.feed(inputs["Alpha"], self.math("ROUND", alpha) if alpha_mode == "MASK" else alpha)

@@ -10,6 +10,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
+from ..bake.stretch import is_directed, mirrors
 from . import current, evaluate, materials
 from . import mesh_arrays as arrays
 from .apply import find_objects
@@ -61,7 +62,7 @@ class _Dresser:
         self.bakes_of = Counter(group.source for group in result.textures)
 
     def dress(self, piece: Piece, surface: Surface | None, obj: Any) -> None:
-        stretch = self.stretch(surface, obj) if surface else None
+        stretch = self.stretch(piece, surface, obj) if surface else None
         if stretch is not None:
             piece.placements = [np.diag((*1 / stretch, 1))]
             piece.is_stretched = True
@@ -83,22 +84,24 @@ class _Dresser:
             if self.result.has_new_uv(surface):
                 whole = np.logical_or.reduce([group.faces for group in surface.groups]).all()
                 _add_uv(mesh, uv_map, self.result.bake_uv[surface], first=bool(whole))
-            if stretch is not None:
-                apply_scale(mesh, stretch)
             if surface in self.result.colors:
                 arrays.write_colors(mesh, COLORS, self.result.colors[surface])
             else:
                 mesh.uv_layers.active = mesh.uv_layers[uv_map]  # the one that tangents are for
+            if stretch is not None:
+                apply_scale(mesh, stretch)
         arrays.set_materials(mesh, slots)
 
-    def stretch(self, surface: Surface, obj: Any) -> Any:
+    def stretch(self, piece: Piece, surface: Surface, obj: Any) -> Any:
         """The scale to apply to the mesh, where its maps depend on that."""
         every = [maps for g in surface.groups for maps in self.result.textures[g].maps.values()]
-        directed = ("normal", "clearcoat_normal", "anisotropy")
-        flat = all(name in maps.constants for maps in every for name in directed)
         # The exporter applies the whole transform to a mesh with a skin.
         skinned = any(modifier.type == "ARMATURE" and modifier.object for modifier in obj.modifiers)
-        return None if flat or skinned else surface.stretch
+        if skinned or piece.is_instanced or not any(map(is_directed, every)):
+            return None
+        if mirrors(surface.matrix):  # On all axes, which is how Blender takes a mirror apart.
+            return -(np.ones(3) if surface.stretch is None else surface.stretch)
+        return surface.stretch
 
     def material(self, piece: Piece, group: Group, tile: int, uv_map: str) -> Any:
         texture = self.result.textures[group]

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..bake.dependence import Dependence
 from ..bake.mesh import Floats
+from ..bake.stretch import uneven_scale
 from ..edsl.basic_types import Color, Float
 from ..edsl.errors import ShadeloomError
 from ..edsl.material import Material
@@ -23,7 +24,6 @@ from .evaluate import Piece
 from .likeness import dependence_of, likeness
 from .plan import BAKE_UV, Group, Plan, Surface, refuse_warnings
 from .procedural import active_output, is_procedural
-from .stretch import uneven_scale
 from .uv_layout import keep_layout, lay_out, source_uv_name
 
 

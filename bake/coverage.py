@@ -87,13 +87,17 @@ class Coverage:
     def _rasterise(self, meshes: Sequence[Mesh]) -> Iterator[Chunk]:
         band, upload, first = self.band, self.device.upload, 0
         for number, mesh in enumerate(meshes):
-            for start in range(0, len(mesh.triangles), _CHUNK_TRIANGLES):
-                some = mesh.select(slice(start, start + _CHUNK_TRIANGLES))
+            order = _in_band(mesh, band)
+            for start in range(0, len(order), _CHUNK_TRIANGLES):
+                selection = order[start : start + _CHUNK_TRIANGLES]
+                some = mesh.select(selection)
                 corners = texel_corners(some, band.width, band.height) - (0, band.bottom)
                 kept = visible(corners, band.size)
                 if not len(kept):
                     continue
-                shapes = footprints(corners[:, kept], band.size)
+                if len(kept) < len(selection):
+                    selection, some, corners = selection[kept], some.select(kept), corners[:, kept]
+                shapes = footprints(corners, band.size)
                 if first + len(kept) > MOST_TRIANGLES or shapes.spans >= 2**31:
                     raise ShadeloomError(
                         "too many triangles lie on one set of maps: bake fewer at once"
@@ -107,8 +111,8 @@ class Coverage:
                     width=band.width,
                     keys=self.keys,
                 )
-                records = _records(some.select(kept), corners[:, kept])
-                yield Chunk(number, kept + start, first, upload(Triangle._layout, records))
+                records = upload(Triangle._layout, _records(some, corners))
+                yield Chunk(number, selection, first, records)
                 first += len(kept)
 
     def _survey(self) -> tuple[DeviceArray, DeviceArray, NDArray[np.int32]]:
@@ -156,11 +160,28 @@ def threads_for(blocks: DeviceArray) -> int:
     return blocks.shape[0] * BLOCK**2
 
 
+def _in_band(mesh: Mesh, band: Band) -> NDArray[np.intp]:
+    """The triangles that may reach a band. If they fill several chunks, from the bottom up.
+
+    Each chunk is shaded over all the blocks that it touches, so chunks must not be interleaved.
+    """
+    if len(mesh.triangles) <= _CHUNK_TRIANGLES:
+        return np.arange(len(mesh.triangles))
+    heights = np.ascontiguousarray(mesh.bake_uv[:, 1]) * band.height - band.bottom
+    a, b, c = (heights.take(corner) for corner in mesh.triangles.T)
+    low, high = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
+    near = np.flatnonzero((high > -1) & (low < band.size[1] + 1))
+    if len(near) <= _CHUNK_TRIANGLES:
+        return near
+    rows = (low[near].clip(0) // BLOCK).astype(np.uint16)  # which numpy sorts in linear time
+    return near[np.argsort(rows, kind="stable")]
+
+
 def _records(mesh: Mesh, corners: NDArray[np.float64]) -> dict[str, Any]:
     sources = mesh.positions, mesh.normals, mesh.tangents, mesh.uv, mesh.generated
     return {
         name: dict(
-            zip(Corner._fields, [texel, *(array[vertices] for array in sources)], strict=True)
+            zip(Corner._fields, [texel, *(x.take(vertices, axis=0) for x in sources)], strict=True)
         )
         for name, texel, vertices in zip(Triangle._fields, corners, mesh.triangles.T, strict=True)
     }

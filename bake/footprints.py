@@ -16,7 +16,7 @@ _SMALLEST_AREA = 1e-9  # doubled, in square texels
 
 def texel_corners(mesh: Mesh, width: int, height: int) -> NDArray[np.float64]:
     """(3, triangles, 2), in texels."""
-    return mesh.bake_uv[mesh.triangles.T].astype(np.float64) * (width, height)
+    return mesh.bake_uv.take(mesh.triangles.T, axis=0).astype(np.float64) * (width, height)
 
 
 def _doubled_area(corners: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -37,7 +37,7 @@ def visible(corners: NDArray[np.float64], size: tuple[int, int]) -> NDArray[np.i
     """The triangles that have an area, and reach a texel."""
     with np.errstate(invalid="ignore"):
         area = np.abs(_doubled_area(corners))
-        reaches = (_bounds(corners, size)[1] > 0).all(axis=1)
+        reaches = np.minimum(*_bounds(corners, size)[1].T) > 0
         return np.flatnonzero(np.isfinite(area) & (area > _SMALLEST_AREA) & reaches)
 
 
@@ -57,9 +57,14 @@ def footprints(corners: NDArray[np.float64], size: tuple[int, int]) -> Footprint
     fields = {"first": first.astype(np.int32), "size": extent.astype(np.int32)}
     for start, name in enumerate(("edge_a", "edge_b", "edge_c")):
         along = corners[(start + 1) % 3] - corners[start]
-        inward = along[:, ::-1] * (-1, 1) * (np.sign(area) / np.hypot(*along.T))[:, None]
-        offset = np.einsum("ij,ij->i", first + 0.5 - corners[start], inward)
-        fields[name] = np.column_stack([inward, offset]).astype(np.float32)
+        (x, y), (from_x, from_y) = along.T, (first + 0.5 - corners[start]).T
+        scale = np.sign(area) / np.sqrt(x * x + y * y)
+        fields[name] = edge = np.empty((len(area), 3), np.float32)
+        edge[:, 0], edge[:, 1], edge[:, 2] = (
+            -y * scale,
+            x * scale,
+            (from_y * x - from_x * y) * scale,
+        )
     counts = (np.ceil(extent[:, 0] / SPAN) * extent[:, 1]).astype(np.int64)
     ends = np.cumsum(counts)
     return Footprints(fields, ends - counts, int(ends[-1]))

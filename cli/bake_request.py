@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ _LAST_FRAME = 1_048_574
 _EXCLUSIVE = (
     ("size", "density"),
     ("frame", "frames"),
-    *(("vertex_colors", name) for name in ("size", "density", "atlas", "high_poly")),
+    *(("vertex_colors", name) for name in ("size", "density", "atlas")),
 )
 
 
@@ -170,6 +171,10 @@ def _form(arguments: argparse.Namespace) -> OutputFormat | None:
             f"For a folder of this name, write {output}{os.sep}"
         )
     image = arguments.format and arguments.format.lower().replace("jpg", "jpeg")
+    if image not in (None, "png") and not find_spec("OpenImageIO") and find_spec("bpy"):
+        from ..addon import bundled
+
+        bundled.expose("OpenImageIO")
     others = {name: getattr(arguments, name) for name in ("packing", "normals", "quality")}
     return OutputFormat(**_given(image=image, **others))
 

@@ -6,15 +6,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 from ..bake.baker import bake
 from ..bake.density import sized_for
 from ..bake.dependence import dependence
 from ..bake.job import Part, Progress, Settings
 from ..bake.sequence import share_of
+from ..bake.stretch import is_directed, stretched
+from ..bake.vertex_colors import for_gltf
+from ..bake.vertices import bake_vertices
 from ..edsl.errors import ShadeloomError
 from ..edsl.material import Material
-from .layout import Layout, Needs, TextureSet, lay_out, open_model
+from .layout import Layout, Needs, TextureSet, lay_out, open_model, write_colors
 from .model import BakedModel
 from .scene import naming
 
@@ -42,6 +46,7 @@ class Model:
         self._path, self._density = Path(source), density
         self._needs = Needs(atlas=atlas, high_poly=tuple(high_poly), reach=reach)
         self._latest: tuple[Needs, Layout] | None = None
+        self._directed: WeakSet[Material] = WeakSet()
         with naming(self._path):
             self._document = open_model(source)
 
@@ -55,7 +60,11 @@ class Model:
         """Bake onto every surface. UVs and tangents are those of the last bake, if they suit."""
         values, settings = values or {}, settings or Settings()
         share_of(progress, 0, 1)(0.0, "Reading the model")
-        layout = self._layout(material, values, size=min(settings.width, settings.height))
+        needs = self._needs_of(material, values, size=min(settings.width, settings.height))
+        needs = replace(needs, even=material in self._directed)
+        if self._latest is None or self._latest[0] != needs:
+            self._latest = needs, self._lay_out(needs)
+        layout = self._latest[1]
         parts = {name: self._parts(layout, x, material, values) for name, x in layout.sets.items()}
         with naming(self._path):
             sized = {name: sized_for(each, settings, self._density) for name, each in parts.items()}
@@ -63,23 +72,44 @@ class Model:
                 raise ShadeloomError(
                     f"it needs {len(parts)} sets of maps, too many at this size: use one atlas"
                 )
-        sets = {
-            name: bake(parts[name], sized[name], share_of(progress, k / len(parts), 1 / len(parts)))
-            for k, name in enumerate(parts)
-        }
-        return BakedModel(layout, sets, material.name)
+        sets, share = {}, 1 / len(parts)
+        # Only its maps tell whether a material needs even scale, so those that would tell go first.
+        unsure = {name for name, each in layout.sets.items() if each.meshes & layout.uneven}
+        for number, name in enumerate(sorted(parts, key=lambda name: name not in unsure)):
+            sets[name] = bake(parts[name], sized[name], share_of(progress, number * share, share))
+            if name in unsure and is_directed(sets[name]):
+                self._directed.add(material)
+                return self.bake(material, values, settings, progress)
+        return BakedModel(layout, {name: sets[name] for name in parts}, material.name)
 
-    def _layout(self, material: Material, values: Mapping[str, Any], **more: Any) -> Layout:
+    def bake_vertices(
+        self,
+        material: Material,
+        values: Mapping[str, Any] | None = None,
+        settings: Settings | None = None,
+        progress: Progress | None = None,
+    ) -> BakedModel:
+        """Bake to COLOR_0, with no maps."""
+        values, maps, modes = values or {}, {}, {}
+        layout = self._lay_out(self._needs_of(material, values, to_vertices=True))
+        share = 1 / len(layout.sets)
+        for number, (name, members) in enumerate(layout.sets.items()):
+            (part,) = self._parts(layout, members, material, values)
+            found = bake_vertices(part, settings, share_of(progress, number * share, share))
+            colors, maps[name], modes[name] = for_gltf(found)
+            write_colors(layout, name, members.members[0], colors)
+        return BakedModel(layout, maps, material.name, modes)
+
+    def _needs_of(self, material: Material, values: Mapping[str, Any], **more: Any) -> Needs:
         reads = dependence([(material, values)])
-        needs = replace(self._needs, attributes=material.attributes(values), reads=reads, **more)
-        latest = self._latest
-        if latest is None or latest[0] != needs:
-            with naming(self._path):
-                self._latest = latest = needs, lay_out(self._document.copy(), needs)
+        return replace(self._needs, attributes=material.attributes(values), reads=reads, **more)
+
+    def _lay_out(self, needs: Needs) -> Layout:
         with naming(self._path):
-            if not latest[1].sets:
+            layout = lay_out(self._document.copy(), needs)
+            if not layout.sets:
                 raise ShadeloomError("it has no triangles to bake on")
-        return latest[1]
+        return layout
 
     def _parts(
         self, layout: Layout, members: TextureSet, material: Material, values: Mapping[str, Any]
@@ -87,16 +117,12 @@ class Model:
         def part(mesh: Any, matrix: Any, **more: Any) -> Part:
             return Part(mesh, material, values, matrix, occluders=layout.occluders, **more)
 
-        return [
-            part(
-                member.mesh,
-                member.matrix,
-                whole=member.whole,
-                high=[part(*high) for high in member.high],
-                reach=self._needs.reach,
-            )
-            for member in members.members
-        ]
+        parts = []
+        for member in members.members:
+            high, reach = [part(*each) for each in member.high], self._needs.reach
+            low = part(member.mesh, member.matrix, whole=member.whole, high=high, reach=reach)
+            parts.append(stretched(low, layout.stretches.get(member.mesh_number)))
+        return parts
 
 
 def bake_model(

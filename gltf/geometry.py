@@ -73,6 +73,12 @@ def read_geometry(document: Document, index: int) -> Geometry | None:
     )
 
 
+def read_triangles(document: Document, primitive: Json, mesh: int) -> Array:
+    """A primitive's triangles, whether they are a list, a strip or a fan."""
+    indices = _read_vertices(document, primitive, mesh)[1]
+    return _triangulate(indices, primitive.get("mode", pygltflib.TRIANGLES))
+
+
 def read_attribute(document: Document, geometry: Geometry, name: str) -> Array:
     """An attribute at each vertex. A primitive that lacks it gives zero, or white for a colour."""
     is_uv, is_color = name.startswith("TEXCOORD_"), name.lstrip("_").startswith("COLOR_")

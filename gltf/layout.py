@@ -22,6 +22,7 @@ from ..bake.uv_check import FIRST_TILE, Fit, fit
 from .accessors import add_indices, add_vectors, mend_bounds
 from .axes import flip_v, to_gltf
 from .document import Document, remove_extension
+from .evening import even_out, stretch_of
 from .geometry import Geometry, read_attribute, read_geometry, to_mesh, write_primitive
 from .rearrange import separate_instances, split_tiles, take_out
 from .scene import Placement, placements
@@ -42,6 +43,7 @@ class Needs:
     high_poly: tuple[str, ...] = ()
     reach: float = 0.0
     to_vertices: bool = False  # whether there will be no maps, and so no need of sound UVs
+    even: bool = False  # whether the maps depend on tangent space, which scale must not bend
 
 
 class Member(NamedTuple):
@@ -63,6 +65,10 @@ class TextureSet(NamedTuple):
     repeats: bool = False  # whether its UVs lie outside the unit square
 
     @property
+    def meshes(self) -> set[int]:
+        return {member.mesh_number for member in self.members}
+
+    @property
     def coverage(self) -> float:
         """The share of the maps that is used."""
         meshes = (member.mesh for member in self.members)
@@ -78,6 +84,8 @@ class Layout:
     warnings: list[str] = field(default_factory=list)
     new_uvs: bool = False
     occluders: Sequence[Occluder] = ()
+    stretches: dict[int, Array] = field(default_factory=dict)  # by mesh, the scale applied to it
+    uneven: set[int] = field(default_factory=set)  # the meshes that `Needs.even` would change
     _changes: dict[str, dict[str, None]] = field(default_factory=dict)
 
     def note(self, subject: str, change: str) -> None:
@@ -149,6 +157,8 @@ def lay_out(document: Document, needs: Needs) -> Layout:
     uses: dict[int, list[Placement]] = {}
     for place in placements(document):
         uses.setdefault(place.mesh, []).append(place)
+        if not needs.even and stretch_of(document, place) is not None:
+            layout.uneven.add(place.mesh)
     items = []
     for index in range(len(document.all("meshes"))):
         places = uses.get(index, [])
@@ -186,9 +196,15 @@ def _rearrange(layout: Layout, needs: Needs) -> Surroundings:
         take_out(document, around.high_nodes)
     for subject, change in around.notes:
         layout.note(subject, change)
-    for index in separate_instances(document, placements(document), needs.reads):
+    for index in separate_instances(document, needs.reads):
         name = document.root["meshes"][index].get("name") or f"mesh_{index}"
         layout.note(name, "the material depends on where it is, so its instances became copies")
+    if needs.even:
+        layout.stretches, parents = even_out(document)
+        around.high |= {k: around.high[node] for k, node in parents.items() if node in around.high}
+        for index in layout.stretches:
+            name = document.root["meshes"][index].get("name") or f"mesh_{index}"
+            layout.note(name, "uneven or negative scale was applied, so that all viewers agree")
     return around
 
 
@@ -223,6 +239,9 @@ def _prepare(layout: Layout, index: int, uses: list[Placement], needs: Needs) ->
         )
     elif len(uses) > 1:
         layout.note(name, "instances share one bake")
+    if index in layout.stretches:
+        flipped = np.where(layout.stretches[index] < 0, 1 - geometry.generated, geometry.generated)
+        geometry = replace(geometry, generated=flipped)
     uv = read_attribute(document, geometry, "TEXCOORD_0")
     groups, problems = [_Group(list(range(len(geometry.primitives))))], dict[int, Sequence[str]]()
     if not needs.to_vertices:
@@ -294,13 +313,24 @@ def _write(layout: Layout, item: _Item) -> None:
                 free = next(name for name in sets if name not in attributes)
                 _rename(primitive, "TEXCOORD_0", free)
                 layout.note(item.name, f"the old UVs are now {free}")
-        if colors := [name for name in attributes if name.startswith("COLOR_")]:
-            for name in colors:
-                _rename(primitive, name, f"_{name}")
-            layout.note(item.name, "COLOR_n is now _COLOR_n, or viewers would tint the bake")
-        if remove_extension(primitive, "KHR_materials_variants"):
-            layout.note(item.name, "material variants were replaced too")
+        _clear_looks(layout, item.name, primitive)
         write_primitive(layout.document, item.geometry, number, added)
+
+
+def write_colors(layout: Layout, name: str, member: Member, colors: Array) -> None:
+    """Give a member's primitives COLOR_0, from RGBA at the vertices of its mesh."""
+    for number in member.numbers:
+        _clear_looks(layout, name, member.geometry.primitives[number])
+        write_primitive(layout.document, member.geometry, number, {"COLOR_0": colors})
+
+
+def _clear_looks(layout: Layout, name: str, primitive: Json) -> None:
+    if colors := [old for old in primitive["attributes"] if old.startswith("COLOR_")]:
+        for old in colors:
+            _rename(primitive, old, f"_{old}")
+        layout.note(name, "COLOR_n is now _COLOR_n, or viewers would tint the bake")
+    if remove_extension(primitive, "KHR_materials_variants"):
+        layout.note(name, "material variants were replaced too")
 
 
 def _rename(primitive: Json, old: str, new: str) -> None:

@@ -30,11 +30,12 @@ _EXTENSIONS = {
 
 
 class Look(NamedTuple):
-    """How a material's textures are looked up."""
+    """What a material needs besides its maps."""
 
     repeats: bool = False  # whether the UVs lie outside the unit square
     uv_set: int = 0
     files: Mapping[str, bytes] = {}  # those of its maps that are PNG files already
+    alpha_mode: str = ""  # by default, what the maps call for
 
 
 class Textures:
@@ -114,7 +115,7 @@ def build_material(maps: Maps, label: str, textures: Textures, look: Look = Look
         occlusionTexture=channels.map("orm") if channels.is_set("occlusion") else None,
         emissiveFactor=[value / strength for value in emission],
         emissiveTexture=channels.texture("emission"),
-        alphaMode=alpha_mode(maps),
+        alphaMode=look.alpha_mode or alpha_mode(maps),
     )
     extensions = _extensions(channels)
     if strength > 1:

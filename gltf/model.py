@@ -20,8 +20,15 @@ from .schema import Json
 class BakedModel:
     """The maps by the name of their set, and the model that they belong on."""
 
-    def __init__(self, layout: Layout, sets: Mapping[str, Maps], material_name: str) -> None:
-        self.sets = dict(sets)
+    def __init__(
+        self,
+        layout: Layout,
+        sets: Mapping[str, Maps],
+        material_name: str,
+        alpha_modes: Mapping[str, str] | None = None,
+    ) -> None:
+        self.sets = {name: maps for name, maps in sets.items() if maps.images}
+        self._maps, self._alpha_modes = dict(sets), alpha_modes or {}  # also of vertex colours
         self.notes = tuple(layout.notes)  # what was changed
         of_bakes = (warning for maps in sets.values() for warning in maps.warnings)
         self.warnings = (*layout.warnings, *dict.fromkeys(of_bakes))
@@ -43,10 +50,11 @@ class BakedModel:
         """Made on demand, since encoding the maps is wasted on those who want only `sets`."""
         document = self._layout.document.copy()  # The layout may serve further bakes.
         textures = Textures(document)
-        for name, maps in self.sets.items():
+        for name, maps in self._maps.items():
             members, repeats = self._layout.sets[name]
-            baked = build_material(maps, name, textures, Look(repeats))
-            baked["name"] = self._material_name + (f" ({name})" if len(self.sets) > 1 else "")
+            look = Look(repeats, alpha_mode=self._alpha_modes.get(name, ""))
+            baked = build_material(maps, name, textures, look)
+            baked["name"] = self._material_name + (f" ({name})" if len(self._maps) > 1 else "")
             added: dict[str, int] = {}
             for member in members:
                 for primitive in self._primitives(document, member):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -13,29 +13,30 @@ from .accessors import add_indices
 from .document import Document, remove_extension
 from .geometry import Geometry, read_attribute
 from .prune import drop_meshes
-from .scene import Placement
-
-_SAME_POSE_DIGITS = 6
+from .scene import Placement, placements
 
 
-def separate_instances(
-    document: Document, places: Sequence[Placement], reads: Dependence
-) -> set[int]:
-    """Copy meshes, until those nodes that share one would get equal bakes. Returns those copied.
-
-    The copies share their accessors.
-    """
+def separate_instances(document: Document, reads: Dependence) -> set[int]:
+    """Copy meshes, until those nodes that share one would get equal bakes. Returns those copied."""
     columns = 4 if reads >= Dependence.POSITION else 3 if reads == Dependence.ROTATION else 0
+    places = placements(document)
+    poses = {p.node: (p.matrix[:3, :columns].round(6) + 0.0).tobytes() for p in reversed(places)}
+    return separate(document, places, poses)
+
+
+def separate(
+    document: Document, places: Sequence[Placement], keys: Mapping[int, bytes]
+) -> set[int]:
+    """Give nodes with different keys different copies of a mesh, which share its accessors."""
     meshes, nodes = document.all("meshes"), document.all("nodes")
-    by_pose: dict[int, dict[bytes, int]] = {}
+    by_key: dict[int, dict[bytes, int]] = {}
     for place in {place.node: place for place in places}.values():
-        poses = by_pose.setdefault(place.mesh, {})
-        pose = (place.matrix[:3, :columns].round(_SAME_POSE_DIGITS) + 0.0).tobytes()
-        if pose not in poses:
-            twin = copy.deepcopy(meshes[place.mesh]) | {"name": place.name} if poses else None
-            poses[pose] = document.add("meshes", twin) if twin else place.mesh
-        nodes[place.node]["mesh"] = poses[pose]
-    return {mesh for mesh, poses in by_pose.items() if len(poses) > 1}
+        copies, key = by_key.setdefault(place.mesh, {}), keys[place.node]
+        if key not in copies:
+            twin = copy.deepcopy(meshes[place.mesh]) | {"name": place.name} if copies else None
+            copies[key] = document.add("meshes", twin) if twin else place.mesh
+        nodes[place.node]["mesh"] = copies[key]
+    return {mesh for mesh, copies in by_key.items() if len(copies) > 1}
 
 
 def split_tiles(document: Document, index: int, geometry: Geometry) -> bool:
@@ -69,9 +70,8 @@ def take_out(document: Document, nodes: Collection[int]) -> None:
     for animation in document.all("animations"):
         animation["channels"] = [
             channel
-            for channel in animation.get("channels", ())
-            if (target := channel.get("target", {})).get("path") != "weights"
-            or target.get("node") not in nodes
+            for channel in animation["channels"]
+            if channel["target"]["path"] != "weights" or channel["target"].get("node") not in nodes
         ]
     if playing := [each for each in document.root.pop("animations", ()) if each["channels"]]:
         document.root["animations"] = playing

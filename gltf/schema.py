@@ -148,14 +148,15 @@ _FIELDS: tuple[tuple[_Kind, str], ...] = (
     (
         ("text", lambda value: isinstance(value, str)),
         """asset!/version! extensionsUsed/* extensionsRequired/* buffers/*/uri images/*/uri
-        images/*/mimeType images/*/name meshes/*/name nodes/*/name materials/*/name""",
+        images/*/mimeType images/*/name meshes/*/name nodes/*/name materials/*/name
+        animations/*/channels!/*/target!/path!""",
     ),
     (
         ("a whole number", _is_count),
         """buffers/*/byteLength! bufferViews/*/byteOffset bufferViews/*/byteLength!
         bufferViews/*/byteStride accessors/*/byteOffset accessors/*/count!
         accessors/*/sparse/count! accessors/*/sparse/indices/byteOffset
-        accessors/*/sparse/values/byteOffset""",
+        accessors/*/sparse/values/byteOffset animations/*/channels!/*/target!/node""",
     ),
     (_one_of(True, False), "accessors/*/normalized materials/*/doubleSided"),
     (_one_of(5120, 5121, 5122, 5123, 5125, 5126), "accessors/*/componentType!"),

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
-from .common import bake_arguments, run, take_sidebar_options
+from .common import bake_arguments, high_poly_arguments, run, take_sidebar_options
 
 _FORMATS = [
     ("png", "PNG", "Lossless, with 8 or 16 bits"),
@@ -57,6 +57,7 @@ class SHADELOOM_OT_export_maps(bpy.types.Operator):
         "frame_end": IntProperty(name="End", options=_ONCE),
         "frame_step": IntProperty(name="Step", default=1, min=1, options=_ONCE),
         **bake_arguments(),
+        **high_poly_arguments(),
     }  # fmt: skip
 
     def invoke(self: Any, context: Any, event: Any) -> Any:

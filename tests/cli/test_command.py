@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from pygltflib import GLTF2
+from support import scene_probes
 from support.validator import assert_valid
 
 from shadeloom.bake.job import Settings
@@ -69,6 +70,19 @@ def test_bakes_a_folder_as_the_options_say(shadeloom):
     assert texel("b.v2/plane_normal.png") == pytest.approx([128, 185, 242], abs=1)
 
 
+def test_density_frames_and_vertex_colours(shadeloom):
+    line = f"bake plane --samples 1 --material {scene_probes.__file__}:clock"
+    said = shadeloom(f"{line} --density 7 --frames=-2-6:8 -o a --report r.json")
+    assert "2 frames of 1 set of 16x16 maps" in said.out
+    assert json.loads(Path("r.json").read_text())["frames"] == [-2, 6]
+    assert texel("a/plane_orm.0006.png") == pytest.approx([0, 153, 255 * 6 / 24], abs=1)
+    assert Path("a/plane_orm.-002.png").exists()
+    assert "vertex colours" in shadeloom(f"{line} --vertex-colors --frame 3 -o a.glb").out
+    model = GLTF2.load_binary("a.glb")
+    assert model.meshes[0].primitives[0].attributes.COLOR_0 is not None
+    assert model.materials[0].pbrMetallicRoughness.roughnessFactor == pytest.approx(0.3)
+
+
 def test_maps_on_new_uvs_come_with_the_model_that_has_them(shadeloom):
     shadeloom(f"{BAKE} -o plane.glb")
     model = GLTF2.load_binary("plane.glb")
@@ -95,6 +109,17 @@ def test_strict_turns_a_warning_into_a_failure(shadeloom):
         ("bake spere -o x.glb", 2, "Did you mean 'sphere'"),
         ("bake a.fbx -o x.glb", 2, ".blend, .glb or .gltf"),
         ("bake a.blend -o x.glb --set a=1", 2, "none is named"),
+        (f"{BAKE} -o x.glb --density 9", 2, "--size and --density do not go together"),
+        (f"{BAKE} -o x.glb --frames 1-3", 2, "needs a folder"),
+        (f"{BAKE} -o x --frames 3-1", 2, "FIRST-LAST"),
+        (f"{BAKE} -o x --frames 1-3:0", 2, "FIRST-LAST"),
+        (f"{BAKE} -o x --frames 1-99999999", 2, "frames end at"),
+        (f"{BAKE} -o x --frames 1-3 --frame 0", 2, "do not go together"),
+        (f"{BAKE} -o x --reach 1", 2, "none is named"),
+        (f"{BAKE} -o x --high-poly a --reach nan", 2, "above 0"),
+        (f"{BAKE} -o x --high-poly a", 1, "no node or mesh 'a'"),
+        ("bake plane --material ramp.py -o x --vertex-colors", 2, "needs a .glb"),
+        ("bake plane --material ramp.py -o x --density 1e6", 1, "lower the density"),
         (f"{BAKE} -o x.png", 2, "not a .png file"),
         (f"{BAKE} -o x.glb --size big", 2, "2048x1024"),
         (f"{BAKE} -o x.glb --size 99999", 2, "16384"),

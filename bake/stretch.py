@@ -1,12 +1,14 @@
-"""Uneven scale in an export.
+"""Uneven and negative scale in an export.
 
 Blender applies a normal map before an object's scale, and glTF viewers after it, so no map is right
 in both. An export therefore moves the uneven part of the scale into the mesh, and bakes for that.
+A mirror goes there too, since some viewers turn the bitangent the wrong way under one.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,8 @@ from ..edsl.material import Material
 from ..edsl.pbr import PBR
 from ..edsl.program import Program
 from ..edsl.surface import Surface
+from .job import Part
+from .maps import NORMALS, Maps
 
 PARAMETER = "export:stretch"
 _TOLERANCE = 1e-3
@@ -30,6 +34,28 @@ def uneven_scale(matrix: NDArray[np.float64]) -> NDArray[np.float64] | None:
     axes = matrix[:3, :3] / scale
     sheared = np.abs(axes.T @ axes - np.eye(3)).max() > _TOLERANCE
     return None if sheared or np.ptp(scale) <= _TOLERANCE * scale.max() else scale
+
+
+def mirrors(matrix: NDArray[np.floating]) -> bool:
+    """Whether a transform turns left into right."""
+    return bool(np.linalg.det(matrix[:3, :3]) < 0)
+
+
+def is_directed(maps: Maps) -> bool:
+    """Whether any of the maps is in tangent space, and so depends on how a viewer makes that."""
+    channels = *NORMALS, "anisotropy_direction"
+    return (
+        any(name not in maps.constants for name in channels)
+        or maps.constants.get("anisotropy") != 0
+    )
+
+
+def stretched(part: Part, stretch: NDArray[np.float64] | None) -> Part:
+    """For a part whose mesh and matrix have traded this scale: it looks as it did before."""
+    if stretch is None:
+        return part
+    values = {**part.values, PARAMETER: stretch}
+    return replace(part, material=Unstretched(part.material), values=values)
 
 
 class Unstretched(Material):
