@@ -76,7 +76,10 @@ def _aim(sh: Shader, inside: Bool) -> None:
     # A point on a triangle's edge may lie in the wall that stands there, so it moves in a little.
     sh.inward = 1 / 3 - point.weights
     sh.inward = point.edge_b * sh.inward.x + point.edge_c * sh.inward.y
-    sh.inward = sh.inward * min(0.1 * point.spacing / length(sh.inward), 0.5)
+    sh.is_on_edge = min(min(point.weights), 1 - point.weights.x - point.weights.y) < 1e-5
+    sh.inward = (
+        sh.inward * min(0.02 * point.spacing / length(sh.inward), 0.5) * Float(sh.is_on_edge)
+    )
     sh.lift = max(abs(point.position) + abs(point.edge_b) + abs(point.edge_c)) * _LIFT
     sh.origin = point.position + sh.inward + sh.face * sh.lift
     # An axis that no modeller favours, since the frame turns sharply around it.

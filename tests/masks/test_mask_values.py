@@ -27,12 +27,20 @@ WALL = Occluder(np.float32([(1, -40, -9), (1, 40, -9), (1, 0, 80)]), np.int32([(
 
 
 @material
-def probe(sh, s, kind: Int = 0, reach: Float = 1.0, spread: Float = 0.0, gain: Float = 1.0):
+def probe(
+    sh,
+    s,
+    kind: Int = 0,
+    reach: Float = 1.0,
+    spread: Float = 0.0,
+    gain: Float = 1.0,
+    samples: Int = 128,
+):
     sh.distance = reach + spread * s.uv.y
     asked = [select(kind == number, sh.distance, 0.0) for number in range(5)]
     answers = (
-        s.ambient_occlusion(asked[OPEN]) - 1,
-        s.ambient_occlusion(asked[OWN], only_local=True) - 1,
+        s.ambient_occlusion(asked[OPEN], samples) - 1,
+        s.ambient_occlusion(asked[OWN], samples, only_local=True) - 1,
         s.ambient_occlusion(asked[INSIDE], inside=True) - 1,
         s.thickness(asked[THICKNESS]),
         s.curvature_at(asked[CURVATURE]),
@@ -62,6 +70,13 @@ def test_occlusion_beside_a_wall(backend):
     errors = np.abs(found - beside_wall(1 - X, 1.5))
     assert errors.mean() < 0.004 and errors.max() < 0.02
     assert np.abs(np.diff(found, axis=0)).max() < 0.015, "there is noise along the wall"
+
+
+def test_more_samples_come_nearer():
+    """A quarter of the samples are rays of each of nine texels, and one of those is the error."""
+    for samples in (64, 512):
+        found = probed(PLANE, OPEN, 1.5, values={"samples": samples}, occluders=[WALL]).height
+        assert np.abs(found - beside_wall(1 - X, 1.5)).mean() < 1.5 / (samples / 4 * 9)
 
 
 def test_only_local_leaves_other_objects_out_and_the_whole_object_in():
@@ -144,8 +159,8 @@ def test_a_mask_in_the_height_tilts_the_normal():
     rise = (beside_wall(1 - X - 1e-4, 1.5) - beside_wall(1 - X, 1.5)) / 1e-4 * 0.5
     assert np.abs(-normals[..., 0] / normals[..., 2] - rise).mean() < 0.02
     assert rise.min() < -0.2
-    # Rows at the border cast all their own rays, and differ from the rest by one ray at most.
-    assert np.abs(normals[4:-4, :, 1]).max() < 0.01
+    # Texels at the border share fewer rays, and differ from the rest by one ray at most.
+    assert np.abs(normals[4:-4, 4:-4, 1]).max() < 0.01
     assert np.abs(normals[..., 1]).max() < 0.5 / 144 * SIZE / 2
 
 
@@ -184,6 +199,17 @@ def test_sheets_and_bands_leave_no_seams(monkeypatch):
     pieces = probed(PLANE, OPEN, 1.5, size=96, occluders=[WALL])
     np.testing.assert_allclose(pieces.height, whole.height, atol=1e-4)
     assert np.abs(pieces.images["normal"].astype(int) - whole.images["normal"]).max() <= 1
+
+
+def test_no_light_leaks_into_a_corner():
+    """These vertices lie in the wall itself."""
+
+    @material
+    def shade(sh, s):
+        return PBR(occlusion=s.ambient_occlusion(1.5))
+
+    found = bake_vertices(Part(PLANE, shade, occluders=[WALL])).channels["occlusion"]
+    np.testing.assert_allclose(found, beside_wall(1 - PLANE.positions[:, 0], 1.5), atol=0.02)
 
 
 def test_odd_geometry_and_distances_give_flat_masks():

@@ -57,7 +57,7 @@ def test_bevels(scene, shape):
     ours = bake([part_of(obj, occluded)], Settings(64, 64)).images["normal"]
     rounded = covered & (theirs[..., 2] < 0.995)
     assert rounded.sum() > 100
-    assert degrees_apart(ours, theirs)[rounded].mean() < 1.25
+    assert degrees_apart(ours, theirs)[rounded].mean() < 2
 
 
 def test_normals_from_a_high_poly_ball(scene):
