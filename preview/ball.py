@@ -90,7 +90,7 @@ def on_ball(
     progress: Progress | None = None,
 ) -> Scene:
     """The material on the ball, with maps that are fine enough for a picture of this size."""
-    width = min(max(4 * min(checked_size(size)), 64), _WIDEST_MAPS)
+    width = min(max(3 * min(checked_size(size)), 64), _WIDEST_MAPS)
     settings = Settings(width, width // 2, margin=4, backend=backend)
     return baked_scene(Part(ball(), material, values or {}), settings, progress)
 

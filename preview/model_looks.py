@@ -46,6 +46,7 @@ _PREFIX = "KHR_materials_"
 _SHOWN = {holder for holder, _, _ in _PLACES.values()} | {"emissive_strength", "unlit"}
 _WRAPS = {pygltflib.CLAMP_TO_EDGE: "clamp", pygltflib.MIRRORED_REPEAT: "mirror"}
 _FLIP_V = np.array([(1, 0, 0), (0, -1, 1), (0, 0, 1)])
+_LARGEST = 1e30
 _WIDEST_IMAGE = 4096  # The next size would not fit a software driver's binding.
 
 
@@ -146,10 +147,15 @@ def _factors(holders: dict[str, Json], uses: dict[str, Json]) -> dict[str, Any]:
     factors["anisotropy_direction"] = math.cos(turn), math.sin(turn)
     for channel in uses.keys() & NORMALS:
         factors[channel] = (uses[channel].get("scale", 1),) * 2 + (1,)
-    return {
+    numbers = {
         channel: np.array(value, np.float64).reshape(np.shape(DEFAULTS[channel]))
         for channel, value in factors.items()
     }
+    # A file may say "infinite" with the largest number that it can write.
+    numbers["attenuation_distance"] = np.minimum(numbers["attenuation_distance"], _LARGEST / 2)
+    if not all((np.abs(value) < _LARGEST).all() for value in numbers.values()):
+        raise ValueError
+    return numbers
 
 
 def _uv_rows(transform: Json) -> tuple[tuple[float, ...], ...]:

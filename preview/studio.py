@@ -43,9 +43,9 @@ class SoftBox(NamedTuple):
 
 
 SOFT_BOXES = (
-    SoftBox(Camera(-48, 38), (0.42, 0.3), (7.4, 7.1, 6.7)),  # key
-    SoftBox(Camera(62, 2), (0.16, 0.6), (2.3, 2.45, 2.7)),  # fill
-    SoftBox(Camera(135, 35), (0.2, 0.55), (6.0, 6.3, 6.8)),  # rim
+    SoftBox(Camera(-52, 38), (0.3, 0.21), (13.6, 13.0, 12.2)),  # key
+    SoftBox(Camera(62, 2), (0.09, 0.55), (3.5, 3.7, 4.1)),  # fill
+    SoftBox(Camera(135, 35), (0.16, 0.55), (7.0, 7.4, 8.0)),  # rim
 )
 
 
@@ -103,7 +103,7 @@ def surroundings(
 def lit_by_environment(
     sh: Shader, lobes: Lobes, environment: Environment, unshadowed: Vec4, sample: Int, has: Features
 ) -> Color:
-    """Samples each lobe and each soft box, and weighs them by Veach's balance heuristic."""
+    """Samples each lobe and each soft box, and weighs them by Veach's power heuristic."""
     glossy = [(lobes.frame, lobes.view, lobes.alpha)]
     if "clearcoat" in has:
         glossy.append((lobes.coat_frame, lobes.coat_view, lobes.coat_alpha))
@@ -121,11 +121,13 @@ def lit_by_environment(
             sh.light = sh.way_0
             for other in range(1, ways):
                 sh.light = select(way == other, getattr(sh, f"way_{other}"), sh.light)
-            sh.radiance, sh.density = surroundings(environment, sh.light, unshadowed)
-            sh.density += max(dot(lobes.frame[2], sh.light), 0) / pi
-            for frame, view, alpha in glossy:
-                sh.density += ggx_density(view, frame @ sh.light, alpha)
-            sh.total += reflected(lobes, sh.light, has) * sh.radiance / max(sh.density, 1e-6)
+            sh.radiance, sh.of_boxes = surroundings(environment, sh.light, unshadowed)
+            sh.of_diffuse = max(dot(lobes.frame[2], sh.light), 0) / pi
+            of_glossy = [ggx_density(v, frame @ sh.light, alpha) for frame, v, alpha in glossy]
+            sh.own, sh.squares = sh.of_boxes, sh.of_boxes**2 + 1e-12  # No two boxes overlap.
+            for other, density in enumerate([sh.of_diffuse, *of_glossy]):
+                sh.own, sh.squares = select(way == other, density, sh.own), sh.squares + density**2
+            sh.total += reflected(lobes, sh.light, has) * sh.radiance * (sh.own / sh.squares)
     return sh.total / ROUNDS
 
 

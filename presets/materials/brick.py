@@ -7,8 +7,8 @@ from shadeloom import *
 def brick(
     sh: Shader,
     s: Surface,
-    color: Color = param((0.33, 0.085, 0.04), description="The colour of the clay"),
-    mortar_color: Color = param((0.45, 0.42, 0.36), description="The colour of the joints"),
+    color: Color = param((0.26, 0.072, 0.04), description="The colour of the clay"),
+    mortar_color: Color = param((0.36, 0.33, 0.28), description="The colour of the joints"),
     joint: Float = param(0.14, min=0, max=0.4, description="The joints' width, in courses"),
     age: Float = param(0.5, min=0, max=1, description="How chipped and stained the wall is"),
     scale: Float = param(1.0, min=0.01, max=100, description="Higher gives finer detail"),
@@ -24,22 +24,22 @@ def brick(
 
     # Some bricks lay nearer to the fire than others.
     sh.fired = colors.ramp(
-        sh.luck.x + 0.8 * (sh.lumps - 0.5),
-        [(0, color * (0.3, 0.45, 0.75)), (0.35, color), (1, color * (1.35, 1.8, 1.7))],
+        sh.luck.x + 1.2 * (sh.lumps - 0.5),
+        [(0, color * (0.3, 0.45, 0.75)), (0.45, color), (1, color * (1.35, 1.75, 1.8))],
     )
     sh.salt = smoothstep(0.52, 0.75, mix(sh.patches, sh.lumps, 0.35)) * age
     sh.inset = min(sh.brick.edge, sh.side.seam * scale * 7) - joint / 2
-    sh.inset -= age * 0.5 * max(sh.lumps - 0.47, 0)
-    sh.tone = mix(0.75, 1.25, sh.sand) * mix(1, 2 * sh.patches, age)
+    sh.inset -= age * 0.7 * max(sh.lumps - 0.47, 0)
+    sh.tone = mix(0.65, 1.35, sh.sand) * mix(1, 2 * sh.patches, age)
     sh.clay = PBR(
         base_color=mix(sh.fired, (0.55, 0.5, 0.45), sh.salt) * sh.tone,
         roughness=0.82,
-        height=(0.012 * smoothstep(-0.07, 0.07, sh.inset) + 0.007 * sh.lumps) / scale,
+        height=(0.018 * smoothstep(-0.07, 0.11, sh.inset) + 0.014 * sh.lumps) / scale,
     )
     sh.mortar = PBR(
         base_color=mortar_color * sh.tone,
         roughness=0.95,
-        occlusion=0.7,
-        height=(0.007 + 0.002 * sh.sand) / scale,
+        occlusion=0.55,
+        height=(0.01 + 0.003 * sh.sand) / scale,
     )
     return sh.clay.layered(sh.mortar, softness=0.002 / scale)

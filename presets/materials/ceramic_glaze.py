@@ -7,7 +7,7 @@ from shadeloom import *
 def ceramic_glaze(
     sh: Shader,
     s: Surface,
-    glaze: Color = param((0.2, 0.43, 0.36), description="The colour where the glaze is thick"),
+    glaze: Color = param((0.19, 0.38, 0.33), description="The colour where the glaze is thick"),
     clay: Color = param((0.3, 0.15, 0.07), description="The colour of the body"),
     crackle: Float = param(0.7, min=0, max=1, description="How dark the cracks are"),
     scale: Float = param(1.0, min=0.01, max=100, description="Higher gives finer detail"),
@@ -18,14 +18,14 @@ def ceramic_glaze(
 
     # Wide cracks open first, and a finer net follows between them.
     sh.bent = sh.p + 0.12 * sh.flow
-    sh.wide = smoothstep(0.022, 0.004, textures.voronoi_edge(sh.bent, scale=3.6))
-    sh.fine = smoothstep(0.04, 0, textures.voronoi_edge(sh.bent, scale=10))
-    sh.cracks = max(sh.wide, 0.4 * sh.fine) * crackle
+    sh.wide = smoothstep(0.018, 0.002, textures.voronoi_edge(sh.bent, scale=4.2))
+    sh.fine = smoothstep(0.05, 0, textures.voronoi_edge(sh.bent, scale=10))
+    sh.cracks = max(sh.wide, 0.45 * sh.fine) * crackle
     sh.specks = smoothstep(0.8, 0.86, noise(sh.p, scale=55))
 
     # Light crosses the glaze twice, so its colour deepens as a power of its thickness.
-    sh.pooled = 1.5 * (1 - s.ambient_occlusion(0.3, 16, only_local=True))
-    sh.thickness = mix(0.3, 1.5, sh.flow) + sh.pooled
+    sh.pooled = smoothstep(0, -8, s.curvature)
+    sh.thickness = mix(0.1, 1.9, sh.flow) + sh.pooled
     sh.broken = smoothstep(3, 12, s.curvature * 2 * sh.flow)
     sh.color = mix(glaze**sh.thickness, clay, max(sh.broken, sh.specks))
     return PBR(

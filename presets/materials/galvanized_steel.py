@@ -20,13 +20,13 @@ def galvanized_steel(
     # A crystal grows outwards, so what varies only with the direction from its heart is a feather.
     sh.ray = normalize(sh.p - crystal.position)
     sh.feather = noise(sh.ray * 3.5 + Vec3(crystal.color) * 20, detail=1, roughness=0.8)
-    sh.facet = (crystal.color - 0.5 + 0.9 * (sh.feather - 0.5)) * spangle
+    sh.facet = (crystal.color - 0.5 + 1.1 * (sh.feather - 0.5)) * spangle
 
     sh.damp = noise(sh.p, scale=2, detail=3, roughness=0.7) + 0.2 * sh.frost
-    sh.damp += 0.4 * (1 - s.ambient_occlusion(0.3, 16, only_local=True))
+    sh.damp += 0.15 * smoothstep(0, -8, s.curvature)
     sh.bloom = smoothstep(0, 0.25, sh.damp - mix(0.85, 0.35, oxide)) * min(4 * oxide, 1)
     return PBR(
-        base_color=mix(color * (0.9 + 0.55 * sh.facet.r), (0.55, 0.56, 0.55), sh.bloom),
+        base_color=mix(color * (0.85 + 0.8 * sh.facet.r), (0.55, 0.56, 0.55), sh.bloom),
         metallic=1 - sh.bloom,
-        roughness=mix(0.42 + 0.3 * sh.facet.g, 0.85, sh.bloom),
+        roughness=mix(0.45 + 0.4 * sh.facet.g, 0.85, sh.bloom),
     )

@@ -7,7 +7,7 @@ from shadeloom import *
 def granite(
     sh: Shader,
     s: Surface,
-    feldspar: Color = param((0.52, 0.3, 0.22), description="The colour of the large crystals"),
+    feldspar: Color = param((0.42, 0.26, 0.2), description="The colour of the large crystals"),
     mica: Float = param(0.3, min=0, max=1, description="How much of the stone is black"),
     polish: Float = param(0.85, min=0, max=1, description="From flamed to a mirror"),
     scale: Float = param(1.0, min=0.01, max=100, description="Higher gives finer detail"),
@@ -16,12 +16,12 @@ def granite(
     sh.p = s.position * scale + hashes.to_vec3(seed) * 10
 
     # Noise frays the cells' straight borders. Each cell then draws lots for its mineral.
-    sh.fray = noise(sh.p, scale=45, detail=1)
-    sh.large = textures.voronoi(sh.p + 0.06 * sh.fray, scale=17).color
-    sh.small = textures.voronoi(sh.p + 0.03 * sh.fray, scale=48).color
+    sh.fray = noise(sh.p, scale=60, detail=1)
+    sh.large = textures.voronoi(sh.p + 0.05 * sh.fray, scale=25).color
+    sh.small = textures.voronoi(sh.p + 0.02 * sh.fray, scale=66).color
     sh.crystal = colors.ramp(
         sh.large.r,
-        [(0, feldspar), (0.5, (0.58, 0.53, 0.48)), (0.72, (0.2, 0.195, 0.19))],
+        [(0, feldspar), (0.5, (0.48, 0.44, 0.41)), (0.72, (0.2, 0.195, 0.19))],
         "constant",
     )
     sh.is_mica = Float(mix(sh.small.r, sh.large.g, 0.45) < 0.1 + 0.75 * mica)

@@ -18,11 +18,11 @@ def hammered_copper(
 
     # The square of the distance to the nearest blow is a bowl, and bowls meet in ridges.
     sh.bowl = textures.voronoi(sh.p, scale=7.5, randomness=0.85).distance ** 2
-    sh.sheltered = 2 * (1 - s.ambient_occlusion(0.3, 16, only_local=True))
+    sh.sheltered = smoothstep(0, -8, s.curvature)
     sh.dull = saturate(tarnish * (sh.sheltered + 3 * sh.blotches - 0.6 - sh.bowl))
     return PBR(
         base_color=mix(color, color * (0.3, 0.22, 0.2), sh.dull),
         metallic=1,
-        roughness=mix(0.17, 0.42, sh.dull),
-        height=0.028 * depth * sh.bowl / scale,
+        roughness=mix(0.2, 0.42, sh.dull),
+        height=0.036 * depth * sh.bowl / scale,
     )

@@ -8,7 +8,7 @@ def oak(
     sh: Shader,
     s: Surface,
     color: Color = param((0.47, 0.28, 0.12), description="The colour between the rings"),
-    rings: Float = param(13.0, min=2, max=60, description="Growth rings in a unit"),
+    rings: Float = param(15.0, min=2, max=60, description="Growth rings in a unit"),
     gloss: Float = param(0.45, min=0, max=1, description="From raw to polished"),
     scale: Float = param(1.0, min=0.01, max=100, description="Higher gives finer detail"),
     seed: Int = param(0, min=0, max=1000, description="Picks another pattern"),
