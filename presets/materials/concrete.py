@@ -15,13 +15,13 @@ def concrete(
 ) -> PBR:
     sh.p = s.position * scale + hashes.to_vec3(seed) * 10
     sh.clouds = noise(sh.p, scale=2, detail=5, roughness=0.82)
-    sh.sand = noise(sh.p, scale=60, detail=1, roughness=0.8)
+    sh.sand = noise(sh.p, scale=45, detail=1, roughness=0.8)
     sh.streaks = noise(sh.p, scale=(7, 7, 0.6), detail=2, roughness=0.7)
 
     # A bubble sits at each site. Most are tiny, and they gather where the clouds are dark.
     bubble = textures.voronoi(sh.p, scale=19)
     sh.radius = (bubble.color.r**3 + 1.5 * (0.6 - sh.clouds)) * 0.7 * holes
-    sh.hole = smoothstep(0, 0.08, sh.radius - bubble.distance + 0.25 * (sh.sand - 0.5))
+    sh.hole = smoothstep(0, 0.08, sh.radius - bubble.distance + 0.55 * (sh.sand - 0.5))
     sh.chipped = smoothstep(0.63, 0.65, sh.clouds + age * (0.02 * s.curvature + 0.04))
 
     sh.cement = color * mix(0.6, 1.35, smoothstep(0.3, 0.7, sh.clouds)) * mix(0.65, 1.35, sh.sand)
@@ -29,7 +29,7 @@ def concrete(
     sh.dirt = smoothstep(0.45, 0.75, sh.streaks) + smoothstep(0, -8, s.curvature)
     sh.stain = mix(Color(1), (0.4, 0.37, 0.32), saturate(sh.dirt * age))
     return PBR(
-        base_color=mix(sh.cement, sh.grit, sh.chipped) * sh.stain * (1 - 0.7 * sh.hole),
+        base_color=mix(sh.cement, sh.grit, sh.chipped) * sh.stain * (1 - 0.55 * sh.hole),
         roughness=mix(0.7, 0.95, max(sh.sand, sh.chipped)),
         occlusion=1 - 0.5 * sh.hole,
         height=(mix(0.002, 0.005, sh.chipped) * sh.sand - 0.002 * sh.chipped - 0.004 * sh.hole)

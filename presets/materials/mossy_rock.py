@@ -32,7 +32,7 @@ def mossy_rock(
     )
 
     # Moss is a second, gentler ground. It rises where it is damp, and shows where it is the higher.
-    sh.damp = 0.03 * s.world_normal.z + mix(-0.07, 0.065, growth)
+    sh.damp = 0.016 * s.world_normal.z + mix(-0.075, 0.068, growth)
     sh.damp += 0.04 * (1 - s.ambient_occlusion(0.3, 16, only_local=True))
     sh.cushion = 0.5 * sh.relief + 0.08 * (1 - sh.clumps) + 0.015 * sh.tufts
     sh.tips = smoothstep(0.3, 0.7, mix(1 - sh.clumps, sh.tufts, 0.55))

@@ -8,7 +8,7 @@ def pine(
     sh: Shader,
     s: Surface,
     color: Color = param((0.68, 0.47, 0.23), description="The colour of the spring wood"),
-    rings: Float = param(9.0, min=2, max=60, description="Growth rings in a unit"),
+    rings: Float = param(12.0, min=2, max=60, description="Growth rings in a unit"),
     knots: Float = param(0.6, min=0, max=1, description="How large the knots are"),
     scale: Float = param(1.0, min=0.01, max=100, description="Higher gives finer detail"),
     seed: Int = param(0, min=0, max=1000, description="Picks another pattern"),

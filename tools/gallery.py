@@ -1,0 +1,126 @@
+"""Render the material presets: docs/gallery.md, its pictures, the README's strip and thumbnails.
+
+With names, only those presets are rendered again. The page and the strip are always rewritten.
+"""
+
+from __future__ import annotations
+
+import argparse
+import io
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from shadeloom import preview
+from shadeloom.edsl.program import Parameter
+from shadeloom.loading.presets import BUILT_IN, Preset, list_presets
+from shadeloom.loading.resolve import load_material
+
+DOCS = Path(__file__).parents[1] / "docs"
+PAGE, PICTURES, STRIP = DOCS / "gallery.md", DOCS / "images/gallery", DOCS / "images/gallery.webp"
+THUMBNAILS = BUILT_IN / "thumbnails"
+SIDE, THUMBNAIL_SIDE, STRIP_SIDE, STRIP_GAP = 384, 128, 200, 8
+SAMPLES = 16
+COLUMNS = 6
+IN_THE_STRIP = (
+    "oak marble patina brick hammered_copper mossy_rock",
+    "lava tiles leather carbon_fiber cobbles worn_paint",
+)
+COMMON = ("scale", "seed")
+INTRODUCTION = """\
+# Gallery
+
+<!-- Written by `python tools/gallery.py`. -->
+
+Each material is a short script: copy one to start your own. The pictures are the default bake on a
+2 m ball, drawn by [the preview](preview.md).
+
+```sh
+shadeloom preview marble -o marble.png --set veins=0.8
+shadeloom bake model.glb -o baked.glb --material marble --set scale=4
+```
+
+Patterns are in object space, and sized to read on Blender's 2 m default objects. Every preset also
+takes `scale` (0.01 to 100; higher gives finer detail) and `seed` (0 to 1000). Colours are linear.
+"""
+
+
+def built_in_materials() -> list[Preset]:
+    # Naming the built-in folder as the user's keeps SHADELOOM_PRESETS out of it.
+    return [preset for preset in list_presets(BUILT_IN) if preset.kind == "material"]
+
+
+def page() -> str:
+    """The text of docs/gallery.md."""
+    presets = built_in_materials()
+    cells = [f"[{_picture(each.name, 120)}<br>{each.name}](#{each.name})" for each in presets]
+    rows = [cells[start : start + COLUMNS] for start in range(0, len(cells), COLUMNS)]
+    index = ["|" * (COLUMNS + 1), "|:-:" * COLUMNS + "|", *(f"| {' | '.join(r)} |" for r in rows)]
+    return "\n".join([INTRODUCTION, *index, "", *map(_section, presets)])
+
+
+def _picture(name: str, width: int) -> str:
+    return f'<img src="images/gallery/{name}.webp" width="{width}" alt="{name}">'
+
+
+def _section(preset: Preset) -> str:
+    parameters = load_material(str(preset.path)).parameters
+    lines = [
+        f"## {preset.name}\n",
+        f"{_picture(preset.name, SIDE * 2 // 3)}\n",
+        f"{preset.description} [Script](../presets/materials/{preset.path.name})\n",
+        "| Parameter | Default | Range | Meaning |\n|---|---|---|---|",
+        *(_row(each) for each in parameters if each.name not in COMMON),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _row(parameter: Parameter) -> str:
+    default: Any = parameter.default
+    numbers = ", ".join(f"{x:.3g}" for x in (default if isinstance(default, tuple) else [default]))
+    limits = "colour" if parameter.min is None else f"{parameter.min:g} to {parameter.max:g}"
+    return f"| `{parameter.name}` | {numbers} | {limits} | {parameter.description} |"
+
+
+def draw(preset: Preset) -> None:
+    """Write a preset's picture and its thumbnail."""
+    scene = preview.on_ball(load_material(str(preset.path)), size=SIDE)
+    picture = Image.open(io.BytesIO(preview.render(scene, SIDE, samples=SAMPLES).png()))
+    picture.save(PICTURES / f"{preset.name}.webp", quality=80, method=5)
+    small = picture.resize((THUMBNAIL_SIDE,) * 2, Image.Resampling.LANCZOS)
+    # Dropping two bits that nobody sees at this size saves a third of the file.
+    *color, alpha = small.split()
+    coarse = [channel.point(lambda level: level // 4 * 4 + 2) for channel in color]
+    Image.merge("RGBA", [*coarse, alpha]).save(THUMBNAILS / f"{preset.name}.png", optimize=True)
+
+
+def draw_strip() -> None:
+    rows, step = [row.split() for row in IN_THE_STRIP], STRIP_SIDE + STRIP_GAP
+    strip = Image.new("RGBA", (step * len(rows[0]) - STRIP_GAP, step * len(rows) - STRIP_GAP))
+    for y, row in enumerate(rows):
+        for x, name in enumerate(row):
+            with Image.open(PICTURES / f"{name}.webp") as picture:
+                small = picture.resize((STRIP_SIDE,) * 2, Image.Resampling.LANCZOS)
+            strip.paste(small, (x * step, y * step))
+    strip.save(STRIP, quality=85, method=5)
+
+
+def main() -> None:
+    presets = {preset.name: preset for preset in built_in_materials()}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="PRESET")
+    names = parser.parse_args().names or list(presets)
+    if unknown := set(names) - set(presets):
+        parser.error(f"there is no material preset {min(unknown)}")
+    for folder in (PICTURES, THUMBNAILS):
+        folder.mkdir(parents=True, exist_ok=True)
+    for name in names:
+        print(name, flush=True)
+        draw(presets[name])
+    draw_strip()
+    PAGE.write_text(page(), encoding="utf-8", newline="\n")
+
+
+if __name__ == "__main__":
+    main()
