@@ -180,4 +180,4 @@ def _decoded(data: bytes, name: str) -> Array:
         raise ShadeloomError(f"{name} is not a PNG, JPEG or WebP file that can be read") from error
     # One by one, since Pillow weighs colours by alpha, which in a map may hold anything.
     steps = tuple(math.ceil(side / _WIDEST_IMAGE) for side in image.size)
-    return np.dstack([channel.reduce((steps[0], steps[1])) for channel in channels])[::-1]
+    return np.dstack([np.asarray(each.reduce((steps[0], steps[1]))) for each in channels])[::-1]
