@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, ClassVar, Self, cast
 
-from . import conversion, places
+from . import conversion, limits, places
 from .body import Body, active
 from .errors import TypeMismatch
 from .generics import Open, is_open
@@ -16,8 +16,6 @@ from .targets.forms import ATOM, Expression
 from .value import Value, coerce, describe, is_concrete, leaves, literal, sequence
 
 MAX_WORDS = 2**16
-# Every thread may get its own copy of an array, which makes long ones slow, and hangs some drivers.
-MAX_LOCAL_WORDS = 1024
 
 _SPECIALISED: dict[tuple[Any, ...], Any] = {}
 
@@ -127,6 +125,9 @@ class Array(Value):
         body = active()
         index = conversion.index(index)
         if self._literal is None:
+            is_shared = any(variable.shared for variable in self._reads)
+            if self._layout.words > limits.MAX_LOCAL_WORDS and not is_shared:
+                raise limits.too_many_words("an array with a traced index")
             if set(index._reads) & set(self._reads):
                 index = body.settle(index, "index")  # or a swizzle store could move it half way
             return places.part(self._element, self._traced_place(index), index)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from .errors import MisplacedStatement, PythonControlFlow, TypeMismatch
 from .location import Location, caller
 from .primitives import helper
 from .python_state import PythonState, ended_early
+from .safe import choose
 from .targets.forms import ATOM
 from .value import Value, describe
 
@@ -29,6 +31,8 @@ class Chain:
     nesting: int = 0  # conditions that needed lines of their own sit inside an `else {`
     always_returns: bool = True
     is_empty: bool = True
+    branches: int = 0
+    outer_nesting: int = 0  # as the chain began
 
 
 class Block:
@@ -39,7 +43,7 @@ class Block:
     def __init__(self, body: Body) -> None:
         self.body = body
         self.index: Value | None = None
-        body.unentered[self] = caller()
+        self.origin = body.unentered[self] = caller(2)
 
     def __enter__(self) -> Any:
         if self.body.unentered.pop(self, self) is self:
@@ -60,9 +64,11 @@ class Block:
         frame = sys._getframe(1)
         self.body.last_exits[frame] = frame.f_lineno
 
-    def enter_scope(self) -> None:
-        kind = "loop" if self.is_loop else "branch"
-        self.scope = self.body.scope = Scope(self.body, self.body.scope, kind)
+    def enter_scope(self, nesting: int) -> None:
+        body = self.body
+        self.scope = body.scope = Scope(body, body.scope, "loop" if self.is_loop else "branch")
+        self.scope.nesting = nesting
+        body.reach(nesting)
 
     def open(self) -> None:
         raise NotImplementedError
@@ -84,12 +90,14 @@ class Branch(Block):
         test = "" if self.condition is None else f"if ({body.use(self.condition)[0]}) "
         self.gap: Scope | None = None
         if self.keyword == "if_":
-            body.statement(test + "{")
-            self.chain = Chain(body.scope, caller(), len(body.lines) - 1)
+            body.statement(test + "{", self.origin)
+            self.chain = Chain(body.scope, self.origin, len(body.lines) - 1)
+            self.chain.outer_nesting = body.scope.nesting
             body.chains.append(self.chain)
         else:
             self._continue_chain(test)
-        self.enter_scope()
+        self.chain.branches += bool(test)
+        self.enter_scope(self.chain.outer_nesting + self.chain.branches)
 
     def _continue_chain(self, test: str) -> None:
         body, chain = self.body, self.body.chain
@@ -98,7 +106,7 @@ class Branch(Block):
             raise MisplacedStatement(f"{self.keyword} must come right after an if_ or elif_ block")
         self.chain, self.gap, body.chain = chain, body.scope, None
         joint = "} else {" if has_lines else f"}} else {test}{{"
-        body.lines[chain.closer_at] = chain.outer, INDENT * chain.nesting + joint, caller()
+        body.lines[chain.closer_at] = chain.outer, INDENT * chain.nesting + joint, self.origin
         chain.nesting += has_lines
         self.gap.depth = chain.outer.depth + chain.nesting
         if has_lines:
@@ -115,13 +123,19 @@ class Branch(Block):
         chain.always_returns &= self.scope.returned
         chain.closer_at = len(body.lines)
         body.scope = chain.outer
-        body.emit("\n".join(INDENT * level + "}" for level in range(chain.nesting, -1, -1)))
+        body.emit(_closers(chain.nesting), self.origin)
         if self.keyword == "else_":
             chain.outer.returned |= chain.always_returns
         else:
             # What is traced next may turn out to be the condition of an elif_.
             body.chain, body.scope = chain, Scope(body, chain.outer, "gap")
+            body.scope.nesting = max(chain.outer.nesting, chain.outer_nesting + chain.branches)
             chain.outer.gaps.append(body.scope)
+
+
+@functools.cache
+def _closers(nesting: int) -> str:
+    return "\n".join(INDENT * level + "}" for level in range(nesting, -1, -1))
 
 
 class Loop(Block):
@@ -131,19 +145,20 @@ class Loop(Block):
 
     def begin(self, header: str) -> None:
         body = self.body
-        body.statement(header)
+        body.statement(header, self.origin)
         self.outer, self.outer_loop_at = body.scope, body.loop_at
         body.loop_at = len(body.lines) - 1
-        self.enter_scope()
+        self.enter_scope(body.scope.nesting + 1)
 
     def close(self) -> None:
         self.body.scope, self.body.loop_at = self.outer, self.outer_loop_at
-        self.body.emit("}")
+        self.body.emit("}", self.origin)
 
 
 @helper
 def still_counting(index: Any, stop: Any, step: Any) -> Any:
-    return ((step > 0) & (index < stop)) | ((step < 0) & (index > stop))
+    # A step of 0 goes on for ever, which is reported, where no rounds at all would pass for right.
+    return choose(step < 0, index > stop, index < stop)
 
 
 def _short(body: Body, bound: Any, wish: str) -> Any:
@@ -172,6 +187,7 @@ class For(Loop):
         body.end_chain()
         start, stop, step = self.bounds
         stop, step = _short(body, stop, "stop"), _short(body, step, "step")
+        guard = body.target.loop_guard() if step._literal is None else None
         depth = sum(scope.kind == "loop" for scope in body.scope.enclosing())
         name = body.names.claim("ijk"[depth % 3])
         index = body.value(kind, (name, ATOM))
@@ -182,6 +198,8 @@ class For(Loop):
         texts = body.use(start)[0], body.use(test)[0], body.target.increment(name, body.use(step))
         self.begin(body.target.for_header(name, kind, *texts))
         self.scope.names.append(name)
+        if guard:
+            body.emit(guard, self.origin)
         self.index = body.value(kind, (name, ATOM))
 
 
@@ -199,14 +217,22 @@ class While(Loop):
 
     def open(self) -> None:
         body = self.body
+        body.end_chain()
+        guard = body.target.loop_guard()
         self.begin(body.target.endless_loop())
+        self._test()
+        if guard:
+            body.emit(guard, self.origin)
+
+    def _test(self) -> None:
+        body = self.body
         test = conversion.condition(self.condition(), "the condition of while_")
         self.is_endless = test._literal is True
         if self.is_endless:
             return
         text, _ = body.use(test)
         if len(body.lines) == self.scope.opened_at:
-            body.lines[-1] = self.outer, f"while ({text}) {{", caller()
+            body.lines[-1] = self.outer, f"while ({text}) {{", self.origin
         else:
             body.statement(f"if ({body.use(~test)[0]}) {{ break; }}")
 

@@ -12,7 +12,9 @@ from dataclasses import dataclass
 from types import CodeType, FrameType
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from . import limits
 from .errors import MisplacedStatement, NotAVariable, OutOfScope
+from .limits import MAX_STATEMENTS
 from .location import Location, caller
 from .names import Names
 from .targets.forms import ATOM, Expression
@@ -31,22 +33,26 @@ Line = tuple[str, Location | None]
 class Scope:
     """A block. Values made in it may be used while it is open."""
 
+    returned = has_jump = has_break = has_barrier = False
+    copies_at: int | None = None  # set where no statement can stand, as in `else if (...)`
+
     def __init__(self, body: Body | None, parent: Scope | None, kind: str) -> None:
         self.body = body  # None for what every function may read, such as parameters
         self.parent = parent
         self.kind = kind  # "function", "branch", "loop", "gap", or the implicit input it stands for
         self.depth: int = parent.depth + (kind != "gap") if parent else 1
+        self.nesting: int = parent.nesting if parent else 0  # the conditions that a driver stacks
         self.open = True
-        self.returned = self.has_jump = self.has_break = self.has_barrier = False
         self.opened_at = len(body.lines) if body else 0
-        self.copies_at: int | None = None  # set where no statement can stand, as in `else if (...)`
         self.names: list[str] = []
         self.gaps: list[Scope] = []
 
     def close(self) -> None:
         self.open = False
         if self.body:
-            self.body.names.release(self.names)
+            self.body.usable.discard(self)
+            if self.names:
+                self.body.names.release(self.names)
         for gap in self.gaps:
             gap.close()
 
@@ -95,6 +101,7 @@ class Body:
         self.name = name
         self.lines: list[tuple[Scope, str, Location | None]] = []
         self.root = self.scope = Scope(self, None, "function")
+        self.usable = {self.root}  # the open scopes that have been seen to be this function's
         self.names = Names(trace.is_global)
         self.needs: set[str] = set()  # implicit inputs, which some targets pass as arguments
         self.loop_at = -1  # where the innermost open loop begins
@@ -103,6 +110,7 @@ class Body:
         self.is_entry = self.has_barrier = self.has_early_return = False
         self.result: type[Value] | None = None
         self.returns_nothing = False
+        self.deepest = self.inlined = self.integer_products = 0  # see limits.py
         # What the diagnostics of blocks.py and python_state.py keep.
         self.code: CodeType | None = None
         self.unentered: dict[object, Location | None] = {}
@@ -116,8 +124,7 @@ class Body:
         """The value's text, checked to mean here what it meant when the value was made."""
         if value._literal is not None:
             return self.target.literal(value)
-        scope = value._scope
-        if scope.body is not self or not scope.open:
+        if value._scope not in self.usable:
             self._admit(value)
         if value._reads and self.is_stale(value):
             self.pin(value)
@@ -126,8 +133,12 @@ class Body:
 
     def _admit(self, value: Value) -> None:
         scope = value._scope
+        if scope.body is self and scope.open:
+            self.usable.add(scope)
+            return
         if scope.body is None and self.trace.implicit.get(scope.kind) is scope:
             self.needs.add(scope.kind)
+            self.usable.add(scope)
             return
         made = f"this {type(value).__name__}"
         if value._origin:
@@ -168,7 +179,7 @@ class Body:
             return self.temporary(kind, text)
         reads: tuple[Variable, ...] = ()
         for operand in operands:
-            if more := operand._reads:
+            if (more := operand._reads) and more != reads:
                 reads = tuple(dict.fromkeys(reads + more)) if reads else more
         value = object.__new__(kind)
         value._literal = value._place = self._newest_temporary = None
@@ -186,11 +197,14 @@ class Body:
         """Evaluate the text now, under a name that stays."""
         value = object.__new__(kind)
         value._literal = value._place = self._newest_temporary = None
-        value._text, value._rank, value._reads = self.claim(wish), ATOM, ()
-        value._scope, value._origin = self.scope, caller(2)
-        line = self.target.constant(value._text, kind, text)
-        self.lines.append((self.scope, line, value._origin))
+        name = value._text = self.names.claim(wish)
+        scope = value._scope = self.scope
+        scope.names.append(name)
+        value._rank, value._reads, value._origin = ATOM, (), caller(2)
+        self.lines.append((scope, self.target.constant(name, kind, text), value._origin))
         value._born = len(self.lines)
+        if value._born > MAX_STATEMENTS:
+            raise limits.too_long("statements in one function", MAX_STATEMENTS)
         return value
 
     def settle(self, value: V, wish: str = "t") -> V:
@@ -231,16 +245,32 @@ class Body:
         (scope or self.scope).names.append(name)
         return name
 
-    def emit(self, text: str) -> None:
+    def emit(self, text: str, origin: Location | None = None) -> None:
         """Add a line that helps to compute a value, which may stand between if_ and elif_."""
         self._newest_temporary = None
-        self.lines.append((self.scope, text, caller(2)))
+        self.lines.append((self.scope, text, origin or caller(2)))
 
-    def statement(self, text: str) -> None:
+    def statement(self, text: str, origin: Location | None = None) -> None:
         if self.chain:
             self.end_chain()
         self._newest_temporary = None
-        self.lines.append((self.scope, text, caller(2)))
+        self.lines.append((self.scope, text, origin or caller(2)))
+        if len(self.lines) > MAX_STATEMENTS:
+            raise limits.too_long("statements in one function", MAX_STATEMENTS)
+
+    def reach(self, nesting: int) -> None:
+        """Note that something runs under this many conditions."""
+        if nesting > self.deepest:
+            if nesting > limits.MAX_NESTING:
+                raise limits.too_deep()
+            self.deepest = nesting
+
+    def skip_rest_of(self, outermost: Scope) -> None:
+        """Drivers put all that follows a return or a continue under one more condition."""
+        for scope in self.block.enclosing():
+            scope.nesting += 1
+            if scope is outermost:
+                break
 
     def store(self, variable: Variable, text: str) -> None:
         variable.stored_at = len(self.lines)
@@ -257,7 +287,8 @@ class Body:
         """Leave the gap that follows a branch. What was made in it stays usable."""
         if self.chain:
             self.chain = None
-            self.scope = self.block
+            if self.scope.kind == "gap" and self.scope.parent:
+                self.scope = self.scope.parent
 
     @property
     def block(self) -> Scope:
@@ -265,11 +296,18 @@ class Body:
         return self.scope.parent if self.scope.kind == "gap" and self.scope.parent else self.scope
 
     def text(self) -> list[Line]:
+        entries = self.lines
+        if self._copies:
+            entries = [
+                each
+                for index, entry in enumerate(entries)
+                for each in (*self._copies.get(index, ()), entry)
+            ]
         lines: list[Line] = []
-        for index, entry in enumerate(self.lines):
-            for scope, text, origin in (*self._copies.get(index, ()), entry):
-                indent = INDENT * scope.depth
-                lines.append((indent + text.replace("\n", "\n" + indent), origin))
+        for scope, text, origin in entries:
+            indent = INDENT * scope.depth
+            indented = text.replace("\n", "\n" + indent) if "\n" in text else text
+            lines.append((indent + indented, origin))
         return lines
 
 

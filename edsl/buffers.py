@@ -7,7 +7,7 @@ import typing
 from collections.abc import Callable
 from typing import Any, ClassVar, Generic, NoReturn, TypeVar
 
-from . import conversion, packing
+from . import conversion, limits, packing
 from .arrays import Array, contents
 from .basic_types import Int, IVec2, UInt
 from .body import Body, active
@@ -41,6 +41,8 @@ class Resource(Generic[T]):
         trace.target.check_kernel_feature("an image" if self._dimensions == 2 else "a buffer")
         self._kind, self._layout = packing.element_of(element)
         self._element = element
+        if self._layout.words > limits.MAX_LOCAL_WORDS:
+            raise limits.too_many_words(f"an element of {name}")
         if self._atomic and element not in (Int, UInt):
             raise TypeMismatch(f"Atomic takes Int or UInt, not {self._layout.name}")
         # Everything else lies in the buffer as words, so that no target's padding comes into it.

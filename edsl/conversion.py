@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import numbers
 from collections.abc import Sequence
 from typing import Any
@@ -61,6 +62,26 @@ def _common(role: str, a: Any, b: Any) -> Any:
     raise TypeMismatch(f"{role} cannot mix {a.__name__} and {b.__name__}{mend}")
 
 
+@functools.lru_cache(maxsize=4096)
+def float_literal(number: float) -> Any:
+    """Not for zero: the cache cannot tell 0.0 from -0.0."""
+    return basic_types.Float._coerce(number)
+
+
+def _all_like(kind: Any, things: Sequence[Any], splat: bool) -> list[Any] | None:
+    """The commonest operands, quickly: values of one type, and Python's floats beside Floats."""
+    operands = []
+    for thing in things:
+        if type(thing) is kind:
+            operands.append(thing)
+        elif type(thing) is float and thing and kind._storage == "f32":
+            single = float_literal(thing)
+            operands.append(_splat(kind, single) if splat and kind._size > 1 else single)
+        else:
+            return None
+    return operands
+
+
 def unify(
     role: str, things: Sequence[Any], *, storage: str = "", splat: bool = True
 ) -> tuple[Any, list[Any]]:
@@ -68,6 +89,9 @@ def unify(
 
     Bare numbers take the others' type, or else `storage`.
     """
+    first: Any = type(things[0])
+    if issubclass(first, numeric.Numeric) and (alike := _all_like(first, things, splat)):
+        return first, alike
     kind: Any = None
     size = 1
     for thing in things:
@@ -178,7 +202,9 @@ def vector(kind: Any, parts: Sequence[Any]) -> Any:
 
 def condition(thing: Any, role: str) -> Any:
     """A single Bool."""
-    if isinstance(thing, numeric.Numeric) and type(thing) is not basic_types.Bool:
+    if type(thing) is basic_types.Bool:
+        return thing
+    if isinstance(thing, numeric.Numeric):
         mend = "use any(...) or all(...)" if thing._storage == "bool" else "compare it, as in x > 0"
         raise TypeMismatch(f"{role} must be Bool, not {describe(thing)}: {mend}")
     return coerce(thing, basic_types.Bool, role)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from . import limits
 from .body import Body
 from .location import Location
 from .targets.forms import ATOM, Expression, arguments
@@ -22,9 +23,17 @@ class Definition:
     needs: frozenset[str]
     passed: tuple[Expression, ...]
     has_barrier: bool
+    nesting: int = 0
+    statements: int = 0  # with those of all that it calls, for each call
 
     def call(self, caller: Body, given: Sequence[Expression]) -> str:
         caller.needs |= self.needs
+        caller.reach(caller.scope.nesting + self.nesting)
+        caller.inlined += self.statements
+        if caller.inlined > limits.MAX_INLINED_STATEMENTS:
+            raise limits.too_long(
+                "statements once calls are inlined", limits.MAX_INLINED_STATEMENTS
+            )
         return f"{self.name}({arguments([*given, *self.passed])})"
 
 
@@ -37,4 +46,5 @@ def define(
     header = body.target.function_header(name, parameters, body.result, passed)
     body.trace.declare([(header, origin), *body.text(), ("}", origin)])
     extra = tuple((need, ATOM) for need in passed)
-    return Definition(name, body.result, frozenset(body.needs), extra, body.has_barrier)
+    size = body.deepest, len(body.lines) + body.inlined
+    return Definition(name, body.result, frozenset(body.needs), extra, body.has_barrier, *size)

@@ -107,5 +107,12 @@ class UnknownName(TraceError, AttributeError):
     """A name, field or swizzle does not exist."""
 
 
+class TooLarge(TraceError):
+    """A shader passes a limit beyond which drivers fail, such as 64 nested blocks.
+
+    For a long `for k in range(n):` write `with sh.for_(n) as k:`; for many `elif_`, index a table.
+    """
+
+
 class Unsupported(TraceError):
     """The target cannot express what this line asks for, such as a buffer in OSL."""

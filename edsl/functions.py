@@ -252,7 +252,9 @@ class Function(Generic[R]):
             raise NotAVariable(f"{self.name}() cannot take one variable as two InOut arguments")
         values = [value for _, value in pairs]
         if variables and body.target.aliases_arguments:
-            values = [body.settle(value) for value in values]
+            values = [
+                v if each else body.settle(v) for each, v in zip(changed, values, strict=True)
+            ]
         texts = [
             (body.target.reference(each.variable.text), ATOM) if each else body.use(value)
             for each, value in zip(changed, values, strict=True)

@@ -39,11 +39,7 @@ def _apply(
         mend = "" if takes == _INTEGERS else ": convert it with Float(...)"
         raise TypeMismatch(f"{name}() takes {wanted}, not {kind.__name__}{mend}")
     result = build(*operands) if build else primitive(name, kind, *operands)
-    return _plain_if_given_so(result, things)
-
-
-def _plain_if_given_so(result: Any, things: tuple[Any, ...]) -> Any:
-    is_known = isinstance(result, Scalar) and result._literal is not None
+    is_known = result._literal is not None and isinstance(result, Scalar)
     return result.plain() if is_known and not _has_value(things) else result
 
 
@@ -56,7 +52,8 @@ def _has_value(things: Any) -> bool:
 
 def _vectors(name: str, things: tuple[Any, ...], build: Callable[..., Any]) -> Any:
     for thing in things:
-        if not isinstance(conversion.lift(thing, f"{name}()"), Vector):
+        value = thing if isinstance(thing, Value) else conversion.lift(thing, f"{name}()")
+        if not isinstance(value, Vector):
             raise TypeMismatch(f"{name}() takes vectors, not {describe(thing)}")
     return _apply(name, things, build)
 
@@ -240,6 +237,8 @@ def select(condition: Any, if_true: Any, if_false: Any) -> Any:
         )
     elif kind._size != condition._size:
         raise TypeMismatch(f"select() cannot choose a {kind.__name__} by {describe(condition)}")
+    if isinstance(condition._literal, bool):
+        return conversion.relabel(kind, sides[not condition._literal])
     return primitive("select", kind, *sides, condition)
 
 

@@ -25,12 +25,22 @@ class Location(NamedTuple):
         return f"{self.file}:{self.line}"
 
 
-class _IsLanguage(dict[str, bool]):
-    def __missing__(self, file: str) -> bool:
-        return self.setdefault(file, file.startswith(_LANGUAGE))
+class _Lines(dict[int, Location]):
+    """One Location for each line of a file: every traced value has one, so they are shared."""
+
+    def __init__(self, file: str) -> None:
+        self._file = file
+
+    def __missing__(self, line: int) -> Location:
+        return self.setdefault(line, Location(self._file, line))
 
 
-_is_language = _IsLanguage()
+class _Files(dict[str, _Lines | None]):
+    def __missing__(self, file: str) -> _Lines | None:
+        return self.setdefault(file, None if file.startswith(_LANGUAGE) else _Lines(file))
+
+
+_files = _Files()
 
 
 def is_ours(frame: FrameType) -> bool:
@@ -45,8 +55,8 @@ def caller(skip: int = 0) -> Location | None:
     """
     frame: FrameType | None = sys._getframe(1 + skip)
     while frame is not None:
-        file = frame.f_code.co_filename
-        if not _is_language[file]:
-            return tuple.__new__(Location, (file, frame.f_lineno))
+        lines = _files[frame.f_code.co_filename]
+        if lines is not None:
+            return lines[frame.f_lineno]
         frame = frame.f_back
     return None

@@ -48,7 +48,7 @@ class Names:
         """Free these names. The last numbers given out are given again, which keeps them small."""
         for name in names:
             self.used.discard(name)
-            stem = name.rpartition("_")[0]
+            stem = "_" in name and name.rpartition("_")[0]
             while stem and (suffix := self._next_suffix.get(stem, 2) - 1) >= 2:
                 if f"{stem}_{suffix}" in self.used:
                     break

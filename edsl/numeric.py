@@ -41,38 +41,28 @@ class Numeric(Value):
         zero = narrow(0, cls._storage)
         return literal(cls, zero if cls._size == 1 else (zero,) * cls._size)
 
-    def __add__(self, other: Any) -> Any:
-        return operators.add(self, other)
+    __add__ = operators.add
+    __sub__ = operators.subtract
+    __mul__ = operators.multiply
+    __truediv__ = operators.divide
+    __floordiv__ = operators.floor_divide
+    __mod__ = operators.modulo
+    __pow__ = operators.power
 
     def __radd__(self, other: Any) -> Any:
         return operators.add(other, self)
 
-    def __sub__(self, other: Any) -> Any:
-        return operators.subtract(self, other)
-
     def __rsub__(self, other: Any) -> Any:
         return operators.subtract(other, self)
-
-    def __mul__(self, other: Any) -> Any:
-        return operators.multiply(self, other)
 
     def __rmul__(self, other: Any) -> Any:
         return operators.multiply(other, self)
 
-    def __truediv__(self, other: Any) -> Any:
-        return operators.divide(self, other)
-
     def __rtruediv__(self, other: Any) -> Any:
         return operators.divide(other, self)
 
-    def __floordiv__(self, other: Any) -> Any:
-        return operators.floor_divide(self, other)
-
     def __rfloordiv__(self, other: Any) -> Any:
         return operators.floor_divide(other, self)
-
-    def __mod__(self, other: Any) -> Any:
-        return operators.modulo(self, other)
 
     def __rmod__(self, other: Any) -> Any:
         return operators.modulo(other, self)
@@ -82,9 +72,6 @@ class Numeric(Value):
 
     def __rdivmod__(self, other: Any) -> tuple[Any, Any]:
         return other // self, other % self
-
-    def __pow__(self, other: Any) -> Any:
-        return operators.power(self, other)
 
     def __rpow__(self, other: Any) -> Any:
         return operators.power(other, self)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from . import conversion, numeric, safe
+from . import conversion, limits, numeric, safe
 from .body import ACTIVE, active
 from .errors import TypeMismatch
 from .primitives import named, primitive
@@ -32,6 +32,8 @@ def _is_foreign(a: Any, b: Any) -> bool:
 
 def _numbers(symbol: str, a: Any, b: Any, splat: bool = False) -> tuple[Any, Any, Any]:
     kind: Any = type(a)
+    if type(b) is float and b and not splat and getattr(kind, "_storage", "") == "f32":
+        return kind, a, conversion.float_literal(b)
     if kind is not type(b) or not isinstance(a, Value):
         kind, (a, b) = conversion.unify(symbol, (a, b), splat=splat)
     if kind._storage == "bool":
@@ -55,10 +57,19 @@ def multiply(a: Any, b: Any) -> Any:
     if _is_foreign(a, b):
         return NotImplemented
     kind, a, b = _numbers("*", a, b)
+    if kind._storage != "f32" and (a._literal is None or b._literal is None):
+        _count_integer_product()
     for factor, other in ((b, a), (a, b)):
         if factor._literal == 1 and type(other) is kind and other._literal is None:
             return _copy(other)
     return primitive("mul", kind, a, b)
+
+
+def _count_integer_product() -> None:
+    body = active()
+    body.integer_products += 1
+    if body.integer_products > limits.MAX_INTEGER_PRODUCTS:
+        raise limits.too_long("products of integers in one function", limits.MAX_INTEGER_PRODUCTS)
 
 
 def _copy(value: Any) -> Any:

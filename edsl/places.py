@@ -73,6 +73,12 @@ def _guarded(body: Body, line: str, guards: Sequence[Value]) -> str:
 
 def _resolve(body: Body, place: Part) -> tuple[Variable, str, list[Value]]:
     whole = place.whole
+    if whole._place is not None and whole._scope is not _STORED and body.is_stale(whole):
+        raise NotAVariable(
+            f"{whole._reads[0].name} has changed, or may in a loop, since this "
+            f"{type(whole).__name__} was read from it: work the new value out first, "
+            "and then store to a part of sh.name itself"
+        )
     body.use(whole)
     if whole._place is None:
         raise NotAVariable(

@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import numeric
-from .body import Body, active
+from .body import ACTIVE, Body, active
 from .definitions import Definition, define
 from .errors import Unsupported
 from .folding import can_fold, fold
@@ -29,15 +29,17 @@ def primitive(operation: str, result: Any, *operands: Any) -> Any:
     for operand in operands:
         if operand._literal is None:
             known = False
-        if operand._size > kind._size:
+        if type(operand) is not kind and operand._size > kind._size:
             kind = type(operand)
     if known:
         return _folded(operation, result, operands)
     if operation == "select" and operands[2]._size > 1:
         kind = type(operands[2])
-    body = active()
+    body = ACTIVE.get() or active()
     form = body.target.form(operation, kind) or _declared(body, operation, result, operands)
-    return body.value(result, form(*[body.use(operand) for operand in operands]), operands)
+    if len(operands) == 2:  # the commonest case, spelled out for speed
+        return body.value(result, form(body.use(operands[0]), body.use(operands[1])), operands)
+    return body.value(result, form(*map(body.use, operands)), operands)
 
 
 def _folded(operation: str, result: Any, operands: tuple[Any, ...]) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numbers
+import operator
 from collections.abc import Mapping
 from types import FrameType
 from typing import Any
@@ -38,7 +39,7 @@ class PythonState:
 
     def __init__(self, frame: FrameType, body: Body) -> None:
         self._body, self._opened_at = body, len(body.lines)
-        self._globals = frame.f_globals, dict(frame.f_globals)
+        self._globals = frame.f_globals, frame.f_globals.copy()
         # A generator or a context manager can open a block for a frame further out.
         self._frames = [
             (each, Location(each.f_code.co_filename, each.f_lineno), dict(each.f_locals))
@@ -61,6 +62,8 @@ class PythonState:
         in_loop: bool,
         index: Value | None,
     ) -> None:
+        if len(before) == len(now) and all(map(operator.is_, before.values(), now.values())):
+            return
         # A Python loop can run one `with` many times, and meet that block's own leftovers.
         scratch = self._body.scratch_names.setdefault(location, {"_"})
         for name in [name for name, new in now.items() if before.get(name, self) is not new]:

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from . import conversion
-from .arrays import MAX_LOCAL_WORDS
+from . import conversion, limits
 from .blocks import Block, Branch, For, While
 from .body import ACTIVE, Body, Declaration, Scope, Variable
 from .errors import MisplacedStatement, NotAVariable, OutOfScope, TypeMismatch, UnknownName
@@ -35,8 +34,8 @@ def shared(kind: Any) -> Any:
 def declare(body: Body, wish: str, initial: Value) -> Variable:
     """Emit a new variable."""
     kind = type(initial)
-    if kind._layout.words > MAX_LOCAL_WORDS:
-        raise TypeMismatch(f"a variable holds at most {MAX_LOCAL_WORDS} numbers: use a Buffer")
+    if kind._layout.words > limits.MAX_LOCAL_WORDS:
+        raise limits.too_many_words("a variable")
     reclaimed = body.reclaim(initial)
     text = reclaimed or body.use(initial)[0]
     body.end_chain()
@@ -50,7 +49,7 @@ def declare(body: Body, wish: str, initial: Value) -> Variable:
 
 def assign(body: Body, variable: Variable, thing: Any) -> None:
     """Emit a store to a whole variable."""
-    value = variable.kind._coerce(thing)
+    value = thing if type(thing) is variable.kind else variable.kind._coerce(thing)
     if value is None:
         mend = ", as it began with a whole number" if variable.kind.__name__ == "Int" else ""
         value = coerce(thing, variable.kind, f"{variable.name}{mend}{mend and ','}")
@@ -62,6 +61,18 @@ def assign(body: Body, variable: Variable, thing: Any) -> None:
     body.store(variable, f"{variable.text} = {reclaimed or body.use(value)[0]};")
     if reclaimed:
         _rehome(body, value, variable)
+
+
+def _name(body: Body, wish: str, value: Value) -> Value:
+    """Emit a constant."""
+    reclaimed = body.reclaim(value)
+    text = reclaimed or body.use(value)[0]
+    if body.chain:
+        body.end_chain()
+    named = body.constant(type(value), text, wish)
+    if reclaimed:
+        value._text = named._text
+    return named
 
 
 def _rehome(body: Body, value: Value, variable: Variable) -> None:
@@ -121,10 +132,11 @@ class Shader:
         return self._body
 
     def __getattr__(self, name: str) -> Any:
-        if name not in self._named:
+        found = self._named.get(name)
+        if found is None:
             mend = f"did you mean sh.{name}_?" if hasattr(Shader, f"{name}_") else "assign it first"
             raise UnknownName(f"sh.{name} has no value: {mend}")
-        entry, scope = self._named[name]
+        entry, scope = found
         if not scope.open:
             raise OutOfScope(
                 f"sh.{name} is used after its block closed: "
@@ -135,7 +147,7 @@ class Shader:
     def __setattr__(self, name: str, thing: Any) -> None:
         body = self._active()
         entry, scope = self._named.get(name, (None, None))
-        declares = isinstance(thing, Declaration)
+        declares = type(thing) is Declaration
         if scope is not None and scope.open:
             if isinstance(entry, Variable) and not declares:
                 assign(body, entry, thing)
@@ -150,22 +162,13 @@ class Shader:
         elif name in _METHODS:
             raise NotAVariable(f"sh.{name} is a statement, and cannot name a value")
         if not declares:
-            entry = self._constant(body, name, conversion.lift(thing, f"sh.{name}"))
+            value = thing if isinstance(thing, Value) else conversion.lift(thing, f"sh.{name}")
+            entry = _name(body, name, value)
         elif thing.shared:
             entry = _declare_shared(body, name, type(thing.initial))
         else:
             entry = declare(body, name, thing.initial)
         self._named[name] = entry, body.block
-
-    @staticmethod
-    def _constant(body: Body, wish: str, value: Value) -> Value:
-        reclaimed = body.reclaim(value)
-        text = reclaimed or body.use(value)[0]
-        body.end_chain()
-        named = body.constant(type(value), text, wish)
-        if reclaimed:
-            value._text = named._text
-        return named
 
     def if_(self, condition: Any) -> Block:
         """`with sh.if_(x > 0):` runs its block where the condition holds."""
@@ -219,6 +222,8 @@ class Shader:
         loop.has_jump = True
         loop.has_break |= keyword == "break"
         body.statement(f"{keyword};")
+        if keyword == "continue":
+            body.skip_rest_of(loop)
 
     def return_(self, *values: Any) -> None:
         """Leave the function from inside a block, with a value or several if it returns any."""
@@ -227,6 +232,7 @@ class Shader:
             raise MisplacedStatement("return_ would keep this thread from the loop's barrier")
         body.has_early_return = True
         leave(body, values if len(values) > 1 else values[0] if values else None)
+        body.skip_rest_of(body.root)
 
 
 _METHODS = frozenset(name for name in vars(Shader) if not name.startswith("__"))

@@ -115,7 +115,7 @@ class Struct(Value):
 
     def _with(self, values: Mapping[str, Value]) -> Self:
         body, kind = active(), type(self)
-        name = body.claim(kind.__name__.lower())
+        name = body.claim("results" if isinstance(self, Results) else kind.__name__.lower())
         body.emit(body.target.variable(name, kind, body.use(self)[0]))
         for field, value in values.items():
             member = body.target.field_name(kind, list(self._fields).index(field))

@@ -60,7 +60,7 @@ class Trace:
         self._words = ORIGIN_OFFSET + 3
 
     def is_global(self, name: str) -> bool:
-        return name in self.names.used or self.target.is_reserved(name)
+        return name in self.names.used or name in self.target.reserved
 
     def _is_local_or_reserved(self, name: str) -> bool:
         # A local would hide a later global of its name from the rest of its function.
@@ -107,7 +107,9 @@ class Trace:
         """The program, given its whole source."""
         origins = []
         for text, origin in lines:
-            origins += [origin] * (text.count("\n") + 1)
+            origins.append(origin)
+            if "\n" in text:
+                origins += [origin] * text.count("\n")
         return Program(
             target=self.target.name,
             entry=entry,

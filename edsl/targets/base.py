@@ -41,7 +41,7 @@ class Target(ABC):
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
         self._forms: dict[tuple[str, type], Form | None] = {}
-        self._numbers: dict[tuple[type, Any], Expression] = {}
+        self._numbers: dict[int, tuple[Expression, Value]] = {}  # by id, which the value keeps
         self._prelude: set[str] = set()
         self._type_names: dict[type[Value], str] = {}
         self._field_names: dict[type[Value], list[str]] = {}
@@ -126,12 +126,16 @@ class Target(ABC):
 
     def literal(self, value: Value) -> Expression:
         """A literal's text: its name, if it was given one."""
+        if known := self._numbers.get(id(value)):
+            return known[0]
         if hasattr(value, "_text"):
             return self.constant_name(value), ATOM
-        if not (isinstance(value, Scalar) and value._literal):  # a key cannot tell 0.0 from -0.0
+        if not isinstance(value, Scalar):
             return self.spell(value)
-        key = type(value), value._literal
-        return self._numbers.get(key) or self._numbers.setdefault(key, self.spell(value))
+        text = self.number(value._literal, value._storage)
+        expression = text, UNARY if text[0] == "-" else ATOM
+        self._numbers[id(value)] = expression, value
+        return expression
 
     def constant_name(self, value: Value) -> str:
         key = "constant", getattr(value, "_text", ""), contents(value)
@@ -231,6 +235,10 @@ class Target(ABC):
 
     def endless_loop(self) -> str:
         return "while (true) {"
+
+    def loop_guard(self) -> str | None:
+        """Told before a loop that might never end. Gives a statement for each round, if any."""
+        return None
 
     # Functions and programs
 

@@ -33,6 +33,9 @@ def prefix(symbol: str) -> Form:
 
 
 def arguments(expressions: Sequence[Expression]) -> str:
+    listed = ", ".join([text for text, _ in expressions])
+    if " < " not in listed:
+        return listed
     # WGSL would read `a < b, c > d` as a template list.
     last = len(expressions) - 1
     return ", ".join(

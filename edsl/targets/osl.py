@@ -42,6 +42,13 @@ _BY_COMPONENT = (
     "tan tanh trunc"
 ).split()
 _ON_VECTORS = frozenset([*_BY_COMPONENT, *"add sub mul div neg select sign".split()])
+_COUNT_ROUND = """\
+void count_round(output int rounds) {
+    if (++rounds > 65535) {
+        error("a loop never ends, or has more than 65,535 rounds");
+        exit();
+    }
+}"""
 _ON_TRIPLES = frozenset(["cross", "dot", "length"])
 
 
@@ -135,6 +142,9 @@ class OSL(Target):
         if not members or not all(map(_is_builtin, set(kind._members()))):
             return call(self._maker(kind, bool(members)))(*members)
         if issubclass(kind, Array):
+            # In {a, b ? c : d}, OSL's compiler silently stores the choice in the wrong element.
+            if any("?" in text for text, _ in members):
+                return call(self._maker(kind, True))(*members)
             return f"{name}({{{arguments(members)}}})", ATOM
         padding = [("0.0", ATOM)] if name == "vector" and len(members) == 2 else []
         return call(name)(*members, *padding)
@@ -194,6 +204,14 @@ class OSL(Target):
 
     def endless_loop(self) -> str:
         return "while (1) {"
+
+    def loop_guard(self) -> str:
+        # Nothing else would stop it, and Blender would hang.
+        self.prelude(_COUNT_ROUND)
+        body = active()
+        name = body.claim("rounds")
+        body.statement(f"int {name} = 0;")
+        return f"count_round({name});"
 
     def function_header(
         self,

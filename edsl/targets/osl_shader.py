@@ -12,12 +12,14 @@ from typing import TYPE_CHECKING, Any
 
 from ..basic_types import Bool, Color, Float, Vec2, Vec3, Vec4
 from ..body import INDENT, Body, Line
+from ..masks import supply_masks
 from ..names import Names
 from ..pbr import PBR
 from ..program import Layout, Parameter, Program
 from ..surface import Step, Surface
 from ..value import Value
 from .forms import ATOM
+from .osl_masks import TracedMasks
 
 if TYPE_CHECKING:
     from ..material import Material
@@ -58,12 +60,19 @@ int has_frame = length(cross(Tangent, Bitangent)) > 0.001;
 {0}.row0 = has_frame ? side * Tangent : normalize(dPdu);
 {0}.row1 = has_frame ? side * Bitangent : cross(side * N, normalize(dPdu));
 {0}.row2 = side * N;"""
+_NOTE = "// Note: "
 _OWN_NAMES = ("Tangent", "Bitangent", "side", "has_frame", "s", "result")
 
 
 def output_socket(channel: str) -> str:
     """The name of a PBR channel's socket, such as BaseColor."""
     return channel.title().replace("_", "")
+
+
+def notes(program: Program) -> list[str]:
+    """Where the shader differs from a bake of its material."""
+    rows = program.source.split("\n")
+    return [row.removeprefix(_NOTE) for row in rows if row.startswith(_NOTE)]
 
 
 def attribute_sockets(slot: int) -> tuple[str, str]:
@@ -88,7 +97,7 @@ def _cut(layout: Layout, shape: tuple[int, ...], value: Any) -> Iterator[Any]:
         for name, part in layout.fields:
             yield from _cut(part, part.shape, value[name])
     else:
-        yield (value + 2**31) % 2**32 - 2**31 if layout.scalar == "u32" else value
+        yield (int(value) + 2**31) % 2**32 - 2**31 if layout.scalar == "u32" else value
 
 
 def _flat(value: Any) -> Iterator[Any]:
@@ -109,6 +118,7 @@ class ShaderWriter:
     def __init__(self, target: OSL) -> None:
         self._target = target
         self._read: set[str] = set()
+        self._masks = TracedMasks()
         self._attributes: dict[str, list[Any]] = {}
         self._inputs: list[str] = []
         self._setup: list[str] = []
@@ -157,7 +167,8 @@ class ShaderWriter:
     def _declarations(self) -> list[Line]:
         target, trace = self._target, self._target.trace
         fields = [(field.name, target.type_name(field.kind)) for field in trace.fields]
-        head = [*target.vector_structs, *([target.struct("Params", fields)] if fields else [])]
+        head = [_NOTE + note for note in self._masks.notes] + target.vector_structs
+        head += [target.struct("Params", fields)] if fields else []
         return [*((f"{text}\n", None) for text in head), *trace.declarations]
 
     def _channels(self) -> list[str]:
@@ -165,6 +176,7 @@ class ShaderWriter:
 
     def _shade(self, body: Body, material: Material, fixed: Mapping[str, Any]) -> None:
         surface = body.value(Surface, ("s", ATOM))
+        supply_masks(self._masks)
         result = material.shade(surface, fixed)
         for channel in self._channels():
             value = getattr(result, channel)
@@ -177,7 +189,11 @@ class ShaderWriter:
         for channel in self._channels():
             kind = "color" if PBR._fields[channel] is Color else "float"
             declared = "normal" if channel in _DIRECTIONS else kind
-            yield f"output {declared} {output_socket(channel)} = 0"
+            # A shader that has given up on an endless loop leaves its outputs as they began.
+            default = (
+                "color(1, 0, 1)" if channel == "base_color" else "1" if channel == "alpha" else 0
+            )
+            yield f"output {declared} {output_socket(channel)} = {default}"
 
     def _add_parameter(self, parameter: Parameter, names: Names) -> None:
         target = self._target

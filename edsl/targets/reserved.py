@@ -91,6 +91,7 @@ OSL_WORDS = frozenset(
     transform trunc
 
     BVec2 BVec3 BVec4 IVec2 IVec3 IVec4 UVec2 UVec3 UVec4 Vec4 has_attribute read_alpha read_vector
+    count_round hashnoise ray_length
     """.split()
 )
 

@@ -130,6 +130,15 @@ MISTAKES = [
     (NotAVariable, "sh.name = var", "y = var(x) / y += 1 #!"),
     (NotAVariable, "sh.name = var", "v.x = 1 #!"),
     (NotAVariable, "must be a variable", "grow(x) #!"),
+    (NotAVariable, "v has changed", "sh.v = var(v) / w = sh.v / sh.v = -v / w.x = 1 #!"),
+    (TooLarge, "Buffer", "sh.y = var(Array[Float, 2048]) #!"),
+    (TooLarge, "Buffer", "Array([x] * 2048)[n] #!"),
+    (TooLarge, "sh.for_", "sh.m = var(n) / for k in range(4000): / >sh.m = sh.m * 31 + k #!"),
+    (
+        TooLarge,
+        "inlined",
+        "@function / def f(sh, k): / >return f(k - 1) + f(k - 1) if k else x #! / f(40)",
+    ),
     (NotAVariable, "Output", "given[0] = 1 #!"),
     (
         NotAVariable,
