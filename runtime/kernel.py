@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ..edsl.errors import OwnFramesHidden
 from ..edsl.kernel import KernelSource
 from ..edsl.program import Binding, Program
-from . import uniforms
+from . import loops, uniforms
 from .context import table_shape
 from .convert import check_names, convert
 from .device import Device, DeviceArray, get_device
@@ -51,14 +51,18 @@ class Kernel(KernelSource):
             if binding.name not in contents:
                 contents[binding.name] = _shape_of_grid(binding, threads)
         _check_values(program, threads, values, contents)
-        with ExitStack() as stack:
-            arrays = {
-                b.name: stack.enter_context(closing(_to_device(device, b, contents[b.name])))
-                for b in bindings
-            }
-            device.dispatch(program, threads, values, arrays)
-            device.wait()
-            outputs = {b.name: arrays[b.name].read() for b in bindings if b.writable}
+
+        def work() -> dict[str, NDArray[Any]]:
+            with ExitStack() as stack:
+                arrays = {
+                    b.name: stack.enter_context(closing(_to_device(device, b, contents[b.name])))
+                    for b in bindings
+                }
+                loops.dispatch(device, program, threads, values, arrays)
+                device.wait()
+                return {b.name: arrays[b.name].read() for b in bindings if b.writable}
+
+        outputs = loops.watch_loops(device, work)
         if len(outputs) > 1:
             return _outputs_type(tuple(outputs))(*outputs.values())
         return next(iter(outputs.values()), None)

@@ -2,10 +2,11 @@
 
     result = some_kernel.run(backend=cuda_backend(), ...)
 
-With SHADELOOM_TEST_BACKEND=cuda, that is the real backend.
+Where there is an NVIDIA GPU that is the real backend, unless SHADELOOM_TEST_BACKEND=host.
 """
 
 import ctypes
+import ctypes.util
 import functools
 import importlib.util
 import math
@@ -20,10 +21,12 @@ import pytest
 
 from shadeloom.runtime import cuda, device, uniforms
 from shadeloom.runtime.context import table_shape
+from shadeloom.runtime.convert import convert
 from shadeloom.runtime.grid import triple
 from shadeloom.runtime.layouts import from_bytes, to_bytes
 
-ON_DEVICE = os.environ.get("SHADELOOM_TEST_BACKEND") == "cuda"
+HAS_DRIVER = any(map(ctypes.util.find_library, ("cuda", "nvcuda")))
+ON_DEVICE = os.environ.get("SHADELOOM_TEST_BACKEND", "cuda" if HAS_DRIVER else "host") == "cuda"
 HERE = Path(__file__).parent
 COMPILER = shutil.which("g++") or shutil.which("clang++")
 FLAGS = "-std=c++17 -fPIC -fvisibility=hidden -Werror=double-promotion -Werror=float-conversion"
@@ -37,6 +40,11 @@ def cuda_backend():
         pytest.skip("needs a C++ compiler and the extra `cuda`")
     device._devices.setdefault("host", HostDevice())
     return "host"
+
+
+def backend_for(target):
+    """The name of the backend that runs "wgsl" or "cuda" here."""
+    return "wgpu" if target == "wgsl" else cuda_backend()
 
 
 @functools.cache
@@ -92,11 +100,18 @@ class HostDevice:
 
     target = "cuda"
     array = HostArray
+    generation = 0
+    info = device.AdapterInfo("host", "C++", "", software=False)
+
+    def start(self):
+        pass
 
     def upload(self, layout, data, dimensions=1):
+        data = convert("data", layout, data, dimensions)
         return HostArray(layout, data.shape[:dimensions], to_bytes(layout, data))
 
-    def dispatch(self, program, grid, values, arrays):
+    def dispatch(self, program, grid, values, arrays, origin=(0, 0, 0), extent=None):
+        assert origin == (0, 0, 0) and extent is None
         bound = [
             arrays[b.name]
             if b.data is None
