@@ -109,10 +109,14 @@ def integers(array: Any) -> list[int]:
     return [int.from_bytes(words.tobytes(), "little") for words in array["words"]]
 
 
-def add_and_multiply(a: list[int], b: list[int], modulus: int = PRIME) -> list[list[int]]:
+def add_and_multiply(
+    a: list[int], b: list[int], modulus: int = PRIME, backend: str = "wgpu"
+) -> list[list[int]]:
     """The sums and the products of numbers under an odd modulus."""
     given = {"a": list(map(U256.of, a)), "b": list(map(U256.of, b))}
-    return [integers(result) for result in arithmetic.run(**given, modulus=modulus)]
+    return [
+        integers(result) for result in arithmetic.run(**given, modulus=modulus, backend=backend)
+    ]
 
 
 if __name__ == "__main__":

@@ -29,9 +29,10 @@ def partial_sums(sh: Shader, values: Buffer[Float], sums: Output[Float]) -> None
         sums[workgroup_position().x] = sh.tile[0]
 
 
-def total(values: Any) -> float:
+def total(values: Any, backend: str = "wgpu") -> float:
     while len(values) > 1:
-        values = partial_sums.run(values=values, sums=-(-len(values) // GROUP), grid=len(values))
+        groups = -(-len(values) // GROUP)
+        values = partial_sums.run(values=values, sums=groups, grid=len(values), backend=backend)
     return float(values[0]) if len(values) else 0.0
 
 

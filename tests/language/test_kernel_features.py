@@ -17,8 +17,8 @@ def places(sh, out: Output[IVec3], rebuilt: Output[Bool]):
 
 
 @pytest.mark.parametrize("size", [(7,), (5, 3), (5, 3, 3)])
-def test_grids(size):
-    out, rebuilt = places.run(grid=size)
+def test_grids(size, runner):
+    out, rebuilt = places.run(grid=size, backend=runner)
     assert_array_equal(out, np.indices((*size, 1, 1)[2::-1]).reshape(3, -1).T[:, ::-1])
     assert rebuilt.all()
 
@@ -45,7 +45,7 @@ def test_parameters_of_python_types_are_traced_in():
         repeat.run(out=3, step=1)
 
 
-def test_parameters_of_every_shape():
+def test_parameters_of_every_shape(runner):
     @struct
     class Light:
         on: Bool
@@ -57,11 +57,11 @@ def test_parameters_of_every_shape():
         out[thread_index()] = select(light.on, m @ light.color, Float(n >> 30))
 
     lights = [Light(True, (1, 2, 3)), {"on": False, "color": (0, 0, 0)}]
-    got = lit.run(out=2, lights=lights, m=np.eye(3)[::-1])
+    got = lit.run(out=2, lights=lights, m=np.eye(3)[::-1], backend=runner)
     assert got.tolist() == [[3, 2, 1], [3, 3, 3]]
 
 
-def test_buffers_out_of_range():
+def test_buffers_out_of_range(runner):
     @kernel
     def shifted(sh, values: Buffer[Vec3], read: Output[Vec3], stored: Output[Int]):
         i = thread_index() - 2
@@ -69,7 +69,7 @@ def test_buffers_out_of_range():
         stored[i] += i + 10
 
     values = np.arange(9.0).reshape(3, 3)
-    read, stored = shifted.run(values=values, read=7, stored=[1, 1])
+    read, stored = shifted.run(values=values, read=7, stored=[1, 1], backend=runner)
     assert_array_equal(read, values[[0, 0, 0, 1, 2, 2, 2]])
     assert stored.tolist() == [11, 12]
 
@@ -87,7 +87,7 @@ def sampled(texels, uv, filter, wrap):
 
 
 @pytest.mark.parametrize("filter", ["nearest", "linear", "cubic"])
-def test_sampling(filter):
+def test_sampling(filter, runner):
     wraps = "repeat", "clamp", "mirror", "clip"
 
     @kernel
@@ -95,24 +95,24 @@ def test_sampling(filter):
         out[thread_index()] = [image.sample(uv[thread_index()], filter, wrap) for wrap in wraps]
 
     texels, uv = RANDOM.random((3, 5, 2)), RANDOM.uniform(-2, 3, (200, 2))
-    got = sample.run(image=texels, uv=uv, out=200)
+    got = sample.run(image=texels, uv=uv, out=200, backend=runner)
     for n, wrap in enumerate(wraps):
         assert_allclose(got[:, n], sampled(texels, uv, filter, wrap), atol=1e-5)
 
 
-def test_image_outputs():
+def test_image_outputs(runner):
     @kernel
     def flip(sh, image: Image, out: OutputImage[Unorm8[Color]]):
         x, y = thread_position().xy
         out[x + 1, image.height - 1 - y] = image[x, y].rgb
 
     texels = RANDOM.integers(0, 256, (9, 11, 4))
-    got = flip.run(image=texels / 255)
+    got = flip.run(image=texels / 255, backend=runner)
     assert_array_equal(got[:, 1:], texels[::-1, :-1, :3])
     assert not got[:, 0].any()
 
 
-def test_packed_storage():
+def test_packed_storage(runner):
     @kernel
     def pack(
         sh,
@@ -127,13 +127,13 @@ def test_packed_storage():
         widened[i] = halves[i]
 
     given = (RANDOM.integers(-100, 1100, (50, 3)) / 1024 + 2**-12).astype("f4")
-    half, short, widened = pack.run(given=given, halves=given)
+    half, short, widened = pack.run(given=given, halves=given, backend=runner)
     assert_array_equal(half, given.astype("f2"))
     assert_array_equal(widened, given.astype("f2"))
     assert_allclose(short, given.clip(0, 1).astype("f8") * 65535, atol=0.505, rtol=0)
 
 
-def test_atomics():
+def test_atomics(runner):
     @kernel
     def gather(sh, values: Buffer[Int], cells: Atomic[Int], tickets: Output[Int]):
         value = values[thread_index()]
@@ -151,13 +151,15 @@ def test_atomics():
             sh.seen = sh.found
 
     values = RANDOM.integers(-1000, 1000, 300)
-    cells, tickets = gather.run(values=values, cells=[0, 0, 0, 0, 0, -1, 0, 0], grid=300)
+    cells, tickets = gather.run(
+        values=values, cells=[0, 0, 0, 0, 0, -1, 0, 0], grid=300, backend=runner
+    )
     bits = np.bitwise_or.reduce(values), np.bitwise_xor.reduce(values)
     assert cells.tolist() == [300, values.min(), values.max(), *bits, 0xF0, 7, values.sum()]
     assert sorted(tickets) == list(range(300))
 
 
-def test_workgroup_memory_is_read_at_the_moment_of_reading():
+def test_workgroup_memory_is_read_at_the_moment_of_reading(runner):
     @function
     def wait(sh):
         barrier()
@@ -174,6 +176,6 @@ def test_workgroup_memory_is_read_at_the_moment_of_reading():
         barrier()
         out[thread_index()] = opposite, sh.tile[7 - here]
 
-    out = mirror.run(values=np.arange(16.0))
+    out = mirror.run(values=np.arange(16.0), backend=runner)
     assert_array_equal(out[:, 0], np.arange(16).reshape(2, 8)[:, ::-1].ravel())
     assert (out[:, 1] == -1).all()

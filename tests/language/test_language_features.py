@@ -134,7 +134,7 @@ def test_quoted_annotations_see_local_names():
     assert sizes.run(given=[Program(2), Program(3)]).tolist() == [2, 3]
 
 
-def test_nested_structs_with_defaults_and_inheritance():
+def test_nested_structs_with_defaults_and_inheritance(runner):
     @struct
     class Ball:
         center: Vec3 = (1, 2, 3)
@@ -156,7 +156,7 @@ def test_nested_structs_with_defaults_and_inheritance():
         sh.scene.lamp.radius *= 4
         return sh.scene
 
-    scene = evaluate(shade, (Float, X))
+    scene = evaluate(shade, (Float, X), backend=runner)
     centers = np.tile([1.0, 2, 3], (len(X), 2, 1))
     centers[np.arange(len(X)), (X > 0) * 1] = np.stack([-X, X * 0 + 2, X], axis=1)
     assert_array_equal(scene["balls"]["center"], centers)
@@ -232,17 +232,19 @@ def test_type_variables_keep_their_constraints_and_follow_buffers():
         source_of(lambda sh, v: twice(v), Vec3)
 
 
-@pytest.mark.parametrize("length", [6, 300])
-def test_tables_read_the_nearest_element(length):
+@pytest.mark.parametrize("length", [6, 300, 1000])
+def test_tables_read_the_nearest_element(length, runner):
     rows = np.arange(length * 3.0).reshape(-1, 3)
     table = constant([Vec3(row) for row in rows], "rows")
     indices = np.r_[INDICES, length - 1, length]
-    got, last = evaluate(lambda sh, i: (table[i], table[-1] * constant(2.0)), (Int, indices))
+    got, last = evaluate(
+        lambda sh, i: (table[i], table[-1] * constant(2.0)), (Int, indices), backend=runner
+    )
     assert_array_equal(got, rows[indices.clip(0, length - 1)])
     assert (last == rows[-1] * 2).all()
 
 
-def test_stores_out_of_range_are_dropped():
+def test_stores_out_of_range_are_dropped(runner):
     def shade(sh, i):
         sh.cells = var(Array[Array[Int, 2], 4])
         sh.cells[i // 2][i % 2] += 5
@@ -250,14 +252,14 @@ def test_stores_out_of_range_are_dropped():
         sh.v[i] = 9
         return sh.cells, sh.v, IVec3(4, 5, 6)[i]
 
-    cells, v, read = evaluate(shade, (Int, INDICES))
+    cells, v, read = evaluate(shade, (Int, INDICES), backend=runner)
     assert_array_equal(cells.reshape(-1, 8), 5 * (INDICES[:, None] == np.arange(8)))
     assert_array_equal(v, np.where(INDICES[:, None] == np.arange(3), 9, [1, 2, 3]))
     assert_array_equal(read, INDICES.clip(0, 2) + 4)
 
 
 @pytest.mark.parametrize(("matrix", "vector"), [(Mat2, Vec2), (Mat3, Vec3), (Mat4, Vec4)])
-def test_matrices_are_numpys(matrix, vector):
+def test_matrices_are_numpys(matrix, vector, backend):
     size = len(vector())
     a, b = RANDOM.uniform(-1, 1, (2, 9, size, size)) + 3 * np.eye(size)
     v = RANDOM.uniform(-1, 1, (9, size))
@@ -272,7 +274,7 @@ def test_matrices_are_numpys(matrix, vector):
     stored[:, 0, 1] = 7
     products = a @ b, np.einsum("nij,nj->ni", a, v), np.einsum("ni,nij->nj", v, a)
     others = np.linalg.inv(a), np.linalg.det(a), a.transpose(0, 2, 1), 2 * a - b + np.eye(size)
-    results = evaluate(shade, (matrix, a), (matrix, b), (vector, v))
+    results = evaluate(shade, (matrix, a), (matrix, b), (vector, v), backend=backend)
     for got, expected in zip(results, (*products, *others, stored), strict=True):
         assert_allclose(got, expected, rtol=1e-5, atol=1e-5)
     assert_allclose(matrix(a[0]).inverted().plain(), np.linalg.inv(a[0]), atol=1e-5)

@@ -233,8 +233,8 @@ def helpers_may_open_blocks(sh, n):
 
 
 @pytest.mark.parametrize(("shade", "expected"), CASES)
-def test_means_what_python_means(shade, expected):
-    results = evaluate(shade, (Int, INPUTS))
+def test_means_what_python_means(shade, expected, backend):
+    results = evaluate(shade, (Int, INPUTS), backend=backend)
     assert_array_equal(np.stack(results, axis=1), [expected(int(n)) for n in INPUTS])
 
 

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from support.host_cuda import cuda_backend
+from support.host_cuda import backend_for
 
 from shadeloom import (
     PBR,
@@ -54,11 +54,11 @@ class Case:
         return len(self.inputs[0]) if self.inputs else 1
 
 
-def run(target, cases):
+def run(target, cases, per_compile=None):
     """The result of each case on "wgsl", "cuda" or "osl", or "folded" while tracing."""
     if target == "folded":
         return [_folded(case) for case in cases]
-    size = _CASES_PER_COMPILE[target]
+    size = per_compile or _CASES_PER_COMPILE[target]
     batches = [cases[start : start + size] for start in range(0, len(cases), size)]
     if target == "osl":
         from support.cycles import evaluate_many
@@ -165,7 +165,7 @@ def _in_kernel(cases, target):
         out[thread_index()] = _shown(sh, rows[thread_index()], cases)
 
     every_case.program(target)
-    return every_case.run(rows=_rows(cases), backend="wgpu" if target == "wgsl" else cuda_backend())
+    return every_case.run(rows=_rows(cases), backend=backend_for(target))
 
 
 def _in_shader(cases):

@@ -26,10 +26,10 @@ def source_of(shade, *kinds, target="wgsl"):
     return as_kernel(shade, *kinds).program(target).source
 
 
-def evaluate(shade, *columns):
+def evaluate(shade, *columns, backend="wgpu"):
     """What `shade(sh, *row)` returns for each row of the (type, array) columns, as arrays."""
-    device = get_device("wgpu")
-    program = as_kernel(shade, *(kind for kind, _ in columns)).program()
+    device = get_device(backend)
+    program = as_kernel(shade, *(kind for kind, _ in columns)).program(device.target)
     count = len(columns[0][1])
     given = {f"in{n}": data for n, (_, data) in enumerate(columns)}
     arrays = {
