@@ -1,0 +1,62 @@
+"""The manual's snippets run, and what it shows of generated code is what is generated."""
+
+import functools
+import re
+from pathlib import Path
+
+import pytest
+
+import shadeloom
+from shadeloom.edsl.material import Material
+from shadeloom.edsl.targets import NAMES
+from shadeloom.runtime.device import get_device
+
+DOCS = Path(__file__).parents[2] / "docs"
+PAGES = ["tutorial", "language", "library", "targets", "runtime", "textures"]
+
+
+def text(page):
+    return (DOCS / f"{page}.md").read_text(encoding="utf-8")
+
+
+def blocks(page, language):
+    """Each with the number of lines before it."""
+    found = re.finditer(rf"^```{language}\n(.*?)^```$", text(page), re.MULTILINE | re.DOTALL)
+    return [(match.string.count("\n", 0, match.start(1)), match[1]) for match in found]
+
+
+@functools.cache
+def run(page):
+    """A page's blocks share their names."""
+    names = {}
+    for before, block in blocks(page, "python"):
+        exec(compile("\n" * before + block, str(DOCS / f"{page}.md"), "exec"), names)
+    return names
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_snippets_run_and_their_materials_trace(page):
+    assert blocks(page, "python")
+    for thing in run(page).values():
+        if isinstance(thing, Material):
+            assert all(thing.program(target).source for target in NAMES)
+            get_device().compile(thing.program())
+
+
+@pytest.mark.parametrize("target", NAMES)
+def test_the_outputs_shown_are_the_scripts(target):
+    ((_, shown),) = blocks("targets", target)
+    source = run("targets")["rings"].program(target).source
+    for function in shown.split("\n\n"):
+        assert function in source
+
+
+@pytest.mark.parametrize("module", ["colors", "sdf", "patterns", "projection", "converters"])
+def test_the_library_is_listed(module):
+    section = text("library").split(f"## `{module}`")[1].split("\n## ")[0]
+    assert set(getattr(shadeloom, module).__all__) <= set(re.findall(r"`(\w+)", section))
+
+
+def test_every_public_name_is_in_the_manual():
+    manual = "".join(path.read_text(encoding="utf-8") for path in DOCS.glob("*.md"))
+    assert set(shadeloom.__all__) - set(re.findall(r"\w+", manual)) == set()
