@@ -5,46 +5,59 @@ Enabling the add-on imports neither numpy nor the engine: operators do that when
 
 from __future__ import annotations
 
+import atexit
 import sys
 from typing import Any
 
 
 def _classes() -> tuple[Any, ...]:
     from .. import operators, ui
-    from . import properties
 
-    return (*properties.CLASSES, *operators.CLASSES, *ui.CLASSES)
+    return (*operators.CLASSES, *ui.CLASSES)
 
 
 def register() -> None:
     """Add the properties, operators and panels to Blender."""
     import bpy
 
-    from . import exporter_hook, properties
+    from .. import ui
+    from . import exporter_hook, properties, watcher
 
+    properties.register()
     for cls in _classes():
         bpy.utils.register_class(cls)
-    for owner, group in properties.OWNERS.items():
-        owner.shadeloom = bpy.props.PointerProperty(type=group)
+    ui.add_to_menus()
     exporter_hook.register()
+    watcher.register()
+    atexit.register(remove_from_blender)  # bpy 4.5 hangs at exit while any class is registered
 
 
 def unregister() -> None:
-    """Take them away again, and stop the GPU worker."""
+    """Take them away again, stop the GPU worker, and drop the scripts."""
+    from . import preferences
+
     remove_from_blender()
-    if devices := sys.modules.get(f"{__name__.rpartition('.')[0]}.runtime.device"):
-        devices.close_devices()
+    preferences.use_adapter("")
+    preferences.close_devices()
+    if loader := sys.modules.get(f"{preferences.PACKAGE}.loading.script"):
+        loader.forget_scripts()
 
 
 def remove_from_blender() -> None:
     """Undo `register`."""
     import bpy
 
-    from . import exporter_hook, properties, status
+    from .. import ui
+    from . import exporter_hook, presets, properties, trust, watcher
 
+    if not hasattr(bpy.types.Scene, "shadeloom"):  # Python's exit came before Blender's
+        return
+    atexit.unregister(remove_from_blender)
+    watcher.unregister()
     exporter_hook.unregister()
-    for owner in properties.OWNERS:
-        del owner.shadeloom
+    ui.remove_from_menus()
     for cls in reversed(_classes()):
         bpy.utils.unregister_class(cls)
-    status.last.clear()
+    properties.unregister()
+    presets.forget()
+    trust.end_session()

@@ -11,12 +11,24 @@ import bpy
 
 from ..bake.job import Progress, Settings
 from ..edsl.errors import ShadeloomError
-from . import evaluate, export, preferences, sources, switch
+from . import (
+    assigned,
+    controls,
+    current,
+    evaluate,
+    export,
+    preferences,
+    sources,
+    stamps,
+    switch,
+    tasks,
+)
 from .apply import apply, require_local
 from .compute import compute
 from .gather import gather
 from .journal import Journal, object_mode
 from .plan import Request, Result
+from .visibility import rendered_objects
 
 
 def make_request(options: Any, material: str = "", values: str = "", slot: int = -1) -> Request:
@@ -25,37 +37,72 @@ def make_request(options: Any, material: str = "", values: str = "", slot: int =
         raise ShadeloomError("`values` are for a preset or a script: name one in `material`")
     preferences.configure_devices()
     source, given = sources.material(material, values) if material else (None, {})
+    size, backend = options.size, backend_of(options)
     return Request(
         material=source,
         values=given,
-        settings=Settings(
-            options.size, options.size, options.samples, options.margin, options.backend
-        ),
+        settings=Settings(size, size, options.samples, options.margin, backend),
         atlas=options.atlas,
         strict=options.strict,
         density=options.density,
         slot=slot if slot >= 0 else None,
+        high_poly=_high_poly(getattr(options, "high_poly", None)),
+        reach=getattr(options, "reach", 0.0),
     )
 
 
-def bake_objects(objects: Sequence[Any], request: Request, progress: Progress | None) -> Result:
+def backend_of(options: Any) -> str:
+    """The one that an operator's caller chose, or else that of the preferences."""
+    properties = getattr(options, "properties", options)
+    is_given = hasattr(properties, "backend") and properties.is_property_set("backend")
+    return str(options.backend if is_given else preferences.get("backend"))
+
+
+def _high_poly(given: Any) -> tuple[str, ...]:
+    """From a collection, or from the names of objects and collections, between semicolons."""
+    if not isinstance(given, str):
+        objects = given.all_objects if given else ()
+        return tuple(obj.name for obj in objects if obj.type in evaluate.SURFACE_TYPES)
+    names: list[str] = []
+    for name in [given] if given in bpy.data.objects else map(str.strip, given.split(";")):
+        is_collection = name in bpy.data.collections and name not in bpy.data.objects
+        names += _high_poly(bpy.data.collections[name]) if is_collection else filter(None, [name])
+    return tuple(names)
+
+
+def bake_steps(objects: Sequence[Any], request: Request) -> tasks.Steps[Result]:
     """Bake, and show the result on the objects."""
     surfaces = evaluate.with_instanced(objects)
     if not surfaces:
         raise ShadeloomError("Select a mesh, a curve or a text to bake")
-    was_editing = bpy.context.mode != "OBJECT"
     with object_mode():
+        _update_controls(surfaces if request.material is None else ())
         plan = gather(objects, request)
         if not plan.targets:
             raise ShadeloomError(_why_nothing(request))
         baked = {target.session_uid for target in plan.targets}
         require_local([obj for obj in surfaces if obj.session_uid in baked])
-        result = compute(plan, progress)
+        taken = stamps.take(plan)
+    result: Result = yield lambda progress: compute(plan, progress)
+    was_editing = bpy.context.mode != "OBJECT"
+    with object_mode():
         apply(result)
+        stamps.write(taken)
         if was_editing and not bpy.app.background:
             # A step in Edit Mode holds the mesh alone, and would not hold the bake.
             bpy.ops.ed.undo_push(message="Bake")
     return result
+
+
+def bake_objects(objects: Sequence[Any], request: Request, progress: Progress | None) -> Result:
+    """`bake_steps`, all at once."""
+    return tasks.finish(bake_steps(objects, request), progress)
+
+
+def _update_controls(objects: Sequence[Any]) -> None:
+    for obj in objects:
+        for source in filter(None, map(assigned.source_of, assigned.originals(obj))):
+            assigned.refresh(source)
 
 
 def _why_nothing(request: Request) -> str:
@@ -65,18 +112,48 @@ def _why_nothing(request: Request) -> str:
     return f"{where} has no procedural material: glTF can hold it as it is"
 
 
-def export_scene(
-    path: Path, request: Request, selected_only: bool, progress: Progress | None
-) -> Result:
+def export_steps(path: Path, request: Request, selected_only: bool) -> tasks.Steps[Result]:
     """Bake what needs it and export, without keeping the bake."""
     export.check_path(path)
     with object_mode():
-        objects = export.rendered_objects(selected_only)
+        objects = rendered_objects(selected_only)
         if not objects:
             raise ShadeloomError("There is nothing to export: no object is selected and rendered")
-        result = compute(gather(objects, replace(request, for_export=True)), progress)
+        plan = gather(objects, replace(request, for_export=True))
+        plan.warnings += stale_bakes(objects) if request.material is None else []
+        chosen = [obj.session_uid for obj in objects]
+    result: Result = yield lambda progress: compute(plan, progress)
+    with object_mode():
+        if [obj.session_uid for obj in rendered_objects(selected_only)] != chosen:
+            raise ShadeloomError("The objects to export changed during the bake: export again")
         export.write_gltf(result, path, selected_only)
     return result
+
+
+def stale_bakes(objects: Sequence[Any]) -> list[str]:
+    """Warnings for an export, which keeps each bake that is on show."""
+    return [
+        f"{obj.name} is exported with a bake that is out of date: bake it, or show the original"
+        for obj in evaluate.with_instanced(objects)
+        if switch.record_of(obj) and obj.shadeloom.shown and stamps.is_out_of_date(obj)
+    ]
+
+
+def chosen_kernel_steps(objects: Sequence[Any]) -> tasks.Steps[Any]:
+    """Run the sidebar's kernel, with its controls and options."""
+    from .kernels import apply, compute, ports, read, request
+
+    context = current.context()
+    assigned.refresh(source := context.scene.shadeloom.kernel)
+    kernel = assigned.load(source)
+    # The options are the session's: a file must not choose a folder to be written to.
+    options = context.window_manager.operator_properties_last("shadeloom.run_kernel")
+    asked = request.make_request(kernel, ports.format_bindings(controls.picked(source)), options)
+    values, backend = controls.numbers(source, kernel), preferences.get("backend")
+    job = read.read(objects, replace(asked, values=values, backend=backend))
+    outcome = yield lambda progress: compute.compute(job, progress)
+    apply.apply(outcome)
+    return outcome
 
 
 def show(objects: Sequence[Any], baked: bool) -> None:

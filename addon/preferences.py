@@ -39,6 +39,8 @@ def configure_devices() -> None:
     """Give the devices the adapter and the time limit. Call it before using one."""
     from ..runtime.device import TARGETS, get_device
 
+    if PACKAGE not in current.context().preferences.addons:  # as under the command
+        return
     use_adapter(get("adapter").strip())
     for backend in TARGETS:
         get_device(backend).time_limit = get("time_limit")

@@ -1,104 +1,147 @@
-"""The sidebar's menu of presets, and controls for their parameters."""
+"""The sidebar's menus of presets, with their thumbnails. Making them runs no script."""
 
 from __future__ import annotations
 
-from functools import cache
+import hashlib
+import os
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-_PREFIX = "parameter_"  # keeps a parameter called `name` apart from the group's own
+import bpy
 
+from ..edsl.errors import ShadeloomError
+from . import preferences, tasks
 
-@cache  # which also keeps the texts alive, as Blender needs
-def _items() -> list[tuple[str, str, str]]:
-    from ..loading.presets import list_presets
+Item = tuple[str, str, str, Any, int]
 
-    materials = [preset for preset in list_presets() if preset.kind == "material"]
-    return [(preset.name, label(preset.name), preset.description) for preset in materials]
+# Blender needs the texts of a menu to be kept alive.
+_menus: dict[object, list[Item]] = {}
+_listing: tuple[object, dict[str, tuple[str, Path]]] | None = None
+_icons: Any = None
 
 
 def label(name: str) -> str:
     """A Python name as Blender would show it."""
-    return name.replace("_", " ").title()
+    return name.replace("_", " ").replace(".", " ").title()
 
 
-def menu_items(_settings: Any, _context: Any) -> list[tuple[str, str, str]]:
-    """The material presets."""
-    return _items()
+def files() -> dict[str, tuple[str, Path]]:
+    """Each preset's kind and file, by name. The folders are searched again when one changes."""
+    global _listing
+    from ..loading.presets import USER_FOLDER_VARIABLE, preset_files
+
+    folder = preferences.preset_folder()
+    top = os.path.expanduser(folder or os.environ.get(USER_FOLDER_VARIABLE, ""))
+    places = [os.path.join(top, name) for name in ("", "materials", "kernels") if top]
+    key = top, [os.stat(place).st_mtime_ns for place in places if os.path.isdir(place)]
+    if _listing is None or _listing[0] != key:
+        _listing = key, preset_files(folder)
+    return _listing[1]
 
 
-def chosen_index(settings: Any) -> int:
+def items(kind: str) -> list[Item]:
+    """The presets of a kind, "material" or "kernel", as the items of an enum."""
+    key = kind, tuple(files().values())
+    if key not in _menus:
+        from ..loading.presets import list_presets
+
+        found = [each for each in list_presets(preferences.preset_folder()) if each.kind == kind]
+        _menus[key] = [
+            (preset.name, label(preset.name), preset.description, _icon(preset), number)
+            for number, preset in enumerate(found)
+        ]
+    return _menus[key]
+
+
+def menu_items(source: Any, _context: Any) -> list[Item]:
+    """For a stored source."""
+    return items(source.defines)
+
+
+def chosen_index(source: Any) -> int:
     """The file stores a name, so that it means the same after presets are added."""
-    names = [item[0] for item in _items()]
-    return names.index(settings.preset_name) if settings.preset_name in names else 0
+    names = [item[0] for item in items(source.defines)]
+    return names.index(source.preset_name) if source.preset_name in names else 0
 
 
-def choose_index(settings: Any, index: int) -> None:
+def choose_index(source: Any, index: int) -> None:
     """Store the choice."""
-    settings.preset_name = _items()[index][0]
+    source.preset_name = items(source.defines)[index][0]
 
 
-def make_controls(settings: Any) -> None:
-    """Give each number, vector and colour of the chosen preset a control. Set values stay."""
-    from ..loading.resolve import load_material
-
-    if not (name := settings.preset):
-        return
-    settings.preset_name = name
-    values = _values(settings)
-    if values is None:
-        values = settings.preset_values.add()
-        values.name = name
-    wanted = {
-        _PREFIX + parameter.name: parameter
-        for parameter in load_material(name).parameters
-        if parameter.default is not None
-        and not parameter.layout.fields
-        and len(parameter.layout.shape) < 2
-    }
-    for key, _ in controls(settings):
-        if key not in wanted:
-            del values[key]
-    for key, parameter in wanted.items():
-        _make_control(values, key, parameter)
-    values["order"] = " ".join(wanted)
+def thumbnail_path(script: Path) -> Path:
+    """A picture that came with the preset, or else where one is kept once it has been made."""
+    name = f"{script.stem}.png"
+    for path in (script.with_name(name), script.parent.parent / "thumbnails" / name):
+        if path.is_file():
+            return path
+    digest = hashlib.sha256(script.read_bytes()).hexdigest()[:16]
+    return Path(bpy.utils.user_resource("DATAFILES"), "shadeloom", "thumbnails", f"{digest}.png")
 
 
-def _make_control(values: Any, key: str, parameter: Any) -> None:
-    layout = parameter.layout
-    kind = {"bool": bool, "i32": int, "u32": int}.get(layout.scalar, float)
-    default = [kind(v) for v in parameter.default] if layout.shape else kind(parameter.default)
-    if key not in values or len(_numbers(values[key])) != len(_numbers(default)):
-        values[key] = default
-    ui: dict[str, Any] = {"description": parameter.description, "default": default}
-    if layout.name == "Color":
-        ui |= {"subtype": "COLOR", "min": 0.0, "soft_max": 1.0}
-    for bound in ("min", "max"):
-        if kind is not bool and (limit := getattr(parameter, bound)) is not None:
-            ui |= {bound: kind(limit), f"soft_{bound}": kind(limit)}
-    values.id_properties_ui(key).update(**ui)
+def refresh() -> tasks.Steps[list[str]]:
+    """Read the folders again, and make the user's presets' thumbnails. Gives what went wrong."""
+    from ..bake.files import write_files
+    from ..loading.presets import BUILT_IN, list_presets
+    from . import sources
+
+    problems = []
+    forget()
+    for preset in list_presets(preferences.preset_folder()):
+        if preset.kind != "material" or BUILT_IN in preset.path.parents:
+            continue
+        try:
+            if (path := thumbnail_path(preset.path)).is_file():
+                continue
+            material = sources.material(preset.name)[0]
+        except (ShadeloomError, OSError) as error:
+            problems.append(f"{preset.name}: {error}")
+            continue
+        picture = yield partial(_thumbnail, material)
+        if isinstance(picture, bytes):
+            write_files({path: picture})
+        else:
+            problems.append(f"{preset.name}: {picture}")
+    forget()
+    return problems
 
 
-def _values(settings: Any) -> Any:
-    return settings.preset_values.get(settings.preset)
+def _thumbnail(material: Any, progress: tasks.Progress) -> bytes | ShadeloomError:
+    from ..loading.failures import script_errors
+    from ..preview.ball import thumbnail
+
+    progress(0.0, f"Picturing {material.name}")
+    try:
+        with script_errors():
+            return thumbnail(material)
+    except ShadeloomError as error:
+        return error
 
 
-def _numbers(value: Any) -> list[Any]:
-    return list(value) if hasattr(value, "__len__") else [value]
+def forget() -> None:
+    """Look at the folders again when a menu is next needed."""
+    global _icons, _listing
+    _listing = None
+    _menus.clear()
+    if _icons is not None:
+        bpy.utils.previews.remove(_icons)
+        _icons = None
 
 
-def controls(settings: Any) -> list[tuple[str, str]]:
-    """The key of each control of the chosen preset, and its parameter's name."""
-    values = _values(settings)
-    keys = values.get("order", "").split() if values is not None else []
-    return [(key, key.removeprefix(_PREFIX)) for key in keys if key in values]
+def _icon(preset: Any) -> Any:
+    global _icons
+    if preset.kind != "material":
+        return "NONE"
+    try:
+        path = thumbnail_path(preset.path)
+    except OSError:
+        return "ERROR"
+    if not path.is_file():
+        return "MATERIAL"
+    if _icons is None:
+        from bpy.utils import previews
 
-
-def assignments(settings: Any) -> str:
-    """The controls as the operators take them: `name=value; name=value`."""
-    texts = []
-    for key, name in controls(settings):
-        # Seven digits undo the rounding to 32 bits, which could put a value past its limit.
-        numbers = _numbers(_values(settings)[key])
-        parts = (repr(float(f"{n:.7g}")) if isinstance(n, float) else str(n) for n in numbers)
-        texts.append(f"{name}={','.join(parts)}")
-    return "; ".join(texts)
+        _icons = previews.new()
+    key = str(path)
+    return (_icons[key] if key in _icons else _icons.load(key, key, "IMAGE")).icon_id

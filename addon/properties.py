@@ -1,4 +1,4 @@
-"""What the add-on stores in a .blend file: a scene's settings, and each object's last bake."""
+"""What the add-on stores in a .blend file: settings, materials' sources and objects' bakes."""
 
 from __future__ import annotations
 
@@ -56,8 +56,13 @@ def bake_options(**extra: Any) -> dict[str, Any]:
     }  # fmt: skip
 
 
+def path_options(*others: str) -> Any:
+    """The options of a path that may begin with `//`."""
+    return {*others, "PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else {*others}
+
+
 def is_stored(block: Any) -> bool:
-    """Whether a scene or an object has the add-on's data. Reading it to see would create it."""
+    """Whether a datablock has the add-on's data. Reading it to see would create it."""
     return hasattr(type(block), "shadeloom") and bool(block.is_property_set("shadeloom"))
 
 
@@ -66,45 +71,118 @@ def _stamp(settings: Any, _context: Any) -> None:
         settings.version = FORMAT_VERSION
 
 
-def _choose_preset(settings: Any, context: Any) -> None:
+def _source_changed(source: Any, context: Any) -> None:
+    from . import assigned, watcher
+
+    _stamp(source, context)
+    if source.kind == "PRESET" and not source.preset_name:
+        source.preset_name = source.preset
+    assigned.refresh(source)
+    if source.defines == "material":
+        watcher.source_changed()
+
+
+def _live_switched(settings: Any, context: Any) -> None:
+    from . import watcher
+
     _stamp(settings, context)
-    if settings.source == "PRESET":
-        presets.make_controls(settings)
+    watcher.live_switched(settings.live)
 
 
-class PresetValues(bpy.types.PropertyGroup):
-    """The parameters of one preset, as custom properties, which can each have their own range."""
+class Control(bpy.types.PropertyGroup):
+    """One parameter. Numbers are in the custom property "value", which has its own range."""
+
+    __annotations__ = {
+        "parameter": StringProperty(),
+        "kind": StringProperty(),  # one of those in addon/controls.py
+        "order": IntProperty(),  # -1 while the script has no such parameter
+        "image": PointerProperty(type=bpy.types.Image, name="Image", description="What is read"),
+        "object": PointerProperty(type=bpy.types.Object, name="Object", description="What is read"),
+        "text": StringProperty(name="Value"),
+        "hint": StringProperty(),  # what an empty `text` stands for
+    }
+
+
+def _source_properties(defines: str) -> dict[str, Any]:
+    kinds = [
+        ("NODES", "Nodes", "The material's own nodes", 0),
+        ("PRESET", "Preset", f"A ready-made {defines}", 1),
+        ("TEXT", "Text", "A script in the Text Editor", 2),
+        ("FILE", "File", "A script or a bundle on disk, reloaded whenever it is saved", 3),
+    ]
+    # Animation must not be able to choose what runs.
+    chosen: dict[str, Any] = {"update": _source_changed, "options": set()}
+    return {
+        "version": IntProperty(options={"HIDDEN"}),
+        "kind": EnumProperty(name="Source", items=kinds[defines == "kernel" :], **chosen),
+        "preset_name": StringProperty(options={"HIDDEN"}),
+        "preset": EnumProperty(
+            name="Preset", items=presets.menu_items, get=presets.chosen_index,
+            set=presets.choose_index, **chosen,
+        ),
+        "text": PointerProperty(type=bpy.types.Text, name="Text", update=_source_changed),
+        "filepath": StringProperty(
+            name="File", subtype="FILE_PATH", update=_source_changed, options=path_options()
+        ),
+        "entry": StringProperty(
+            name="Name", description=f"Which {defines}, if the script has several", **chosen
+        ),
+        "controls": CollectionProperty(type=Control),
+        "controls_made_for": StringProperty(options={"HIDDEN"}),  # a digest of the script
+    }  # fmt: skip
+
+
+class MaterialSource(bpy.types.PropertyGroup):
+    """What is baked for a material: its nodes, or a script with values."""
+
+    defines = "material"
+    __annotations__ = _source_properties(defines)
+
+
+class KernelChoice(bpy.types.PropertyGroup):
+    """The kernel that the sidebar runs."""
+
+    defines = "kernel"
+    __annotations__ = _source_properties(defines)
+
+
+def _scene_options() -> dict[str, Any]:
+    options = bake_options(update=_stamp, options=set())
+    del options["backend"]  # which is the machine's, and so a preference
+    return options
 
 
 class SceneSettings(bpy.types.PropertyGroup):
-    """What the sidebar shows."""
+    """The sidebar's settings."""
 
     __annotations__ = {
         "version": IntProperty(options={"HIDDEN"}),
-        "source": EnumProperty(
-            name="Source",
-            items=[
-                ("NODES", "Own Nodes", "Bake the materials that the objects have"),
-                ("PRESET", "Preset", "Bake a material written in Python"),
-            ],
-            update=_choose_preset,
+        "live": BoolProperty(
+            name="Live",
+            description="Bake again whenever a control, a node or a script of the active object "
+            "changes: small at once, and in full when the changes stop",
+            default=True, update=_live_switched, options=set(),
         ),
-        "preset_name": StringProperty(options={"HIDDEN"}),
-        "preset": EnumProperty(
-            name="Preset",
-            items=presets.menu_items,
-            get=presets.chosen_index,
-            set=presets.choose_index,
-            update=_choose_preset,
+        "preview_size": IntProperty(
+            name="Preview Size", description="Of the maps, while a control is being dragged",
+            subtype="PIXEL", default=512, min=16, max=4096, update=_stamp, options=set(),
         ),
-        "preset_values": CollectionProperty(type=PresetValues),
         "bake_on_export": BoolProperty(
             name="Bake procedural materials",
             description="Bake what glTF cannot express, with the settings in Shadeloom's sidebar",
-            update=_stamp,
+            update=_stamp, options=set(),
         ),
-        **bake_options(update=_stamp),
-    }
+        "high_poly": PointerProperty(
+            type=bpy.types.Collection, name="High Poly", update=_stamp,
+            description="Objects whose surface and materials the baked objects take on",
+        ),
+        "reach": FloatProperty(
+            name="Reach", subtype="DISTANCE", min=0, update=_stamp, options=set(),
+            description="How far from a surface those are looked for. 0 suits the object's size",
+        ),
+        "kernel": PointerProperty(type=KernelChoice),
+        **_scene_options(),
+    }  # fmt: skip
 
 
 class SlotRecord(bpy.types.PropertyGroup):
@@ -134,8 +212,35 @@ class BakeRecord(bpy.types.PropertyGroup):
         "slots": CollectionProperty(type=SlotRecord),
         "materials": CollectionProperty(type=MaterialRecord),
         "stand_in": PointerProperty(type=bpy.types.NodeTree),
+        "stamp": StringProperty(),  # what it was baked from: see addon/stamps.py
     }
 
 
-CLASSES = (PresetValues, SceneSettings, SlotRecord, MaterialRecord, BakeRecord)
-OWNERS: dict[Any, Any] = {bpy.types.Scene: SceneSettings, bpy.types.Object: BakeRecord}
+CLASSES = (
+    *(Control, MaterialSource, KernelChoice, SceneSettings),
+    *(SlotRecord, MaterialRecord, BakeRecord),
+)
+OWNERS: dict[Any, Any] = {
+    bpy.types.Scene: SceneSettings,
+    bpy.types.Object: BakeRecord,
+    bpy.types.Material: MaterialSource,
+}
+
+
+def register() -> bool:
+    """Tell Blender of the stored format. False if it knew it."""
+    if hasattr(bpy.types.Scene, "shadeloom"):
+        return False
+    for cls in CLASSES:
+        bpy.utils.register_class(cls)
+    for owner, group in OWNERS.items():
+        owner.shadeloom = PointerProperty(type=group)
+    return True
+
+
+def unregister() -> None:
+    """Undo `register`. What files have stored stays in them."""
+    for owner in OWNERS:
+        del owner.shadeloom
+    for cls in reversed(CLASSES):
+        bpy.utils.unregister_class(cls)

@@ -41,8 +41,8 @@ def image_texels(image: Any, layout: Any) -> Any:
             f"cannot read the image {image.name!r}: {found.problem or 'its file is missing'}"
         )
     texels = found.read()
-    if not found.is_float:
-        plain = np.arange(256, dtype=np.float32) / 255
+    if texels.dtype.kind == "u":
+        plain = np.linspace(0, 1, np.iinfo(texels.dtype).max + 1, dtype=np.float32)
         linear = np.where(plain <= 0.04045, plain / 12.92, ((plain + 0.055) / 1.055) ** 2.4)
         colors = linear if found.is_srgb and not layout.scalar.startswith("unorm") else plain
         texels = np.dstack([colors[texels[..., :3]], plain[texels[..., 3]]])

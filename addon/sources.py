@@ -1,7 +1,7 @@
 """From an operator's `material=` or `kernel=`, and `values=`, to a loaded script and its values.
 
     material, values = sources.material(self.material, self.values)
-    kernel = sources.kernel(self.kernel); values = sources.parse_values(kernel, self.values)
+    kernel = sources.kernel(self.kernel)
 
 A source is named as one of these, each with an optional `:name` to choose among several:
 
@@ -27,10 +27,9 @@ from typing import TYPE_CHECKING, Any
 import bpy
 
 from ..edsl.errors import ShadeloomError
-from . import preferences, trust
+from . import preferences, presets, trust
 
 if TYPE_CHECKING:
-    from ..edsl.kernel import KernelSource
     from ..edsl.material import Material
 
 TEXT_PREFIX = "text:"
@@ -48,12 +47,12 @@ def material(
     return found, parse_values(found, values)
 
 
-def kernel(spec: str, *, stored: bool = False) -> KernelSource:
-    """A kernel."""
-    from ..edsl.kernel import KernelSource
+def kernel(spec: str, *, stored: bool = False) -> Any:
+    """A kernel or a graph."""
+    from ..edsl.material import Material
 
     found = load(spec, stored=stored)
-    if not isinstance(found, KernelSource):
+    if isinstance(found, Material):
         raise ShadeloomError(f"'{spec}' is a material, and a @kernel is needed here")
     return found
 
@@ -71,13 +70,16 @@ def load(spec: str, *, stored: bool = False, prefer_material: bool = False) -> A
         if stored:
             trust.require(script)
         spec = f"{script}:{name}" if name else str(script)
-    loader = resolve.load_material if prefer_material else resolve.load
-    return loader(spec, preferences.preset_folder())
+    elif stored and spec in presets.files():  # at each step of a drag, so without a search
+        spec = str(presets.files()[spec][1])
+    if prefer_material:
+        return resolve.load_material(spec, preferences.preset_folder())
+    # By now the file may run, and so may a bundle's native artifacts.
+    return resolve.load(spec, preferences.preset_folder(), trust=True)
 
 
 def locate(spec: str) -> tuple[Any, str | None]:
     """The text block, the absolute Path, or None for a preset; and the name after the colon."""
-    from ..loading.presets import preset_files
     from ..loading.resolve import split_spec
 
     if spec.startswith(TEXT_PREFIX):
@@ -89,7 +91,7 @@ def locate(spec: str) -> tuple[Any, str | None]:
         return texts[where], name or None
     where, entry = split_spec(spec)
     is_bare = not Path(where).suffix and not any(mark in where for mark in "/\\:~")
-    if is_bare and (where in preset_files(preferences.preset_folder()) or not Path(where).exists()):
+    if where in presets.files() or (is_bare and not Path(where).exists()):
         return None, entry
     return absolute(where), entry
 
@@ -99,7 +101,7 @@ def absolute(path: str, library: Any = None) -> Path:
     return Path(os.path.abspath(os.path.expanduser(bpy.path.abspath(path, library=library))))
 
 
-def parse_values(source: Any, values: str) -> dict[str, Any]:
+def parse_values(source: Any, values: str, *, as_datablocks: bool = False) -> dict[str, Any]:
     """From `name=value; name=value`. An Image takes an image's name, and a Mat4 an object's."""
     from ..loading.values import parse_assignments
     from . import scene_inputs
@@ -110,9 +112,11 @@ def parse_values(source: Any, values: str) -> dict[str, Any]:
     for text in filter(str.strip, values.split(";")):
         name, _, value = (part.strip() for part in text.partition("="))
         if name in images:
-            found[name] = scene_inputs.image_texels(_named("image", value), images[name])
-        elif name in matrices and not value.startswith("["):
-            found[name] = scene_inputs.object_matrix(_named("object", value))
+            image = _named("image", value)
+            found[name] = image if as_datablocks else scene_inputs.image_texels(image, images[name])
+        elif name in matrices and (as_datablocks or not value.startswith("[")):
+            obj = _named("object", value)
+            found[name] = obj if as_datablocks else scene_inputs.object_matrix(obj)
         else:
             numbers.append(text)
     return found | parse_assignments(source.parameters, numbers)

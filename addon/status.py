@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .plan import Result
+    from ..edsl.location import Location
+    from .tasks import Task
 
 
 @dataclass
@@ -15,18 +16,24 @@ class Status:
 
     adapter: str = ""
     error: str = ""
+    location: Location | None = None  # of the error
+    serial: int = 0  # counts the changes
     notes: list[str] = field(default_factory=list)
     warnings: list[Any] = field(default_factory=list)
 
-    def succeeded(self, result: Result) -> None:
-        """Take over what a bake found."""
-        adapters = dict.fromkeys(maps.adapter for maps in result.sets.values())
+    def succeeded(self, result: Any) -> None:
+        """Take over what a bake's Result holds, or anything with `notes` and `warnings`."""
+        is_bake = hasattr(result, "sets")
+        adapters = dict.fromkeys(maps.adapter for maps in result.sets.values()) if is_bake else ()
         self.adapter = ", ".join(adapters) or self.adapter
-        self.error, self.notes, self.warnings = "", result.plan.notes, result.warnings
+        self.failed("")
+        self.notes, self.warnings = (result.plan if is_bake else result).notes, result.warnings
 
-    def failed(self, message: str) -> None:
+    def failed(self, error: Exception | str) -> None:
         """Replace the last bake's messages with an error."""
-        self.error, self.notes, self.warnings = message, [], []
+        self.error, self.notes, self.warnings = str(error), [], []
+        self.location = getattr(error, "location", None)
+        self.serial += 1
 
     def clear(self) -> None:
         """Forget everything."""
@@ -35,3 +42,4 @@ class Status:
 
 
 last = Status()
+running: Task[Any] | None = None  # what a button has started

@@ -97,9 +97,14 @@ def answering(allowed: bool) -> Iterator[None]:
         _answer = outer
 
 
+def file_closed() -> None:
+    """The next file's texts may get the same numbers."""
+    _allowed_texts.clear()
+
+
 def file_opened() -> None:
     """Note the texts that are allowed as they came, before the user edits them."""
-    _allowed_texts.clear()
+    file_closed()
     for text in bpy.data.texts:
         is_allowed(text)
 

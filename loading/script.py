@@ -169,6 +169,12 @@ def run_text(source: str, label: str) -> Script:
     return _run_if_changed(label, source, None)
 
 
+def imported_by(path: Path) -> list[Path]:
+    """The modules beside a file that its last good run has imported."""
+    script = _loaded.get(path.resolve())
+    return list(script.imported) if script else []
+
+
 def forget_scripts() -> None:
     """Drop every loaded script."""
     with _lock:

@@ -1,4 +1,4 @@
-"""bpy.ops.shadeloom.bake"""
+"""bpy.ops.shadeloom.bake and cancel"""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ from typing import Any
 import bpy
 from bpy.props import IntProperty
 
-from ..addon import presets
-from .common import bake_arguments, run, selection, take_sidebar_options
+from ..addon import live, status
+from .common import Stepwise, bake_arguments, high_poly_arguments, selection, take_sidebar_options
 
 
-class SHADELOOM_OT_bake(bpy.types.Operator):
+class SHADELOOM_OT_bake(Stepwise, bpy.types.Operator):
     """Bake the selected objects to packed images, and keep their original materials"""
 
     bl_idname = "shadeloom.bake"
@@ -20,6 +20,7 @@ class SHADELOOM_OT_bake(bpy.types.Operator):
 
     __annotations__ = {
         **bake_arguments(),
+        **high_poly_arguments(),
         "slot": IntProperty(
             name="Slot",
             description="Bake only this material slot, counted from 0. -1 bakes all",
@@ -31,16 +32,23 @@ class SHADELOOM_OT_bake(bpy.types.Operator):
 
     def invoke(self: Any, context: Any, event: Any) -> Any:
         take_sidebar_options(self, context)
-        settings = context.scene.shadeloom
-        if settings.source == "PRESET" and not self.properties.is_property_set("material"):
-            self.material, self.values = settings.preset, presets.assignments(settings)
         return self.execute(context)
 
-    def execute(self: Any, context: Any) -> Any:
+    def steps(self: Any) -> Any:
         from ..addon import actions
 
-        def work(progress: Any) -> Any:
-            request = actions.make_request(self, self.material, self.values, self.slot)
-            return actions.bake_objects(selection(context), request, progress)
+        request = actions.make_request(self, self.material, self.values, self.slot)
+        return actions.bake_steps(selection(bpy.context), request)
 
-        return {"FINISHED"} if run(self, context, work) else {"CANCELLED"}
+
+class SHADELOOM_OT_cancel(bpy.types.Operator):
+    """Stop the bake that is running, and change nothing"""
+
+    bl_idname = "shadeloom.cancel"
+    bl_label = "Cancel"
+
+    def execute(self, context: Any) -> Any:
+        live.stop()
+        if status.running:
+            status.running.cancel()
+        return {"FINISHED"}

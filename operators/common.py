@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from bpy.props import StringProperty
+import bpy
+from bpy.props import FloatProperty, StringProperty
 
-from ..addon import status
+from ..addon import editors, live, status, tasks
 from ..addon.properties import bake_options
-from ..edsl.errors import ShadeloomError
+from ..edsl.errors import Cancelled, ShadeloomError
 
 if TYPE_CHECKING:
     from ..addon.plan import Result
@@ -20,7 +21,7 @@ def bake_arguments() -> dict[str, Any]:
     return {
         "material": StringProperty(
             name="Material",
-            description="A preset's name or script.py[:name]. Empty for the objects' own materials",
+            description="A preset, script.py[:name] or text:name. Empty for the objects' own",
             options={"SKIP_SAVE"},
         ),
         "values": StringProperty(
@@ -32,31 +33,147 @@ def bake_arguments() -> dict[str, Any]:
     }
 
 
+def high_poly_arguments() -> dict[str, Any]:
+    """For the operators that can take another object's surface."""
+    return {
+        "high_poly": StringProperty(
+            name="High Poly",
+            description="Objects or collections whose surface is taken on, between semicolons",
+            options={"SKIP_SAVE"},
+        ),
+        "reach": FloatProperty(
+            name="Reach",
+            description="How far from a surface those are looked for. 0 suits the object's size",
+            subtype="DISTANCE",
+            min=0,
+            options={"SKIP_SAVE"},
+        ),
+    }
+
+
 def take_sidebar_options(operator: Any, context: Any) -> None:
     """Use the sidebar's setting for each option that the caller left out."""
-    for name in bake_options():
-        if not operator.properties.is_property_set(name):
-            setattr(operator, name, getattr(context.scene.shadeloom, name))
+    settings, properties = context.scene.shadeloom, operator.properties
+    for name in (*bake_options(), *high_poly_arguments()):
+        is_shared = hasattr(settings, name) and hasattr(properties, name)
+        if is_shared and not properties.is_property_set(name):
+            value = getattr(settings, name)
+            setattr(operator, name, getattr(value, "name", "") if name == "high_poly" else value)
 
 
 def run(operator: Any, context: Any, work: Callable[[Any], Result]) -> Result | None:
     """Call `work` with a progress callback, and report how it went. None if it failed."""
+    live.stop()
+    tasks.stop_all()
     manager = context.window_manager
     manager.progress_begin(0, 100)
     try:
         result = work(lambda share, _stage: manager.progress_update(100 * share))
     except ShadeloomError as error:
-        status.last.failed(str(error))
-        operator.report({"ERROR"}, str(error))
+        fail(operator, error)
         return None
     finally:
         manager.progress_end()
-    status.last.succeeded(result)
-    for note in result.plan.notes:
-        operator.report({"INFO"}, note)
-    for warning in result.warnings:
-        operator.report({"WARNING"}, str(warning))
+    tell(operator, result)
     return result
+
+
+def fail(operator: Any, error: ShadeloomError) -> set[str]:
+    """Report an error, keep it for the sidebar, and go to its line."""
+    status.last.failed(error)
+    if error.location and not bpy.app.background:
+        editors.move_cursor(*error.location)
+    operator.report({"ERROR"}, str(error))
+    return {"CANCELLED"}
+
+
+def tell(operator: Any, result: Any) -> None:
+    """Report what a bake or a kernel had to say, and keep it for the sidebar."""
+    status.last.succeeded(result)
+    for note in status.last.notes:
+        operator.report({"INFO"}, note)
+    for warning in status.last.warnings:
+        operator.report({"WARNING"}, str(warning))
+
+
+class Simple:
+    """An operator whose `act` is quick, and raises ShadeloomError if it fails."""
+
+    def execute(self: Any, context: Any) -> Any:
+        try:
+            self.act(context)
+        except ShadeloomError as error:
+            return fail(self, error)
+        editors.redraw()
+        return {"FINISHED"}
+
+
+class Stepwise:
+    """An operator whose `steps` block when a script calls it, and not when the user does."""
+
+    def is_interactive(self: Any) -> bool:
+        """Whether it came from a button, a menu or a key."""
+        return bool(self.options.is_invoke and not bpy.app.background)
+
+    def execute(self: Any, context: Any) -> Any:
+        if not self.is_interactive():
+            done = run(self, context, lambda progress: tasks.finish(self.steps(), progress))
+            return {"FINISHED"} if done else {"CANCELLED"}
+        if status.running:
+            self.report({"WARNING"}, "Shadeloom is busy: wait, or press Esc")
+            return {"CANCELLED"}
+        live.stop()
+        status.running = self._task = tasks.Task(self._warm_steps())
+        self._timer = context.window_manager.event_timer_add(0.02, window=context.window)
+        self._shown = None
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self: Any, context: Any, event: Any) -> Any:
+        if event.type == "ESC" and event.value == "PRESS":
+            self._task.cancel()
+        elif event.type != "TIMER" or editors.is_transforming():
+            return {"PASS_THROUGH"}
+        try:
+            if not self._task.advance():
+                self._show_progress(context)
+                return {"PASS_THROUGH"}
+        except BaseException as error:
+            self.cancel(context)
+            if isinstance(error, Cancelled):
+                self.report({"INFO"}, f"{self.bl_label} was cancelled")
+                return {"CANCELLED"}
+            if isinstance(error, ShadeloomError):
+                return fail(self, error)
+            raise
+        self._end(context)
+        if self._task.result:
+            tell(self, self._task.result)
+        return {"FINISHED"}
+
+    def cancel(self: Any, context: Any) -> None:
+        """Blender calls it too, when the window or the file closes."""
+        self._task.cancel()
+        live.stop()
+        self._end(context)
+
+    def _warm_steps(self: Any) -> tasks.Steps[Any]:
+        yield from tasks.warm_up()
+        return (yield from self.steps())
+
+    def _show_progress(self: Any, context: Any) -> None:
+        share, stage = self._task.progress
+        if (shown := (int(share * 50), stage)) != self._shown:
+            self._shown = shown
+            context.workspace.status_text_set(f"{stage or self.bl_label}: {share:.0%}. Esc cancels")
+            editors.redraw()
+
+    def _end(self: Any, context: Any) -> None:
+        status.running = None
+        context.window_manager.event_timer_remove(self._timer)
+        if context.workspace:
+            context.workspace.status_text_set(None)
+        editors.redraw()
 
 
 def selection(context: Any) -> list[Any]:

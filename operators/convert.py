@@ -8,6 +8,8 @@ from typing import Any
 import bpy
 from bpy.props import StringProperty
 
+from ..addon import assigned, editors
+from ..addon.properties import path_options
 from ..edsl.errors import ShadeloomError
 
 
@@ -28,7 +30,7 @@ class SHADELOOM_OT_convert(bpy.types.Operator):
             name="File Path",
             description="The .py file to write. Empty for a new text in the Text Editor",
             subtype="FILE_PATH",
-            options={"SKIP_SAVE"},
+            options=path_options("SKIP_SAVE"),
         ),
         "check_existing": bpy.props.BoolProperty(default=True, options={"HIDDEN"}),
     }
@@ -51,7 +53,10 @@ class SHADELOOM_OT_convert(bpy.types.Operator):
             elif not script.pictures:
                 text = bpy.data.texts.new(name)
                 text.from_string(script.text)
+                text.cursor_set(0)
                 place = f"{text.name}, in the Text Editor"
+                if may_ask:
+                    editors.show_text(text)
             elif may_ask:
                 self.material, self.filepath = material.name, name
                 context.window_manager.fileselect_add(self)
@@ -72,6 +77,6 @@ def _chosen(name: str, obj: Any) -> Any:
 
     if name:
         return find_material(name)
-    if obj is None or obj.active_material is None:
+    if (material := assigned.active_original(obj)) is None:
         raise ShadeloomError("select an object that has a material")
-    return obj.active_material
+    return material

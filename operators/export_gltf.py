@@ -8,21 +8,32 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-from .common import bake_arguments, run, take_sidebar_options
+from ..addon.properties import path_options
+from .common import Stepwise, bake_arguments, high_poly_arguments, take_sidebar_options
 
 
-class SHADELOOM_OT_export_gltf(bpy.types.Operator):
+class SHADELOOM_OT_export_gltf(Stepwise, bpy.types.Operator):
     """Write a glTF file, baking the materials that need it. The scene stays as it is"""
 
     bl_idname = "shadeloom.export_gltf"
     bl_label = "Export glTF"
 
     __annotations__ = {
-        "filepath": StringProperty(name="File Path", subtype="FILE_PATH"),
+        "filepath": StringProperty(
+            name="File Path",
+            description="The .glb or .gltf to write",
+            subtype="FILE_PATH",
+            options=path_options(),
+        ),
         "filter_glob": StringProperty(default="*.glb;*.gltf", options={"HIDDEN"}),
         "check_existing": BoolProperty(default=True, options={"HIDDEN"}),
-        "selected_only": BoolProperty(name="Selected Objects", options={"SKIP_SAVE"}),
+        "selected_only": BoolProperty(
+            name="Selected Objects",
+            description="Leave out what is not selected",
+            options={"SKIP_SAVE"},
+        ),
         **bake_arguments(),
+        **high_poly_arguments(),
     }
 
     def invoke(self: Any, context: Any, event: Any) -> Any:
@@ -45,13 +56,10 @@ class SHADELOOM_OT_export_gltf(bpy.types.Operator):
         for name in ("selected_only", "size", "samples", "margin", "atlas", "strict"):
             self.layout.prop(self, name)
 
-    def execute(self: Any, context: Any) -> Any:
+    def steps(self: Any) -> Any:
         from ..addon import actions
 
-        path = Path(bpy.path.abspath(self.filepath))
-
-        def work(progress: Any) -> Any:
-            request = actions.make_request(self, self.material, self.values)
-            return actions.export_scene(path, request, self.selected_only, progress)
-
-        return {"FINISHED"} if run(self, context, work) else {"CANCELLED"}
+        request = actions.make_request(self, self.material, self.values)
+        return actions.export_steps(
+            Path(bpy.path.abspath(self.filepath)), request, self.selected_only
+        )

@@ -1,31 +1,87 @@
-"""bpy.ops.shadeloom.show"""
+"""bpy.ops.shadeloom.show, show_node and show_line"""
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty
+from bpy.props import BoolProperty, IntProperty, StringProperty
 
+from ..addon import editors, live
 from ..edsl.errors import ShadeloomError
-from .common import selection
+from .common import Simple, selection
 
 
-class SHADELOOM_OT_show(bpy.types.Operator):
+class SHADELOOM_OT_show(Simple, bpy.types.Operator):
     """Switch the selected objects between their original and their baked materials"""
 
     bl_idname = "shadeloom.show"
     bl_label = "Show Original or Baked"
     bl_options = {"UNDO"}
 
-    __annotations__ = {"baked": BoolProperty(name="Baked", options={"SKIP_SAVE"})}
+    __annotations__ = {
+        "baked": BoolProperty(
+            name="Baked", description="Show the bake, and not the original", options={"SKIP_SAVE"}
+        )
+    }
 
-    def execute(self: Any, context: Any) -> Any:
+    def act(self: Any, context: Any) -> None:
         from ..addon import actions
 
-        try:
-            actions.show(selection(context), self.baked)
-        except ShadeloomError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        return {"FINISHED"}
+        live.stop()
+        actions.show(selection(context), self.baked)
+
+
+class SHADELOOM_OT_show_node(Simple, bpy.types.Operator):
+    """Show this in the Shader Editor, even while the object wears its bake"""
+
+    bl_idname = "shadeloom.show_node"
+    bl_label = "Show Node"
+
+    __annotations__ = {
+        "material": StringProperty(
+            name="Material", description="A material's name", options={"SKIP_SAVE"}
+        ),
+        "node": StringProperty(
+            name="Node", description="The node to select, if any", options={"SKIP_SAVE"}
+        ),
+        "groups": StringProperty(
+            name="Groups",
+            description="The group nodes that lead to it, one on each line",
+            options={"SKIP_SAVE"},
+        ),
+    }
+
+    def act(self: Any, context: Any) -> None:
+        from ..addon.node_script import find_material
+
+        editors.show_nodes(find_material(self.material), self.groups.splitlines(), self.node)
+
+
+class SHADELOOM_OT_show_line(Simple, bpy.types.Operator):
+    """Go to this line in the Text Editor"""
+
+    bl_idname = "shadeloom.show_line"
+    bl_label = "Show Line"
+    bl_options = {"UNDO"}
+
+    __annotations__ = {
+        "script": StringProperty(
+            name="Script", description="A text's name, or a file to open", options={"SKIP_SAVE"}
+        ),
+        "line": IntProperty(
+            name="Line", description="Counted from 1", default=1, min=1, options={"SKIP_SAVE"}
+        ),
+    }
+
+    def act(self: Any, context: Any) -> None:
+        text = editors.find_text(self.script)
+        if text is None:
+            if not os.path.isfile(self.script):
+                raise ShadeloomError(f"there is no script {self.script}")
+            if not self.script.lower().endswith((".py", ".wgsl", ".cu")):
+                raise ShadeloomError(f"{self.script} is not text that can be read here")
+            text = bpy.data.texts.load(self.script)
+        editors.show_text(text)
+        editors.move_cursor(self.script, self.line)

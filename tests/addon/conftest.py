@@ -8,15 +8,19 @@ collect_ignore_glob = [] if importlib.util.find_spec("bpy") else ["test_*.py"]
 
 
 @pytest.fixture
-def addon(scene):
-    """An empty scene, with the add-on enabled."""
+def addon(scene, tmp_path_factory, monkeypatch):
+    """An empty scene, with the add-on enabled, for a user who has allowed and saved nothing."""
     import bpy
 
     from shadeloom import addon
 
-    addon.register()
-    entry = bpy.context.preferences.addons.new()  # where the glTF exporter looks for hooks
+    home = tmp_path_factory.mktemp("user")
+    for kind in ("CONFIG", "SCRIPTS", "DATAFILES"):
+        (home / kind).mkdir()
+        monkeypatch.setenv(f"BLENDER_USER_{kind}", str(home / kind))
+    entry = bpy.context.preferences.addons.new()  # for the preferences and the exporter's hooks
     entry.module = "shadeloom"
+    addon.register()
     yield scene
-    bpy.context.preferences.addons.remove(entry)
     addon.remove_from_blender()  # the GPU worker stays, for the next test
+    bpy.context.preferences.addons.remove(entry)

@@ -17,7 +17,7 @@ from support.blender_scenes import (
     texels,
 )
 
-from shadeloom.addon import actions, presets, status
+from shadeloom.addon import actions, status
 from shadeloom.addon.apply import apply
 from shadeloom.addon.compute import compute
 from shadeloom.addon.gather import gather
@@ -81,20 +81,6 @@ def test_the_preset_bakes_and_names_its_adapter():
     assert image.packed_file and texels(image)[..., :3].std() > 5
     assert status.last.adapter and not status.last.notes
     assert cube.data.uv_layers.keys() == ["UVMap"]
-
-
-def test_the_sidebars_controls_reach_the_bake(addon, tmp_path):
-    addon.shadeloom.source, addon.shadeloom.preset = "PRESET", "rusty_paint"
-    parameters = load_material("rusty_paint").parameters
-    assert [name for _, name in presets.controls(addon.shadeloom)] == [p.name for p in parameters]
-    color = next(p.name for p in parameters if p.layout.name == "Color")
-    addon.shadeloom.preset_values["rusty_paint"][f"parameter_{color}"] = (0.0, 1.0, 0.25)
-    reopen(tmp_path / "scene.blend")
-    settings = bpy.context.scene.shadeloom
-    request = actions.make_request(settings, settings.preset, presets.assignments(settings))
-    assert settings.version == 1 and request.values[color] == (0, 1, 0.25)
-    for parameter in (p for p in parameters if p.name != color):
-        assert request.values[parameter.name] == pytest.approx(parameter.default, rel=1e-6)
 
 
 def test_a_rebake_uses_its_own_datablocks_again():

@@ -7,8 +7,10 @@ import sys
 import pytest
 
 SCRIPT = """
-import sys
-import bpy
+import sys, threading
+import bpy, psutil
+
+MENUS = "TOPBAR_MT_file_export", "TEXT_MT_templates", "TEXT_HT_header"
 
 def traces():
     handlers = (getattr(bpy.app.handlers, name) for name in dir(bpy.app.handlers))
@@ -17,6 +19,10 @@ def traces():
         hasattr(bpy.types.Scene, "shadeloom") or hasattr(bpy.types.Object, "shadeloom"),
         sum(len(found) for found in handlers if isinstance(found, list)),
         list(sys.modules["io_scene_gltf2"].exporter_extension_layout_draw),
+        hasattr(bpy.types.Material, "shadeloom"),
+        [len(getattr(bpy.types, name)._dyn_ui_initialize()) for name in MENUS],
+        threading.active_count(),
+        psutil.Process().children(),
     )
 
 before, loaded = traces(), set(sys.modules)
@@ -32,6 +38,8 @@ except RuntimeError as error:
 assert bpy.data.objects["Cube"].active_material.name == "Material"
 shadeloom.unregister()
 assert traces() == before and not hasattr(shadeloom, "glTF2ExportUserExtension")
+assert not [name for name in sys.modules if name.startswith("shadeloom.loading.script_")]
+shadeloom.register()  # and the process must still be able to end
 print("DONE")
 """
 

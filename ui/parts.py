@@ -1,0 +1,164 @@
+"""Pieces that several panels draw."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import blf
+
+from ..addon import assigned, controls, presets, scripts, status, trust
+
+_PANEL_PADDING = 78  # beside a message: the tabs, the margins and the icon, at a scale of 1
+_MOST_LINES = 8
+_MOST_WARNINGS = 6
+
+
+def properties(layout: Any, animated: bool = False) -> Any:
+    """A column with names on the left, as in the Properties editor."""
+    column = layout.column()
+    column.use_property_split, column.use_property_decorate = True, animated
+    return column
+
+
+def message(layout: Any, context: Any, text: str, icon: str, inset: int = 0) -> None:
+    """Text that is broken into lines to fit, which Blender's labels are not."""
+    scale = context.preferences.system.ui_scale or 1
+    room = context.region.width - (_PANEL_PADDING + inset) * scale if context.region else 400
+    blf.size(0, context.preferences.ui_styles[0].widget.points * scale)
+    lines = [line for part in text.splitlines() for line in _wrap(part, room)]
+    column = layout.column(align=True)
+    column.scale_y = 0.8
+    for number, line in enumerate(lines[:_MOST_LINES]):
+        more = " …" if number + 1 == _MOST_LINES < len(lines) else ""
+        column.label(text=line + more, icon="BLANK1" if number else icon, translate=False)
+
+
+def _wrap(text: str, room: float) -> list[str]:
+    lines: list[str] = []
+    for word in text.split():
+        if lines and blf.dimensions(0, f"{lines[-1]} {word}")[0] <= room:
+            lines[-1] += f" {word}"
+            continue
+        lines.append("")
+        for letter in word:  # a path may be longer than a line
+            if blf.dimensions(0, lines[-1] + letter)[0] > room:
+                lines.append("")
+            lines[-1] += letter
+    return lines
+
+
+def error(layout: Any, context: Any, text: str, location: Any) -> None:
+    """With a button that goes to its line."""
+    box = layout.box()
+    box.alert = True
+    message(box, context, text.removeprefix(f"{location}: "), "CANCEL", inset=10)
+    if location:
+        box.alert = False
+        place = f"{os.path.basename(location.file)}, line {location.line}"
+        button = box.operator("shadeloom.show_line", text=place, icon="TEXT", translate=False)
+        button.script, button.line = location
+
+
+def permission(layout: Any, context: Any, script: Any) -> None:
+    """Ask whether a text block or a file may run."""
+    is_file = isinstance(script, os.PathLike)
+    box = layout.box()
+    name = str(script) if is_file else script.name
+    message(box, context, f"{name} is code. Allow it only if you trust its author.", "LOCKED", 10)
+    row = box.row(align=True)
+    if getattr(context, "edit_text", None) == script:
+        row.operator("shadeloom.allow").script = f"text:{script.name_full}"
+    else:  # in a source's panel, where Allow finds the script by itself
+        read = row.operator("shadeloom.show_line", text="Read")
+        read.script = name if is_file else script.name_full
+        row.operator("shadeloom.allow")
+
+
+def source_choice(layout: Any, context: Any, source: Any) -> None:
+    """Which preset, text or file; and what stands in its way."""
+    layout.context_pointer_set("shadeloom_source", source)
+    layout.row().prop(source, "kind", expand=True)
+    if source.kind == "PRESET":
+        _preset_choice(layout, source)
+    elif source.kind == "TEXT":
+        row = layout.row(align=True)
+        row.prop(source, "text", text="")
+        new = row.operator("shadeloom.new_script", text="", icon="ADD")
+        new.template = "material" if source.defines == "material" else "mesh_kernel"
+    elif source.kind == "FILE":
+        layout.prop(source, "filepath", text="")
+    else:
+        return
+    script = assigned.script_of(source)
+    if script is not None and not trust.is_allowed(script):
+        permission(layout, context, script)
+        return
+    problem = assigned.problem_of(source)
+    if script is not None and (source.entry or (problem and not problem.location)):
+        properties(layout).prop(source, "entry")
+    if problem and str(problem) != status.last.error:
+        error(layout, context, str(problem), problem.location)
+
+
+def _preset_choice(layout: Any, source: Any) -> None:
+    column = layout.column(align=True)
+    if source.defines == "material":
+        column.template_icon_view(source, "preset", show_labels=True, scale=5, scale_popup=6)
+    row = column.row(align=True)
+    row.prop(source, "preset", text="")
+    row.operator("shadeloom.new_script", text="", icon="GREASEPENCIL").preset = source.preset
+
+
+def source_controls(layout: Any, context: Any, source: Any) -> None:
+    """One row for each parameter."""
+    column = properties(layout, animated=True)
+    for control in controls.in_use(source):
+        name = {"text": presets.label(control.parameter), "translate": False}
+        if control.kind == controls.NUMBERS and controls.VALUE in control:
+            column.prop(control, f'["{controls.VALUE}"]', **name)
+        elif control.kind == controls.IMAGE:
+            column.label(**name)
+            column.template_ID(control, "image", open="image.open")
+        elif control.kind == controls.OBJECT:
+            column.prop(control, "object", **name)
+        else:
+            column.prop(control, "text", placeholder=control.hint, **name)
+
+
+def emit_buttons(layout: Any) -> None:
+    """One for each target."""
+    layout.label(text="Generated Code")
+    row = layout.row(align=True)
+    for target in scripts.SUFFIXES:
+        row.operator("shadeloom.emit", text=target.upper()).target = target
+
+
+def progress(layout: Any, task: Any) -> None:
+    """A bar, and the button that stops it."""
+    share, stage = task.progress
+    row = layout.row(align=True)
+    row.progress(factor=share, text=stage or "Starting")
+    row.operator("shadeloom.cancel", text="", icon="X")
+
+
+def messages(layout: Any, context: Any) -> None:
+    """What the last bake had to say. A warning about a node has a button that selects it."""
+    last = status.last
+    if last.error:
+        error(layout, context, last.error, last.location)
+    for warning in last.warnings[:_MOST_WARNINGS]:
+        box = layout.box()
+        if getattr(warning, "node", ""):
+            message(
+                box, context, warning.message[:1].upper() + warning.message[1:], "ERROR", inset=10
+            )
+            button = box.operator("shadeloom.show_node", text=warning.place, icon="NODE_SEL")
+            button.material, button.node = warning.material, warning.node
+            button.groups = "\n".join(warning.groups)
+        else:
+            message(box, context, str(warning), "ERROR", inset=10)
+    if (hidden := len(last.warnings) - _MOST_WARNINGS) > 0:
+        layout.label(text=f"and {hidden} more", icon="BLANK1")
+    for note in last.notes[:_MOST_WARNINGS]:
+        message(layout, context, note, "INFO")
