@@ -117,8 +117,6 @@ def _fold_carriers(root: dict[str, Any]) -> None:
             child = nodes[index]
             if CARRIER not in child.get("name", "") or "mesh" not in child or "mesh" in node:
                 continue
-            if child.keys() & {"rotation", "translation"}:
-                continue
             if "scale" in child:
                 if len(node["children"]) > 1 or parent in scaling:
                     continue

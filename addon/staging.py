@@ -174,6 +174,8 @@ def _without_faces(obj: Any, journal: Journal) -> Any:
         return empty
     path = journal.own(obj.data.copy())  # other objects may follow it
     path.bevel_mode, path.bevel_depth, path.extrude, path.dimensions = "ROUND", 0, 0, "3D"
+    if not obj.children:
+        path.use_path = False  # or the child that carries its surface would ride along it
     return path
 
 

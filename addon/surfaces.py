@@ -111,7 +111,8 @@ class Reader:
                 by_material.setdefault(None if request.material else own, []).append(slot)
         groups = []
         for own, members in by_material.items():
-            material, values = request.material, request.values
+            material: Any = request.material
+            values = request.values
             if material is None:
                 material, values = self._trace(own, obj, all_traced or bool(request.vertex_channel))
             replaced = [piece.materials[slot] for slot in members]

@@ -54,7 +54,10 @@ def footprints(corners: NDArray[np.float64], size: tuple[int, int]) -> Footprint
     """For triangles that are visible."""
     first, extent = _bounds(corners, size)
     area = _doubled_area(corners)
-    fields = {"first": first.astype(np.int32), "size": extent.astype(np.int32)}
+    fields: dict[str, NDArray[Any]] = {
+        "first": first.astype(np.int32),
+        "size": extent.astype(np.int32),
+    }
     for start, name in enumerate(("edge_a", "edge_b", "edge_c")):
         along = corners[(start + 1) % 3] - corners[start]
         (x, y), (from_x, from_y) = along.T, (first + 0.5 - corners[start]).T

@@ -121,7 +121,7 @@ class _Item:
     def member(self, group: _Group) -> Member:
         mesh = self.mesh.select(self.geometry.of(group.numbers))
         if any(group.shift):
-            mesh = replace(mesh, bake_uv=mesh.bake_uv - np.float32(group.shift))
+            mesh = replace(mesh, bake_uv=mesh.bake_uv - np.array(group.shift, np.float32))
         return Member(
             mesh, self.matrix, self.mesh, self.high, self.geometry, self.index, group.numbers
         )

@@ -66,9 +66,9 @@ def _glb_pieces(document: Document) -> list[Data]:
     blob = _join_views(root, views)
     text = json.dumps(root, separators=(",", ":"), allow_nan=False).encode()
     text += b" " * (-(len(text) + GLB_HEADER.size + 2 * CHUNK_HEADER.size) % _ALIGNMENT)
-    chunks: list[tuple[bytes, list[Data]]] = [(b"JSON", [text]), (b"BIN\0", blob)][
-        : 2 if blob else 1
-    ]
+    chunks: list[tuple[bytes, list[Data]]] = [(b"JSON", [text])]
+    if blob:
+        chunks.append((b"BIN\0", blob))
     sizes = [sum(map(len, chunk)) for _, chunk in chunks]
     length = GLB_HEADER.size + sum(CHUNK_HEADER.size + size for size in sizes)
     if length > _MAX_GLB:

@@ -27,7 +27,7 @@ _NORMALS = [
     ("opengl", "OpenGL", "Green is up"),
     ("directx", "DirectX", "Green is down"),
 ]
-_ONCE = {"SKIP_SAVE"}
+_ONCE: Any = {"SKIP_SAVE"}
 
 
 class SHADELOOM_OT_export_maps(bpy.types.Operator):

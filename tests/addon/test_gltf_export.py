@@ -78,6 +78,59 @@ def test_normals_are_right_under_uneven_scale_in_a_viewer_and_in_blender(addon, 
     assert tuple(addon.objects["Plane"].dimensions) == pytest.approx((4, 2, 0))
 
 
+@pytest.mark.parametrize("scale", [(1, 1, 1), (-2, 1, 1)])
+def test_custom_normals_reach_the_material_and_the_file(tmp_path, scale):
+    plane = add("plane")
+    leaning = unit(
+        np.array([(0.5 * x, 0.25 * y, 1) for x, y, _ in (v.co for v in plane.data.vertices)])
+    )
+    plane.data.shade_smooth()
+    plane.data.normals_split_custom_set_from_vertices(leaning)
+    plane.scale = scale
+
+    def build(tree):
+        coordinates = node(tree, "TexCoord")
+        x = node(tree, "SeparateXYZ", {0: coordinates["Normal"]})[0]
+        bump = node(tree, "Bump", {"Height": coordinates["Object"], "Distance": 0.1})[0]
+        return {"Roughness": node(tree, "Math", {0: x, 1: 0.5})[0], "Normal": bump}
+
+    plane.data.materials.append(node_material("Leaning", build))
+    glb = export(tmp_path / "out.glb", size=64, strict=True)
+    roughness = glb.texels(glb["materials"][0]["pbrMetallicRoughness"]["metallicRoughnessTexture"])
+    assert roughness[0, [0, -1], 1] / 255 - 0.5 == pytest.approx(leaning[:2, 0], abs=0.015)
+    scenes.replace_with_import(bpy.context.scene, glb.path)
+    obj = bpy.data.objects["Plane"]
+    turn = obj.matrix_world.to_3x3()
+    assert obj.matrix_world.to_scale()[:] == pytest.approx((1, 1, 1))
+    for loop in obj.data.loops:
+        x, y, _ = np.array(turn @ obj.data.vertices[loop.vertex_index].co) / scale
+        expected = unit(np.array([0.5 * x, 0.25 * y, 1]) / scale)
+        assert (turn @ loop.normal)[:] == pytest.approx(expected, abs=0.002)
+
+
+def test_a_shared_material_is_baked_for_each_place_and_other_slots_stay(tmp_path):
+    def build(tree):
+        x = node(tree, "SeparateXYZ", {0: node(tree, "NewGeometry")["Position"]})[0]
+        inside = node(tree, "Math", {0: x, 1: 0.5}, operation="LESS_THAN")[0]
+        return {"Alpha": inside}
+
+    shared, plain = node_material("Cut", build), node_material("Plain")
+    shared.use_backface_culling = True
+    grid = add("grid", x_subdivisions=1, y_subdivisions=3)
+    for slot, material in enumerate((shared, None, plain)):
+        grid.data.materials.append(material)
+        grid.data.polygons[slot].material_index = slot
+    bpy.ops.object.duplicate(linked=True)
+    bpy.context.object.location.x = -5
+    glb = export(tmp_path / "out.glb", strict=True)
+    for name, mode in (("Grid", "MASK"), ("Grid.001", "OPAQUE")):
+        cut, empty, kept = glb["meshes"][glb.named("nodes", name)["mesh"]]["primitives"]
+        baked = glb["materials"][cut["material"]]
+        assert baked["alphaMode"] == mode and not baked.get("doubleSided")
+        assert "material" not in empty and glb["materials"][kept["material"]]["name"] == "Plain"
+    assert_valid(glb.path)
+
+
 def character():
     """A mirrored, skinned mesh with an animated shape key, in a pose that has no keys."""
     bpy.ops.object.armature_add()

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from support.models import QUAD, QUAD_UV, Builder, Glb
-from support.scene_probes import clock, shadow
+from support.scene_probes import clock, hillside, shadow
 from support.validator import assert_valid
 
 from shadeloom.bake.job import Settings
@@ -72,6 +72,29 @@ def test_udim_tiles_and_other_squares_keep_their_uvs(tmp_path):
     assert np.array_equal(glb.corners(primitives[1], "TEXCOORD_0"), uv[corners + 4])
     names = {path.name for path in write_folder(baked.sets, tmp_path / "maps")}
     assert {"thing_orm.1001.png", "thing_orm.1012.png", "thing.1012.json", "aside_orm.png"} <= names
+
+
+def test_scale_moves_into_a_morphing_mesh_only_for_a_normal_map(tmp_path):
+    b = Builder()
+    node = b.show(b.quad(targets=[{"POSITION": b.accessor(QUAD)}]), scale=[-2, 3, 1])
+    times = b.accessor(np.array([0, 1], "f4"))
+    outputs = (b.accessor(np.array(x, "f4")) for x in ([0, 1], [(-2, 3, 1), (1, 1, 1)]))
+    targets = ({"node": node, "path": path} for path in ("weights", "scale"))
+    channels = [{"sampler": k, "target": target} for k, target in enumerate(targets)]
+    samplers = [{"input": times, "output": output} for output in outputs]
+    b.add("animations", channels=channels, samplers=samplers)
+    model = Model(b.save(tmp_path / "a.gltf"))
+    baked = model.bake(hillside, {}, SMALL)
+    glb = saved(baked, tmp_path / "a.glb")
+    parent, child = glb.root["nodes"]
+    assert parent == {"scale": [-2, 3, 1], "children": [1]}
+    assert [c["target"]["node"] for c in glb.root["animations"][0]["channels"]] == [1, 0]
+    (primitive,) = shown(glb, 1)
+    for table in (primitive["attributes"], primitive["targets"][0]):
+        assert glb.array(table["POSITION"]) * child["scale"] == pytest.approx(QUAD)
+    red = baked.sets["thing"].images["base_color"][16, :, 0].astype(int)
+    assert (np.diff(red) > 0).all()  # Generated coordinates still grow with U.
+    assert saved(model.bake(clock, {}, SMALL), tmp_path / "b.glb").root["nodes"] == b.root["nodes"]
 
 
 def test_density_sizes_each_set(tmp_path):
