@@ -24,7 +24,7 @@ sweep.set.seed = {{ from = 1, to = {count} }}
 def _measure(jobs: Path) -> str:
     """Wall time, and the CPU time and peak resident memory of all the command's processes."""
     command = [sys.executable, "-m", "shadeloom", "batch", str(jobs), "--no-pictures"]
-    started, peak, spent = time.perf_counter(), 0, {}
+    started, peak, spent = time.perf_counter(), 0, dict[int, float]()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as batch:
         while batch.poll() is None:
             with suppress(psutil.NoSuchProcess):

@@ -68,17 +68,21 @@ class SHADELOOM_OT_run_kernel(bpy.types.Operator):
     }
 
     def execute(self: Any, context: Any) -> Any:
-        from ..addon import tasks
-        from ..addon.kernels import run
+        from ..addon import sources
+        from ..addon.kernels.apply import apply
+        from ..addon.kernels.compute import compute
+        from ..addon.kernels.read import read
+        from ..addon.kernels.request import make_request
 
         manager = context.window_manager
         manager.progress_begin(0, 100)
         try:
-            request = run.make_request(run.load_kernel(self.kernel), self.values, self)
-            outcome = tasks.finish(
-                run.steps(selection(context), request),
-                lambda share, _stage: manager.progress_update(100 * share),
-            )
+            if not self.kernel:
+                raise ShadeloomError("Name a kernel: a preset, or script.py[:name]")
+            request = make_request(sources.kernel(self.kernel), self.values, self)
+            job = read(selection(context), request)
+            outcome = compute(job, lambda share, _stage: manager.progress_update(100 * share))
+            apply(outcome)
         except ShadeloomError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}

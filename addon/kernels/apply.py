@@ -18,7 +18,9 @@ from .write_mesh import store
 def apply(outcome: Outcome) -> None:
     """Change the scene. It may have been edited since it was read, which is then an error."""
     request = outcome.job.request
-    was_in_object_mode = current.context().mode == "OBJECT"
+    # An undo step in Edit Mode holds the mesh alone, and one in a paint mode not even that.
+    mode, only_meshes = current.context().mode, not (outcome.images or request.frames)
+    needs_own_step = mode != "OBJECT" and not (mode == "EDIT_MESH" and only_meshes)
     with object_mode():
         subjects = dict.fromkeys(change.subject for change in outcome.meshes)
         objects = {subject: _unchanged(subject) for subject in subjects}
@@ -32,8 +34,7 @@ def apply(outcome: Outcome) -> None:
         bpy.data.batch_remove(spent)
         for obj in objects.values():
             obj.data.update()
-        if not was_in_object_mode and (outcome.images or request.frames) and not bpy.app.background:
-            # A step in Edit Mode holds the mesh alone, and neither images nor animation.
+        if needs_own_step and not bpy.app.background:
             bpy.ops.ed.undo_push(message="Run Kernel")
 
 

@@ -37,12 +37,16 @@ def compute(job: Job, progress: Progress | None = None) -> Outcome:
 
 def _attempt(job: Job, floats: set[str], progress: Progress) -> Outcome | None:
     outcome, device = Outcome(job, list(job.notes)), get_device(job.request.backend)
+
+    def report(number: int, stage: str) -> None:
+        share = device.progress[0]  # of a graph; it stays at 1 when none is running
+        progress((number + share % 1) / len(job.tasks), stage)
+
     for number, task in enumerate(job.tasks):
         stage = task.subject.name if task.subject else job.request.kernel.name
         stage += "" if task.frame is None else f", frame {task.frame}"
-        report = partial(progress, number / len(job.tasks), stage)
-        report()
-        with device.watching(report):
+        progress(number / len(job.tasks), stage)
+        with device.watching(partial(report, number, stage)):
             results = _run(job, task)
         for output in task.mesh_outputs:
             outcome.meshes.append(_mesh_change(task, output, results, outcome.warnings))

@@ -36,7 +36,9 @@ def destination(port: Port, domain: str, values: MeshValues, suffix: str = "") -
         _require(port, "FLOAT_VECTOR", "A position")
         _check_shape_key(obj, is_sequence=bool(suffix))
         return Destination("position", name, "POINT", "FLOAT_VECTOR")
-    _check_name(port, name, suffix)
+    if name.startswith(".") or name in (*GEOMETRY, *TOPOLOGY, "custom_normal"):
+        raise ShadeloomError(f"'{name}' cannot be written: bind {port.label} to another name")
+    check_name(port, name + suffix)
     if port.is_group or name in obj.vertex_groups:
         _require(port, "FLOAT", "A vertex group")
         if name in obj.data.attributes and name not in obj.vertex_groups:
@@ -85,10 +87,9 @@ def _require(port: Port, data_type: str, what: str) -> None:
         )
 
 
-def _check_name(port: Port, name: str, suffix: str) -> None:
-    if name.startswith(".") or name in (*GEOMETRY, *TOPOLOGY, "custom_normal"):
-        raise ShadeloomError(f"'{name}' cannot be written: bind {port.label} to another name")
-    if len((name + suffix).encode()) > _NAME_BYTES or not name.isprintable():
+def check_name(port: Port, name: str) -> None:
+    """Blender would cut a longer name short, and the next run would not find it."""
+    if len(name.encode()) > _NAME_BYTES or not name.isprintable():
         raise ShadeloomError(
             f"The name for {port.label} must be text of {_NAME_BYTES} bytes at most"
         )

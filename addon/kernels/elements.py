@@ -30,7 +30,7 @@ def to_elements(rows: Array, layout: Layout, what: str, *, is_color: bool = Fals
         found = "matrices" if width != 16 else "no matrices"
         raise ShadeloomError(f"{what} holds {found}, and cannot be read as {layout.name}")
     if layout.scalar == "bool":
-        rows = rows > 0 if rows.shape[1] == 1 or width > 1 else rows[:, :3].any(1, keepdims=True)
+        rows = rows > 0 if rows.shape[1] == 1 or width > 1 else abs(rows[:, :3]).max(1)[:, None] > 0
     rows = resized(rows, width, is_color=is_color)
     if layout.scalar in ("i32", "u32"):
         limits = np.iinfo(np.int32 if layout.scalar == "i32" else np.uint32)

@@ -14,7 +14,7 @@ from ...runtime.layouts import host_dtype
 from .. import current, timeline
 from ..journal import Journal, object_mode
 from . import other_objects
-from .destinations import destination
+from .destinations import check_name, destination
 from .domains import Array
 from .elements import holds_color, to_elements, width_of
 from .job import ImageOutput, Job, MeshOutput, Request, Subject, Task, Triangles, numbered
@@ -79,10 +79,12 @@ def _is_geometry(port: Port) -> bool:
 
 def _frames(frames: Sequence[int], journal: Journal, *, moves: bool) -> Iterator[int | None]:
     """The scene goes to each frame only if that matters, since it can take long."""
-    if frames and moves:
+    if not frames:
+        yield None
+    elif moves:
         timeline.come_back(journal)
-    for frame in frames or [None]:
-        if frame is not None and moves:
+    for frame in frames:
+        if moves:
             timeline.go_to(frame)
         yield frame
 
@@ -106,6 +108,8 @@ class _Reader:
         on_mesh = [self._mesh_output(port, frame) for port in outputs if port.kind == "array"]
         images = [self._image_output(port) for port in outputs if port.kind == "image"]
         _check_distinct(on_mesh, images)
+        for image in images:
+            check_name(image.port, numbered(image.port.name, frame))
         arguments = {**self._scene_values(frame), **self._request.values}
         starts = {output.port: self._start(output) for output in on_mesh}
         for port in self._ports:

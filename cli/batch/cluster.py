@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import logging
 import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -18,7 +19,7 @@ _POLL_SECONDS = 1.0
 
 
 @contextmanager
-def connected(address: str) -> Iterator[Any]:
+def connected(address: str, *, verbose: bool) -> Iterator[Any]:
     """A client of that scheduler."""
     try:
         import distributed
@@ -26,6 +27,8 @@ def connected(address: str) -> Iterator[Any]:
         raise ShadeloomError(
             "--scheduler needs Dask: install Shadeloom's extra `cluster`"
         ) from None
+    if not verbose:  # It logs a traceback for a lost connection, which is reported here in a line.
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = distributed.Client(address, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ...bake.files import distinct_names
 from ...bake.shapes import SHAPES
+from ...loading.failures import suggest
 from ..bake_request import MODEL_SUFFIXES
 from ..options import UsageError
 from .folder import STATE
@@ -39,6 +40,9 @@ def _find(text: str, output: Path, suffixes: tuple[str, ...]) -> list[tuple[str,
     if os.path.isdir(path):
         root, files = path, _walk(path)
     elif os.path.exists(path) or not glob.has_magic(str(path)):
+        if not path.suffix[1:]:
+            hint = suggest(text, SHAPES, "shapes")
+            raise UsageError(f"'{text}' is no model, folder or shape. {hint}")
         return [(os.path.abspath(path), Path(path.name))]  # If it is missing, that job fails.
     else:
         root = Path(*itertools.takewhile(lambda part: not glob.has_magic(part), path.parts))

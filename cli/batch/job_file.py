@@ -39,7 +39,10 @@ def blaming(where: str) -> Iterator[None]:
     try:
         yield
     except ShadeloomError as error:
-        raise UsageError(f"{where}: {error.message}" if where else error.message) from error
+        raise UsageError(f"{where}: " * bool(where) + error.message) from error
+    except UnicodeEncodeError as error:
+        cause = f"this locale cannot spell {error.object!a}: set PYTHONUTF8=1"
+        raise UsageError(f"{where}: " * bool(where) + cause) from error
 
 
 def read_job_file(path: Path) -> list[Entry]:
@@ -72,6 +75,8 @@ def _parse(path: Path) -> dict[str, Any]:
         hint = ""
         if any(mark in text for mark in "\u201c\u201d\u2018\u2019\u00a0"):
             hint = ". It has curly quotes or no-break spaces: type plain ones"
+        elif "```" in text:
+            hint = ". Remove the lines with ```"
         elif "\\" in text:
             hint = ". Write paths with / or between 'single quotes'"
         raise UsageError(f"this is not TOML: {error}{hint}") from None
@@ -82,7 +87,8 @@ def _check_version(root: dict[str, Any]) -> None:
     if type(version) is int and version > VERSION:
         raise UsageError(f"it has version {version}, and this Shadeloom reads {VERSION}: update it")
     if type(version) is not int or version != VERSION:
-        raise UsageError(f"its first line must be: version = {VERSION}")
+        found = "" if version is None else f", and not {version!r}"
+        raise UsageError(f"it must start with the line version = {VERSION}{found}")
 
 
 def _checked(table: Any, *, in_sweep: bool = False) -> dict[str, Any]:

@@ -28,7 +28,7 @@ def plan(
     entries: Sequence[Entry], overrides: Mapping[str, Any], directory: Path, folder: Path
 ) -> list[Job]:
     """The jobs. `overrides` are the command line's options, which count for more than a list's."""
-    claims, jobs = Claims(folder), []
+    claims, jobs = Claims(folder), list[tuple[int, Job]]()
     with contextlib.chdir(directory):
         # Names that were asked for come first, and the others give way to them.
         for number, given in sorted(enumerate(entries), key=lambda pair: pair[1].output is None):

@@ -38,7 +38,8 @@ class Reads:
     def noting(self) -> Iterator[set[str]]:
         """Gives a set, which is filled when the block ends."""
         found: set[str] = set()
-        self._opened = opened = {}
+        opened: dict[str, bool] = {}
+        self._opened = opened
         try:
             yield found
         finally:
@@ -48,7 +49,7 @@ class Reads:
             getattr(each, "__dict__", {}).get("__file__") for each in [*sys.modules.values()]
         )
         paths = [path for path, written in opened.items() if not written]
-        found.update(filter(self._matters, [*paths, *modules]))
+        found.update(str(path) for path in [*paths, *modules] if self._matters(path))
 
     def _matters(self, path: object) -> bool:
         if not isinstance(path, str) or not os.path.isabs(path) or path.endswith(".pyc"):

@@ -73,9 +73,9 @@ def _carry_out(
     jobs: list[Job], folder: Path, summary: Summary, arguments: argparse.Namespace
 ) -> None:
     with ExitStack() as stack:
-        client = (
-            stack.enter_context(connected(arguments.scheduler)) if arguments.scheduler else None
-        )
+        client = None
+        if arguments.scheduler:
+            client = stack.enter_context(connected(arguments.scheduler, verbose=arguments.verbose))
         batch = Batch(
             permit=stack.enter_context(occupied(folder)),
             version=records.version_of("shadeloom"),

@@ -19,8 +19,8 @@ from .sheet import contact_sheet
 VERSION = 1  # raised when a field goes or changes its meaning
 STATUSES = ("baked", "unchanged", "failed", "pending")
 
-_BLANK = {"status": "pending", "error": None, "files": [], "picture": None, "sets": {}}
-_BLANK |= {"notes": [], "warnings": [], "adapter": None, "seconds": None}
+_BLANK: Result = {"status": "pending", "error": None, "files": [], "picture": None}
+_BLANK |= {"sets": {}, "notes": [], "warnings": [], "adapter": None, "seconds": None}
 
 
 class Summary:

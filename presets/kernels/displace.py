@@ -16,7 +16,7 @@ def displace(
     roughness: Float = param(0.5, min=0, max=1, description="How strong the finer layers are"),
     speed: Float = param(0.0, min=0, max=100, description="How fast the bumps change with time"),
     seed: Int = param(0, min=0, max=1000, description="Picks another pattern"),
-    time: Float = 0.0,
+    time: Float = param(0.0, description="In seconds. A scene gives its own"),
 ) -> None:
     sh.i = thread_index()
     # Time runs along a fourth axis, so the bumps change in place and do not slide.

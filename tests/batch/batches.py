@@ -59,6 +59,7 @@ def until(condition):
 
 def close_gate(folder):
     (folder / "gated.py").write_text(GATED)
+    (folder / "waiting").unlink(missing_ok=True)
     (folder / "closed").touch()
 
 

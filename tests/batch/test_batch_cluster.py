@@ -1,54 +1,69 @@
-"""A batch on a Dask cluster of this machine's own, which loses a worker."""
+"""A batch on a Dask cluster on the loopback interface, which loses a worker.
 
+Dask runs only in other processes: bpy 4.5 hangs at exit beside its daemon threads.
+"""
+
+import importlib.util
+import json
 import socket
-from concurrent.futures import ThreadPoolExecutor
+import subprocess
+import sys
 from contextlib import ExitStack
 
 import psutil
 import pytest
-from batches import batch, caught_at_gate, close_gate, has_ended, started, until, write_jobs
+from batches import (
+    batch,
+    caught_at_gate,
+    close_gate,
+    has_ended,
+    started,
+    statuses,
+    until,
+    write_jobs,
+)
 
-from shadeloom.cli.main import main
+pytestmark = pytest.mark.skipif(
+    not importlib.util.find_spec("distributed"), reason="needs the extra `cluster`"
+)
 
-distributed = pytest.importorskip("distributed")
-
-WORKER = "--host=127.0.0.1", "--nthreads=1", "--no-nanny", "--no-dashboard", "--memory-limit=0"
+LOOPBACK = "--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"
+SCHEDULER = "-m", "distributed.cli.dask_scheduler", *LOOPBACK, "--port=0"
+WORKER = "-m", "distributed.cli.dask_worker", *LOOPBACK, "--nthreads=1", "--no-nanny"
 
 
 def test_a_lost_workers_jobs_go_to_another(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     close_gate(tmp_path)
-    write_jobs(tmp_path, 'material = "gated.py"', "sweep.set.tone = [0.1, 0.2, 0.3]", "set.x = 1")
+    good = 'material = "gated.py"', "sweep.set.tone = [0.1, 0.2, 0.3]"
+    jobs, card = write_jobs(tmp_path, *good, "set.x = 1"), tmp_path / "scheduler.json"
     with ExitStack() as stack:
-        pool = stack.enter_context(ThreadPoolExecutor(1))
-        cluster = distributed.LocalCluster(
-            n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0", silence_logs=50
-        )
-        address = stack.enter_context(cluster).scheduler_address
-        command = "-m", "distributed.cli.dask_worker", address, *WORKER
-        workers = [
-            stack.enter_context(started(*command, "--dashboard-address=127.0.0.1:0"))
-            for _ in range(2)
-        ]
-        running = pool.submit(batch, tmp_path, "--scheduler", address, status=1)
+        stack.enter_context(started(*SCHEDULER, f"--scheduler-file={card}"))
+        until(lambda: card.exists() and card.read_text().rstrip().endswith("}"))
+        address = json.loads(card.read_text())["address"]
+        workers = [stack.enter_context(started(*WORKER, address)) for _ in range(2)]
+        command = "-m", "shadeloom", "batch", jobs, "--no-pictures", "--scheduler", address
+        running = stack.enter_context(started(*command))
         child = caught_at_gate(tmp_path)
-        (lost,) = [worker for worker in workers if worker.pid == child.ppid()]
+        lost, survivor = sorted(workers, key=lambda worker: worker.pid != child.ppid())
+        assert lost.pid == child.ppid()
         lost.kill()
-        assert running.result(180) == [*["baked"] * 4, "failed"]
+        assert running.wait(180) == 1
+        assert statuses(tmp_path) == [*["baked"] * 4, "failed"]
         until(lambda: has_ended(child))
-        (survivor,) = [worker for worker in workers if worker is not lost]
         assert not psutil.Process(survivor.pid).children()
     assert len({path.read_bytes() for path in (tmp_path / "baked").glob("*.glb")}) == 4
-    write_jobs(tmp_path, 'material = "gated.py"', "sweep.set.tone = [0.1, 0.2, 0.3]")
+    write_jobs(tmp_path, *good)
     assert batch(tmp_path) == ["unchanged"] * 4
 
 
-def test_a_scheduler_that_is_not_there_is_named(tmp_path, capsys):
-    import dask
-
-    with socket.socket() as unused, dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}):
+def test_a_scheduler_that_is_not_there_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", "0.2s")
+    with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{unused.getsockname()[1]}"
-        assert main(["batch", write_jobs(tmp_path, ""), "--scheduler", address]) == 1
-    assert f"cannot reach a Dask scheduler at '{address}'" in capsys.readouterr().err
+        command = "-m", "shadeloom", "batch", write_jobs(tmp_path, ""), "--scheduler", address
+        done = subprocess.run([sys.executable, *command], capture_output=True, check=False)
+    assert done.returncode == 1
+    assert f"cannot reach a Dask scheduler at '{address}'" in done.stderr.decode()
     assert not (tmp_path / "baked").exists()

@@ -5,7 +5,6 @@ import os
 import signal
 
 import psutil
-import pytest
 from batches import (
     PAINT,
     batch,
@@ -131,22 +130,22 @@ def test_a_job_that_hangs_is_killed(tmp_path):
     assert not psutil.pid_exists(int((tmp_path / "waiting").read_text()))
 
 
-@pytest.mark.parametrize(
-    ("how", "status", "state"),
-    [(signal.SIGINT, 130, "interrupted"), (signal.SIGKILL, -signal.SIGKILL, "running")],
-)
-def test_a_stopped_batch_leaves_no_process_and_goes_on(tmp_path, capsys, how, status, state):
-    close_gate(tmp_path)
+def test_a_stopped_batch_leaves_no_process_and_goes_on(tmp_path, capsys):
     jobs = write_jobs(tmp_path, "", 'material = "gated.py"', "")
-    with started("-m", "shadeloom", "batch", jobs, "--no-pictures") as process:
-        child = caught_at_gate(tmp_path)
-        family = [child, *child.children(recursive=True)]
-        assert main(["batch", jobs]) == 1
-        assert "another batch is writing" in capsys.readouterr().err
-        process.send_signal(how)
-        assert process.wait() == status
-    until(lambda: all(map(has_ended, family)))
-    assert len(family) > 1 and report(tmp_path)["status"] == state
+    for how, status, state in [
+        (signal.SIGINT, 130, "interrupted"),
+        (signal.SIGKILL, -signal.SIGKILL, "running"),
+    ]:
+        close_gate(tmp_path)
+        with started("-m", "shadeloom", "batch", jobs, "--no-pictures", "--force") as process:
+            child = caught_at_gate(tmp_path)
+            family = [child, *child.children(recursive=True)]
+            assert main(["batch", jobs]) == 1
+            assert "another batch is writing" in capsys.readouterr().err
+            process.send_signal(how)
+            assert process.wait() == status
+        until(lambda family=family: all(map(has_ended, family)))
+        assert len(family) > 1 and report(tmp_path)["status"] == state
     (tmp_path / "baked/.shadeloom-0123.tmp").touch()
     assert batch(tmp_path) == ["unchanged", "baked", "baked"]
     assert not list((tmp_path / "baked").glob(".*.tmp"))

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import bmesh
 import bpy
 import numpy as np
 import pytest
@@ -17,7 +18,7 @@ from shadeloom.addon.kernels.read import read
 from shadeloom.edsl.errors import Cancelled, ShadeloomError
 from shadeloom.loading.resolve import load
 
-PROBES = Path(__file__).with_name("scene_probes.py")
+PROBES = Path(__file__).with_name("kernel_probes.py")
 
 
 def furnished():
@@ -39,6 +40,20 @@ def test_one_undo_takes_everything_back(run):
     assert get(obj.data, "value").tolist() == [1, 2, 3, 4]
     assert weights(obj, "weight")[:2] == [None, 0.5]
     assert pixels("picture")[0, 0, 0] == pytest.approx(0.5, abs=1e-4)
+
+
+def test_undo_in_edit_mode(run):
+    furnished()
+    bpy.ops.ed.undo_push()
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.ed.undo_push()
+    run("floats", "source=area; out=group:New", undo=True)
+    run("lift", undo=True)
+    for height, groups in ((1, 2), (0, 2), (0, 1)):
+        obj = bpy.data.objects[0]
+        assert bmesh.from_edit_mesh(obj.data).verts[:][1].co.z == height
+        assert len(obj.vertex_groups) == groups
+        bpy.ops.ed.undo()
 
 
 @pytest.mark.parametrize("frames", ["", "1-2"])
@@ -83,6 +98,7 @@ def test_refusals_say_why_and_change_nothing(run):
         ("snap", "target=Axis", {}, "Did you mean 'Axes'"),
         ("snap", "target=Axes", {}, "Axes has no faces"),
         ("copy_image", "source=Lost", {}, "its file is missing"),
+        ("fill", f"color={'a' * 60}", {"frames": "1-2"}, "63 bytes"),
         ("fill", "", {"width": 10**6}, "16384 pixels a side"),
         ("fill", "", {"directory": "//here"}, "Save the .blend file first"),
         ("clock", "", {"frames": "5-2"}, "1-24"),

@@ -8,6 +8,9 @@ from kernel_scenes import by_nodes, get, image, pixels, points, weights, world_p
 from numpy.testing import assert_allclose, assert_array_equal
 from support.blender_scenes import add, node, select
 
+from shadeloom.cli.main import main
+from shadeloom.loading.resolve import load
+
 
 def test_displacement_is_blenders_noise_along_the_normal(run, scene):
     obj = add("ico_sphere")
@@ -57,6 +60,20 @@ def test_the_mask_measures_in_the_world_and_leaves_its_target_out(run):
     assert_allclose(get(ground.data, "mask"), t * t * (3 - 2 * t), atol=1e-5)
 
 
+def test_bundles_bind_as_their_scripts_do(run, tmp_path):
+    add("cube", size=1)
+    results = []
+    for name in ("smooth", "distance_mask"):
+        assert main(["export", name, "--target=wgsl", "-o", str(tmp_path / f"{name}.zip")]) == 0
+    for spec in ("{}", str(tmp_path / "{}.zip")):
+        select(obj := add("monkey"))
+        run(spec.format("smooth"), "passes=3")
+        run(spec.format("distance_mask"), "target=Cube")
+        results.append(np.c_[points(obj), get(obj.data, "mask")])
+    assert_array_equal(*results)
+    assert np.ptp(results[0][:, 3]) > 0.9
+
+
 @pytest.mark.parametrize(("tiling", "radius"), [(False, 4.5), (True, 12), (False, 0)])
 def test_blur_is_a_gaussian_of_premultiplied_colour(run, tiling, radius):
     stored = np.random.default_rng(1).uniform(0.05, 1, (9, 14, 4))
@@ -93,3 +110,17 @@ def test_the_normals_of_a_wave_tile(run):
     run("normal_map", "depth=0.1")
     normals = pixels("normals")[..., :3] * 2 - 1
     assert_allclose(-normals[..., 0] / normals[..., 2], 0.1 * np.pi * np.cos(angle), atol=1e-3)
+
+
+@pytest.mark.parametrize("name", ["reaction_diffusion", "erosion"])
+def test_a_simulation_stores_what_its_graph_gives(run, name):
+    if name == "erosion":
+        heights(ground := np.random.default_rng(3).uniform(0.3, 0.7, (8, 12)))
+        expected = load(name).run(height=ground, steps=5)._asdict()
+        run(name, "steps=5")
+    else:
+        expected = {"pattern": load(name).run(pattern=(8, 12), steps=5, cells=32)}
+        run(name, "steps=5; cells=32", width=12, height=8)
+    for output, values in expected.items():
+        assert values.std() > 0
+        assert_allclose(pixels(output)[..., 0], values, atol=1e-4)

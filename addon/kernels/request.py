@@ -1,35 +1,19 @@
-"""A whole run, from the operator's arguments to a changed scene."""
+"""From the operator's arguments to a Request."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import bpy
 
 from ...edsl.errors import ShadeloomError
-from ...edsl.material import Material
 from ...loading.values import parse_assignments
 from .. import sources
-from ..tasks import Steps
-from .apply import apply
-from .compute import compute
-from .job import Outcome, Request
+from .job import Request
 from .ports import split_values
-from .read import read
 
 MAX_FRAMES = 10_000
-
-
-def load_kernel(spec: str) -> Any:
-    """The kernel, graph or bundle that the caller has named."""
-    if not spec:
-        raise ShadeloomError("Name a kernel: a preset, or script.py[:name]")
-    if isinstance(found := sources.load(spec), Material):
-        raise ShadeloomError(f"'{spec}' is a material, and a @kernel is needed here")
-    return found
 
 
 def make_request(kernel: Any, values: str, options: Any) -> Request:
@@ -48,13 +32,6 @@ def make_request(kernel: Any, values: str, options: Any) -> Request:
         directory=sources.absolute(options.directory) if options.directory else None,
         backend=options.backend,
     )
-
-
-def steps(objects: Sequence[Any], request: Request) -> Steps[Outcome]:
-    """The run, for `tasks.finish` to do now or for a `tasks.Task` to do in the background."""
-    outcome: Outcome = yield partial(compute, read(objects, request))
-    apply(outcome)
-    return outcome
 
 
 def _frames(text: str) -> range:
