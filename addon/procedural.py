@@ -6,6 +6,8 @@ from typing import Any
 
 import bpy
 
+from . import assigned
+
 # What the exporter takes for an alpha cut-off: round(a), a > c, and 1 - (a < c).
 _CLIP_OPERATIONS = {"ROUND", "GREATER_THAN", "LESS_THAN", "SUBTRACT"}
 # The nodes through which it reads an anisotropy texture, from each input back to the image.
@@ -17,6 +19,8 @@ _ANISOTROPY = {
 
 def is_procedural(material: Any) -> bool:
     """False for one Principled BSDF fed by constants and UV-mapped images, and for no nodes."""
+    if assigned.source_of(material):
+        return True
     if not uses_nodes(material):
         return False
     output = active_output(material)

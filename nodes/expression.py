@@ -152,6 +152,8 @@ class Routine(Expr):
     def __init__(self, title: str, parameters: Sequence[Argument | Setting], result: Expr) -> None:
         super().__init__((title, [each.key for each in parameters], result.key))
         self.title, self.parameters, self.result = title, tuple(parameters), result
+        # The types of its results, if it has so much code that its calls should share a loop.
+        self.loop_results: Sequence[Any] = ()
 
 
 class Field(Expr):
@@ -187,11 +189,11 @@ class Call(Expr):
 class Rise(Expr):
     """How far a height rises over the surface's two steps, as a Vec2. See slopes.py."""
 
-    def __init__(self, height: Expr) -> None:
-        super().__init__(None, [height])
+    def __init__(self, height: Expr, width: Expr | float) -> None:
+        super().__init__(None, [height, lift(width)])
 
     def rebuilt(self, parts: Sequence[Expr]) -> Expr:
-        return Rise(parts[0])
+        return Rise(*parts)
 
 
 def call(function: Any, /, *positional: Any, **named: Any) -> Expr:

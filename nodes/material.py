@@ -20,6 +20,7 @@ from .slopes import lower
 from .walk import Walk
 
 _BLACK = "so it is black, as in Cycles"
+_FILTER_WIDTH = 0.1  # what Cycles takes for displacement
 _KEPT_MATERIALS = 64
 _materials: dict[object, Material] = {}
 
@@ -72,7 +73,7 @@ def _displaced(walk: Walk, output: Node) -> Expr | None:
         return None
     if walk.graph.displacement_method != "BUMP":
         node.warn("displacement is baked as bump, and does not move the surface")
-    normal = call(displaced_normal, SURFACE, Rise(node["Displacement"]))
+    normal = call(displaced_normal, SURFACE, Rise(node["Displacement"], _FILTER_WIDTH))
     walk.titles[normal.key] = "displaced"
     return normal
 

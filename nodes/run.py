@@ -16,6 +16,7 @@ from ..edsl.names import identifier
 from ..edsl.shader import Shader
 from ..edsl.trace import Trace
 from ..edsl.value import Value
+from .batches import call_in_turn, in_batches
 from .expression import Call, Expr, Field, Fixed, Items, Routine, Setting, Table, Texels, in_order
 from .naming import Namer
 
@@ -74,15 +75,21 @@ class Runner:
     def run(self, sh: Shader, result: Expr, given: Mapping[str, Any]) -> Any:
         """The value of `result`, given those of its arguments by key."""
         values, namer = dict(given), Namer(dir(Shader))
-        for expr in in_order([result]):
-            if expr.key in values:
+        for batch in in_batches(result):
+            if batch[0].key in values:
                 continue
-            value = self._value(expr, [values[part.key] for part in expr.parts])
-            if expr.key in self._titles and expr.parts and isinstance(value, Value):
-                name = namer.claim(self._titles[expr.key])
-                setattr(sh, name, value)
-                value = value if value._literal is not None else getattr(sh, name)
-            values[expr.key] = value
+            uses = [[values[part.key] for part in expr.parts] for expr in batch]
+            if len(batch) > 1:
+                routine: Any = getattr(batch[0], "function", None)
+                results = call_in_turn(self._function(routine), routine.loop_results, uses)
+            else:
+                results = [self._value(batch[0], uses[0])]
+            for expr, value in zip(batch, results, strict=True):
+                values[expr.key] = value
+                if expr.key in self._titles and expr.parts and isinstance(value, Value):
+                    setattr(sh, name := namer.claim(self._titles[expr.key]), value)
+                    if value._literal is None:
+                        values[expr.key] = getattr(sh, name)
         return values[result.key]
 
     def _value(self, expr: Expr, parts: list[Any]) -> Any:

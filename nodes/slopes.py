@@ -12,6 +12,7 @@ from .expression import (
     Argument,
     Expr,
     Field,
+    Fixed,
     Items,
     Rise,
     Routine,
@@ -26,20 +27,25 @@ if TYPE_CHECKING:
 
 def lower(result: Expr, walk: Walk) -> Expr:
     """The same without any Rise."""
-    while ready := _innermost(result):
-        heights = [rise.parts[0] for rise in ready]
-        shared = _shared(result, ready, walk)
+    while ready := _next(result):
+        heights, width = [rise.parts[0] for rise in ready], ready[0].parts[1]
+        later = [each for each in in_order([result]) if isinstance(each, Rise)]
+        shared = _shared(result, ready, {rise.key for rise in later}, walk)
         # One routine for all, since bumps often share the costly part of their heights.
-        items = [*heights, *(each for each in shared or () if each not in heights)]
+        items = list({each.key: each for each in (*heights, *(shared or ()))}.values())
         routine, arguments = _routine(Items(items), walk)
+        keys = [each.key for each in items]
+        count = len({each.key for each in heights})
         if shared is None:
-            found = call(rises, SURFACE, routine, Items(heights), *arguments)
+            found = call(rises, SURFACE, routine, Items(items), *arguments, width=width)
         else:
-            kinds = [walk.kinds[each.key] for each in items]
-            found = call(rises_and_values, SURFACE, routine, kinds, len(ready), *arguments)
-        new = {rise.key: found[index] for index, rise in enumerate(ready)}
+            kinds = [walk.kinds[key] for key in keys]
+            found = call(rises_and_values, SURFACE, routine, kinds, count, *arguments, width=width)
+        new = {rise.key: found[keys.index(rise.parts[0].key)] for rise in ready}
+        # Heights that are still to be probed must not read what this loop hands out.
+        new |= {rise.key: _replaced(rise, new, walk) for rise in later if rise.key not in new}
         for each in shared or ():
-            new[each.key] = found[len(ready) + items.index(each)]
+            new[each.key] = found[count + keys.index(each.key)]
             walk.rename(each, new[each.key])
         result = _replaced(result, new, walk)
     return result
@@ -57,14 +63,12 @@ def _routine(items: Expr, walk: Walk) -> tuple[Routine, list[Expr]]:
     return Routine("heights", [SURFACE, *given.values(), *controls], items), [*level, *controls]
 
 
-def _shared(result: Expr, ready: list[Expr], walk: Walk) -> list[Expr] | None:
+def _shared(result: Expr, ready: list[Expr], every: set[str], walk: Walk) -> list[Expr] | None:
     """The sockets that the heights have in common with the rest of the material.
 
     If the loop that measures slopes hands them out, their code is compiled only once. None means
     that the rest needs more than sockets can carry, and has to compute the heights itself.
     """
-    if sum(isinstance(each, Rise) for each in in_order([result])) > len(ready):
-        return None
     within = {
         each.key: each
         for each in in_order([rise.parts[0] for rise in ready], stop=walk.level)
@@ -72,12 +76,11 @@ def _shared(result: Expr, ready: list[Expr], walk: Walk) -> list[Expr] | None:
         if not (isinstance(each, Field) and each.parts[0] is SURFACE)
     }
     sockets = within.keys() & walk.kinds.keys()
-    rest = list(in_order([result], stop={*sockets, *(rise.key for rise in ready)}))
-    compounds = within.keys() - sockets
+    rest = list(in_order([result], stop=sockets | every))
+    compounds = within.keys() - sockets - {SURFACE.key}
     if any(each.key not in sockets and _picks_from(each, compounds) for each in rest):
         return None
-    heights = {rise.parts[0].key: rise.parts[0] for rise in ready}
-    return [heights.get(each.key, each) for each in rest if each.key in sockets]
+    return [each for each in rest if each.key in sockets]
 
 
 def _picks_from(expr: Expr, compounds: Container[str]) -> bool:
@@ -95,8 +98,8 @@ def _replaced(root: Expr, changes: Mapping[str, Expr], walk: Walk) -> Expr:
     return new.get(root.key, root)
 
 
-def _innermost(result: Expr) -> list[Expr]:
-    """The Rises whose heights depend on no other."""
+def _next(result: Expr) -> list[Expr]:
+    """Rises of one width, whose heights depend on no other."""
     ready: list[Expr] = []
     waiting: set[str] = set()
     for expr in in_order([result]):
@@ -105,4 +108,9 @@ def _innermost(result: Expr) -> list[Expr]:
             waiting.add(expr.key)
         if isinstance(expr, Rise) and not is_blocked:
             ready.append(expr)
-    return ready
+    return [rise for rise in ready if _width(rise) == _width(ready[0])]
+
+
+def _width(rise: Expr) -> str:
+    width = rise.parts[1]
+    return f"{width.value:.6g}" if isinstance(width, Setting | Fixed) else width.key

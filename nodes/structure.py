@@ -23,6 +23,9 @@ _SEE_THROUGH = (
 )
 
 
+_LARGE = 16  # nodes
+
+
 def read(node: NodeView, identifier: str) -> Found:
     """An input of any type, which the node only passes on."""
     return node.walk.input(node.scope, node.data, identifier, routed=True)
@@ -80,6 +83,12 @@ def _is_plain(tree: Tree, known: dict[Tree, bool]) -> bool:
     return known[tree]
 
 
+def _is_costly(tree: Tree) -> bool:
+    """Whether it is large, or has a texture, a ramp or a curve."""
+    names = {name for node in tree.nodes.values() for name in node.properties}
+    return tree.size >= _LARGE or bool(names & {"texture_mapping", "color_ramp", "mapping"})
+
+
 def _group(node: NodeView, output: str) -> Found:
     tree: Tree | None = node.properties["node_tree"]
     if tree is None:
@@ -134,6 +143,8 @@ def _call_group(node: NodeView, tree: Tree, last: str, output: str) -> Found | N
     passed = {name: each for name, each in arguments.items() if each.key in needed}
     surface = [SURFACE] * (SURFACE.key in needed)
     routine = Routine(tree.name, [*surface, *passed.values()], result)
+    if _is_costly(tree):
+        routine.loop_results = [TYPES[each.type] for each in results]
     called = Call(routine, [*surface, *(outside[name].value for name in passed)], {})
     value = called[wanted.index(output)] if len(wanted) > 1 else called
     walk.name(node, output, value)

@@ -11,6 +11,7 @@ from .errors import NodeWarning, Untraceable
 from .expression import Expr, Setting
 from .graph import MAX_NODES, Graph, Link, Node, Tree
 from .scope import Found, Scope
+from .slim_tables import ramp_luminance
 from .table import all_kinds
 from .view import NodeView
 
@@ -102,7 +103,12 @@ class Walk:
                 return found
             if not self.inlines and wanted == "BOOLEAN":
                 wanted = "INT"
-        value = convert(found.value, found.type, wanted)
+        may_slim = (found.type, wanted) == ("RGBA", "VALUE") and not self.for_script
+        value = ramp_luminance(found.value, self.graph.version) if may_slim else None
+        if value is None:
+            value = convert(found.value, found.type, wanted, self.graph.version)
+        elif found.value.key in self.titles:
+            self.titles[value.key] = self.titles[found.value.key]
         if value is not None and wanted in TYPES:
             self.kinds[value.key] = TYPES[wanted]
         return None if value is None else Found(value, wanted, found.linked)

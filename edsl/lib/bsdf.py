@@ -143,9 +143,19 @@ def principled_bsdf(
     )
 
 
-def diffuse_bsdf(color: Any, normal: Any = None) -> BSDF:
-    """A matte surface."""
-    return BSDF(Lobe("diffuse", _color(color), normal=normal))
+def diffuse_bsdf(color: Any, normal: Any = None, *, roughness: Any = None) -> BSDF:
+    """A matte surface. Its `roughness` only darkens it, as much as it does in Cycles on average."""
+    albedo = _color(color)
+    if roughness is not None:
+        # Fujii's Oren-Nayar model: what leaves after one bounce, and the series of further ones.
+        once = (1 + 0.07249 * _unit(roughness)) / (1 + 0.28779 * _unit(roughness))
+        albedo = albedo * once / (1 - saturate(albedo) * (1 - once))
+    return BSDF(Lobe("diffuse", albedo, normal=normal))
+
+
+def translucent_bsdf(color: Any, normal: Any = None) -> BSDF:
+    """A matte surface, whose light has been through it twice, as on a closed shape."""
+    return diffuse_bsdf(_color(color) ** 2, normal)
 
 
 def glossy_bsdf(
@@ -154,12 +164,19 @@ def glossy_bsdf(
     normal: Any = None,
     *,
     metal: bool = False,
+    loses_light: bool = False,
     anisotropy: Any = None,
     anisotropy_turns: Any = 0.0,
     tangent: Any = None,
 ) -> BSDF:
-    """Blender's Glossy BSDF. With `metal`, it stays a metal however little of it is mixed in."""
-    lobe = Lobe("mirror", _color(color), roughness=_unit(roughness), normal=normal, tangent=tangent)
+    """Blender's Glossy BSDF. With `metal`, it stays a metal however little of it is mixed in.
+
+    `loses_light` is for plain GGX, which darkens with roughness where Multiscatter GGX does not.
+    """
+    color, roughness = _color(color), _unit(roughness)
+    if loses_light:  # a fit to the share that leaves after one bounce, seen from near the normal
+        color = color / (1 + 1.9 * roughness**4)
+    lobe = Lobe("mirror", color, roughness=roughness, normal=normal, tangent=tangent)
     if anisotropy is not None:
         strength = Float(anisotropy)
         turns = anisotropy_turns + 0.25 * Float((strength < 0) == metal)

@@ -26,6 +26,17 @@ def read_table(sh: Shader, t: Float, table: Lookup, interpolate: bool, extrapola
     return Vec4(sh.before + (table[Int(sh.row) + 1] - sh.before) * (sh.place - sh.row))
 
 
+@function
+def read_slim_table(
+    sh: Shader, t: Float, table: Lookup, first: int, count: int, extrapolate: bool
+) -> Float:
+    """As `read_table`, for `count` rows from `first` on, that hold a value and its rise."""
+    sh.place = (t if extrapolate else saturate(t)) * (count - 1)
+    sh.row = clamp(floor(sh.place), 0, count - 1)
+    sh.found = table[Int(sh.row) + first]
+    return Float(sh.found.x + sh.found.y * (sh.place - sh.row))
+
+
 def color_ramp(t: Any, table: Lookup, *, interpolate: bool = True) -> Color:
     """The colour at `t`, from 0 to 1. For a ramp from a list of stops, see `colors.ramp`."""
     return Color(read_table(t, table, interpolate, False).xyz)
@@ -53,4 +64,22 @@ def curve(
     sh.t = (x - low) / (high - low)
     places = [sh.t] if isinstance(x, Float) else list(sh.t)
     found = [read_table(t, table, True, extrapolate)[i] for i, t in enumerate(places)]
+    return mix(x, type(x)(*found), factor)
+
+
+@function
+def slim_curve(
+    sh: Shader,
+    x: Float | Vec3 | Color,
+    table: Lookup,
+    low: Float,
+    high: Float,
+    factor: Float,
+    extrapolate: bool = True,
+) -> Any:
+    """As `curve`, for a table that has the slim rows of each component, one after another."""
+    sh.t = (x - low) / (high - low)
+    places = [sh.t] if isinstance(x, Float) else list(sh.t)
+    count = len(table) // len(places)
+    found = [read_slim_table(t, table, i * count, count, extrapolate) for i, t in enumerate(places)]
     return mix(x, type(x)(*found), factor)

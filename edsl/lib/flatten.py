@@ -7,7 +7,7 @@ from typing import Any
 
 from ..basic_types import Color, Float, Vec2, Vec3
 from ..body import active
-from ..intrinsics import cos, dot, max, min, normalize, saturate, select, sin, smoothstep, tau
+from ..intrinsics import cos, dot, max, min, mix, normalize, saturate, select, sin, smoothstep, tau
 from ..pbr import PBR
 from ..surface import Surface
 from .bsdf import BSDF, Lobe, reflectance
@@ -104,12 +104,23 @@ def _brightest(color: Any) -> Any:
     return max(color.r, color.g, color.b)
 
 
+def _shine(lobe: Lobe) -> Any:
+    """The share of light that a lobe's highlight reflects head-on."""
+    if lobe.role == "mirror":
+        return _brightest(lobe.base_color)
+    plain = reflectance(_get(lobe, "ior", 1.5)) * _get(lobe, "specular", 1.0)
+    plain *= _brightest(_get(lobe, "specular_color", Color(1)))
+    return mix(plain, _brightest(lobe.base_color), _get(lobe, "metallic", 0.0))
+
+
 def _reflection(shares: Shares) -> dict[str, Any]:
     if not shares:
         return {"base_color": Color(0), "roughness": 1.0, "specular": 0.0}
     shiny = _only(shares, lambda lobe: lobe.role != "diffuse")
-    channels = {"roughness": _mean(shiny, "roughness") if shiny else 1.0}
     mirrors = _only(shares, lambda lobe: lobe.role == "mirror")
+    if mirrors and len(shiny) > 1:  # a little of a mirror outshines a dielectric's highlight
+        shiny = {lobe: share * _shine(lobe) for lobe, share in shiny.items()}
+    channels = {"roughness": _mean(shiny, "roughness") if shiny else 1.0}
     solid = _only(shares, lambda lobe: lobe.role != "mirror")
     if not solid:
         return channels | {"base_color": _total(mirrors, "base_color"), "metallic": 1.0}

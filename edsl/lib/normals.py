@@ -5,49 +5,61 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..basic_types import Color, Float, Int, Vec3
+from ..basic_types import Color, Float, Vec3
 from ..body import active
 from ..conversion import lift
 from ..functions import function
 from ..intrinsics import all, dot, is_finite, max, mix, normalize, saturate, select
 from ..matrices import Mat4
 from ..shader import Shader, var
-from ..surface import Step, Surface
+from ..surface import Surface
 from .geometry import normal_to_world, uv_frame
 from .lattice import counting
+from .probes import probed, probes_for
 
 
-def rises(s: Surface, heights: Callable[..., Any], here: Sequence[Any], *more: Any) -> list[Any]:
+def rises(
+    s: Surface, heights: Callable[..., Any], here: Sequence[Any], *more: Any, width: Any = 0.1
+) -> list[Any]:
     """For each height, the pair of how far it rises over `s.step_x` and over `s.step_y`.
 
     `heights(s, *more)` is a `@function` that gives a tuple of them. `here` is that tuple at `s`.
+    The slope is measured across `width` texels, as with the Filter Width of Blender's Bump.
     """
     here = [active().settle(lift(value, "a height"), "height") for value in here]
-    x, y = _evaluate(s, heights, more, [type(value) for value in here], 2, len(here))
-    return [(a - value, b - value) for a, b, value in zip(x, y, here, strict=True)]
+    probes = active().settle(probes_for(s, width), "probes")
+    a, b = _evaluate(s, probes, heights, more, [type(value) for value in here], 2, len(here))
+    return _over_steps(probes, a, b, here)
 
 
 def rises_and_values(
-    s: Surface, heights: Callable[..., Any], kinds: Sequence[Any], count: int, *more: Any
+    s: Surface,
+    heights: Callable[..., Any],
+    kinds: Sequence[Any],
+    count: int,
+    *more: Any,
+    width: Any = 0.1,
 ) -> list[Any]:
     """The `rises` of the first `count` items that `heights` gives, and then all its items at `s`.
 
     `kinds` has their types. This compiles faster than a call of `heights` followed by `rises`.
     """
-    x, y, here = _evaluate(s, heights, more, kinds, 3, count)
-    return [*((a - value, b - value) for a, b, value in zip(x, y, here, strict=False)), *here]
+    probes = active().settle(probes_for(s, width), "probes")
+    a, b, here = _evaluate(s, probes, heights, more, kinds, 3, count)
+    return [*_over_steps(probes, a, b, here), *here]
 
 
 def _evaluate(
     s: Surface,
+    probes: Any,
     heights: Callable[..., Any],
     more: Sequence[Any],
     kinds: Sequence[Any],
     rounds: int,
     count: int,
 ) -> list[list[Any]]:
-    """The items a step along x, along y, and nowhere. Earlier rounds keep only `count` of them."""
-    sh, places = Shader(active()), ("along_x", "along_y", "here")[:rounds]
+    """The items at each probe, and then at `s`. Earlier rounds keep only `count` of them."""
+    sh, places = Shader(active()), ("at_a", "at_b", "here")[:rounds]
     names = [
         [f"{place}_{index}" for index in range(len(kinds) if place == places[-1] else count)]
         for place in places
@@ -57,7 +69,7 @@ def _evaluate(
             setattr(sh, name, var(kind))
     # Drivers inline every call, so a loop spares them the copies.
     for index in counting(sh, "probe", 0, rounds - 1):
-        found = heights(probed(s, index), *more)
+        found = heights(probed(s, probes, index), *more)
         later = [[getattr(sh, name) for name in row[:count]] for row in names[1:]]
         for row, values in zip(names, [*later, found], strict=True):
             for name, value in zip(row, values, strict=True):
@@ -65,11 +77,12 @@ def _evaluate(
     return [[getattr(sh, name) for name in row] for row in names]
 
 
-@function
-def probed(sh: Shader, s: Surface, probe: Int) -> Surface:
-    """As in Cycles, the normal in world space has no slope."""
-    sh.step = select(probe == 0, s.step_x, select(probe == 1, s.step_y, Step()))
-    return s.stepped(sh.step).replace(world_normal=s.world_normal)
+def _over_steps(probes: Any, *heights: Sequence[Any]) -> list[Any]:
+    """Rises to the probes, as rises over the surface's own steps."""
+    return [
+        tuple((a - here) * step.x + (b - here) * step.y for step in (probes.x, probes.y))
+        for a, b, here in zip(*heights, strict=False)
+    ]
 
 
 def _or_else(normal: Any, fallback: Any) -> Vec3:

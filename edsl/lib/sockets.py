@@ -6,13 +6,13 @@ from typing import Any
 
 from ..basic_types import Color, Float, Vec3
 from ..intrinsics import dot
+from .lattice import NEWEST_BLENDER
+from .spectrum import luminances
 
-_LUMINANCE = (0.2126729, 0.7151522, 0.0721750)  # of Rec. 709's primaries
 
-
-def color_to_float(color: Any) -> Float:
+def color_to_float(color: Any, blender: tuple[int, ...] = NEWEST_BLENDER) -> Float:
     """A colour's luminance."""
-    return Float(dot(Color(color), _LUMINANCE))
+    return Float(dot(Color(color), luminances(blender)))
 
 
 def vector_to_float(vector: Any) -> Float:

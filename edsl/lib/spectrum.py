@@ -99,10 +99,15 @@ def _balanced(color: Any, blender: tuple[int, ...]) -> Color:
     return Color(color * _OLD_TO_NEW_WHITE if blender >= NEW_WHITE_SINCE else color)
 
 
+def luminances(blender: tuple[int, ...]) -> tuple[float, float, float]:
+    """Of red, green and blue."""
+    return _NEW_LUMINANCE if blender >= NEW_WHITE_SINCE else _OLD_LUMINANCE
+
+
 @function
 def rgb_to_bw(color: Color, blender: tuple[int, ...] = NEWEST_BLENDER) -> Float:
     """A colour's luminance."""
-    return Float(dot(color, _NEW_LUMINANCE if blender >= NEW_WHITE_SINCE else _OLD_LUMINANCE))
+    return Float(dot(color, luminances(blender)))
 
 
 @function

@@ -5,9 +5,11 @@ from __future__ import annotations
 from ...edsl.basic_types import Color, Float
 from ...edsl.intrinsics import max as larger
 from ...edsl.lib import converters
-from ...edsl.lib.spectrum import NEW_WHITE_SINCE
+from ...edsl.lib.curves import slim_curve
+from ..conversions import white_of
 from ..expression import Expr, call
 from ..graph import Curves, Ramp
+from ..slim_tables import slim_rows
 from ..table import kind
 from ..view import NodeView
 from .converters import choose, lower_case
@@ -28,10 +30,11 @@ def color_ramp(node: NodeView, output: str) -> Expr:
 def curves(node: NodeView, output: str) -> Expr:
     mapping: Curves = node.properties["mapping"]
     factor, value = node.data.inputs
+    columns = list(zip(*mapping.rows, strict=True))[: 1 if output == "Value" else 3]
     return call(
-        converters.curve,
+        converters.curve if node.walk.for_script else slim_curve,
         node[value],
-        node.table(mapping.rows),
+        node.table(mapping.rows if node.walk.for_script else slim_rows(columns)),
         low=node.setting("low", Float, mapping.low),
         high=node.setting("high", Float, mapping.high),
         factor=node[factor],
@@ -60,26 +63,22 @@ def bright_contrast(node: NodeView, output: str) -> Expr:
     return call(converters.bright_contrast, node["Color"], node["Bright"], node["Contrast"])
 
 
-def _white(node: NodeView) -> dict[str, tuple[int, ...]]:
-    return {"blender": node.version[:2]} if node.version < NEW_WHITE_SINCE else {}
-
-
 @kind("ShaderNodeRGBToBW")
 def rgb_to_bw(node: NodeView, output: str) -> Expr:
-    return call(converters.rgb_to_bw, node["Color"], **_white(node))
+    return call(converters.rgb_to_bw, node["Color"], **white_of(node.version))
 
 
 @kind("ShaderNodeBlackbody")
 def blackbody(node: NodeView, output: str) -> Expr:
     # Blender works out a plain temperature itself, with the white of the versions before 5.0.
     kelvin = node["Temperature"]
-    white = {"blender": (4, 5)} if kelvin.folds else _white(node)
+    white = {"blender": (4, 5)} if kelvin.folds else white_of(node.version)
     return call(converters.blackbody, kelvin, **white)
 
 
 @kind("ShaderNodeWavelength")
 def wavelength(node: NodeView, output: str) -> Expr:
-    return call(converters.wavelength, node["Wavelength"], **_white(node))
+    return call(converters.wavelength, node["Wavelength"], **white_of(node.version))
 
 
 def _model(node: NodeView) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...edsl.basic_types import Float, Vec3, Vec4
+from ...edsl.basic_types import Float, Int, Vec3, Vec4
 from ...edsl.intrinsics import normalize
 from ...edsl.lib import geometry
 from ...edsl.matrices import Mat4
@@ -13,6 +13,7 @@ from ..transforms import inverse
 from ..view import NodeView
 
 _HEAD_ON = "depends on the view, and is baked as seen head-on"
+_FEWEST_RAYS = 16  # the node's default. A render makes up for fewer by its own samples.
 
 
 def _attribute(name: str, wanted: type, default: object) -> Expr:
@@ -183,7 +184,8 @@ def ambient_occlusion(node: NodeView, output: str) -> Expr:
     if not node.linked("Distance") and node.constant("Distance") == 0:
         distance = node.setting("world", Float, node.graph.occlusion_distance)
     flags = {name: True for name in ("inside", "only_local") if node.properties[name]}
-    unhidden = _level(node, SURFACE.method("ambient_occlusion", distance, **flags), Float)
+    rays = node.setting("samples", Int, max(node.properties["samples"], _FEWEST_RAYS))
+    unhidden = _level(node, SURFACE.method("ambient_occlusion", distance, rays, **flags), Float)
     return node["Color"] * unhidden if output == "Color" else unhidden
 
 

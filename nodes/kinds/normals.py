@@ -11,14 +11,15 @@ from ..table import kind
 from ..view import NodeView
 
 
-@kind("ShaderNodeBump", note="Slopes are measured over the baker's step, not over Filter Width.")
+@kind("ShaderNodeBump", note="Filter Width is in texels, as when Cycles 5 bakes.")
 def bump(node: NodeView, output: str) -> Expr:
     if not node["Height"].varies:
         return node.normal()
+    has_width = "Filter Width" in node  # earlier versions of Blender filter across a whole pixel
     return call(
         normals.bump,
         node.surface,
-        Rise(node["Height"]),
+        Rise(node["Height"], node["Filter Width"] if has_width else 1.0),
         strength=node["Strength"],
         distance=-node["Distance"] if node.properties["invert"] else node["Distance"],
         **node.given_normal(),

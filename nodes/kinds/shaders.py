@@ -85,16 +85,24 @@ def _layers(node: NodeView) -> dict[str, Any]:
 
 
 _AS_DIFFUSE = {
-    "ShaderNodeBsdfTranslucent": "translucency",
     "ShaderNodeSubsurfaceScattering": "subsurface scattering",
     "ShaderNodeBsdfToon": "toon shading",
 }
 
 
-@kind("ShaderNodeBsdfDiffuse", exact=False, note="Without its roughness.")
+@kind("ShaderNodeBsdfDiffuse", exact=False, note="Its roughness only darkens it.")
 def diffuse(node: NodeView, output: str) -> Expr:
-    _leave_out(node, "Roughness", 0)
-    return call(bsdf.diffuse_bsdf, node["Color"], **node.given_normal(own_only=True))
+    given = node.given_normal(own_only=True)
+    if _differs(node, "Roughness", 0):
+        node.warn("Roughness is baked as a darker colour, as glTF has no rough matte surface")
+        given["roughness"] = node["Roughness"]
+    return call(bsdf.diffuse_bsdf, node["Color"], **given)
+
+
+@kind("ShaderNodeBsdfTranslucent", exact=False, note="As a Diffuse BSDF of its colour squared.")
+def translucent(node: NodeView, output: str) -> Expr:
+    node.warn("translucency is baked as diffuse")
+    return call(bsdf.translucent_bsdf, node["Color"], **node.given_normal(own_only=True))
 
 
 @kind(*_AS_DIFFUSE, exact=False, note="As a Diffuse BSDF.")
@@ -106,6 +114,8 @@ def like_diffuse(node: NodeView, output: str) -> Expr:
 @kind("ShaderNodeBsdfAnisotropic", note="A metal, or the highlight of what it is mixed with.")
 def glossy(node: NodeView, output: str) -> Expr:
     given = node.given_normal(own_only=True) | _anisotropy(node, "Anisotropy", "Rotation")
+    if node.properties["distribution"] == "GGX":
+        given["loses_light"] = True
     return call(bsdf.glossy_bsdf, node["Color"], node["Roughness"], **given)
 
 

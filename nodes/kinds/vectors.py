@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from ...edsl.basic_types import Vec3
 from ...edsl.intrinsics import dot, normalize
 from ...edsl.lib import converters
@@ -41,10 +43,16 @@ def mapping(node: NodeView, output: str) -> Expr:
     rotation = node["Rotation"]
     if isinstance(rotation, Setting) and not node.walk.for_script:
         # Six sines and cosines for each sample would cost more than the rest of the node.
-        rows = tuple(row[:3] for row in rotation_matrix(rotation.value)[:3])
-        turn = Setting(f"{rotation.name}/matrix", Mat3, rows)
+        scale: Any = node["Scale"]
+        name, sizes = f"{rotation.name} matrix", (1, 1, 1)
+        if mode in ("point", "vector") and isinstance(scale, Setting):
+            name, sizes, scale = f"{name} times {scale.name}", scale.value, sizes
+        rows = tuple(
+            tuple(entry * size for entry, size in zip(row, sizes, strict=False))
+            for row in rotation_matrix(rotation.value)[:3]
+        )
         location = node["Location"] if moves else (0.0, 0.0, 0.0)
-        return call(mapping_by_matrix, vector, location, turn, node["Scale"], mode)
+        return call(mapping_by_matrix, vector, location, Setting(name, Mat3, rows), scale, mode)
     idle = {"Location": (0, 0, 0)} if moves else {}
     idle |= {"Rotation": (0, 0, 0), "Scale": (1, 1, 1)}
     parts = {name.lower(): node[name] for name in idle if node.literal(name) != idle[name]}

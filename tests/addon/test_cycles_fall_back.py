@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 from support.blender_exports import bake, export
 from support.blender_scenes import add, changes, feed, node, node_material, snapshot
+from support.node_materials import group, shaded
 
 from shadeloom.addon import status
+from shadeloom.bake.png import encode_png
 
 SHADER = """
 shader ramp(point At = 0, output color Color = 0, output float Height = 0) {
@@ -65,3 +67,27 @@ def test_strict_refuses_the_fall_back():
     with pytest.raises(RuntimeError, match="strict"):
         bake("", strict=True)
     assert not changes(before)
+
+
+def test_a_sequence_is_baked_at_its_frame_through_shared_groups(addon, tmp_path):
+    for frame, red in ((1, 50), (2, 200)):
+        texel = np.full((2, 2, 4), (red, 128, 0, 255), np.uint8)
+        (tmp_path / f"frame_{frame}.png").write_bytes(encode_png(texel))
+    image = bpy.data.images.load(str(tmp_path / "frame_1.png"))
+    image.source = "SEQUENCE"
+    # A colour that is linked to a shader's socket is light.
+    glow = group("glow", lambda tree, given: [given[0]], {"in": "Color"}, {"out": "Shader"})
+
+    def build(tree):
+        color = node(tree, "TexImage", image=image)[0]
+        color.node.image_user.frame_duration = 2
+        uses = [node(tree, "Group", {0: color}, node_tree=glow)[0] for _ in range(2)]
+        return node(tree, "MixShader", {1: uses[0], 2: uses[1]})[0]
+
+    add("plane").data.materials.append(shaded(build, "Film"))
+    addon.frame_set(2)
+    before = snapshot()
+    material = export(tmp_path / "out.glb").named("materials", "Film")
+    assert not changes(before)
+    assert material["emissiveFactor"] == pytest.approx((0.5776, 0.2159, 0), abs=1e-3)
+    assert material["pbrMetallicRoughness"]["baseColorFactor"] == [0, 0, 0, 1]

@@ -9,7 +9,15 @@ bpy = pytest.importorskip("bpy")
 
 from support import blender_scenes as scenes
 from support.blender_scenes import node, node_material
-from support.node_materials import bake, bake_in_cycles, errors_against_cycles, wear, worse_than
+from support.node_materials import (
+    bake,
+    bake_in_cycles,
+    emitted,
+    errors_against_cycles,
+    shaded,
+    wear,
+    worse_than,
+)
 
 from shadeloom.addon.node_material import from_blender
 from shadeloom.bake.png import encode_png
@@ -131,12 +139,66 @@ def test_chained_bumps_over_displacement_have_cycles_normals(ball, displaced):
     assert np.quantile(error, 0.95) <= 3
 
 
+@pytest.mark.parametrize("width", [0.1, 1, 3])
+def test_a_bump_is_filtered_across_its_width_as_in_cycles(ball, width):
+    def build(tree):
+        inputs = {"Height": noise(tree, 7)[0], "Distance": 0.2, "Filter Width": width}
+        return {"normal": node(tree, "Bump", inputs)[0]}
+
+    assert not worse_than(errors_against_cycles(ball, build), 0.02, share=0.95)
+
+
+def test_bumps_of_two_widths_each_keep_their_own(ball):
+    def build(tree):
+        wide = {"Height": noise(tree, 7)[0], "Distance": 0.1, "Filter Width": 2}
+        height = node(tree, "TexWave", {0: node(tree, "TexCoord")["Generated"], "Scale": 0.5})[1]
+        fine = {"Height": height, "Distance": 0.1, "Normal": node(tree, "Bump", wide)[0]}
+        return {"normal": node(tree, "Bump", fine)[0], "height": height}
+
+    assert not worse_than(errors_against_cycles(ball, build), 0.02, share=0.95)
+
+
+def test_occlusion_and_bevel_are_the_means_of_cycles_samples(scene):
+    floor, block = scenes.add("plane", size=4), scenes.add("cube", size=1, location=(0, 0, 0.4))
+
+    def compare(obj, build):
+        wear(shaded(lambda tree: node(tree, "Emission", {0: build(tree)})[0]), obj)
+        maps, warnings = bake(obj, 64, bits=16)
+        theirs = bake_in_cycles(obj, 64, samples=32)
+        inside = theirs[..., 3] > 0
+        assert not warnings
+        assert theirs[inside][:, :3].std() > 0.1
+        return np.abs(emitted(maps) - theirs[..., :3])[inside].mean()
+
+    def rounded(tree):
+        normal = node(tree, "Bevel", {"Radius": 0.2})[0]
+        tilt = {0: normal, 1: node(tree, "NewGeometry")["Normal"]}
+        return node(tree, "VectorMath", tilt, operation="DISTANCE")[1]
+
+    tinted = {"Color": (1, 0.5, 1, 1), "Distance": 1.5}
+    assert compare(floor, lambda tree: node(tree, "AmbientOcclusion", tinted)[0]) < 0.02
+    assert compare(block, rounded) < 0.04
+
+
 def picture(folder, name, dtype=np.uint8, space="sRGB", alpha="STRAIGHT"):
     pixels = RANDOM.integers(np.iinfo(dtype).max // 4, np.iinfo(dtype).max, (5, 7, 4), dtype)
     (folder / f"{name}.png").write_bytes(encode_png(pixels))
     image = bpy.data.images.load(str(folder / f"{name}.png"))
     image.colorspace_settings.name, image.alpha_mode = space, alpha
     return image
+
+
+@pytest.mark.skipif(bpy.app.version < (5, 2), reason="came with Blender 5.2")
+def test_scene_time_is_that_of_the_frame(scene):
+    def build(tree):
+        now = node(tree, "GeometryNodeInputSceneTime")
+        share = node(tree, "Math", {0: now["Frame"], 1: 16}, operation="DIVIDE")[0]
+        return {"Roughness": now["Seconds"], "Metallic": share}
+
+    plane = wear(node_material("m", build))
+    scene.frame_set(12)
+    found = bake(plane)[0].constants
+    assert (found["roughness"], found["metallic"]) == (0.5, 0.75)
 
 
 def test_images_are_projected_and_filtered_as_in_cycles(ball, tmp_path):

@@ -5,7 +5,7 @@ import pytest
 
 bpy = pytest.importorskip("bpy")
 
-from support.blender_scenes import node, node_material
+from support.blender_scenes import node, node_material, render
 from support.node_materials import bake, group, shaded, wear
 
 from shadeloom.addon.node_material import from_blender
@@ -132,6 +132,29 @@ def test_a_mix_of_diffuse_and_glossy_reflects_head_on_what_its_parts_do(scene):
     assert_constants(baked(lambda t: diffuse_and_glossy(t, 1))[0], metallic=1, base_color=(1, 1, 1))
 
 
+def test_roughness_is_that_of_the_brighter_highlight(scene):
+    def build(tree):
+        mirror = node(tree, "BsdfAnisotropic", {0: WHITE, 1: 1})[0]
+        return mixed(tree, 0.2, principled(tree, Roughness=0), mirror)
+
+    assert_constants(baked(build)[0], roughness=0.2 / (0.2 + 0.8 * 0.04))
+
+
+@pytest.mark.parametrize(
+    ("kind", "properties"), [("BsdfDiffuse", {}), ("BsdfAnisotropic", {"distribution": "GGX"})]
+)
+def test_a_rough_shader_is_as_dark_as_in_cycles(scene, kind, properties):
+    plane = wear(shaded(lambda tree: node(tree, kind, {0: ORANGE, 1: 0.8}, **properties)[0]))
+    ours = bake(plane)[0].constants["base_color"]
+    scene.world = bpy.data.worlds.new("white")
+    scene.world.use_nodes = True
+    scene.world.node_tree.nodes["Background"].inputs[0].default_value = WHITE
+    seen = render(scene, 16, samples=64)
+    theirs = seen[7:9, 7:9, :3].mean(axis=(0, 1))
+    assert theirs[1] < 0.9 * ORANGE[1]
+    assert ours == pytest.approx(theirs, rel=0.08)
+
+
 def test_transparency_is_alpha_and_leaves_the_colour_whole(scene):
     def build(tree):
         cut = node(tree, "Math", {0: u(tree), 1: 0.5}, operation="GREATER_THAN")[0]
@@ -161,7 +184,7 @@ def test_light_is_added_to_a_surface_or_takes_its_place(scene):
         ("BsdfGlass", {1: 0.2, 2: 1.7}, {"transmission": 1, "roughness": 0.2, "ior": 1.7}, False),
         ("BsdfMetallic", {1: WHITE}, {"metallic": 1, "base_color": ORANGE[:3]}, False),
         ("BsdfSheen", {}, {"sheen_color": ORANGE[:3], "base_color": (0, 0, 0)}, False),
-        ("BsdfTranslucent", {}, {"specular": 0, "base_color": ORANGE[:3]}, True),
+        ("BsdfTranslucent", {}, {"specular": 0, "base_color": (0.64, 0.04, 0.01)}, True),
         ("SubsurfaceScattering", {}, {"specular": 0, "base_color": ORANGE[:3]}, True),
         ("VolumePrincipled", {"Density": 2}, {"alpha": 1 - np.exp(-2)}, True),
     ],

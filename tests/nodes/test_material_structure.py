@@ -1,5 +1,7 @@
 """Groups, muted nodes, zones and uniforms."""
 
+import functools
+
 import numpy as np
 import pytest
 
@@ -10,7 +12,9 @@ from support.blender_scenes import feed, node, node_material
 from support.node_materials import bake, group, shaded, wear
 
 from shadeloom.addon.node_material import from_blender
+from shadeloom.bake.dependence import Dependence, dependence
 from shadeloom.nodes.errors import Untraceable
+from shadeloom.runtime.device import get_device
 
 RANDOM = np.random.default_rng(1)
 INPUTS = {"x": RANDOM.uniform(-2, 2, 32), "p": RANDOM.uniform(-2, 2, (32, 3))}
@@ -107,6 +111,32 @@ def test_a_group_is_traced_once(scene):
     assert (source.count("fn wobble"), source.count("wobble("), source.count("sin(")) == (1, 6, 1)
 
 
+def test_uses_of_a_costly_group_share_a_loop_and_keep_their_own_values(scene):
+    def inside(tree, given):
+        ramp = node(tree, "ValToRGB", {0: math(tree, "FRACT", given[0])})[0]
+        ramp.node.color_ramp.elements.new(0.3).color = (1, 0.2, 0.6, 1)
+        return [ramp, math(tree, "MULTIPLY", ramp, given[1])]
+
+    inner = group("ramped", inside, {"a": "Float", "b": "Float"}, {"c": "Color", "d": "Float"})
+
+    def build(tree, given):
+        def use(a, b):
+            return node(tree, "Group", {0: a, 1: b}, node_tree=inner)
+
+        uses = [use(math(tree, "ADD", given["x"], i / 7), i + 0.5) for i in range(10)]
+        uses += [use(uses[i][1], given["x"]) for i in range(3)]
+        return {f"{i} {each.name}": each for i, outputs in enumerate(uses) for each in outputs}
+
+    def summed(tree):
+        given = {"x": node(tree, "TexGradient")[1]}
+        parts = [each for each in build(tree, given).values() if each.name == "d"]
+        return {"Roughness": functools.reduce(functools.partial(math, tree, "ADD"), parts)}
+
+    assert_as_in_cycles(build)
+    source = from_blender(node_material("m", summed)).material.program().source
+    assert source.count("= ramped(") == 3  # for eight uses, the other two, and those that follow
+
+
 def test_a_bump_sees_its_height_through_a_groups_input(scene):
     def inside(tree, given):
         return node(tree, "Bump", {"Height": given[0], "Distance": 0.5, "Normal": given[1]})
@@ -127,11 +157,14 @@ def test_a_bump_evaluates_again_only_its_height(scene):
         bump = node(tree, "Bump", {"Height": node(tree, "TexNoise")[0]})[0]
         return {"Base Color": node(tree, "TexMagic")[0], "Normal": bump}
 
-    source = from_blender(node_material("m", build)).material.program().source
+    traced = from_blender(node_material("m", build)).material
+    assert dependence([(traced, {})]) < Dependence.POSITION  # so instances may share a bake
+    source = traced.program().source
     heights = source[source.index("fn heights") :].split("\n}")[0]
     assert "noise" in heights
     assert "magic" in source
     assert "magic" not in heights
+    assert source.count("params.Noise_Texture_Scale") == 1  # one copy for all three probes
 
 
 def test_the_output_for_cycles_is_the_one_baked(scene):
@@ -143,10 +176,12 @@ def test_the_output_for_cycles_is_the_one_baked(scene):
     assert bake(wear(material))[0].constants["emission"] == (0, 1, 0)
 
 
-def test_editing_values_keeps_the_material_and_editing_a_mode_does_not(scene):
+def test_editing_values_and_ramps_compiles_nothing_and_editing_a_mode_does(scene):
     def build(tree):
-        ramp = node(tree, "ValToRGB", {0: node(tree, "TexNoise", name="noise")[0]}, name="ramp")
-        return {"Base Color": ramp[0]}
+        mapped = node(tree, "Mapping", {0: node(tree, "TexCoord")["UV"]}, name="mapping")[0]
+        noise = node(tree, "TexNoise", {0: mapped}, name="noise")[0]
+        ramp = node(tree, "ValToRGB", {0: noise}, name="ramp")[0]
+        return {"Base Color": ramp, "Roughness": ramp}
 
     material = node_material("m", build)
     plane, parts = wear(material), material.node_tree.nodes
@@ -154,7 +189,10 @@ def test_editing_values_keeps_the_material_and_editing_a_mode_does_not(scene):
     parts["noise"].inputs["Scale"].default_value = 2
     parts["ramp"].color_ramp.elements.new(0.5).color = (1, 0, 0, 1)
     parts["Principled BSDF"].inputs["Metallic"].default_value = 1
+    parts["mapping"].inputs["Rotation"].default_value = (0, 0, 1)
+    compiled = get_device().statistics.pipelines_compiled
     after = bake(plane)[0]
+    assert get_device().statistics.pipelines_compiled == compiled
     assert from_blender(material, plane).material is first
     assert (before.constants["metallic"], after.constants["metallic"]) == (0, 1)
     assert after.images["base_color"][..., 0].min() > before.images["base_color"][..., 0].min()

@@ -51,10 +51,10 @@ def bake(obj, size=16, material=None, **settings):
     return maps, [str(each) for each in result.warnings]
 
 
-def bake_in_cycles(obj, size, kind="EMIT"):
+def bake_in_cycles(obj, size, kind="EMIT", samples=1):
     """Linear RGBA, bottom row first. Alpha is 0 outside the islands."""
     scene, tree = bpy.context.scene, obj.active_material.node_tree
-    scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 1, False
+    scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", samples, False
     image = bpy.data.images.new("baked", size, size, alpha=True, float_buffer=True, is_data=True)
     image.generated_color = (0, 0, 0, 0)
     target = tree.nodes.active = node(tree, "TexImage", image=image)[0].node
@@ -62,6 +62,13 @@ def bake_in_cycles(obj, size, kind="EMIT"):
     bpy.ops.object.bake(type=kind, margin=0, use_clear=False)
     tree.nodes.remove(target)
     return np.array(image.pixels, np.float32).reshape(size, size, 4)
+
+
+def emitted(maps):
+    """The linear emission of a 16-bit bake."""
+    stored = maps.images["emission"][..., :3] / 65535
+    linear = np.where(stored <= 0.04045, stored / 12.92, ((stored + 0.055) / 1.055) ** 2.4)
+    return linear * maps.scales.get("emission", 1)
 
 
 def errors_against_cycles(obj, build, size=96, displacement=None):
@@ -91,10 +98,12 @@ def errors_against_cycles(obj, build, size=96, displacement=None):
 
     wear(shaded(emit, displacement=displacement), obj)
     maps, _ = bake(obj, size, bits=16)
-    stored = maps.images["emission"][..., :3] / 65535
-    ours = np.where(stored <= 0.04045, stored / 12.92, ((stored + 0.055) / 1.055) ** 2.4)
+    if bpy.app.version < (5, 0):  # which measures a bump's slope across half of its Filter Width
+        for each in obj.active_material.node_tree.nodes:
+            if each.type == "BUMP":
+                each.inputs["Filter Width"].default_value *= 2
     theirs = bake_in_cycles(obj, size)
-    error = np.abs(ours * maps.scales.get("emission", 1) - theirs[..., :3]).max(axis=2) * 8
+    error = np.abs(emitted(maps) - theirs[..., :3]).max(axis=2) * 8
     turns = np.add.outer(np.arange(size), np.arange(size)) % len(names)
     return {name: error[(turns == i) & (theirs[..., 3] > 0)] for i, name in enumerate(names)}
 
