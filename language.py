@@ -93,6 +93,7 @@ from .edsl.threads import (
     thread_position,
     workgroup_position,
 )
+from .runtime.bundles.loading import load_bundle
 from .runtime.graphs.graph import graph
 from .runtime.kernel import kernel
 
@@ -168,6 +169,7 @@ __all__ = [
     "kernel",
     "leading_zeros",
     "length",
+    "load_bundle",
     "local_position",
     "log",
     "log2",

@@ -1,4 +1,4 @@
-"""From what a user names, a preset or `script.py[:name]`, to a material or a kernel.
+"""From what a user names, a preset, `script.py[:name]` or a bundle, to what it defines.
 
 Loading runs the script. While it and the modules that it imports stay unchanged, loading it again
 gives the same object, so nothing is traced twice. Trace under `failures.script_errors()`.
@@ -8,11 +8,18 @@ from __future__ import annotations
 
 import os
 import re
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from ..edsl.errors import ShadeloomError
 from ..edsl.kernel import KernelSource
 from ..edsl.material import Material
+from ..runtime.bundles.container import MANIFEST, Container, is_bundle
+from ..runtime.bundles.loading import is_code, load_bundle
+from ..runtime.bundles.reading import Trust, refusing
+from ..runtime.errors import NeedsTrust
+from ..runtime.foreign import NATIVE
 from ..runtime.graphs.graph import Graph
 from .failures import suggest
 from .presets import preset_files
@@ -23,16 +30,24 @@ Loaded = Material | KernelSource | Graph
 _NAMED = re.compile(r"(.{2,}):(\w+)")  # one letter before the colon is a Windows drive
 
 
-def load(spec: str, user_folder: Path | None = None) -> Loaded:
-    """The material or kernel that a preset's name or `script.py[:name]` stands for."""
+def load(spec: str, user_folder: Path | None = None, *, trust: Trust = False) -> Loaded:
+    """What a preset's name, `script.py[:name]`, `bundle[:artifact]` or a file of code stands for.
+
+    Native artifacts need `trust`: True, or a function that is asked with the path.
+    """
     path, name = locate(spec, user_folder)
-    return _choose(run_file(path), name)
+    return _choose(run_file(path), name) if _is_script(path) else _bundled(path, name, trust)
 
 
 def load_material(spec: str, user_folder: Path | None = None) -> Material:
     """As `load`, where only a material will do."""
     path, name = locate(spec, user_folder)
-    found = _choose(run_file(path), name, prefer=Material)
+    if _is_script(path):
+        found = _choose(run_file(path), name, prefer=Material)
+    elif name in NATIVE:
+        raise ShadeloomError(f"a material is baked from its bundle's source: leave out ':{name}'")
+    else:
+        found = _bundled(path, name, trust=False)
     if not isinstance(found, Material):
         raise ShadeloomError(f"'{spec}' is a kernel, and a @material is needed here")
     return found
@@ -60,11 +75,36 @@ def locate(spec: str, user_folder: Path | None = None) -> tuple[Path, str | None
     presets = preset_files(user_folder)
     if where in presets:
         return presets[where][1], name
+    if is_bundle(path) or (is_code(path) and os.path.isfile(path)):
+        return path, name
+    if os.path.isdir(path):
+        raise ShadeloomError(f"{path} is not a bundle: it has no {MANIFEST}")
     if os.path.isfile(f"{path}.py"):
         raise ShadeloomError(f"there is no preset '{where}'. For the script, write {where}.py")
     if path.suffix or len(path.parts) > 1:
-        raise ShadeloomError(f"'{spec}' is neither a preset's name nor script.py[:name]")
+        raise ShadeloomError(f"'{spec}' is neither a preset's name, script.py[:name] nor a bundle")
     raise ShadeloomError(f"there is no preset '{where}'. {suggest(where, presets, 'presets')}")
+
+
+def _is_script(path: Path) -> bool:
+    return path.suffix.lower() == ".py"
+
+
+def _bundled(path: Path, name: str | None, trust: Trust) -> Loaded:
+    """Only what needs no consent is kept, so that consent is asked each time."""
+    if name is None and is_bundle(path):
+        with refusing(path):
+            digest = Container(path).digest
+        with suppress(NeedsTrust):
+            return _kept_bundle(path.resolve(), digest)
+    found: Loaded = load_bundle(path, artifact=name, trust=trust)
+    return found
+
+
+@lru_cache(maxsize=32)
+def _kept_bundle(path: Path, _digest: str) -> Loaded:
+    found: Loaded = load_bundle(path)
+    return found
 
 
 def _choose(script: Script, name: str | None, prefer: type = object) -> Loaded:

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from ..edsl.errors import Cancelled
 from ..edsl.program import Layout
+from .convert import convert
 from .errors import BadArgument, DeviceError
-from .layouts import from_bytes, host_dtype, is_stored_as_is
+from .layouts import from_bytes, host_dtype, is_stored_as_is, to_bytes
 
 if TYPE_CHECKING:
     from .context import Context
@@ -83,6 +84,16 @@ class DeviceArray:
         if not out.flags.writeable:
             raise BadArgument("out must be writable, not read-only")
 
+    def write(self, data: object) -> None:
+        """Replaces the contents with others of the same shape, after all queued work."""
+        array = convert(f"An array of {self.layout.name}", self.layout, data, len(self.shape))
+        if (shape := array.shape[: len(self.shape)]) != self.shape:
+            raise BadArgument(f"The contents must be of shape {self.shape}, not {shape}")
+        with self._context.lock:
+            self.check_usable()
+            self._context.worker.call("wait")
+            self._context.transfers.write(self._number, to_bytes(self.layout, array))
+
     def clear(self) -> None:
         """Queues setting every element to zero."""
         with self._context.lock:
@@ -107,8 +118,12 @@ class DeviceArray:
                 raise cause
             raise DeviceError(f"{cause}\nThis array of {self.layout.name} was lost with the worker")
 
+    def belongs_to(self, context: Context | None) -> bool:
+        """Whether that context made it."""
+        return context is self._context
+
     def number_in(self, context: Context) -> int:
         """The worker's name for the array, which must be its own."""
-        if context is not self._context:
+        if not self.belongs_to(context):
             raise BadArgument(f"This array of {self.layout.name} belongs to another device")
         return self._number

@@ -15,6 +15,7 @@ from ..edsl.program import Binding, Layout, Program
 from .array import DeviceArray
 from .diagnostics import compile_error
 from .errors import DeviceError
+from .foreign import compile_arguments, is_divisible
 from .graphs.plan import PlannedArray
 from .process import WorkerProcess
 from .transfer import Bytes, Transfers
@@ -92,10 +93,8 @@ class Context:
 
     def _compile(self, program: Program) -> int:
         number = next(self._numbers)
-        writable = [binding.writable for binding in program.bindings]
-        signature = (program.entry, writable, program.uniform_words * 4, program.workgroup)
         try:
-            self.worker.call("compile", number, program.source, *signature)
+            self.worker.call("compile", number, is_divisible(program), *compile_arguments(program))
         except Refusal as refusal:
             raise compile_error(program, str(refusal)) from None
         self._statistics.pipelines_compiled += 1

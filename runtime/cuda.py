@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..edsl.program import Program
 from .diagnostics import compile_error
 from .errors import BadArgument, NoDevice
+from .foreign import text_of
 from .worker.backend import missing_package
 from .worker.wire import Refusal
 
@@ -20,7 +21,7 @@ def compile(program: Program, architecture: str = "sm_75") -> bytes:
     except ImportError as error:
         raise NoDevice(missing_package("cuda", error)) from None
     try:
-        image = nvrtc.compile_source(program.source, program.entry, architecture)
+        image = nvrtc.compile_source(text_of(program), program.entry, architecture)
     except Refusal as refusal:
         raise compile_error(program, str(refusal)) from None
     return image.rstrip(b"\0") if architecture.startswith("compute_") else image

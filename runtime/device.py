@@ -21,9 +21,10 @@ from .array import DeviceArray
 from .context import Context, Statistics, table_shape
 from .convert import check_names, convert
 from .errors import BadArgument
+from .foreign import is_divisible
 from .graphs.commands import Run, prepare
 from .graphs.plan import Plan, PlannedArray
-from .grid import Size, counts, region, split, triple
+from .grid import Size, check_whole, counts, region, split, triple
 from .layouts import describe, from_bytes, same_storage, to_bytes
 from .process import WorkerProcess
 
@@ -92,6 +93,10 @@ class Device:
         context = self._context
         return context.worker.progress if context else (1.0, "")
 
+    def holds(self, array: DeviceArray) -> bool:
+        """Whether an array is this device's, and alive."""
+        return array.alive and array.belongs_to(self._context)
+
     def start(self) -> None:
         """Begins starting the worker, and does not wait. A missing adapter is reported on use."""
         if self._lock.acquire(blocking=False):  # If it is held, the device is in use already.
@@ -153,6 +158,11 @@ class Device:
                 for binding in program.bindings
             ]
             numbers = [array.number_in(context) for array in bound]
+            if not is_divisible(program):
+                if any(axis.start for axis in axes):
+                    raise BadArgument(f"{program.entry} is not divisible, so it takes no origin")
+                sides = zip(axes, program.workgroup, strict=True)
+                check_whole(program.entry, [-(-len(a) // b) for a, b in sides], context.max_groups)
             pipeline = context.pipeline(program)
             for first, groups in split(axes, program.workgroup, context.max_groups):
                 uniforms.set_origin(block, first)
@@ -176,6 +186,7 @@ class Device:
         """Queues a prepared run. Temporaries that `arrays` lacks are made for it."""
         with self._lock:
             context = self._open()
+            run.check_limits(context.max_groups)
             for array in arrays.values():
                 array.check_usable()
             bound = [
@@ -183,10 +194,9 @@ class Device:
                 for each in run.arrays
             ]
             numbers = [array.number_in(context) for array in bound]
-            outputs = [place for place, each in enumerate(run.arrays) if each.role == "output"]
             with context.pipelines(run.programs) as pipelines:
                 context.worker.busy, context.worker.progress = True, (0.0, "")
-                context.worker.post("graph", pipelines, numbers, run.commands, outputs)
+                context.worker.post("graph", pipelines, numbers, run.commands, run.outputs)
             self.statistics.graphs += 1
 
     def wait(self) -> None:

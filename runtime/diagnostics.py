@@ -6,6 +6,7 @@ import re
 
 from ..edsl.program import Program
 from .errors import CompileError
+from .foreign import code_of, text_of
 
 _NVRTC_ERROR = re.compile(r"^.*?\((\d+)\): (?:catastrophic )?error[^:]*: (.*)$", re.MULTILINE)
 _NAGA_POSITION = re.compile(r"┌─ .*:(\d+):\d+")
@@ -18,10 +19,12 @@ def compile_error(program: Program, log: str) -> CompileError:
     """The compiler's reason in the first line, and the source line that it is about below."""
     reason, numbers = _read_nvrtc(log) if program.target == "cuda" else _read_naga(log)
     message = f"{program.entry} does not compile as {program.target.upper()}: {reason}"
+    if isinstance(code_of(program), bytes):
+        return CompileError(f"The compiled {program.entry} cannot be loaded: {reason}")
     if not numbers:
         return CompileError(message)
     number = next((n for n in numbers if program.origin_of(n)), numbers[0])
-    text = "".join(program.source.split("\n")[number - 1 : number]).strip()
+    text = "".join(text_of(program).split("\n")[number - 1 : number]).strip()
     return CompileError(f"{message}\n  line {number}: {text[:200]}", program.origin_of(number))
 
 

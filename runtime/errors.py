@@ -17,3 +17,15 @@ class DeviceError(ShadeloomError):
 
 class NoDevice(DeviceError):
     """The backend has no adapter, driver or package to run on."""
+
+
+class BadBundle(ShadeloomError):
+    """A bundle, a manifest or an artifact is damaged, too new, or not what it claims."""
+
+
+class LacksTarget(ShadeloomError):
+    """A bundle or a hand-written kernel has no code for the backend."""
+
+
+class NeedsTrust(ShadeloomError):
+    """Native code was to be loaded without the user's consent."""

@@ -56,6 +56,15 @@ def region(
     return axes
 
 
+def check_whole(entry: str, groups: Sequence[int], max_groups: Sequence[int]) -> None:
+    """Refuses a grid that a program which ignores its origin cannot run in one dispatch."""
+    if any(map(operator.gt, groups, max_groups)):
+        raise BadArgument(
+            f"{entry} is not divisible, so its grid must be at most {tuple(max_groups)} "
+            f"workgroups, not {tuple(groups)}"
+        )
+
+
 def split(
     axes: Sequence[range], workgroup: Sequence[int], max_groups: Sequence[int]
 ) -> Iterator[tuple[tuple[int, ...], ...]]:

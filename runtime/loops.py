@@ -11,13 +11,14 @@ import weakref
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast
 
 from ..edsl.program import Program
 from ..edsl.targets import loop_probes
 from .device import Device, DeviceArray
 from .errors import DeviceError
+from .graphs.plan import Dispatch, Plan, PlannedArray, map_dispatches
 from .grid import Size
 
 T = TypeVar("T")
@@ -71,6 +72,34 @@ def dispatch(
     with closing(device.upload(loop_probes.STATUS.layout, [0, watch.fuel])) as status:
         arrays = {**(arrays or {}), loop_probes.STATUS.name: status}
         device.dispatch(variant, grid, values, arrays, origin, extent)
+        if word := int(status.read()[0]):
+            raise _Tripped(program, word)
+
+
+def submit(
+    device: Device,
+    plan: Plan,
+    values: Mapping[str, object] | None = None,
+    arrays: Mapping[str, DeviceArray] | None = None,
+) -> None:
+    """`Device.submit`, as `dispatch` is `Device.dispatch`. It is still one submission."""
+    watch = _WATCH.get() or _Watch()
+    watch.has_looped |= any(_once(each, loop_probes.has_loops) for each in plan.programs)
+    probed = [each for each in plan.programs if _WATCH.get() and _variant(device, each) is not each]
+    names = {id(each): f"{loop_probes.STATUS.name} {at}" for at, each in enumerate(probed)}
+
+    def with_probe(step: Dispatch) -> Dispatch:
+        if (name := names.get(id(step.program))) is None:
+            return step
+        bound = {**step.arrays, loop_probes.STATUS.name: name}
+        return replace(step, program=_variant(device, step.program), arrays=bound)
+
+    layout = loop_probes.STATUS.layout
+    more = tuple(PlannedArray(name, layout, 1, "output") for name in names.values())
+    plan = replace(plan, arrays=plan.arrays + more, steps=map_dispatches(plan.steps, with_probe))
+    statuses = {name: device.upload(layout, [0, watch.fuel]) for name in names.values()}
+    device.submit(plan, values, {**(arrays or {}), **statuses})
+    for program, status in zip(probed, statuses.values(), strict=True):
         if word := int(status.read()[0]):
             raise _Tripped(program, word)
 

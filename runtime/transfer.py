@@ -45,7 +45,7 @@ class Transfers:
         return array
 
     def write(self, buffer: int, data: Bytes) -> None:
-        """Fills a new buffer."""
+        """Fills a buffer that no queued work uses."""
         for start in range(0, data.size, _WINDOW_BYTES):
             part = data[start : start + _WINDOW_BYTES]
             self._open_window()[: part.size] = part

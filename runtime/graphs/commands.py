@@ -7,14 +7,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ...edsl.program import Layout, Program
 from .. import uniforms
 from ..convert import check_names
 from ..errors import BadArgument
-from ..grid import counts
+from ..foreign import is_divisible
+from ..grid import check_whole, counts
 from .formulas import Facts, Formula, leaves
 from .plan import Dispatch, Move, Plan, PlannedArray, Repeat, Step, walk
 
@@ -31,6 +32,17 @@ class Run:
     shapes: dict[str, Shape]  # as in numpy
     programs: list[Program]
     commands: list[tuple[Any, ...]]
+    undivided: list[tuple[str, list[int]]] = field(default_factory=list)  # entry, workgroups
+
+    @property
+    def outputs(self) -> list[int]:
+        """The places of the outputs in `arrays`."""
+        return [place for place, array in enumerate(self.arrays) if array.role == "output"]
+
+    def check_limits(self, max_groups: Sequence[int]) -> None:
+        """Refuses what a device with this limit cannot run."""
+        for entry, groups in self.undivided:
+            check_whole(entry, groups, max_groups)
 
 
 def prepare(
@@ -135,6 +147,8 @@ class _Writer:
         shapes = {binding: self._run.shapes[name] for binding, name in names.items()}
         block = uniforms.pack(program, grid, {**step.values, **computed}, shapes)
         groups = [math.ceil(a / b) for a, b in zip(grid, program.workgroup, strict=True)]
+        if not is_divisible(program):
+            self._run.undivided.append((program.entry, groups))
         places = [self._places[name] for name in names.values()]
         return "dispatch", self._programs[id(program)], bytes(block), places, groups, step.label
 

@@ -21,6 +21,7 @@ from ...edsl.kernel import EntryPoint
 from ...edsl.location import Location, is_ours
 from ...edsl.packing import element_of
 from ...edsl.signature import Signature, Slot
+from .. import loops
 from ..convert import check_names, convert
 from ..device import Device, get_device
 from ..errors import BadArgument
@@ -143,17 +144,21 @@ def run_plan(
     """Uploads, runs and reads back. All arguments are checked before the device is touched."""
     values, contents, given = split_arguments(plan, arguments, grid)
     shapes = prepare(plan, values, given).shapes
-    with ExitStack() as stack:
-        arrays = {}
-        for each in plan.bindings:
-            if each.name in contents:
-                array = device.upload(each.layout, contents[each.name], each.dimensions)
-            else:
-                array = device.array(each.layout, shapes[each.name])
-            arrays[each.name] = stack.enter_context(closing(array))
-        device.submit(plan, values, arrays)
-        device.wait()
-        return {each.name: arrays[each.name].read() for each in plan.bindings if each.writable}
+
+    def work() -> dict[str, Any]:
+        with ExitStack() as stack:
+            arrays = {}
+            for each in plan.bindings:
+                if each.name in contents:
+                    array = device.upload(each.layout, contents[each.name], each.dimensions)
+                else:
+                    array = device.array(each.layout, shapes[each.name])
+                arrays[each.name] = stack.enter_context(closing(array))
+            loops.submit(device, plan, values, arrays)
+            device.wait()
+            return {each.name: arrays[each.name].read() for each in plan.bindings if each.writable}
+
+    return loops.watch_loops(device, work)
 
 
 def _has_own_size(plan: Plan, output: PlannedArray) -> bool:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from ...edsl.program import Layout, Parameter, Program
 from ..errors import BadArgument
+from ..foreign import text_of
 from ..layouts import describe, same_storage
 from .formulas import Formula
 
@@ -90,7 +91,7 @@ class Plan:
     @property
     def source(self) -> str:
         """The programs' sources, one after another, for reading."""
-        return "\n".join(f"// {each.entry}\n\n{each.source}" for each in self.programs)
+        return "\n".join(f"// {each.entry}\n\n{text_of(each)}" for each in self.programs)
 
 
 def walk(steps: Sequence[Step]) -> Iterator[Step]:
@@ -99,6 +100,19 @@ def walk(steps: Sequence[Step]) -> Iterator[Step]:
         yield step
         if isinstance(step, Repeat):
             yield from walk(step.steps)
+
+
+def map_dispatches(
+    steps: Sequence[Step], change: Callable[[Dispatch], Dispatch]
+) -> tuple[Step, ...]:
+    """The steps, with each dispatch changed."""
+
+    def changed(step: Step) -> Step:
+        if isinstance(step, Repeat):
+            return Repeat(step.count, map_dispatches(step.steps, change))
+        return change(step) if isinstance(step, Dispatch) else step
+
+    return tuple(map(changed, steps))
 
 
 def check_dispatch(program: Program, bound: Mapping[str, PlannedArray]) -> None:

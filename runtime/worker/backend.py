@@ -10,6 +10,7 @@ from .memory import Segment
 from .wire import Refusal
 
 Triple = tuple[int, int, int]
+Code = str | bytes  # source, or an artifact that is loaded as it is
 
 BATCH_DISPATCHES = 32  # the most that are queued between two calls of `submit`
 
@@ -45,13 +46,13 @@ class Backend(Protocol):
         """Queues the copying of a buffer to another of its size."""
 
     def write(self, buffer: Any, offset: int, data: memoryview) -> None:
-        """Fills part of a buffer that no work has used yet. `data` is free again on return."""
+        """Fills part of a buffer that no queued work uses. `data` is free again on return."""
 
     def read(self, buffer: Any, offset: int, size: int, address: int) -> None:
         """Copies part of a buffer to host memory. All earlier work has finished."""
 
     def compile(
-        self, source: str, entry: str, writable: Sequence[bool], uniform_bytes: int, group: Triple
+        self, code: Code, entry: str, writable: Sequence[bool], uniform_bytes: int, group: Triple
     ) -> Any:
         """A pipeline, or a Refusal with the compiler's words."""
 
@@ -66,6 +67,9 @@ class Backend(Protocol):
 
     def finish(self) -> None:
         """Waits for all that has been submitted."""
+
+    def close(self) -> None:
+        """Frees what the backend itself holds, where it runs on a device that it was lent."""
 
 
 def missing_package(backend: str, error: ImportError) -> str:

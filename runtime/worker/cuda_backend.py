@@ -4,21 +4,29 @@ from __future__ import annotations
 
 import ctypes
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from cuda.bindings import driver
 
-from . import nvrtc
-from .backend import Triple, choose_adapter
+from .backend import Code, Triple, choose_adapter, missing_package
+from .entries import fits, missing_entry
 from .memory import Segment
 from .wire import Refusal
 
 _ATTRIBUTE = driver.CUdevice_attribute
 _STREAM = 0
+_BAD_IMAGE = (
+    "INVALID_IMAGE NO_BINARY_FOR_GPU INVALID_PTX UNSUPPORTED_PTX_VERSION INVALID_SOURCE "
+    "JIT_COMPILER_NOT_FOUND SHARED_OBJECT_SYMBOL_NOT_FOUND SHARED_OBJECT_INIT_FAILED"
+).split()
 
 
-class _Buffer(NamedTuple):
+class Buffer(NamedTuple):
+    """Device memory."""
+
     address: int
     size: int
 
@@ -42,7 +50,28 @@ def _check(result: tuple[Any, ...]) -> Any:
     return result[1] if len(result) > 1 else None
 
 
-def _find_device() -> tuple[Any, str]:
+def current_context() -> int:
+    """The address of the thread's current context."""
+    if not (context := int(_check(driver.cuCtxGetCurrent()))):
+        raise Refusal("this thread has no current context")
+    return context
+
+
+@contextmanager
+def entered(context: int) -> Iterator[None]:
+    """Makes a borrowed context current, and then puts back whichever was."""
+    _check(driver.cuCtxPushCurrent(driver.CUcontext(context)))
+    try:
+        yield
+    finally:
+        driver.cuCtxPopCurrent()
+
+
+def _name_of(device: Any) -> str:
+    return str(_check(driver.cuDeviceGetName(256, device)).split(b"\0")[0].decode())
+
+
+def _find_device() -> Any:
     try:
         _check(driver.cuInit(0))
         devices = [_check(driver.cuDeviceGet(n)) for n in range(_check(driver.cuDeviceGetCount()))]
@@ -51,34 +80,26 @@ def _find_device() -> tuple[Any, str]:
             "The cuda backend needs an NVIDIA GPU and its driver: install the driver, or use the "
             f"wgpu backend\n{str(error).splitlines()[0]}"
         ) from None
-    names = [_check(driver.cuDeviceGetName(256, d)).split(b"\0")[0].decode() for d in devices]
-    index = choose_adapter([f"{name} (CUDA)" for name in names])
-    return devices[index], names[index]
+    return devices[choose_adapter([f"{_name_of(device)} (CUDA)" for device in devices])]
 
 
 class CudaBackend:
-    """See Backend."""
+    """See Backend. It runs in the thread's current context if `borrowing`, or else finds one."""
 
-    def __init__(self) -> None:
-        compiler, _ = nvrtc.load()
-        device, name = _find_device()
-        major, minor = divmod(_check(driver.cuDriverGetVersion()) // 10, 100)
-        if major < compiler:
-            raise Refusal(
-                f"The NVIDIA driver must support CUDA {compiler}, not only {major}.{minor}: "
-                "update it, or use the wgpu backend"
-            )
-        _check(driver.cuCtxSetCurrent(_check(driver.cuDevicePrimaryCtxRetain(device))))
+    def __init__(self, borrowing: bool = False) -> None:
+        device = _check(driver.cuCtxGetDevice()) if borrowing else _find_device()
+        self._version = major, minor = divmod(_check(driver.cuDriverGetVersion()) // 10, 100)
+        if not borrowing:
+            _check(driver.cuCtxSetCurrent(_check(driver.cuDevicePrimaryCtxRetain(device))))
 
         def attribute(what: str) -> int:
             key = getattr(_ATTRIBUTE, f"CU_DEVICE_ATTRIBUTE_{what}")
             return int(_check(driver.cuDeviceGetAttribute(key, device)))
 
-        self._architecture = nvrtc.choose_architecture(
-            10 * attribute("COMPUTE_CAPABILITY_MAJOR") + attribute("COMPUTE_CAPABILITY_MINOR")
-        )
+        self._capability = 10 * attribute("COMPUTE_CAPABILITY_MAJOR")
+        self._capability += attribute("COMPUTE_CAPABILITY_MINOR")
         self.adapter: dict[str, Any] = {
-            "name": name,
+            "name": _name_of(device),
             "api": "CUDA",
             "driver": f"CUDA {major}.{minor}",
             "software": False,
@@ -101,49 +122,80 @@ class CudaBackend:
         if self._pinned.pop(segment.address, None):
             _check(driver.cuMemHostUnregister(segment.address))
 
-    def allocate(self, size: int) -> _Buffer:
+    def allocate(self, size: int) -> Buffer:
         result = driver.cuMemAlloc(size)
         if result[0] == driver.CUresult.CUDA_ERROR_OUT_OF_MEMORY:
             raise Refusal(result[0].name)
-        buffer = _Buffer(int(_check(result)), size)
+        buffer = Buffer(int(_check(result)), size)
         self.clear(buffer)
         return buffer
 
-    def free(self, buffer: _Buffer) -> None:
+    def is_allocated(self, buffer: Buffer) -> bool:
+        """Whether borrowed memory is there. A pool may map it in pieces, so both ends are asked."""
+        ends = buffer.address, buffer.address + buffer.size - 1
+        return buffer.address > 0 and not any(driver.cuMemGetAddressRange(end)[0] for end in ends)
+
+    def free(self, buffer: Buffer) -> None:
         self.finish()
         _check(driver.cuMemFree(buffer.address))
 
-    def clear(self, buffer: _Buffer) -> None:
+    def clear(self, buffer: Buffer) -> None:
         _check(driver.cuMemsetD32Async(buffer.address, 0, buffer.size // 4, _STREAM))
 
-    def copy(self, source: _Buffer, destination: _Buffer) -> None:
+    def copy(self, source: Buffer, destination: Buffer) -> None:
         size = min(source.size, destination.size)
         _check(driver.cuMemcpyDtoDAsync(destination.address, source.address, size, _STREAM))
 
-    def write(self, buffer: _Buffer, offset: int, data: memoryview) -> None:
+    def write(self, buffer: Buffer, offset: int, data: memoryview) -> None:
         source = ctypes.addressof(ctypes.c_char.from_buffer(data))
         _check(driver.cuMemcpyHtoD(buffer.address + offset, source, data.nbytes))
 
-    def read(self, buffer: _Buffer, offset: int, size: int, address: int) -> None:
+    def read(self, buffer: Buffer, offset: int, size: int, address: int) -> None:
         _check(driver.cuMemcpyDtoH(address, buffer.address + offset, size))
 
     def compile(
-        self, source: str, entry: str, writable: Sequence[bool], uniform_bytes: int, group: Triple
+        self, code: Code, entry: str, writable: Sequence[bool], uniform_bytes: int, group: Triple
     ) -> _Pipeline:
-        image = nvrtc.compile_source(source, entry, self._architecture)
-        module = _check(driver.cuModuleLoadData(image))
+        image = self._compile_source(code, entry) if isinstance(code, str) else code
+        module = self._load(image)
         try:
-            return _Pipeline(module, _find_entry(module, entry, group), group)
+            function = _find_entry(module, entry, group, image)
+            _check_arguments(function, [uniform_bytes, *[8] * len(writable)])
         except Refusal:
             _check(driver.cuModuleUnload(module))
             raise
+        return _Pipeline(module, function, group)
+
+    def _compile_source(self, source: str, entry: str) -> bytes:
+        """Only this needs NVRTC, so artifacts run without it."""
+        try:
+            from . import nvrtc
+
+            compiler, _ = nvrtc.load()
+        except ImportError as error:
+            raise Refusal(missing_package("cuda", error)) from None
+        if self._version[0] < compiler:
+            raise Refusal(
+                f"The NVIDIA driver must support CUDA {compiler}, not only "
+                f"{self._version[0]}.{self._version[1]}: update it, or use the wgpu backend"
+            )
+        return nvrtc.compile_source(source, entry, nvrtc.choose_architecture(self._capability))
+
+    def _load(self, image: bytes) -> Any:
+        result = driver.cuModuleLoadData(image + b"\0")  # PTX must end so.
+        if result[0].name.removeprefix("CUDA_ERROR_") in _BAD_IMAGE:
+            raise Refusal(
+                f"{result[0].name}: build it for sm_{self._capability}, with CUDA "
+                f"{self._version[0]}.{self._version[1]} or older"
+            )
+        return _check(result)
 
     def forget(self, pipeline: _Pipeline) -> None:
         self.finish()
         _check(driver.cuModuleUnload(pipeline.module))
 
     def dispatch(
-        self, pipeline: _Pipeline, uniforms: bytes, buffers: list[_Buffer], groups: Triple
+        self, pipeline: _Pipeline, uniforms: bytes, buffers: list[Buffer], groups: Triple
     ) -> None:
         arguments: list[Any] = [ctypes.create_string_buffer(uniforms, len(uniforms))]
         arguments += [ctypes.c_uint64(buffer.address) for buffer in buffers]
@@ -170,11 +222,28 @@ class CudaBackend:
     def finish(self) -> None:
         _check(driver.cuStreamSynchronize(_STREAM))
 
+    def close(self) -> None:
+        while self._batch_ends:
+            _check(driver.cuEventDestroy(self._batch_ends.pop()))
 
-def _find_entry(module: Any, entry: str, group: Triple) -> Any:
+
+def _check_arguments(function: Any, sizes: list[int]) -> None:
+    """A launch reads as many bytes as the kernel declares, whatever it is given."""
+    found: list[int] = []
+    try:
+        while not (info := driver.cuFuncGetParamInfo(function, len(found)))[0]:
+            found.append(int(info[2]))
+    except RuntimeError:  # Drivers before CUDA 12.4 cannot tell.
+        return
+    if info[0] == driver.CUresult.CUDA_ERROR_INVALID_VALUE and not fits(found, sizes):
+        raise Refusal(f"its arguments have {found} bytes, and its manifest says {sizes}")
+
+
+def _find_entry(module: Any, entry: str, group: Triple, image: bytes) -> Any:
     result = driver.cuModuleGetFunction(module, entry.encode())
     if result[0] == driver.CUresult.CUDA_ERROR_NOT_FOUND:
-        raise Refusal(f'it has no extern "C" kernel named {entry}')
+        names = re.findall(rb"_Z\w+", image)
+        raise Refusal(missing_entry(entry, [name.decode() for name in dict.fromkeys(names)]))
     function = _check(result)
     most = driver.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK
     limit = _check(driver.cuFuncGetAttribute(most, function))

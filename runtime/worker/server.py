@@ -148,11 +148,9 @@ class _Server:
         address = self._segments[segment].address + place
         self._backend.read(self._buffers[number], offset, size, address)
 
-    def on_compile(
-        self, number: int, source: str, entry: str, writable: list[bool], size: int, group: Triple
-    ) -> None:
-        pipeline = self._backend.compile(source, entry, writable, size, group)
-        self._pipelines[number] = Compiled(pipeline, group, divisible=True)
+    def on_compile(self, number: int, divisible: bool, *arguments: Any) -> None:
+        pipeline = self._backend.compile(*arguments)
+        self._pipelines[number] = Compiled(pipeline, arguments[-1], divisible)
 
     def on_forget(self, number: int) -> None:
         self._backend.forget(self._pipelines.pop(number).handle)

@@ -18,7 +18,7 @@ import wgpu
 from wgpu.backends.wgpu_native._ffi import ffi
 from wgpu.classes import GPUError
 
-from .backend import BATCH_DISPATCHES, Triple
+from .backend import BATCH_DISPATCHES, Code, Triple
 from .llvmpipe import params_as_storage
 from .memory import Segment
 from .wgpu_adapter import describe, find_adapter
@@ -56,15 +56,17 @@ class _Complaints(logging.Handler):
 
 
 class WgpuBackend:
-    """See Backend."""
+    """See Backend. It runs on the GPUDevice given, or else on the best adapter."""
 
-    def __init__(self) -> None:
-        adapter = find_adapter()
-        self._limits = limits = adapter.limits
-        self._device = adapter.request_device_sync(required_limits=limits)
+    def __init__(self, device: Any = None) -> None:
+        if device is None:
+            adapter = find_adapter()
+            device = adapter.request_device_sync(required_limits=adapter.limits)
+        self._device = device
+        self._limits = limits = device.limits
         self._complaints = _Complaints()
         logging.getLogger("wgpu").addHandler(self._complaints)
-        self.adapter = describe(adapter)
+        self.adapter = describe(device.adapter)
         self.max_buffer_bytes: int = min(
             limits["max-storage-buffer-binding-size"], limits["max-buffer-size"], 1 << 32
         )
@@ -99,6 +101,23 @@ class WgpuBackend:
         except GPUError as error:
             self._complaints.check()
             raise Refusal(str(error)) from None
+
+    def check_borrowed(self, buffer: Any) -> None:
+        """Refuses a buffer with which a submission would abort the process."""
+        wanted = _USAGE.STORAGE | _USAGE.COPY_SRC | _USAGE.COPY_DST
+        if buffer.usage & wanted != wanted or buffer.map_state != "unmapped":
+            raise Refusal("it must be unmapped, with the usages STORAGE, COPY_SRC and COPY_DST")
+        if buffer._device is not self._device:
+            raise Refusal("it belongs to another device")
+        kind = {"binding": 0, "visibility": wgpu.ShaderStage.COMPUTE, "buffer": {"type": "storage"}}
+        try:  # wgpu has no other way to ask whether it is destroyed.
+            self._device.create_bind_group(
+                layout=self._device.create_bind_group_layout(entries=[kind]),
+                entries=[{"binding": 0, "resource": {"buffer": buffer}}],
+            )
+        except GPUError as error:
+            reason = str(error).strip().splitlines()[-1].strip()
+            raise Refusal(reason) from None
 
     def free(self, buffer: Any) -> None:
         self._bind_groups.clear()
@@ -153,14 +172,16 @@ class WgpuBackend:
             other.result()
 
     def compile(
-        self, source: str, entry: str, writable: Sequence[bool], uniform_bytes: int, group: Triple
+        self, code: Code, entry: str, writable: Sequence[bool], uniform_bytes: int, group: Triple
     ) -> _Pipeline:
         self._check_limits(len(writable), uniform_bytes, group)
-        kinds: list[dict[str, Any]] = [{"type": "uniform", "has_dynamic_offset": True}]
+        kinds: list[dict[str, Any]] = [
+            {"type": "uniform", "has_dynamic_offset": True, "min_binding_size": uniform_bytes}
+        ]
         has_room = len(writable) < self._limits["max-storage-buffers-per-shader-stage"]
-        is_llvmpipe = "llvmpipe" in self.adapter["name"]
-        if is_llvmpipe and has_room and (changed := params_as_storage(source, entry)):
-            source, kinds[0]["type"] = changed, "read-only-storage"
+        is_llvmpipe = "llvmpipe" in self.adapter["name"] and isinstance(code, str)
+        if is_llvmpipe and has_room and (changed := params_as_storage(str(code), entry)):
+            code, kinds[0]["type"] = changed, "read-only-storage"
         kinds += [{"type": "storage" if writes else "read-only-storage"} for writes in writable]
         try:
             layout = self._device.create_bind_group_layout(
@@ -172,7 +193,7 @@ class WgpuBackend:
             handle = self._device.create_compute_pipeline(
                 layout=self._device.create_pipeline_layout(bind_group_layouts=[layout]),
                 compute={
-                    "module": self._device.create_shader_module(code=source),
+                    "module": self._device.create_shader_module(code=code),
                     "entry_point": entry,
                 },
             )
@@ -246,3 +267,9 @@ class WgpuBackend:
             self._device.queue.on_submitted_work_done_sync()
             self._running = False
         self._complaints.check()
+
+    def close(self) -> None:
+        logging.getLogger("wgpu").removeHandler(self._complaints)
+        self._copiers.shutdown()
+        self._bind_groups.clear()
+        self._staging, self._uniform_buffer = [None, None], None

@@ -15,6 +15,7 @@ from shadeloom.runtime.errors import BadArgument
 from shadeloom.runtime.graphs.formulas import Facts
 from shadeloom.runtime.graphs.numbers import Number
 from shadeloom.runtime.graphs.recorder import Recorder
+from shadeloom.runtime.loops import LongLoop
 from shadeloom.runtime.worker.player import next_part
 
 IMAGE = np.random.default_rng(1).random((37, 53), np.float32)
@@ -117,6 +118,20 @@ def test_a_long_dispatch_shows_progress_and_can_be_cancelled(backend):
     finally:
         device.close()
     assert shares == sorted(shares) and 0 < shares[-1] < 1
+
+
+def test_a_loop_that_a_software_driver_cuts_short_is_named():
+    @graph
+    def spinning(g, out: Output[Float], rounds: Int):
+        with g.repeat(2):
+            g.dispatch(spin, out=out, rounds=rounds)
+
+    assert spinning.run(out=3, rounds=99).tolist() == pytest.approx([1.9345632] * 3)
+    try:
+        assert spinning.run(out=3, rounds=70_000).tolist() == pytest.approx([1.9345632] * 3)
+        assert not get_device().info.software or "Mesa 22" not in get_device().info.driver
+    except LongLoop as error:
+        assert error.location.line == spin.signature.origin.line + 3  # noqa: PT017
 
 
 @given(st.tuples(*[st.integers(1, 6)] * 3), st.tuples(*[st.integers(1, 7)] * 3), st.randoms())

@@ -6,6 +6,7 @@ from shadeloom.edsl.material import Material
 from shadeloom.loading.failures import script_errors
 from shadeloom.loading.presets import list_presets
 from shadeloom.loading.resolve import load, load_material, load_text, split_spec
+from shadeloom.runtime.graphs.graph import Graph
 
 HEAD = "from __future__ import annotations\nfrom shadeloom import *\n"
 KERNEL = "@kernel\ndef fill(sh, out: Output[Float]):\n    out[thread_index()] = 1.0\n"
@@ -86,5 +87,6 @@ def test_a_users_preset_replaces_a_built_in_one(folder, monkeypatch):
 
 @pytest.mark.parametrize("preset", list_presets(), ids=lambda preset: preset.name)
 def test_each_preset_is_what_its_listing_says(preset):
-    assert isinstance(load(preset.name), Material if preset.kind == "material" else KernelSource)
+    kind = Material if preset.kind == "material" else KernelSource | Graph
+    assert isinstance(load(preset.name), kind)
     assert preset.description

@@ -1,0 +1,77 @@
+"""Write a material, a kernel or a graph as a bundle, which runs without Python."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from ...edsl.errors import ShadeloomError
+from ..options import MATERIAL_HELP, usage_errors
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("material", metavar="M", help=MATERIAL_HELP)
+    parser.add_argument("-o", "--output", required=True, metavar="BUNDLE", help="a folder or .zip")
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="a parameter's default; one of a Python type is fixed for good",
+    )
+    parser.add_argument(
+        "--target", action="append", default=[], choices=("wgsl", "cuda"), help="default: both"
+    )
+    parser.add_argument(
+        "--artifact",
+        action="append",
+        default=[],
+        choices=("ptx", "cubin", "fatbin", "spv"),
+        help="also compile to this; a fatbin needs nvcc, and spv needs naga or tint",
+    )
+    parser.add_argument(
+        "--architecture", action="append", default=[], metavar="sm_NN", help="default: sm_75"
+    )
+    parser.add_argument("--trust-scripts", action="store_true", help="let M be native code")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from ...bake.files import write_file
+    from ...loading.resolve import load
+    from ...loading.values import parse_assignments
+    from ...runtime.bundles.container import zipped
+    from ...runtime.bundles.writing import bundle_files
+
+    output = Path(os.path.expanduser(arguments.output))
+    thing = load(arguments.material, trust=arguments.trust_scripts)
+    with usage_errors():
+        values = parse_assignments(thing.parameters, arguments.set)
+    files = bundle_files(
+        thing, values, arguments.target, arguments.artifact, arguments.architecture
+    )
+    if output.suffix.lower() == ".zip":
+        write_file(output, zipped(files))
+    else:
+        _write_folder(output, files)
+    print(f"wrote {output}: {len(files)} files, {sum(map(len, files.values())):,} bytes")
+
+
+def _write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Replaces an earlier export. Files that were not part of that are left alone."""
+    from ...bake.files import write_files
+    from ...runtime.bundles.container import listed_files
+
+    old = listed_files(folder)
+    if old is None and os.path.isdir(folder) and os.listdir(folder):
+        raise ShadeloomError(f"{folder} holds other files than a bundle: name a new folder")
+    for name in [*files, *(old or ())]:
+        if not Path(os.path.realpath(folder / name)).is_relative_to(os.path.realpath(folder)):
+            raise ShadeloomError(f"{folder / name} is a link that leaves the bundle: remove it")
+    write_files({folder / name: content for name, content in files.items()})
+    for name in set(old or ()) - files.keys():
+        with suppress(OSError):
+            (folder / name).unlink()
+            (folder / name).parent.rmdir()

@@ -1,0 +1,1 @@
+"""Bundles: materials, kernels and graphs as files that need no Python."""

@@ -1,0 +1,74 @@
+"""A material, a kernel or a graph as the plans that hosts run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ...edsl.kernel import KernelSource
+from ...edsl.material import Material
+from ...edsl.program import Program
+from ..errors import BadArgument
+from ..graphs.graph import Graph, size_outputs_like_kernels
+from ..graphs.plan import Dispatch, Plan
+from ..graphs.recorder import GraphArray, Recorder
+from . import standalone
+
+Runnable = Material | KernelSource | Graph
+
+MOST_BINDINGS = 8  # WebGPU's default limit
+_SQUARE_SIZE = 512, 512
+
+
+def entry_names(thing: Runnable) -> tuple[str, ...]:
+    """The default comes first."""
+    return standalone.ENTRIES if isinstance(thing, Material) else ("main",)
+
+
+def entry_plan(thing: Runnable, target: str, entry: str | None, fixed: Mapping[str, Any]) -> Plan:
+    """With these values for parameters of Python types."""
+    if (entry := entry or entry_names(thing)[0]) not in entry_names(thing):
+        names = ", ".join(entry_names(thing))
+        raise BadArgument(f"{thing.name} has the entries {names}, not {entry!r}")
+    if isinstance(thing, Graph):
+        return thing.program(target, **fixed)
+    if not isinstance(thing, Material):
+        return _plan_of(thing.name, [thing.program(target, **fixed)], "")
+    # One dispatch writes all maps, unless the material's own arrays leave no room for them.
+    maps = standalone.MAPS
+    whole = standalone.entry_program(thing, fixed, "wgsl", entry)
+    room = max(1, MOST_BINDINGS - len(whole.bindings) + len(maps))
+    programs = [
+        standalone.entry_program(thing, fixed, target, entry, maps[first : first + room])
+        for first in range(0, 1 if entry == "points" else len(maps), room)
+    ]
+    return _plan_of(thing.name, programs, entry)
+
+
+def _plan_of(name: str, programs: Sequence[Program], entry: str) -> Plan:
+    """Programs that share their arguments by name, each over its first output."""
+    g = Recorder(name, programs[0].target)
+    for parameter in programs[0].parameters:
+        g.declare_parameter(replace(parameter, offsets=()))
+    bindings = {b.name: b for program in programs for b in program.bindings if b.data is None}
+    arrays: dict[str, GraphArray] = {
+        b.name: g.declare_array(b.name, b.layout, b.dimensions, "output" if b.writable else "input")
+        for b in sorted(bindings.values(), key=lambda binding: binding.writable)
+    }
+    size_outputs_like_kernels(g, list(arrays.values()))
+    if entry == "square":
+        g.default_size(arrays[standalone.MAP_PREFIX + standalone.MAPS[0]], _SQUARE_SIZE)
+    steps = []
+    for program in programs:
+        own = [binding for binding in program.bindings if binding.data is None]
+        if not own:
+            raise BadArgument(f"{name} has no array to take its grid from")
+        model = arrays[max(own, key=lambda binding: binding.writable).name]
+        grid = (*(side.formula for side in model.size), 1, 1)[:3]
+        formulas = {
+            each.name: tuple(("parameter", each.name, at) for at in range(each.layout.words))
+            for each in program.parameters
+        }
+        steps.append(Dispatch(program, grid, {b.name: b.name for b in own}, {}, formulas))
+    return replace(g.plan(), steps=tuple(steps))

@@ -1,0 +1,92 @@
+"""A kernel that was not traced: `blur.wgsl`, or any other kind of code, with `blur.json` beside it.
+
+The short manifest is filled out to what a bundle holds, and then read as that is.
+"""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any
+
+from ...edsl.packing import element_of
+from ...edsl.program import ORIGIN_OFFSET, Layout, Program
+from ...edsl.rebuilding import BUILT_IN
+from ..errors import BadBundle
+from ..foreign import EXTENSIONS
+from . import schema
+from .container import check_version, read_file
+from .reading import Trust, read_program, require_trust
+from .records import Record, read_type, type_record
+
+FORMAT = "shadeloom-kernel"
+
+
+def siblings(path: Path) -> dict[str, Path]:
+    """The files of code that share a manifest, by extension."""
+    files = {extension: path.with_suffix(f".{extension}") for extension in EXTENSIONS}
+    return {extension: file for extension, file in files.items() if os.path.isfile(file)}
+
+
+def read_kernel(path: Path, trust: Trust) -> tuple[dict[str, Program], str]:
+    """The program of one file of code, or for a manifest, of each target. And its description."""
+    if not os.path.isfile(manifest := path.with_suffix(".json")):
+        raise BadBundle(f"it needs a manifest beside it, {manifest.name}")
+    document = schema.parse(read_file(manifest, 1 << 20), manifest.name)
+    check_version(document, FORMAT)
+    schema.check(document, schema.schema()["$defs"]["kernel"], "manifest")
+    files = siblings(path) if path == manifest else {path.suffix[1:]: path}
+    if not files:
+        raise BadBundle(f"no {path.stem}.{', .'.join(EXTENSIONS)} lies beside it")
+    programs: dict[str, Program] = {}
+    for extension, file in files.items():
+        if EXTENSIONS[extension] not in programs:  # Source comes first.
+            require_trust(path, file.name, trust)
+            record = _filled_out(document)
+            programs[EXTENSIONS[extension]] = read_program(
+                record, file.name, read_file(file), lambda _: b""
+            )
+    return programs, document.get("description", "")
+
+
+def _filled_out(document: Record) -> dict[str, Any]:
+    """Lays the uniform block out as WGSL, GLSL and aligned C++ all do."""
+    end = ORIGIN_OFFSET + 3
+
+    def room(words: int) -> int:
+        nonlocal end
+        first = end + -end % (4 if words == 3 else words)
+        end = first + words
+        return 4 * first
+
+    bindings = []
+    for each in document["bindings"]:
+        binding = {"dimensions": 1, "writable": False, **each, "type": type_record(_layout(each))}
+        bindings.append(binding | {"size_offset": room(binding["dimensions"])})
+    parameters = []
+    for each in document.get("parameters", ()):
+        layout = _layout(each)
+        if layout.fields or len(layout.shape) > 1 or layout.name.startswith("Array"):
+            raise BadBundle(f"the parameter {each['name']} must be a scalar or a vector")
+        first = room(layout.words)
+        offsets = list(range(first, first + 4 * layout.words, 4))
+        parameters.append({**each, "type": type_record(layout), "offsets": offsets})
+    return {
+        "entry": document["entry"],
+        "workgroup": [*document["workgroup"], 1, 1][:3],
+        "traced": False,
+        "divisible": document.get("divisible", False),
+        "uniform_bytes": 4 * (end + -end % 4),
+        "parameters": parameters,
+        "bindings": bindings,
+    }
+
+
+def _layout(record: Record) -> Layout:
+    kind = record["type"]
+    if isinstance(kind, dict):
+        schema.check(kind, schema.schema()["$defs"]["type"], f"the type of {record['name']}")
+        return read_type(kind)
+    if kind not in BUILT_IN:
+        raise BadBundle(f"{kind!r} is not a type such as Float, Vec3 or Unorm8[Vec4]")
+    return element_of(BUILT_IN[kind])[1]
