@@ -16,8 +16,8 @@ from ..edsl.errors import ShadeloomError
 from ..edsl.material import Material
 from ..edsl.pbr import PBR
 from ..edsl.surface import Surface as Point
+from . import assigned, switch
 from . import mesh_arrays as arrays
-from . import switch
 from .attributes import read_attributes
 from .cycles_bake import bake_with_cycles
 from .evaluate import Piece
@@ -42,6 +42,8 @@ def trace_nodes(material: Any, obj: Any) -> tuple[Material | None, Mapping[str, 
 
     if material is None:
         return plain, {}, []
+    if assigned.source_of(material):
+        return assigned.trace(material)
     if active_output(material) is None:
         values = {name: getattr(material, name) for name in ("metallic", "roughness")}
         return plain, {"color": material.diffuse_color[:3], **values}, []

@@ -48,6 +48,7 @@ class Request:
     high_poly: tuple[str, ...] = ()
     reach: float = 0.0
     vertex_colors: bool = False
+    trust_scripts: bool = False
     frames: Sequence[int] = ()  # empty for the frame that the input is at
     is_sequence: bool = False  # whether the files get the frames' numbers
 
@@ -75,6 +76,7 @@ def read_request(arguments: argparse.Namespace) -> Request:
             high_poly=tuple(arguments.high_poly),
             reach=_positive(arguments, "reach"),
             vertex_colors=arguments.vertex_colors,
+            trust_scripts=arguments.trust_scripts,
             frames=_frames(arguments),
             is_sequence=arguments.frames is not None,
         )

@@ -75,11 +75,10 @@ def _open_blend(
 ) -> Iterator[Bake]:
     progress(0.0, "Starting Blender")
     from ..addon import plan
-    from ..addon.blend_file import open_blend
     from ..addon.scene_bake import scene_baker
+    from ..addon.stored_sources import open_with_sources
 
     progress(0.0, "Reading the file")
-    open_blend(request.source)
     asked = plan.Request(
         material,
         values,
@@ -92,7 +91,7 @@ def _open_blend(
         for_folder=request.form is not None,
         vertex_channel="base_color" if request.vertex_colors else "",
     )
-    with scene_baker(asked) as baker:
+    with open_with_sources(request.source, request.trust_scripts), scene_baker(asked) as baker:
         yield baker.bake
 
 

@@ -126,10 +126,10 @@ def source_controls(layout: Any, context: Any, source: Any) -> None:
             column.prop(control, "text", placeholder=control.hint, **name)
 
 
-def emit_buttons(layout: Any) -> None:
+def emit_buttons(layout: Any, stacked: bool = False) -> None:
     """One for each target."""
     layout.label(text="Generated Code")
-    row = layout.row(align=True)
+    row = layout.column(align=True) if stacked else layout.row(align=True)
     for target in scripts.SUFFIXES:
         row.operator("shadeloom.emit", text=target.upper()).target = target
 

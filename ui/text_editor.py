@@ -53,10 +53,12 @@ class SHADELOOM_PT_script(bpy.types.Panel):
             row = layout.row()
             row.scale_y = 1.4
             row.operator("shadeloom.run_script", icon="PLAY")
-            parts.emit_buttons(layout)
+            parts.emit_buttons(layout, stacked=True)
         if status.running:
             parts.progress(layout, status.running)
-        parts.messages(layout, context)
+        # This sidebar starts out too narrow for sentences. The status bar and the others have them.
+        if context.region.width > 240 * context.preferences.system.ui_scale:
+            parts.messages(layout, context)
 
 
 def is_script(text: Any) -> bool:

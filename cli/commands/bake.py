@@ -16,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--atlas", action="store_true", help="put all meshes on one set of maps")
     add("--vertex-colors", action="store_true", help="bake to COLOR_0, in place of maps")
     add("--strict", action="store_true", help="fail, and write no output, on any warning")
+    add("--trust-scripts", action="store_true", help="run the scripts that a .blend names")
     add("--report", metavar="FILE.json", help="write what was done, for other programs")
 
     add = parser.add_argument_group("quality").add_argument
