@@ -5,6 +5,7 @@ A key is an Int, a UInt or a Float, or a vector of them. Floats are hashed by th
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
 
@@ -49,9 +50,9 @@ def _rotated(word: Any, distance: int) -> Any:
     return (word << distance) | (word >> (32 - distance))
 
 
-def jenkins(sh: Shader, key: Numeric) -> UInt:
-    words = parts(key)
-    seed = UInt(0xDEADBEEF + 4 * len(words) + 13)
+def stir_words(sh: Shader, words: Sequence[Any]) -> Any:
+    """lookup3 of one to four words. Where they are vectors, each component is a key of its own."""
+    seed = type(words[0])(0xDEADBEEF + 4 * len(words) + 13)
     sh.a, sh.b, sh.c = [word + seed for word in words[:3]] + [seed] * (3 - len(words))
     if len(words) == 4:
         for step, distance in enumerate(_ABSORB_ROTATIONS):
@@ -63,8 +64,11 @@ def jenkins(sh: Shader, key: Numeric) -> UInt:
     for step, distance in enumerate(_FINAL_ROTATIONS):
         changed, other = "cab"[step % 3], getattr(sh, "bca"[step % 3])
         setattr(sh, changed, (getattr(sh, changed) ^ other) - _rotated(other, distance))
-    result: UInt = sh.c
-    return result
+    return sh.c
+
+
+def jenkins(sh: Shader, key: Numeric) -> UInt:
+    return UInt(stir_words(sh, parts(key)))
 
 
 _traced_jenkins = function(jenkins)
