@@ -9,12 +9,14 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
+from isal import isal_zlib
 from numpy.typing import NDArray
 
 from .maps import MAPS, Maps
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _COLOR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}  # by the number of channels
+_INDEXED = 3
 _UP, _PAETH = 2, 4  # PNG's row filters
 _STRIP_BYTES = 1 << 19  # fixed, so that the bytes do not depend on the number of cores
 _PROBE_BYTES = 1 << 16
@@ -27,20 +29,26 @@ _Bytes = NDArray[np.uint8]
 
 class _Method(NamedTuple):
     row_filter: int
+    library: Any
     level: int
     strategy: int
 
 
-# From fast to thorough. Runs alone do well on noise, but miss a pattern that repeats.
+# From fast to thorough. ISA-L is thirty times as fast as level 6, and near it on most maps. Runs
+# alone do well on smooth ones, but miss a pattern that repeats.
 _METHODS = (
-    _Method(_PAETH, 1, zlib.Z_RLE),
-    _Method(_UP, 4, zlib.Z_DEFAULT_STRATEGY),
-    _Method(_UP, 6, zlib.Z_DEFAULT_STRATEGY),
+    _Method(_UP, isal_zlib, 2, zlib.Z_DEFAULT_STRATEGY),
+    _Method(_PAETH, zlib, 1, zlib.Z_RLE),
+    _Method(_UP, zlib, 4, zlib.Z_DEFAULT_STRATEGY),
+    _Method(_UP, zlib, 6, zlib.Z_DEFAULT_STRATEGY),
 )
 
 
-def encode_png(pixels: NDArray[Any]) -> bytes:
-    """A PNG file of (height, width, 1 to 4) uint8 or uint16 pixels, given bottom row first."""
+def encode_png(pixels: NDArray[Any], palette: _Bytes | None = None) -> bytes:
+    """A PNG file of (height, width, 1 to 4) uint8 or uint16 pixels, given bottom row first.
+
+    With a palette of 256 RGB colours, a pixel is one byte that chooses among them.
+    """
     if pixels.ndim != 3 or pixels.shape[2] not in _COLOR_TYPES or not pixels.size:
         raise ValueError(f"pixels must have the shape (height, width, 1 to 4), not {pixels.shape}")
     if pixels.dtype not in (np.uint8, np.uint16):
@@ -52,18 +60,20 @@ def encode_png(pixels: NDArray[Any]) -> bytes:
 
     def strip(start: int) -> tuple[bytes, int, int]:
         rows = _filtered(planes, start, min(start + step, height), method.row_filter)
-        return _chunk(b"IDAT", _deflate(rows, method)), zlib.adler32(rows.data), rows.size
+        return _chunk(b"IDAT", _deflate(rows, method)), isal_zlib.adler32(rows.data), rows.size
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         strips = list(pool.map(strip, range(0, height, step)))
     checksum = 1
     for _, adler, length in strips:
         checksum = _join_adler(checksum, adler, length)
-    header = struct.pack(">IIBB3x", width, height, 8 * pixels.itemsize, _COLOR_TYPES[channels])
+    color_type = _COLOR_TYPES[channels] if palette is None else _INDEXED
+    header = struct.pack(">IIBB3x", width, height, 8 * pixels.itemsize, color_type)
     return b"".join(
         [
             _SIGNATURE,
             _chunk(b"IHDR", header),
+            b"" if palette is None else _chunk(b"PLTE", palette.tobytes()),
             _chunk(b"IDAT", b"\x78\x01"),
             *(chunk for chunk, _, _ in strips),
             _chunk(b"IDAT", b"\x03\x00" + struct.pack(">I", checksum)),  # an empty last block
@@ -81,7 +91,15 @@ def map_pixels(maps: Maps, name: str) -> NDArray[Any]:
 
 def encode_map(maps: Maps, name: str) -> bytes:
     """One of the maps as a PNG file, without an unused alpha channel."""
-    return encode_png(map_pixels(maps, name))
+    pixels = map_pixels(maps, name)
+    varying = [slot for slot in MAPS[name] if slot.channel not in maps.constants]
+    if pixels.shape[2] > 3 or pixels.itemsize > 1 or sum(slot.width for slot in varying) != 1:
+        return encode_png(pixels)
+    # Often roughness alone varies. A palette gives the same colours from a third of the bytes.
+    first = varying[0].first
+    palette = np.tile(pixels[0, 0], (256, 1))
+    palette[:, first] = np.arange(256)
+    return encode_png(pixels[..., first : first + 1], palette)
 
 
 def _byte_planes(pixels: NDArray[Any]) -> list[_Bytes]:
@@ -132,8 +150,9 @@ def _choose(planes: list[_Bytes]) -> _Method:
 
 def _deflate(rows: _Bytes, method: _Method) -> bytes:
     """Raw deflate blocks that end on a whole byte, so that others can follow them."""
-    packer = zlib.compressobj(method.level, zlib.DEFLATED, -zlib.MAX_WBITS, 8, method.strategy)
-    return packer.compress(rows.data) + packer.flush(zlib.Z_SYNC_FLUSH)
+    _, library, level, strategy = method
+    packer = library.compressobj(level, zlib.DEFLATED, -zlib.MAX_WBITS, 8, strategy)
+    return bytes(packer.compress(rows.data) + packer.flush(library.Z_SYNC_FLUSH))
 
 
 def _join_adler(first: int, second: int, second_length: int) -> int:
@@ -145,5 +164,5 @@ def _join_adler(first: int, second: int, second_length: int) -> int:
 
 
 def _chunk(kind: bytes, data: bytes) -> bytes:
-    checksum = zlib.crc32(data, zlib.crc32(kind))
+    checksum = isal_zlib.crc32(data, isal_zlib.crc32(kind))
     return b"".join([struct.pack(">I", len(data)), kind, data, struct.pack(">I", checksum)])

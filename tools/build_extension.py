@@ -27,13 +27,14 @@ PLATFORMS = {
     "macos-x64": ("darwin", ("macosx_11_0_x86_64",)),
 }
 BUNDLED = (
-    *("wgpu", "cffi", "pycparser"),
+    *("wgpu", "cffi", "pycparser", "isal"),
     *("pygltflib", "dataclasses-json", "marshmallow", "packaging", "Deprecated", "wrapt"),
     *("typing-inspect", "typing-extensions", "mypy-extensions"),
 )
 BUNDLED_ON_MACOS = ("rubicon-objc",)
 # A bundled numpy would replace Blender's own, and rendercanvas is only for windows on screen.
-LEFT_OUT = ("numpy", "rendercanvas")
+# Pillow reads the textures of a previewed .glb, which the add-on never does.
+LEFT_OUT = ("numpy", "rendercanvas", "pillow")
 
 
 def run(*command: object) -> None:

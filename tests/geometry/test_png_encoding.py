@@ -69,3 +69,12 @@ def test_only_an_alpha_that_says_something_is_kept():
     assert channels("base_color") == channels("orm") == channels("specular") == 3
     assert channels("base_color", varying=["alpha"]) == channels("base_color", alpha=0.5) == 4
     assert channels("sheen") == 4
+
+
+def test_a_map_with_one_varying_channel_takes_a_palette_and_keeps_its_colours():
+    maps = make_maps(varying=["roughness"])
+    maps.images["orm"][..., [0, 2]] = 200, 30
+    image = Image.open(io.BytesIO(encode_map(maps, "orm")))
+    assert image.mode == "P"
+    assert np.ptp(maps.images["orm"][..., 1]) > 0
+    assert (np.array(image.convert("RGB"))[::-1] == maps.images["orm"][..., :3]).all()
