@@ -112,7 +112,7 @@ def _fill_nodes(nodes: Array, levels: list[_Level], low: Array, high: Array) -> 
     starts = np.concatenate([level.starts for level in levels])
     counts = np.concatenate([level.stops - level.starts for level in levels])
     is_inner = np.concatenate([level.is_inner for level in levels])
-    inner, leaves = np.flatnonzero(is_inner), np.flatnonzero(~is_inner)
+    leaves = np.flatnonzero(~is_inner)
     leaves = leaves[np.argsort(starts[leaves])]
     # Levels follow each other, so the children of the n-th inner node are the n-th pair.
     children = 2 * np.cumsum(is_inner) - 1
@@ -131,4 +131,3 @@ def _fill_nodes(nodes: Array, levels: list[_Level], low: Array, high: Array) -> 
     nodes[ROOT:, :, :3] = boxes.view(np.uint32).transpose(2, 0, 1)
     leaf_links = -((2 * len(nodes) + 3 * starts) << LEAF_BITS | counts)
     nodes[ROOT:, 0, 3] = np.where(is_inner, ROOT + children, leaf_links).astype(np.uint32)
-    nodes[ROOT + 1 :, 1, 3] = np.repeat(ROOT + inner, 2)

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Generic, NoReturn, TypeVar
 
 from . import conversion, limits, packing
 from .arrays import Array, contents
-from .basic_types import Int, IVec2, UInt
+from .basic_types import Int, IVec2, UInt, UVec4
 from .body import Body, active
 from .definitions import Definition, define
 from .errors import NotAVariable, PythonControlFlow, TypeMismatch
@@ -51,6 +51,8 @@ class Resource(Generic[T]):
         self._unit: Any = UInt
         if self._is_native:
             self._unit = numeric_type(element._storage, 1 if element._size == 3 else element._size)
+        elif self._layout.words % 4 == 0 and not self._atomic:
+            self._unit = UVec4  # four words cost little more than one
         self._name = trace.names.claim(name)
         trace.storage[self._name] = Storage(self._name, self._unit, self._writable, self._atomic)
         if self._dimensions == 1:
@@ -97,8 +99,9 @@ class Resource(Generic[T]):
             texts = [body.target.atomic("load", texts[0], [])]
         units = [body.value(self._unit, (text, ATOM)) for text in texts]
         if not self._is_native:
-            packed = len(units) < len(list(leaves(self._kind._zero())))
-            words = [body.settle(unit, "word") for unit in units] if packed else units
+            if len(units) < len(list(leaves(self._kind._zero()))):
+                units = [body.settle(unit, "word") for unit in units]
+            words = [word for unit in units for word in leaves(unit)]
             return packing.decode(self._kind, self._layout, words)
         return self._kind._assemble(units) if len(units) > 1 else units[0]
 
@@ -108,6 +111,8 @@ class Resource(Generic[T]):
             units = list(value) if value._size == 3 else [value]
         else:
             units = packing.encode(value, self._layout)
+            if self._unit is UVec4:
+                units = [UVec4(*units[first : first + 4]) for first in range(0, len(units), 4)]
         for target, unit in zip(self._units(body, index), units, strict=True):
             text = body.use(unit)[0]
             stored = body.target.atomic("store", target, [text]) if self._atomic else None
@@ -148,6 +153,15 @@ class Buffer(Resource[T]):
             self._store_if(body, in_range(i, self.count), i, value)
 
         self._call("set", [self._index(index), self._checked(thing)], store)
+
+    def _run(self, first: Any, length: int) -> list[Any]:
+        """Consecutive elements under one range check. The host must bind at least that many."""
+        body = active()
+        start = body.settle(nearest_index(first, self.count - (length - 1)), "start")
+        body.needs.add(self._name)
+        return [
+            body.settle(self._load(body, start + k if k else start), "row") for k in range(length)
+        ]
 
     def _index(self, thing: Any) -> Any:
         index = conversion.index(thing)

@@ -1,12 +1,9 @@
 """Rays and nearest points against triangles, through a bounding volume hierarchy.
 
 The tree is one buffer of UVec4 rows, so it takes one binding. Node `k` is rows `2k` (its low corner
-and its link) and `2k + 1` (its high corner and its parent). Node 1 is the root, and the sibling of
-`k` is `k ^ 1`. A link above 0 is the first child. A leaf's is `-(first row << LEAF_BITS | count)`,
-and each of its triangles is three rows of corners, whose last words are its number and its group.
-
-The walk keeps no stack, since local arrays are slow on software drivers: one bit for each level
-says whether a sibling is waiting there.
+and its link) and `2k + 1` (its high corner). Node 1 is the root. A link above 0 is the first of two
+children. A leaf's is `-(first row << LEAF_BITS | count)`, and each of its triangles is three rows
+of corners, whose last words are its number and its group. Bundles depend on this layout.
 """
 
 from __future__ import annotations
@@ -14,7 +11,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ..basic_types import Bool, Float, Int, UInt, UVec4, Vec2, Vec3
+from ..arrays import Array
+from ..basic_types import Bool, Float, Int, UVec4, Vec2, Vec3
 from ..buffers import Buffer
 from ..functions import function
 from ..intrinsics import bits_to_float, cross, dot, max, min, normalize, saturate, select, sqrt
@@ -74,37 +72,36 @@ def _walk(
     visit: Callable[[Any, Any, Any, Any], None],
 ) -> None:
     """`reach` says whether a box matters and how far it is. `visit` gets a row and its corners."""
-    sh.node, sh.link, sh.waiting = var(ROOT), var(Int(tree[2 * ROOT].w)), var(UInt(0))
-    with sh.while_(lambda: sh.node >= ROOT):
+    # What is too short to be a tree must not be walked, as runs of rows would pass its end.
+    sh.link, sh.waiting = var(select(tree.count < 4, 0, Int(tree[2 * ROOT].w))), var(0)
+    sh.stack = var(Array[Int, MAX_DEPTH])  # type: ignore[misc, valid-type]
+    with sh.while_(lambda: True):
         with sh.while_(lambda: sh.link > 0):
             _descend(sh, tree, reach)
         sh.first = -sh.link >> LEAF_BITS
         with sh.for_(sh.first, sh.first + 3 * (-sh.link & (2**LEAF_BITS - 1)), 3) as row:
-            sh.a, sh.b, sh.c = tree[row], tree[row + 1], tree[row + 2]
+            sh.a, sh.b, sh.c = tree._run(row, 3)
             with sh.if_((group < 0) | (Int(sh.b.w) == group)):
                 visit(row, *(bits_to_float(corner.xyz) for corner in (sh.a, sh.b, sh.c)))
         with sh.if_(sh.waiting == 0):
             sh.break_()
-        with sh.while_(lambda: (sh.waiting & 1) == 0):
-            sh.node = Int(tree[2 * sh.node + 1].w)
-            sh.waiting >>= 1
-        sh.waiting ^= 1
-        sh.node ^= 1
-        sh.link = Int(tree[2 * sh.node].w)
+        sh.waiting -= 1
+        sh.link = sh.stack[sh.waiting]
 
 
 def _descend(sh: Shader, tree: Bvh, reach: Callable[[Any, Any], tuple[Any, Any]]) -> None:
     """To the nearer child that matters. If neither does, the link becomes an empty leaf."""
-    sh.left, sh.right = tree[2 * sh.link], tree[2 * sh.link + 2]
+    sh.left, sh.left_end, sh.right, sh.right_end = tree._run(2 * sh.link, 4)
     (sh.in_left, sh.to_left), (sh.in_right, sh.to_right) = (
-        reach(bits_to_float(low.xyz), bits_to_float(tree[2 * sh.link + offset].xyz))
-        for low, offset in ((sh.left, 1), (sh.right, 3))
+        reach(bits_to_float(low.xyz), bits_to_float(high.xyz))
+        for low, high in ((sh.left, sh.left_end), (sh.right, sh.right_end))
     )
-    sh.goes_on = sh.in_left | sh.in_right
     sh.goes_right = sh.in_right & (~sh.in_left | (sh.to_right < sh.to_left))
-    sh.node = select(sh.goes_on, sh.link + Int(sh.goes_right), sh.node)
-    sh.waiting = select(sh.goes_on, sh.waiting << 1 | UInt(sh.in_left & sh.in_right), sh.waiting)
-    sh.link = select(sh.goes_on, Int(select(sh.goes_right, sh.right.w, sh.left.w)), 0)
+    with sh.if_(sh.in_left & sh.in_right):
+        sh.stack[sh.waiting] = Int(select(sh.goes_right, sh.left.w, sh.right.w))
+        sh.waiting += 1
+    sh.nearer = Int(select(sh.goes_right, sh.right.w, sh.left.w))
+    sh.link = select(sh.in_left | sh.in_right, sh.nearer, 0)
 
 
 @function

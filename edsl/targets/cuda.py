@@ -51,6 +51,8 @@ template <typename T, int N> struct Array {
     __device__ T& operator[](int index) { return items[index]; }
     __device__ const T& operator[](int index) const { return items[index]; }
 };"""
+# NVRTC 13.0 crashes on `T{c ? float2{x, y} : b}`.
+_PICK = "template <typename T> __device__ T pick(T a, T b, bool c) { return c ? a : b; }"
 _ATOMIC_LOAD = """\
 template <typename T> __device__ T atomic_load(const volatile T* element) { return *element; }"""
 _ZERO_SHARED = """\
@@ -121,6 +123,9 @@ class CUDA(Target):
     def find_form(self, operation: str, kind: type[Numeric]) -> Form | None:
         if kind._size > 1 and (operation != "select" or kind._storage == "bool"):
             return None
+        if kind._size > 1:
+            self.prelude(_PICK)
+            return call("pick")
         if kind._storage == "i32" and operation in _WRAPPING:
             self.prelude(f"__device__ int wrap_{operation}{_WRAPPING[operation]}")
             return call(f"wrap_{operation}")

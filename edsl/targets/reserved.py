@@ -50,6 +50,7 @@ CUDA_WORDS = frozenset(
     fminf logf log2f max min powf rintf sinf sinhf sqrtf tanf tanhf truncf atomicAdd atomicAnd
     atomicCAS atomicExch atomicMax atomicMin atomicOr atomicXor
 
+    pick
     Array atomic_load splat2 splat3 splat4 wrap_abs wrap_add wrap_mul wrap_neg wrap_shl wrap_sub
     zero_shared
     """.split()

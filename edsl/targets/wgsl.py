@@ -129,7 +129,12 @@ class WGSL(Target):
         return f"var<workgroup> {name}: {self.type_name(kind)};"
 
     def barrier(self) -> str:
-        return "workgroupBarrier(); storageBarrier();"
+        body, storage = active(), self.trace.storage
+        repeats = not body.is_entry or any(scope.kind == "loop" for scope in body.scope.enclosing())
+        # Waiting for stores to buffers is slow, and needless before the first output is touched.
+        if repeats or any(need in storage and storage[need].writable for need in body.needs):
+            return "workgroupBarrier(); storageBarrier();"
+        return "workgroupBarrier();"
 
     def atomic(self, operation: str, element: str, operands: Sequence[str]) -> str:
         listed = ", ".join([f"&{element}", *operands])

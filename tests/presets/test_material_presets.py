@@ -14,7 +14,6 @@ from shadeloom.loading.resolve import load_material
 
 NAMES = [each.name for each in list_presets(BUILT_IN) if each.kind == "material"]
 KINDS = {kind.__name__: kind for kind in (Bool, Color, Float, Int)}
-UNCOMPILABLE = {("carbon_fiber", "cuda"), ("woven_fabric", "cuda")}
 SAMPLES = 64  # The first half have the default parameters.
 SHARES = ("metallic", "roughness", "occlusion", "clearcoat", "transmission", "anisotropy")
 OTHERS = ("height", "emission", "sheen_color", "normal", "anisotropy_direction")
@@ -57,18 +56,15 @@ def case_of(name):
 
 @functools.cache
 def results(target):
-    names = [name for name in NAMES if (name, target) not in UNCOMPILABLE]
-    cases = [case_of(name) for name in names]
+    cases = [case_of(name) for name in NAMES]
     # A software driver compiles many small programs sooner than one large one.
     batches = [[case] for case in cases] if target == "wgsl" else [cases]
-    return dict(zip(names, (rows for batch in batches for rows in run(target, batch)), strict=True))
+    return dict(zip(NAMES, (rows for batch in batches for rows in run(target, batch)), strict=True))
 
 
 @pytest.mark.parametrize("target", ["cuda", pytest.param("osl", marks=pytest.mark.bpy)])
 @pytest.mark.parametrize("name", NAMES)
 def test_the_targets_agree(name, target):
-    if (name, target) in UNCOMPILABLE:
-        pytest.skip("NVRTC 13.0 crashes on the source of patterns.weave")
     np.testing.assert_allclose(results(target)[name], results("wgsl")[name], atol=2e-3)
 
 
