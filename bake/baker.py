@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from contextlib import closing
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..edsl.basic_types import Float, UInt
 from ..edsl.errors import ShadeloomError
+from ..runtime import loops
 from ..runtime.device import Device, DeviceArray, get_device
+from .canvas import canvas
 from .constants import find_constants
 from .coverage import Band, Coverage, bands, threads_for
 from .coverage_cache import coverage_of
@@ -20,22 +22,28 @@ from .passes import report
 from .passes.encode import HEIGHT_MAP, MAP_PREFIX, UNBOUNDED, map_annotation, scale_parameter
 from .passes.margin import fill
 from .projection import Workshop
-from .shading import maps_of, shadings_of
+from .recording import Recording
+from .shading import STAGE, ProjectedShading, Shading, maps_of, shadings_of
 from .status import warnings_of
+
+_SHADING_SHARE = 0.95  # of a band's progress; the rest is for reading it back
 
 
 def bake(parts: Sequence[Part], settings: Settings, progress: Progress | None = None) -> Maps:
     """Bake the parts into one set of maps. Where their UVs overlap, the later triangle wins."""
     device = get_device(settings.backend)
-    job = _Job(device, parts, settings, progress or (lambda _share, _stage: None))
-    job.tell("Compiling")
-    with device.watching(job.tell):
-        job.compile()
-        job.run()
-        # Only now is it known what a channel that goes above 1 must be divided by.
-        if scales := job.wanted_scales():
-            job.run(scales)
-    return job.result()
+
+    def work() -> Maps:
+        job = _Job(device, parts, settings, progress or (lambda _share, _stage: None))
+        with device.watching(job.tell), closing(job):
+            job.compile()
+            job.run()
+            # Only now is it known what a channel that goes above 1 must be divided by.
+            if scales := job.wanted_scales():
+                job.run(scales)
+        return job.result()
+
+    return loops.watch_loops(device, work)
 
 
 class _Job:
@@ -45,17 +53,24 @@ class _Job:
         self.device, self.parts, self.settings, self.progress = device, parts, settings, progress
         self.share, self.stage = 0.0, ""
         self.scales: dict[str, float] = {}
+        self.shadings: list[Shading | ProjectedShading] = []
 
     def tell(self, stage: str = "") -> None:
         self.stage = stage or self.stage
         self.progress(min(self.share, 1.0), self.stage)
 
+    def close(self) -> None:
+        """They refer back to the job, which would keep its maps until a garbage collection."""
+        self.shadings = []
+
     def compile(self) -> None:
+        self.tell("Tracing")
         self.shadings = shadings_of(Workshop(self.device, self.settings, self.tell), self.parts)
         if not self.shadings:
             raise ShadeloomError("there is nothing to bake")
+        self.tell("Compiling")
         for shading in self.shadings:
-            self.device.compile(shading.program)
+            loops.compile(self.device, shading.program)
         program, shape = self.shadings[0].program, (self.settings.height, self.settings.width)
         self.layouts = {
             name: program.binding(MAP_PREFIX + name).layout for name in sorted(maps_of(program))
@@ -81,12 +96,10 @@ class _Job:
             coverage = coverage_of(self.device, [part.mesh for part in self.parts], band)
             if coverage.is_empty:
                 empty.append(band)
-            else:
-                maps = self._shade(coverage)
-                if sum(shading.learn() for shading in self.shadings):
-                    return False
-                self._finish(coverage, maps)
+            elif self._fill(coverage):
                 filled = band
+            else:
+                return False
             self.share = band.stop / settings.height
         if filled is None:
             raise ShadeloomError("no triangle lies in the UV square from 0 to 1: unwrap the mesh")
@@ -94,57 +107,54 @@ class _Job:
             for image in self.images.values():
                 image[band.start : band.stop] = image[filled.start, 0]
         self.counters = self.status.read()
-        self.warnings = warnings_of(self.counters, self.parts, self.device, "texels")
+        self.warnings = warnings_of(self.counters, self.parts, "texels")
         return True
 
-    def _shade(self, coverage: Coverage) -> dict[str, DeviceArray]:
-        band, device = coverage.band, self.device
-        maps = {
-            MAP_PREFIX + n: device.array(layout, band.size[::-1])
-            for n, layout in self.layouts.items()
-        }
-        probes = device.array(Float._layout, report.PROBE_COUNT * report.PROBE_WORDS)
-        arrays = maps | {
+    def _fill(self, coverage: Coverage) -> bool:
+        """A band of the images. False if a mask was lacking."""
+        band = coverage.band
+        layouts = {MAP_PREFIX + name: layout for name, layout in self.layouts.items()}
+        with canvas(self.device, layouts, band.size[::-1]) as maps:
+            probes = self.device.array(Float._layout, report.PROBE_COUNT * report.PROBE_WORDS)
+            self._record(coverage, maps | {"bake:probes": probes}).play()
+            if sum(shading.learn() for shading in self.shadings):
+                return False
+            self.tell("Reading back")
+            written = probes.read().reshape(-1, report.PROBE_WORDS)
+            self.probes.append(written[written[:, 0] == 1])
+            for name, image in self.images.items():
+                rows = band.start - band.bottom, band.stop - band.bottom
+                maps[MAP_PREFIX + name].read(*rows, out=image[band.start : band.stop])
+        return True
+
+    def _record(self, coverage: Coverage, outputs: dict[str, DeviceArray]) -> Recording:
+        """A band's graph: shade each chunk, and then fill the margins."""
+        band, blocks = coverage.band, coverage.unfilled_blocks
+        threads = sum(threads_for(coverage.blocks_of(chunk)) for chunk in coverage.chunks)
+
+        def tell(done: float, stage: str) -> None:
+            rows = _SHADING_SHARE * done / threads * (band.stop - band.start)
+            self.share = (band.start + rows) / band.height
+            self.tell(stage)
+
+        given = {
+            **outputs,
+            **{scale_parameter(name): scale for name, scale in self.scales.items()},
             "bake:keys": coverage.keys,
             "bake:status": self.status,
-            "bake:probes": probes,
+            "bake:size": band.size,
+            "bake:chosen texel": coverage.covered_texel,
+            "bake:probe shift": ((max(band.size) - 1) // report.PROBE_SIDE).bit_length(),
         }
-        values: dict[str, Any] = {scale_parameter(name): s for name, s in self.scales.items()}
-        values["bake:size"], values["bake:chosen texel"] = band.size, coverage.covered_texel
-        values["bake:probe shift"] = ((max(band.size) - 1) // report.PROBE_SIDE).bit_length()
-        blocks = sum(coverage.blocks_of(chunk).shape[0] for chunk in coverage.chunks)
-
-        def advance(done: int) -> None:
-            self.share += done / blocks * (band.stop - band.start) / band.height
-            self.tell()
-
-        self.tell("Shading")
+        recording = Recording(self.device, tell)
+        self.tell(STAGE)
         for chunk in coverage.chunks:
-            self.shadings[chunk.mesh_number].run(coverage, chunk, values | arrays, advance)
-        written = probes.read().reshape(-1, report.PROBE_WORDS)
-        self.probes.append(written[written[:, 0] == 1])
-        return maps
-
-    def _finish(self, coverage: Coverage, maps: dict[str, DeviceArray]) -> None:
-        band, blocks = coverage.band, coverage.unfilled_blocks
-        self.tell("Filling margins")
-        listed = tuple(
-            (MAP_PREFIX + n, map_annotation(n, self.settings.bits)) for n in self.layouts
-        )
-        coverage.run(
-            fill,
-            threads_for(blocks),
-            blocks=blocks,
-            keys=coverage.keys,
-            size=band.size,
-            maps=listed,
-            **maps,
-        )
-        self.device.wait()
-        self.tell("Reading back")
-        for name, image in self.images.items():
-            rows = band.start - band.bottom, band.stop - band.bottom
-            maps[MAP_PREFIX + name].read(*rows, out=image[band.start : band.stop])
+            self.shadings[chunk.mesh_number].record(coverage, chunk, given, recording)
+        maps = tuple((MAP_PREFIX + n, map_annotation(n, self.settings.bits)) for n in self.layouts)
+        margins = {"blocks": blocks, "keys": coverage.keys, "seeds": coverage.seeds}
+        margins |= {"size": band.size, "maps": maps, **outputs}
+        recording.add(fill, threads_for(blocks), margins, "Filling margins")
+        return recording
 
     def wanted_scales(self) -> dict[str, float]:
         peaks = dict(
@@ -158,6 +168,7 @@ class _Job:
         }
 
     def result(self) -> Maps:
+        self.tell("Finding constants")
         images = {name: self.images[name] for name in MAPS if name in self.images}
         constants, warnings = find_constants(images, np.concatenate(self.probes))
         warnings += self.warnings

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -12,13 +14,28 @@ from .maps import DEFAULTS, MAPS, NORMALS, Slot
 from .passes.report import PROBED
 
 _IN_A_MAP = {slot.channel for slots in MAPS.values() for slot in slots}
+_PIECE = 2**18
+_LEAST_FOR_A_THREAD = 2**20
+_MOST_THREADS = min(os.cpu_count() or 1, 8)
 
 
 def _varying_bits(image: NDArray[Any]) -> NDArray[Any]:
     """For each component, the bits in which texels differ."""
-    texels = np.ascontiguousarray(image).view(f"u{4 * image.itemsize}").ravel()
-    differences = np.bitwise_or.reduce(texels) ^ np.bitwise_and.reduce(texels)
-    return np.array([differences]).view(image.dtype)
+    texels = np.ascontiguousarray(image.view(f"u{4 * image.itemsize}")).ravel()
+
+    def scan(some: NDArray[Any]) -> Any:
+        # In pieces that are still in the cache for the second look.
+        pieces = np.array_split(some, len(some) // _PIECE + 1)
+        bits = ((np.bitwise_or.reduce(each), np.bitwise_and.reduce(each)) for each in pieces)
+        return np.array([(ones ^ texels[0]) | (all_ones ^ texels[0]) for ones, all_ones in bits])
+
+    threads = min(len(texels) // _LEAST_FOR_A_THREAD, _MOST_THREADS)
+    if threads < 2:
+        found = [scan(texels)]
+    else:
+        with ThreadPoolExecutor(threads) as pool:
+            found = list(pool.map(scan, np.array_split(texels, threads)))
+    return np.bitwise_or.reduce(np.concatenate(found), keepdims=True).view(image.dtype)
 
 
 def _constant_slots(image: NDArray[Any], slots: list[Slot]) -> list[Slot]:

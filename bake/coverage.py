@@ -22,7 +22,7 @@ from .passes.raster import Footprint, rasterise
 
 _BAND_TEXELS = 2**24
 _LARGEST_TEXEL_BYTES = 8
-_CHUNK_TRIANGLES = 2**17
+CHUNK_TRIANGLES = 2**17
 
 
 @dataclass(frozen=True)
@@ -88,8 +88,8 @@ class Coverage:
         band, upload, first = self.band, self.device.upload, 0
         for number, mesh in enumerate(meshes):
             order = _in_band(mesh, band)
-            for start in range(0, len(order), _CHUNK_TRIANGLES):
-                selection = order[start : start + _CHUNK_TRIANGLES]
+            for start in range(0, len(order), CHUNK_TRIANGLES):
+                selection = order[start : start + CHUNK_TRIANGLES]
                 some = mesh.select(selection)
                 corners = texel_corners(some, band.width, band.height) - (0, band.bottom)
                 kept = visible(corners, band.size)
@@ -111,7 +111,7 @@ class Coverage:
                     width=band.width,
                     keys=self.keys,
                 )
-                records = upload(Triangle._layout, _records(some, corners))
+                records = upload(Triangle._layout, records_of(some, corners))
                 yield Chunk(number, selection, first, records)
                 first += len(kept)
 
@@ -138,7 +138,7 @@ class Coverage:
             self.run(margins.flood, seeds.shape[::-1], seeds=seeds, jump=2**power, nearer=spare)
             seeds, spare = spare, seeds
         shared = {"covered": self._covered, "size": (width, height), "keys": self.keys}
-        self.run(margins.link_far, (-(-width // margins.WORD), height), seeds=seeds, **shared)
+        self.seeds = seeds
         unfilled = ~_full_blocks(self._covered.read().reshape(height, -1), seeds.shape)
         near = self._listed(_grown(self._occupied, -(-margin // BLOCK)) & unfilled)
         self.run(margins.link_near, threads_for(near), blocks=near, margin=margin, **shared)
@@ -165,25 +165,25 @@ def _in_band(mesh: Mesh, band: Band) -> NDArray[np.intp]:
 
     Each chunk is shaded over all the blocks that it touches, so chunks must not be interleaved.
     """
-    if len(mesh.triangles) <= _CHUNK_TRIANGLES:
+    if len(mesh.triangles) <= CHUNK_TRIANGLES:
         return np.arange(len(mesh.triangles))
     heights = np.ascontiguousarray(mesh.bake_uv[:, 1]) * band.height - band.bottom
     a, b, c = (heights.take(corner) for corner in mesh.triangles.T)
     low, high = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
     near = np.flatnonzero((high > -1) & (low < band.size[1] + 1))
-    if len(near) <= _CHUNK_TRIANGLES:
+    if len(near) <= CHUNK_TRIANGLES:
         return near
     rows = (low[near].clip(0) // BLOCK).astype(np.uint16)  # which numpy sorts in linear time
     return near[np.argsort(rows, kind="stable")]
 
 
-def _records(mesh: Mesh, corners: NDArray[np.float64]) -> dict[str, Any]:
+def records_of(mesh: Mesh, corners: NDArray[np.float64]) -> dict[str, Any]:
     sources = mesh.positions, mesh.normals, mesh.tangents, mesh.uv, mesh.generated
-    return {
+    return {"spare": np.zeros(len(mesh.triangles), np.float32)} | {
         name: dict(
             zip(Corner._fields, [texel, *(x.take(vertices, axis=0) for x in sources)], strict=True)
         )
-        for name, texel, vertices in zip(Triangle._fields, corners, mesh.triangles.T, strict=True)
+        for name, texel, vertices in zip("abc", corners, mesh.triangles.T, strict=True)
     }
 
 

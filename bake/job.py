@@ -40,7 +40,7 @@ class Part:
     list of the whole scene, and its tree is built once. Neither is read unless a material asks:
     `edsl.masks.reads_masks` and `reads_scene` tell from its program.
 
-    With `high`, each texel shows the nearest of those parts along the mesh's smoothed normal,
+    With `high`, each texel shows the outermost of those parts along the mesh's smoothed normal,
     within `reach` either way. `material` is left for the texels where there is none. The high
     meshes need no sound `bake_uv`: their `tangents` need only suit their own materials.
     """

@@ -12,16 +12,16 @@ import numpy as np
 from ..edsl.basic_types import Float
 from ..edsl.matrices import Mat3
 from ..runtime.device import Device, DeviceArray
-from .coverage import _CHUNK_TRIANGLES, Chunk, _records
+from .coverage import CHUNK_TRIANGLES, Chunk, records_of
 from .job import Occluder, Part, Settings
 from .masks.geometry import Geometry, in_world, outward, world_normals
 from .masks.supply import MaskSupply, Where
 from .mesh import Mesh
-from .pacing import Pacer, launch
 from .part_inputs import PartInputs
 from .passes import project as passes
 from .passes.interpolate import Triangle
 from .passes.spots import Spot
+from .recording import launch
 from .sheets import Sheet
 from .topology import Array, sums, unit, weld
 
@@ -45,9 +45,9 @@ class Workshop:
 
 def chunks_of(device: Device, mesh: Mesh) -> Iterator[Chunk]:
     """All of a mesh's triangles, wherever they lie in the maps."""
-    for start in range(0, len(mesh.triangles), _CHUNK_TRIANGLES):
-        some = mesh.select(slice(start, start + _CHUNK_TRIANGLES))
-        records = _records(some, np.zeros((3, len(some.triangles), 2)))
+    for start in range(0, len(mesh.triangles), CHUNK_TRIANGLES):
+        some = mesh.select(slice(start, start + CHUNK_TRIANGLES))
+        records = records_of(some, np.zeros((3, len(some.triangles), 2)))
         selection = np.arange(start, start + len(some.triangles))
         yield Chunk(0, selection, start, device.upload(Triangle._layout, records))
 
@@ -63,7 +63,6 @@ class Source:
             self.device, part, self.program, workshop.settings, workshop.uploads
         )
         self.masks = MaskSupply(workshop.geometry, part, self.program, workshop.tell)
-        self._pacer = Pacer(self.device, self.program)
 
     @cached_property
     def chunks(self) -> list[dict[str, Any]]:
@@ -80,7 +79,7 @@ class Source:
         ]
         masks = self.masks.arguments(replace(where, chunks=lambda: listed))
         for arguments in listed:
-            self._pacer.run(where.sheet.own, arguments | masks)
+            launch(self.device, self.program, where.sheet.own, arguments | masks)
 
 
 class Projector:

@@ -12,17 +12,15 @@ from ..runtime.device import DeviceArray
 from .coverage import Chunk, Coverage, threads_for
 from .job import Part
 from .masks.supply import MaskSupply, Where
-from .pacing import Advance, Pacer
 from .part_inputs import PartInputs, sample_offsets
 from .passes.encode import MAP_PREFIX
-from .passes.keys import BLOCK
 from .passes.project import channels_of, resolve
 from .passes.shade import Variant, shading_program
 from .projection import Projector, Workshop
+from .recording import Recording, launch
 from .sheets import Sheet, sheets_of, spots_on
 
-__all__ = ["ProjectedShading", "Shading", "maps_of", "sample_offsets", "shadings_of"]
-
+STAGE = "Shading"
 _SCOUTED_BLOCKS = 32
 
 
@@ -33,17 +31,16 @@ class Shading:
         self.device, self.program = workshop.device, program
         self._inputs = PartInputs(self.device, part, program, workshop.settings, workshop.uploads)
         self._masks = MaskSupply(workshop.geometry, part, program, workshop.tell)
-        self._pacer = Pacer(self.device, program)
         self._has_scouted = False
 
-    def run(
-        self, coverage: Coverage, chunk: Chunk, given: Mapping[str, Any], advance: Advance
+    def record(
+        self, coverage: Coverage, chunk: Chunk, given: Mapping[str, Any], recording: Recording
     ) -> None:
-        """Shade a chunk, given the band's values and arrays."""
+        """Add a chunk's shading, given the band's arguments. Some may be played at once."""
         blocks = coverage.blocks_of(chunk)
         arguments = {**given, **self._inputs.for_chunk(chunk), "bake:blocks": blocks}
         if not self._masks:
-            self._pacer.run(range(threads_for(blocks)), arguments, advance)
+            recording.add(self.program, threads_for(blocks), arguments, STAGE, threads_for(blocks))
             return
         if not self._has_scouted:
             self._scout(blocks, arguments)
@@ -53,14 +50,18 @@ class Shading:
                 return [arguments | {"bake:spots": spots_on(self.device, sheet, arguments)}]
 
             masks = self._masks.arguments(Where(sheet, chunks, coverage, chunk.first))
-            self._pacer.run(sheet.own, arguments | masks | {"bake:blocks": sheet.blocks}, advance)
+            masks["bake:blocks"] = sheet.blocks
+            recording.add(self.program, sheet.own, arguments | masks, STAGE, sheet.own)
+            recording.play()  # or all sheets' masks would be held at once
 
     def _scout(self, blocks: DeviceArray, arguments: dict[str, Any]) -> None:
         """A few blocks tell which masks are wanted, which nearly always saves shading twice."""
         places, status = blocks.read(), arguments["bake:status"]
         few = self.device.upload(IVec2._layout, places[:: len(places) // _SCOUTED_BLOCKS | 1])
         own = {"bake:blocks": few, "bake:status": self.device.array(status.layout, status.shape)}
-        self._pacer.run(range(threads_for(few)), arguments | self._masks.arguments() | own)
+        launch(
+            self.device, self.program, threads_for(few), arguments | self._masks.arguments() | own
+        )
         self._masks.learn()
         self._has_scouted = True
 
@@ -75,13 +76,12 @@ class ProjectedShading:
     def __init__(self, workshop: Workshop, projector: Projector, program: Program) -> None:
         self.device, self.program, self._projector = workshop.device, program, projector
         self._offsets = [tuple(each) for each in sample_offsets(workshop.settings.samples)]
-        self._pacer = Pacer(self.device, program)
         self.learn = projector.learn
 
-    def run(
-        self, coverage: Coverage, chunk: Chunk, given: Mapping[str, Any], advance: Advance
+    def record(
+        self, coverage: Coverage, chunk: Chunk, given: Mapping[str, Any], recording: Recording
     ) -> None:
-        """Shade a chunk, given the band's values and arrays."""
+        """Add a chunk's shading, given the band's arguments. Some may be played at once."""
         projector, own = self._projector, self._projector.arguments(chunk)
         for sheet in sheets_of(self.device, coverage.blocks_of(chunk), projector.most_threads()):
             arguments = {**given, **own, **projector.new_sums(sheet), "bake:blocks": sheet.blocks}
@@ -89,8 +89,9 @@ class ProjectedShading:
                 spots = spots_on(self.device, sheet, arguments, offset)
                 where = Where(sheet, list, coverage, (chunk.first, offset))
                 projector.add([own], where, arguments | {"bake:spots": spots})
-            self._pacer.run(sheet.own, arguments | {"samples": len(self._offsets)})
-            advance(len(sheet.own) // BLOCK**2)
+            arguments["samples"] = len(self._offsets)
+            recording.add(self.program, sheet.own, arguments, STAGE, sheet.own)
+            recording.play()
 
 
 def maps_of(program: Program) -> frozenset[str]:

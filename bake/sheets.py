@@ -12,20 +12,20 @@ from numpy.typing import NDArray
 from ..edsl.basic_types import IVec2
 from ..runtime.device import Device, DeviceArray
 from .coverage import threads_for
-from .pacing import launch
 from .passes.keys import BLOCK
 from .passes.spots import Spot, texel_spots
+from .recording import launch
 
 MOST_THREADS = 2**19
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """Blocks with a thread for each texel. Around its own lie a row of each neighbour's."""
+    """Blocks with a thread for each texel. After its own come a row of each neighbour's."""
 
     places: NDArray[np.int32]  # (blocks, 2)
     blocks: DeviceArray  # the same
-    own: range  # of threads
+    own: int  # threads
     first: int  # the number of its first block in the chunk
 
     @property
@@ -43,11 +43,10 @@ def sheets_of(device: Device, blocks: DeviceArray, most_threads: int) -> Iterato
         stop = len(places)
         if first + most < stop:
             stop = int(np.searchsorted(rows, max(rows[first + most] - 1, rows[start] + 1)))
-        some = places[first : np.searchsorted(rows, rows[stop - 1] + 2)]
-        listed = blocks if len(some) == len(places) else device.upload(IVec2._layout, some)
-        yield Sheet(
-            some, listed, range((start - first) * BLOCK**2, (stop - first) * BLOCK**2), first
-        )
+        end = np.searchsorted(rows, rows[stop - 1] + 2)
+        some = np.concatenate([places[start:stop], places[first:start], places[stop:end]])
+        listed = blocks if stop - start == len(places) else device.upload(IVec2._layout, some)
+        yield Sheet(some, listed, (stop - start) * BLOCK**2, start)
         start = stop
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from ..edsl.basic_types import IVec2, UInt
 from ..edsl.pbr import PBR
 from ..runtime.device import get_device
+from ..runtime.loops import watch_loops
 from .job import Part, Progress, Settings
 from .masks.geometry import in_world
 from .masks.supply import Where
@@ -49,6 +50,10 @@ def bake_vertices(
     """
     given = settings or Settings()
     settings = Settings(samples=1, backend=given.backend, time=given.time, frame=given.frame)
+    return watch_loops(get_device(settings.backend), lambda: _bake(part, settings, progress))
+
+
+def _bake(part: Part, settings: Settings, progress: Progress | None) -> VertexValues:
     device, share = get_device(settings.backend), 0.0
 
     def tell(stage: str = "Shading") -> None:
@@ -72,7 +77,7 @@ def bake_vertices(
         counters = status.read()
     for name, counter in (("not finite", report.NOT_FINITE), ("missed", report.MISSED)):
         counters[counter] = np.count_nonzero(sums[project.FIRST_LAYER[name]])
-    warnings = warnings_of(counters, [part], device, "vertices")
+    warnings = warnings_of(counters, [part], "vertices")
     return VertexValues(vertices, _channels(sums), str(device.info), tuple(warnings))
 
 
@@ -98,7 +103,7 @@ def _sums_at(
 ) -> Array:
     device, count = projector.device, len(spots["number"])
     places = np.zeros((-(-count // BLOCK**2), 2), np.int32)
-    sheet = Sheet(places, device.upload(IVec2._layout, places), range(count), 0)
+    sheet = Sheet(places, device.upload(IVec2._layout, places), count, 0)
     given = projector.new_sums(sheet)
     padded = {
         name: np.concatenate([v, np.zeros((sheet.threads - count, *v.shape[1:]), v.dtype)])

@@ -11,14 +11,15 @@ import numpy as np
 
 from ..bake.bvh import upload_bvh
 from ..bake.job import MAX_SAMPLES, Progress
+from ..bake.part_inputs import sample_offsets
 from ..bake.png import encode_png
 from ..bake.recent import Recent
-from ..bake.shading import sample_offsets
 from ..bake.topology import Array
 from ..edsl.basic_types import IVec3, Vec3, Vec4
 from ..edsl.errors import ShadeloomError
 from ..edsl.packing import Unorm8, element_of
 from ..edsl.program import Program
+from ..runtime import loops
 from ..runtime.device import Device, DeviceArray, get_device
 from .albedos import albedo_table
 from .camera import Camera
@@ -76,8 +77,10 @@ def render(
     check_samples(samples)
     linear = np.empty((width * height, 4), np.float32)
     pixels = np.empty(linear.shape, np.uint8)
-    with ExitStack() as stack:
-        job = _Job(get_device(backend), stack, scene, camera, lighting, (width, height))
+    device = get_device(backend)
+
+    def work(stack: ExitStack) -> None:
+        job = _Job(device, stack, scene, camera, lighting, (width, height))
         for first in range(0, len(linear), _BAND):
             band = linear[first : first + _BAND]
             job.begin(first, len(band))
@@ -87,6 +90,9 @@ def render(
                 job.add_sample(sample, tuple(offset + 0.5))
             band[:] = job.arrays["sums"].read() / samples
             pixels[first : first + _BAND] = develop.run(linear=band, backend=backend)
+
+    with ExitStack() as stack:
+        loops.watch_loops(device, lambda: work(stack))
     return Picture(linear.reshape(height, width, 4), pixels.reshape(height, width, 4))
 
 
@@ -169,7 +175,8 @@ class _Job:
     ) -> None:
         values = {"view": self.view, "environment": self.environment, **values}
         arrays = {**self.arrays, **arrays}
-        self.device.dispatch(
+        loops.dispatch(
+            self.device,
             program,
             self.count,
             {each.name: values[each.name] for each in program.parameters if not each.fixed},

@@ -34,7 +34,9 @@ class LongLoop(DeviceError):
     """A loop never ends, or has more rounds than the driver allows."""
 
 
-class _Tripped(Exception):
+class Tripped(Exception):
+    """Passes from a dispatch to `watch_loops`."""
+
     def __init__(self, program: Program, status: int) -> None:
         self.program, self.status = program, status
 
@@ -73,7 +75,7 @@ def dispatch(
         arrays = {**(arrays or {}), loop_probes.STATUS.name: status}
         device.dispatch(variant, grid, values, arrays, origin, extent)
         if word := int(status.read()[0]):
-            raise _Tripped(program, word)
+            raise Tripped(program, word)
 
 
 def submit(
@@ -101,7 +103,7 @@ def submit(
     device.submit(plan, values, {**(arrays or {}), **statuses})
     for program, status in zip(probed, statuses.values(), strict=True):
         if word := int(status.read()[0]):
-            raise _Tripped(program, word)
+            raise Tripped(program, word)
 
 
 def watch_loops(device: Device, work: Callable[[], T]) -> T:
@@ -114,7 +116,7 @@ def watch_loops(device: Device, work: Callable[[], T]) -> T:
     generation = device.generation
     try:
         return _under(watch, work)
-    except _Tripped as cut:
+    except Tripped as cut:
         failure: DeviceError = LongLoop(
             f"{device.info.name} cut the loops of {cut.program.entry} short: it allows a thread "
             "65,535 rounds in all. Use fewer rounds or samples, or a real GPU"
@@ -151,7 +153,7 @@ def _at_its_line(
         # Less fuel helps only where a cut has hidden the loop from the meter.
         for fuel in ladder if isinstance(failure, LongLoop) else ladder[:1]:
             _under(_Watch(fuel), work)
-    except _Tripped as tripped:
+    except Tripped as tripped:
         return LongLoop(
             f"this loop never ends, or runs too long: check its condition and its step\n{failure}",
             loop_probes.blamed(tripped.program, tripped.status),

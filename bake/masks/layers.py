@@ -13,16 +13,16 @@ from ...edsl.basic_types import Float, Int, UInt
 from ...edsl.errors import ShadeloomError
 from ...edsl.kernel import KernelSource
 from ...edsl.masks import BEVEL, CURVATURE, THICKNESS
+from ...runtime import loops
 from ...runtime.device import DeviceArray
 from ..job import Part
-from ..pacing import Pacer, launch
-from ..passes import report
 from ..passes.keys import BLOCK
 from ..passes.mask_lookup import width_of
 from ..passes.mask_neighbours import PERIOD, RADIUS, fit, gather, link, link_bit, phase_offsets
 from ..passes.mask_patches import integrate
 from ..passes.mask_rays import PHASE_BITS, cast_rays
 from ..passes.spots import Point, locate
+from ..recording import launch
 from ..sheets import Sheet
 from .geometry import Geometry
 from .questions import Question
@@ -69,18 +69,25 @@ class SheetPoints:
             "slots": device.upload(Int._layout, slots, 2),
             "first_slot": first_slot,
             "links": device.array(UInt._layout, sheet.threads),
-            "bake:status": device.array(UInt._layout, report.STATUS_WORDS),
         }
         launch(device, link, sheet.threads, shared)
         return shared
 
     def _run(self, kernel: KernelSource, threads: int, **arguments: Any) -> None:
-        fixed, given = kernel.split(self._shared | arguments)
-        pacer = Pacer(self.device, kernel.program(self.device.target, **fixed))
-        pacer.run(range(threads), given, lambda _: self._tell())
+        self._tell()
+        launch(self.device, kernel, threads, self._shared | arguments)
 
     def values(self, question: Question) -> DeviceArray:
         """A Float for each thread of each of the question's layers."""
+        try:
+            return self._values(question)
+        except loops.Tripped:
+            raise ShadeloomError(
+                f"{self.device.info.name} cut a loop of the {question.mask.name} short: too many "
+                f"triangles lie within {question.distance:g}. Use a shorter distance, or a real GPU"
+            ) from None
+
+    def _values(self, question: Question) -> DeviceArray:
         mask, threads = question.mask, self.sheet.threads
         values = self.device.array(Float._layout, width_of(mask) * threads)
         if mask.name in (CURVATURE, BEVEL):
@@ -90,11 +97,6 @@ class SheetPoints:
             self._run(integrate, threads, radius=radius, values=values, bevel=bevel, **patches)
         else:
             self._run(gather, threads, sums=self._rays(question), values=values)
-        if self._shared["bake:status"].read()[report.LOOP_CUT]:
-            raise ShadeloomError(
-                f"{self.device.info.name} cut a loop of the {mask.name} short: too many triangles "
-                f"lie within {question.distance:g}. Use a shorter distance, or a real GPU"
-            )
         return values
 
     def _rays(self, question: Question) -> DeviceArray:

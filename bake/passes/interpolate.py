@@ -35,6 +35,7 @@ class Triangle(Struct):
     a: Corner
     b: Corner
     c: Corner
+    spare: Float  # makes whole rows of four words, which are read at once
 
 
 class Placement(Struct):

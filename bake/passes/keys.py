@@ -2,7 +2,7 @@
 
 Its top bits say how near the texel's centre is to a triangle, and the rest which triangle, so that
 an atomic maximum keeps the nearest. Where no triangle is near, the top bits are zero, and the rest
-name the texel that it takes its values from.
+is 1 more than the number of the texel that it copies, or 0 beyond the margin.
 """
 
 from __future__ import annotations

@@ -85,23 +85,6 @@ def nearest_bit(sh: Shader, bits: UInt, position: Int) -> Int:
     return select(takes_next, sh.next, sh.last)
 
 
-@KernelSource
-def link_far(
-    sh: Shader, seeds: Image[IVec2], covered: Buffer[UInt], size: IVec2, keys: Output[UInt]
-) -> None:
-    """A thread for each row of each word."""
-    sh.word, sh.y = thread_position().xy
-    sh.empty = var(~covered[sh.y * grid_size().x + sh.word])
-    with sh.while_(lambda: sh.empty != 0):
-        sh.bit = 31 - Int(leading_zeros(sh.empty))
-        sh.empty ^= UInt(1) << sh.bit
-        sh.x = sh.word * WORD + sh.bit
-        sh.seed = max(seeds[IVec2(sh.x, sh.y) // BLOCK], 0)
-        keys[select(sh.x < size.x, sh.y * size.x + sh.x, keys.count)] = UInt(
-            sh.seed.y * size.x + sh.seed.x
-        )
-
-
 @function
 def listed_texel(sh: Shader, blocks: Buffer[IVec2]) -> IVec2:
     """This thread's texel, in a grid that has a thread for each texel of each listed block."""
@@ -138,19 +121,25 @@ def link_near(
             with sh.if_((sh.bits != 0) & (sh.distance < sh.best)):
                 sh.best, sh.source = sh.distance, sh.y * size.x + sh.x
     with sh.if_(sh.source >= 0):
-        keys[sh.index] = UInt(sh.source)
+        keys[sh.index] = UInt(sh.source + 1)
 
 
 @KernelSource
 def fill(
-    sh: Shader, blocks: Buffer[IVec2], keys: Buffer[UInt], size: IVec2, maps: tuple[Any, ...]
+    sh: Shader,
+    blocks: Buffer[IVec2],
+    keys: Buffer[UInt],
+    seeds: Image[IVec2],
+    size: IVec2,
+    maps: tuple[Any, ...],
 ) -> None:
     """Copies into the empty texels of each map, given as its name and its annotation."""
     sh.texel = listed_texel(blocks)
     sh.key = keys[sh.texel.y * size.x + sh.texel.x]
     with sh.if_(all(sh.texel < size) & ~is_covered(sh.key)):
-        sh.row = Int(sh.key // UInt(size.x))
-        sh.source = IVec2(Int(sh.key) - sh.row * size.x, sh.row)
+        sh.row = Int((sh.key - 1) // UInt(size.x))
+        sh.nearest = IVec2(Int(sh.key - 1) - sh.row * size.x, sh.row)
+        sh.source = select(sh.key == 0, seeds[sh.texel // BLOCK], sh.nearest)
         for name, annotation in maps:
             image = bind(name, annotation)
             image[sh.texel] = image[sh.source]

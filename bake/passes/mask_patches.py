@@ -16,7 +16,6 @@ from ...edsl.lib.bvh import Bvh, nearest_on_triangle, visit_near
 from ...edsl.shader import Shader, var
 from ...edsl.structs import Struct
 from ...edsl.threads import thread_position
-from .report import report_cut_loops
 from .spots import Point
 
 
@@ -92,4 +91,3 @@ def integrate(
     means = normalize(sh.total.xyz) if bevel else [sh.total.x / sh.total.y]
     for layer, mean in enumerate(means):
         values[layer * points.count + thread_position().x] = mean
-    report_cut_loops(sh)

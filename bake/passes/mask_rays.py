@@ -24,7 +24,6 @@ from ...edsl.lib.bvh import Bvh
 from ...edsl.shader import Shader, var
 from ...edsl.threads import thread_position
 from .mask_neighbours import FIXED_ONE, PERIOD
-from .report import report_cut_loops
 from .spots import Point
 
 PHASE_BITS = 4
@@ -65,7 +64,6 @@ def cast_rays(
         else:
             sh.total += Float(~tree.blocks(sh.origin, sh.ray, distance))
     sums.add(sh.job >> PHASE_BITS, UInt(sh.total / Float(rays) * FIXED_ONE + 0.5))
-    report_cut_loops(sh)
 
 
 def _aim(sh: Shader, inside: Bool) -> None:

@@ -27,7 +27,7 @@ from ...edsl.threads import thread_position
 from ...edsl.value import leaves
 from .interpolate import Placement, Triangle, blend, surface_at, weights_near
 from .keys import BLOCK
-from .report import MISSED, count, report_cut_loops
+from .report import MISSED, count
 from .shade import DIRECTIONS, Variant, channels_at, filtered_means, find_triangle, write_texel
 from .spots import Spot, find_spot
 
@@ -64,7 +64,6 @@ def project(
             sh.break_()
         sh.above -= sh.hit.distance + sh.nudge
     found[thread_position().x] = sh.result
-    report_cut_loops(sh)
 
 
 @function
@@ -72,10 +71,10 @@ def laid_flat(sh: Shader, t: Triangle, linear: Mat3, spacing: Float) -> Triangle
     """With texels of this size in its own plane, for measuring slopes."""
     sh.ab, sh.ac = (linear @ (end.position - t.a.position) / spacing for end in (t.b, t.c))
     sh.along = normalize(sh.ab)
-    return Triangle(
-        t.a.replace(texel=(0, 0)),
-        t.b.replace(texel=Vec2(length(sh.ab), 0)),
-        t.c.replace(texel=Vec2(dot(sh.ac, sh.along), length(cross(sh.ac, sh.along)))),
+    return t.replace(
+        a=t.a.replace(texel=(0, 0)),
+        b=t.b.replace(texel=Vec2(length(sh.ab), 0)),
+        c=t.c.replace(texel=Vec2(dot(sh.ac, sh.along), length(cross(sh.ac, sh.along)))),
     )
 
 
@@ -107,7 +106,6 @@ def _shade_spots(sh: Shader, material: Material, fixed: Mapping[str, Any]) -> No
         _add(name, value - PBR._defaults[name])
     _add("not finite", Float(~sh.all_finite))
     _add("missed", Float(uniform("bake:is fallback", Bool)))
-    report_cut_loops(sh)
 
 
 def spots_program(material: Material, fixed: Mapping[str, Any], target: str) -> Program:

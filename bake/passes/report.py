@@ -10,13 +10,13 @@ from ...edsl.buffers import Atomic, Output
 from ...edsl.inputs import bind, uniform
 from ...edsl.intrinsics import all, float_to_bits, max, select
 from ...edsl.pbr import PBR
-from ...edsl.shader import Shader, var
+from ...edsl.shader import Shader
 from ...edsl.value import leaves
 from ..maps import DEFAULTS, NORMALS
 from .encode import UNBOUNDED
 
 # The counters of "bake:status". The peak of each of UNBOUNDED follows, as a float's bits.
-NOT_FINITE, LOOP_CUT, MISSED, FIRST_PEAK = range(4)
+NOT_FINITE, MISSED, FIRST_PEAK = range(3)
 STATUS_WORDS = FIRST_PEAK + len(UNBOUNDED)
 
 # A probe is a flag that it was written, and then each channel less its default: so an unset
@@ -31,24 +31,10 @@ def count(counter: Any) -> None:
     bind("bake:status", Atomic[UInt]).add(counter, 1)
 
 
-def _loops_are_cut(sh: Shader) -> Any:
-    """Some software drivers silently end every loop early once a thread has looped too long."""
-    sh.rounds = var(0)
-    with sh.for_(uniform("bake:two", Int, 2)):
-        sh.rounds += 1
-    return sh.rounds != 2
-
-
-def report_cut_loops(sh: Shader) -> None:
-    with sh.if_(_loops_are_cut(sh)):
-        count(LOOP_CUT)
-
-
 def report(sh: Shader, is_finite: Any, channels: Mapping[str, Any]) -> None:
     status = bind("bake:status", Atomic[UInt])
-    sh.is_cut = _loops_are_cut(sh)
-    with sh.if_(~is_finite | sh.is_cut):
-        count(select(sh.is_cut, LOOP_CUT, NOT_FINITE))
+    with sh.if_(~is_finite):
+        count(NOT_FINITE)
     for slot, name in enumerate(UNBOUNDED, FIRST_PEAK):
         if name in channels:
             sh.peak = float_to_bits(abs(max(list(leaves(channels[name])))))

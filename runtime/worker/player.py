@@ -55,6 +55,7 @@ class Player:
         self._threads: Counter[int] = Counter()  # in this batch, by pipeline
         self._load, self._queued, self._started = 0.0, 0, 0.0
         self._done, self._total, self._label = 0, 1, ""
+        self._labels: set[str] = set()
 
     def play(self, commands: Commands, outputs: Sequence[int]) -> None:
         """Submits all, and leaves each output's contents in the buffer that it began with."""
@@ -99,6 +100,11 @@ class Player:
         handle, group, divisible = self._pipelines[number]
         buffers, block = [self._buffers[place] for place in places], bytearray(uniforms)
         if label != self._label:
+            if label not in self._labels and self._queued:  # so that the new one tells the truth
+                self._backend.submit()
+                self._backend.finish()
+                self._begin_batch()
+            self._labels.add(label)
             self._label = label
             self._report(self._done / self._total, label)
         done, group_threads = 0, math.prod(group)
@@ -125,9 +131,12 @@ class Player:
         if self._load >= 1:
             self._backend.finish()
             self._learn(_BATCH_SECONDS / max(time.perf_counter() - self._started, 1e-6))
+        self._begin_batch()
+        self._report(self._done / self._total, self._label)
+
+    def _begin_batch(self) -> None:
         self._threads.clear()
         self._load, self._queued, self._started = 0.0, 0, 0.0
-        self._report(self._done / self._total, self._label)
 
     def _learn(self, factor: float) -> None:
         """Any one pipeline may have taken all of the batch's time, so each is assumed to have."""

@@ -7,7 +7,7 @@ from bake_meshes import baked, flat_mesh, rectangle
 from shadeloom import *
 from shadeloom.bake import coverage, shapes
 from shadeloom.bake.coverage_cache import forget_meshes
-from shadeloom.bake.passes.keys import INDEX_BITS, INSIDE
+from shadeloom.bake.passes.keys import BLOCK, INDEX_BITS, INSIDE
 from shadeloom.runtime.device import get_device
 
 
@@ -23,8 +23,11 @@ def scattered(count, seed, extent=0.2):
 
 def keys_of(uv, width, height, margin):
     band = coverage.Band(width, height, 0, height, margin)
-    keys = coverage.Coverage(get_device(), [flat_mesh(uv)], band).keys.read().reshape(height, width)
-    return keys >> INDEX_BITS, keys & (2**INDEX_BITS - 1)
+    found = coverage.Coverage(get_device(), [flat_mesh(uv)], band)
+    keys = found.keys.read().reshape(height, width)
+    far = (found.seeds.read() @ (1, width)).repeat(BLOCK, 0).repeat(BLOCK, 1)[:height, :width]
+    nearness, index = keys >> INDEX_BITS, (keys & (2**INDEX_BITS - 1)).astype(int)
+    return nearness, np.where(nearness > 0, index, np.where(keys > 0, index - 1, far))
 
 
 def test_each_texel_gets_the_last_triangle_over_its_centre():
@@ -95,7 +98,7 @@ def test_bands_and_chunks_change_nothing_within_the_margin(monkeypatch):
     mesh = shapes.sphere()
     whole = baked(mesh, coordinates, 128, samples=4, margin=4).images["orm"]
     monkeypatch.setattr(coverage, "_BAND_TEXELS", 128 * 30)
-    monkeypatch.setattr(coverage, "_CHUNK_TRIANGLES", 500)
+    monkeypatch.setattr(coverage, "CHUNK_TRIANGLES", 500)
     forget_meshes()
     tiled = baked(mesh, coordinates, 128, samples=4, margin=4).images["orm"]
     covered = keys_of(mesh.bake_uv[mesh.triangles], 128, 128, 4)[0] > 0

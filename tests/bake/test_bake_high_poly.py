@@ -39,7 +39,7 @@ def projected(high, low=PLANE, reach=1.0, samples=1, backend="wgpu"):
 
 @pytest.mark.parametrize("mirror", [1, -1])
 def test_a_ball_over_a_plane(mirror, backend, monkeypatch):
-    monkeypatch.setattr(projection, "_CHUNK_TRIANGLES", 1500)
+    monkeypatch.setattr(projection, "CHUNK_TRIANGLES", 1500)
     ball = placed(BALL, (0.75 * mirror, 0.75, 0.75), colour=(1, 0, 0), radius=0.1)
     maps = projected([ball], backend=backend)
     inner, outer = np.hypot(X, Y) < 0.7, np.hypot(X, Y) > 0.75

@@ -1,5 +1,9 @@
 """What a bake writes for a material: encodings, normals, constants, filtering and faults."""
 
+import gc
+import linecache
+import weakref
+
 import numpy as np
 import pytest
 from bake_meshes import assert_bytes, baked, flat_mesh, rectangle
@@ -212,8 +216,9 @@ def test_an_endless_loop_is_an_error_and_the_next_bake_is_right(monkeypatch):
 
     baked(SQUARE, stepping, 8)
     monkeypatch.setattr(get_device(), "time_limit", 5)
-    with pytest.raises(ShadeloomError, match="loop"):
+    with pytest.raises(ShadeloomError, match="never ends") as raised:
         baked(SQUARE, stepping, 8, values={"stride": 0})
+    assert "sh.while_" in linecache.getline(__file__, raised.value.location.line)
     monkeypatch.undo()
     assert_bytes(baked(SQUARE, stepping, 8).images["orm"][0, 0], (255, 80))
 
@@ -230,3 +235,17 @@ def test_progress_rises_to_one_and_can_cancel():
     with pytest.raises(Cancelled):
         bake([Part(SQUARE, plain)], Settings(256, 256, 1), cancel)
     assert_bytes(baked(SQUARE, plain).images["base_color"], (188, 188, 188))
+
+
+def test_maps_are_freed_without_a_garbage_collection():
+    @material
+    def plain(sh, s):
+        return PBR(roughness=s.uv.x)
+
+    baked(SQUARE, plain)
+    gc.disable()
+    try:
+        image = weakref.ref(baked(SQUARE, plain).images["orm"])
+        assert image() is None
+    finally:
+        gc.enable()

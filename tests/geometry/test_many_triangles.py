@@ -8,7 +8,7 @@ from shadeloom.runtime.device import get_device
 
 
 def test_shuffled_triangles_do_not_shade_each_block_once_for_each_chunk(monkeypatch):
-    monkeypatch.setattr(coverage, "_CHUNK_TRIANGLES", 400)
+    monkeypatch.setattr(coverage, "CHUNK_TRIANGLES", 400)
     mesh = shapes.sphere()
     mesh = mesh.select(np.random.default_rng(0).permutation(len(mesh.triangles)))
     found = coverage.Coverage(get_device(), [mesh], coverage.Band(512, 512, 0, 512, 2))
