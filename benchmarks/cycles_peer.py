@@ -8,6 +8,7 @@ from __future__ import annotations
 import sys
 from typing import Any
 
+import numpy as np
 from scene import blender
 
 # For a metal, the diffuse pass is black. It stands here as the cheapest pass that gives a colour.
@@ -28,6 +29,20 @@ def bake_passes(obj: Any, size: int) -> dict[str, Any]:
         blender.ops.object.bake(type=kind, margin=16, margin_type="EXTEND", **only_color)
     nodes.remove(target)
     return images
+
+
+def islands(obj: Any, size: int) -> Any:
+    """Which texels a bake without margins writes. Its own margins are not ours, and need not be."""
+    original, plain = obj.active_material, blender.data.materials.new("Plain")
+    if plain.node_tree is None:
+        plain.use_nodes = True
+    target = plain.node_tree.nodes.active = plain.node_tree.nodes.new("ShaderNodeTexImage")
+    target.image, obj.active_material = blender.data.images.new("Islands", size, size), plain
+    blender.ops.object.bake(type="ROUGHNESS", margin=0)
+    obj.active_material = original
+    pixels = np.empty((size, size, 4), np.float32)
+    target.image.pixels.foreach_get(pixels.ravel())
+    return pixels[..., 0] > 0
 
 
 def _wire(material: Any, images: dict[str, Any]) -> None:

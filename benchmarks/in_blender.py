@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cycles_peer
 import numpy as np
@@ -22,6 +22,7 @@ from shadeloom.addon import actions
 from shadeloom.addon.plan import Request
 from shadeloom.bake.coverage_cache import forget_meshes
 from shadeloom.bake.job import Settings
+from shadeloom.bake.maps import Maps
 from shadeloom.cli.console import silenced
 from shadeloom.loading.resolve import load_material
 
@@ -38,55 +39,61 @@ CORPUS = {
 }
 
 
-def _cycles(obj: Any, size: int) -> tuple[float, Any]:
-    """Its time, and its roughness as bytes."""
+class _Timed(NamedTuple):
+    new: float  # seconds, with nothing kept of the mesh
+    again: float
+    stages: Stages  # of a new mesh
+    maps: Maps
+
+
+def _cycles(obj: Any, size: int) -> tuple[float, Any, Any]:
+    """Its time, its roughness as bytes, and which texels lie inside the islands."""
     started = time.perf_counter()
     images = cycles_peer.bake_passes(obj, size)
     elapsed = time.perf_counter() - started
     pixels = np.empty((size, size, 4), np.float32)
     images["roughness"].pixels.foreach_get(pixels.ravel())
-    return elapsed, pixels[..., 0] * 255
+    return elapsed, pixels[..., 0] * 255, cycles_peer.islands(obj, size)
 
 
-def _ours(obj: Any, size: int, script: str = "") -> tuple[float, Stages, Any]:
-    """The warm time with the mesh rasterised afresh, its stages, and the roughness as bytes."""
-    request = Request(
-        load_material(script) if script else None, {}, Settings(size, size, samples=1)
-    )
-    runs: list[tuple[Stages, Any]] = []
+def _ours(obj: Any, size: int, script: str = "") -> _Timed:
+    """From the mesh to packed images on a material, with the shader compiled."""
+    material = load_material(script) if script else None
+    request = Request(material, {}, Settings(size, size, samples=1))
 
-    def bake() -> None:
+    def bake(stages: Stages | None = None) -> Any:
+        return actions.bake_objects([obj], request, stages)
+
+    def bake_anew(stages: Stages | None = None) -> Any:
         forget_meshes()
-        stages = Stages("Reading the mesh")
-        runs[:] = [(stages, actions.bake_objects([obj], request, stages))]
-        stages(1, "")
+        return bake(stages)
 
     bake()
-    elapsed = seconds(bake)
+    new, again = seconds(bake_anew, 5), seconds(bake, 5)
+    (maps,) = bake_anew(stages := Stages("Reading the mesh")).sets.values()
+    stages(1, "")
     actions.show([obj], baked=False)
-    stages, result = runs[0]
-    (maps,) = result.sets.values()
-    return elapsed, stages, maps.images["orm"][..., 1]
+    return _Timed(new, again, stages, maps)
 
 
-def _agreement(ours: Any, theirs: Any) -> str:
-    baked = theirs > 0
-    share = np.mean(np.abs(ours - theirs)[baked] <= 2) if baked.any() else float("nan")
-    return f"{share:.1%} of roughness texels within 2/255"
+def _compare(label: str, ours: _Timed, cycles: float, roughness: Any, inside: Any) -> None:
+    share = np.mean(np.abs(ours.maps.images["orm"][..., 1] - roughness)[inside] <= 2)
+    for kind, elapsed in (("a new mesh", ours.new), ("the same mesh again", ours.again)):
+        show(f"{label}, {kind}", f"{elapsed:.3f} s, {cycles / elapsed:.1f} times faster")
+    show("", f"{share:.2%} of the islands' roughness within 2/255")
+    show("", str(ours.stages))
 
 
 def maps_in_blender(size: int) -> None:
     shadeloom.register()
     with silenced():
         obj = suzanne()
-        cycles, expected = _cycles(obj, size)
-        rows = {"script": _ours(obj, size, SCRIPT), "nodes": _ours(obj, size)}
+        cycles = _cycles(obj, size)
+        rows = {"Script": _ours(obj, size, SCRIPT), "Nodes": _ours(obj, size)}
     shadeloom.unregister()
-    show("Cycles, three passes", f"{cycles:.2f} s")
-    for source, (elapsed, stages, roughness) in rows.items():
-        show(f"Shadeloom, from {source}", f"{elapsed:.2f} s, {cycles / elapsed:.1f} times faster")
-        show("", _agreement(roughness, expected))
-        show("", str(stages))
+    show("Cycles, three passes", f"{cycles[0]:.2f} s")
+    for source, ours in rows.items():
+        _compare(source, ours, *cycles)
 
 
 def corpus(size: int) -> None:
@@ -98,13 +105,20 @@ def corpus(size: int) -> None:
     for file, name in CORPUS.items():
         with silenced():
             obj = suzanne(Path(folder, "materials", f"{file}.blend"), name)
-            cycles, expected = _cycles(obj, size)
-            elapsed, _, roughness = _ours(obj, size)
-        ratios.append(cycles / elapsed)
-        agreement = _agreement(roughness, expected)
-        show(file, f"{cycles:.1f} s against {elapsed:.2f} s: {ratios[-1]:.1f} times; {agreement}")
+            cycles, ours = _cycles(obj, size), _ours(obj, size)
+        ratios.append(cycles[0] / ours.new)
+        show(f"{file}, Cycles", f"{cycles[0]:.1f} s")
+        _compare(file, ours, *cycles)
     shadeloom.unregister()
-    show("Geometric mean", f"{statistics.geometric_mean(ratios):.1f} times faster")
+    show("Geometric mean, new meshes", f"{statistics.geometric_mean(ratios):.1f} times faster")
+
+
+def save_scene(path: Path | None) -> None:
+    """The benchmark's mesh, for a machine that has no Blender."""
+    with silenced():
+        suzanne()
+        blender.ops.export_scene.gltf(filepath=str(path or "bench.glb"))
+    show("Wrote", str(path or "bench.glb"))
 
 
 def _run(*arguments: object) -> tuple[float, float]:

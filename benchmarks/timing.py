@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import statistics
 import time
 from collections.abc import Callable
+from typing import Any
+
+import numpy as np
 
 REPEATS = 3
 
@@ -27,12 +31,25 @@ class Stages:
         self._stage, self._since = first, time.perf_counter()
 
     def __call__(self, _share: float, stage: str) -> None:
-        now = time.perf_counter()
+        now, stage = time.perf_counter(), "Encoding" if stage.startswith("Encoding") else stage
         self.spent[self._stage] = self.spent.get(self._stage, 0) + now - self._since
         self._stage, self._since = stage, now
 
     def __str__(self) -> str:
         return ", ".join(f"{stage} {spent * 1e3:.1f} ms" for stage, spent in self.spent.items())
+
+
+def unseen_number(near: float) -> float:
+    """One that no run has used, so that no driver's cache holds a shader that has it."""
+    return near + int.from_bytes(os.urandom(3)) / 2**24
+
+
+def agreement(found: Any, expected: Any) -> str:
+    """Raises unless the two outputs are the same picture."""
+    share = np.isclose(found, expected, rtol=1e-4, atol=1e-4).mean()
+    if share < 0.999 or not np.ptp(expected):
+        raise RuntimeError(f"only {share:.2%} of the outputs agree")
+    return f"{share:.3%} equal within 1e-4"
 
 
 def show(label: str, figure: str) -> None:

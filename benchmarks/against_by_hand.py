@@ -1,0 +1,75 @@
+"""Emitted kernels beside hand-written ones, through the same runtime on the same arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import five_kernels
+import numpy as np
+from timing import agreement, seconds, show
+
+from shadeloom import build_bvh
+from shadeloom.bake.mesh import Mesh
+from shadeloom.edsl.program import Program
+from shadeloom.runtime.device import Device, DeviceArray, get_device
+
+BY_HAND = Path(__file__).with_name("by_hand")
+
+
+def by_hand(name: str, emitted: Program) -> Program:
+    suffix = ".wgsl" if emitted.target == "wgsl" else ".cu"
+    source = "".join((BY_HAND / f"{part}{suffix}").read_text() for part in ("common", name))
+    return replace(emitted, entry="by_hand", source=source, lines=())
+
+
+def each_dispatch(
+    device: Device, program: Program, grid: Any, arrays: Mapping[str, DeviceArray]
+) -> tuple[float, Any]:
+    """Seconds for one of a run of dispatches, and the output."""
+    count = 1 if device.info.software else 20
+
+    def run() -> None:
+        for _ in range(count):
+            device.dispatch(program, grid, {}, arrays)
+        device.wait()
+
+    arrays["out"].clear()
+    run()
+    return seconds(run, 5) / count, arrays["out"].read()
+
+
+def run(size: int, backend: str, mesh: Mesh) -> None:
+    device, square = get_device(backend), (size, size)
+    show("Adapter", str(device.info))
+    random = np.random.default_rng(0).random
+    groups = 4 * size * size // (five_kernels.GROUP * five_kernels.ROWS)
+    cases: dict[str, tuple[Any, Any, Any, Callable[[], Any] | None]] = {
+        "noise": (five_kernels.fractal, square, square, None),
+        "voronoi": (five_kernels.voronoi, square, square, None),
+        "blur": (five_kernels.blur, square, square, lambda: random((*square, 4), np.float32)),
+        "reduction": (
+            five_kernels.reduction,
+            groups * five_kernels.GROUP,
+            groups,
+            lambda: random((4 * size * size, 4), np.float32),
+        ),
+        "rays": (
+            five_kernels.rays,
+            square,
+            square,
+            lambda: build_bvh(mesh.positions, mesh.triangles),
+        ),
+    }
+    for name, (kernel, grid, shape, data) in cases.items():
+        program = kernel.program(device.target)
+        arrays = {"out": device.array(program.binding("out").layout, shape)}
+        if data:
+            first = program.bindings[0]
+            arrays[first.name] = device.upload(first.layout, data(), first.dimensions)
+        ours, found = each_dispatch(device, program, grid, arrays)
+        theirs, expected = each_dispatch(device, by_hand(name, program), grid, arrays)
+        times = f"{ours * 1e3:.3f} ms, by hand {theirs * 1e3:.3f} ms: {ours / theirs - 1:+.1%}"
+        show(name, f"{times}; {agreement(found, expected)}")
