@@ -10,13 +10,17 @@ BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 RUN := $(VENV)/$(BIN)/python
 LINT := $(LINT_VENV)/$(BIN)/python
 
-.PHONY: demo test lint format bench extension set-up-engine set-up-blender set-up-tests set-up-lint
+.PHONY: demo test test-window lint format bench extension
+.PHONY: set-up-engine set-up-blender set-up-tests set-up-lint set-up-window
 
 demo: set-up-engine
 	$(RUN) -m shadeloom bake sphere --material rusty_paint -o out/demo.glb
 
 test: set-up-tests
 	$(RUN) -m pytest $(ARGS)
+
+test-window: set-up-tests set-up-window
+	$(RUN) -m pytest tests/window/window_session.py $(ARGS)
 
 lint: set-up-lint
 	$(LINT) -m ruff check .
@@ -38,3 +42,6 @@ set-up-engine set-up-blender set-up-tests: set-up-%:
 
 set-up-lint:
 	@$(PYTHON) tools/set_up.py lint $(LINT_VENV)
+
+set-up-window:
+	@$(PYTHON) tools/set_up.py window

@@ -1,6 +1,7 @@
 """Make a virtual environment, and install what it needs. Run again, it does only what is new.
 
     set_up.py engine|blender|tests|lint FOLDER [PYTHON_VERSION]
+    set_up.py window
 
 This runs on whichever python3 the machine has, so it keeps to an old standard library.
 """
@@ -156,7 +157,16 @@ def set_up(level: str, folder: Path, version: str | None = None) -> None:
         run_once(stamp, [NPM_TOOLS / "package-lock.json"], *npm, cwd=NPM_TOOLS)
 
 
+def set_up_window() -> None:
+    install_packages([] if shutil.which("Xvfb") else ["xvfb"])
+    if not os.environ.get("BLENDER"):
+        run(sys.executable, ROOT / "tools" / "real_blender.py")
+
+
 if __name__ == "__main__":
-    if len(sys.argv) not in (3, 4) or sys.argv[1] not in (*EXTRAS, "lint"):
+    if sys.argv[1:] == ["window"]:
+        set_up_window()
+    elif len(sys.argv) in (3, 4) and sys.argv[1] in (*EXTRAS, "lint"):
+        set_up(sys.argv[1], Path(sys.argv[2]).absolute(), *sys.argv[3:])
+    else:
         sys.exit(__doc__)
-    set_up(sys.argv[1], Path(sys.argv[2]).absolute(), *sys.argv[3:])

@@ -1,0 +1,298 @@
+"""An artist's session with the installed zip. Blender runs this, and window_session.py reads it."""
+
+import importlib
+import json
+import os
+import sys
+import time
+import traceback
+from pathlib import Path
+
+import bpy
+import numpy as np
+from mathutils import Euler
+
+sys.path.append(os.path.dirname(__file__))
+import hands
+from hands import area, click, find, move, pause, press, send, shot, until, viewport, window
+
+sys.path.pop()
+PACKAGE = "bl_ext.user_default.shadeloom"
+FOLDER = Path(sys.argv[-1])
+hands.screen_file, hands.shots = FOLDER / "Xvfb_screen0", FOLDER
+live, status, assigned, tasks = (
+    importlib.import_module(f"{PACKAGE}.addon.{name}")
+    for name in ("live", "status", "assigned", "tasks")
+)
+
+
+def model():
+    return bpy.data.objects["Suzanne"]
+
+
+def source():
+    return assigned.active_original(model()).shadeloom
+
+
+def wear():
+    return source().controls["rusty_paint.wear"]["value"]
+
+
+def color_map():
+    return model().active_material.node_tree.nodes["base_color"].image
+
+
+def files():
+    return {image.name: image.packed_file.data for image in bpy.data.images if image.packed_file}
+
+
+def at_rest():
+    yield from pause(6)
+    yield from until(lambda: not live.is_active() and not status.running)
+    yield from pause(6)
+
+
+def undo():
+    view = hands.region("WINDOW")
+    yield from move(view.x + 200, view.y + 200)
+    yield from send("Z", ctrl=True)
+    yield from at_rest()
+
+
+def set_the_scene():
+    with bpy.context.temp_override(window=window(), area=area(), region=hands.region("WINDOW")):
+        bpy.data.batch_remove(list(bpy.data.objects))
+        bpy.ops.mesh.primitive_monkey_add()
+        bpy.ops.object.subdivision_set(level=2)
+        bpy.ops.object.convert(target="MESH")
+        bpy.ops.object.shade_smooth()
+        model().data.materials.append(bpy.data.materials["Material"])
+        space = area().spaces.active
+        space.shading.color_type, space.overlay.show_overlays = "TEXTURE", False
+        space.region_3d.view_distance = 4.5
+        space.region_3d.view_rotation = Euler((1.4, 0, 0.4)).to_quaternion()
+        bpy.context.scene.shadeloom.size, bpy.context.scene.shadeloom.preview_size = 512, 256
+        bpy.context.scene.shadeloom.samples = 1
+        bpy.ops.ed.undo_push()
+    yield from hands.open_sidebar("VIEW_3D")
+    yield from shot("0-nodes")
+
+
+def picking_a_preset_shows_it():
+    plain = viewport()
+    yield from press(".kind", across=0.35)
+    x, y = yield from find(".preset", skip=190)
+    first = source().preset
+    yield from click(x, y + 50)
+    yield from shot("1-grid")
+    yield from click(x - 250, y - 200)
+    assert source().preset != first
+    source().preset = "rusty_paint"
+    yield from at_rest()
+    assert source().kind == "PRESET" and color_map().size[0] == 512, status.last.error
+    assert np.abs(viewport() - plain).mean() > 10
+    yield from shot("2-preset")
+
+
+def dragging_a_control_previews_and_then_refines():
+    before, value, sizes = viewport(), wear(), set()
+    index = source().controls.find("rusty_paint.wear")
+    x, y = yield from find(f"controls[{index}]", skip=340)
+    yield from send("LEFTMOUSE", "PRESS")
+    for step in range(1, 9):
+        yield from move(x + 6 * step, y)
+        yield from pause(2)
+    yield from until(lambda: sizes.add(color_map().size[0]) or 256 in sizes)
+    yield from until(lambda: np.abs(viewport() - before).mean() > 5)  # with the button still held
+    yield from send("LEFTMOUSE", "RELEASE")
+    yield from at_rest()
+    assert wear() > value + 0.1 and color_map().size[0] == 512
+    yield from shot("3-dragged")
+    yield from undo()
+    assert wear() == value and np.abs(viewport() - before).mean() < 0.5
+
+
+def esc_cancels_a_bake():
+    bpy.context.scene.shadeloom.size = 8192
+    before = files()
+    yield from press("shadeloom.bake(", across=0.3, skip=215)
+    yield from until(lambda: status.running.progress[1] == "Shading")
+    yield from shot("4-baking")
+    yield from send("ESC")
+    assert not status.running
+    yield from until(lambda: not tasks.is_busy())
+    yield from at_rest()
+    assert files() == before and not status.last.error
+
+
+def a_bake_is_one_undo_step():
+    bpy.context.scene.shadeloom.size = 128
+    with bpy.context.temp_override(window=window()):
+        bpy.ops.ed.undo_push()
+    before = files(), viewport()
+    yield from press("shadeloom.bake(", across=0.3, skip=215)
+    yield from at_rest()
+    assert color_map().size[0] == 128 and np.abs(viewport() - before[1]).mean() > 0.5
+    yield from undo()
+    assert files() == before[0] and np.abs(viewport() - before[1]).mean() < 0.5
+
+
+def undoing_in_mid_bake_cancels_it():
+    bpy.context.scene.shadeloom.size = 8192
+    with bpy.context.temp_override(window=window()):
+        bpy.ops.ed.undo_push()
+    yield from press("shadeloom.bake(", across=0.3, skip=215)
+    yield from until(lambda: status.running.progress[1] == "Shading")
+    yield from undo()
+    assert color_map().size[0] == 512 and not status.last.error
+
+
+def exporting_bakes_in_the_background():
+    yield from press("shadeloom.show(", across=0.2, skip=245)
+    assert not model().shadeloom.shown
+    yield from press("shadeloom.export_gltf(", skip=270)
+    windows = bpy.context.window_manager.windows
+    yield from until(lambda: len(windows) == 2)
+    yield from pause(10)
+    browser = windows[1].screen.areas[0].spaces.active.params
+    browser.directory, browser.filename = bytes(FOLDER), "model.glb"
+    yield from shot("5-export")
+    with bpy.context.temp_override(window=windows[1], area=windows[1].screen.areas[0]):
+        bpy.ops.file.execute()
+    yield from until(lambda: status.running)
+    yield from at_rest()
+    assert (FOLDER / "model.glb").exists(), status.last.error
+
+
+def a_script_runs_and_its_error_takes_the_cursor():
+    yield from press("shadeloom.new_script(", across=0.84, skip=190)
+    yield from at_rest()
+    assert source().text == area("TEXT_EDITOR").spaces.active.text
+    yield from hands.open_sidebar("TEXT_EDITOR")
+    text, before = source().text, files()
+    line = next(n for n, each in enumerate(text.lines) if "return" in each.body)
+    text.lines[line].body = text.lines[line].body.replace("return ", "return s.nothing + ")
+    yield from press("shadeloom.run_script(", of="TEXT_EDITOR")
+    yield from at_rest()
+    yield from shot("6-script")
+    assert text.current_line_index == line and "nothing" in status.last.error
+    assert files() == before and model().shadeloom.shown
+    yield from send("ESC")
+
+
+def a_strangers_script_is_asked_about():
+    text = bpy.data.texts.new("theirs.py")
+    text.from_string(f"open({str(FOLDER / 'ran')!r}, 'w').close()")
+    source().text = text
+    status.last.clear()
+    area("TEXT_EDITOR").ui_type = "ShaderNodeTree"
+    yield from hands.open_sidebar("NODE_EDITOR")
+    yield from shot("7-permission")
+    assert not (FOLDER / "ran").exists()
+    yield from press("shadeloom.allow(", across=0.7)
+    assert (FOLDER / "ran").exists()
+
+
+def a_warning_selects_its_node_which_is_edited_live():
+    tree = source().id_data.node_tree
+    surface = tree.nodes["Principled BSDF"].inputs
+    checker, fresnel = (tree.nodes.new(f"ShaderNode{kind}") for kind in ("TexChecker", "Fresnel"))
+    checker.location, fresnel.location = (-200, 350), (-200, 130)
+    tree.links.new(checker.outputs[0], surface["Base Color"])
+    tree.links.new(fresnel.outputs[0], surface["Roughness"])
+    source().kind = "NODES"
+    yield from at_rest()
+    yield from press("shadeloom.show_node(", skip=120)
+    assert area("NODE_EDITOR").spaces.active.edit_tree == tree and tree.nodes.active == fresnel
+    before = viewport()
+    checker.inputs["Color1"].default_value = (1, 0, 0, 1)
+    yield from at_rest()
+    yield from shot("8-nodes")
+    assert np.abs(viewport() - before).mean() > 5
+
+
+def every_panel_draws():
+    source().kind, bpy.context.scene.shadeloom.kernel.preset = "PRESET", "distance_mask"
+    area("NODE_EDITOR").ui_type = "PREFERENCES"
+    bpy.context.preferences.active_section = "ADDONS"
+    bpy.context.window_manager.addon_search = "Shadeloom"
+    with bpy.context.temp_override(window=window(), area=area("PREFERENCES")):
+        bpy.ops.preferences.addon_expand(module=PACKAGE)
+    for name in ("settings", "outputs", "kernel"):
+        with bpy.context.temp_override(window=window(), area=area(), region=hands.region()):
+            bpy.ops.wm.call_panel(name=f"SHADELOOM_PT_{name}_view")
+        yield from shot(f"9-{name}")
+        yield from send("ESC")
+    with bpy.context.temp_override(window=window(), area=area(), region=hands.region()):
+        bpy.ops.shadeloom.save_values(name="Mine")
+        bpy.ops.wm.call_panel(name="SHADELOOM_PT_value_sets")
+    yield from shot("9-values")
+    yield from send("ESC")
+    with bpy.context.temp_override(window=window(), area=area(), region=hands.region()):
+        bpy.ops.wm.call_menu(name="SHADELOOM_MT_from_preset")
+    yield from shot("9-menu")
+    yield from send("ESC")
+    yield from at_rest()
+
+
+def opening_a_file_in_mid_bake_is_safe():
+    bpy.context.scene.shadeloom.size = 8192
+    yield from press("shadeloom.bake(", across=0.3, skip=215)
+    yield from until(lambda: status.running.progress[1] == "Shading")
+    with bpy.context.temp_override(window=window()):
+        bpy.ops.wm.read_homefile(use_empty=True)
+    yield from at_rest()
+    assert not files() and not status.last.error
+
+
+def disabling_leaves_nothing():
+    watcher = sys.modules[f"{PACKAGE}.addon.watcher"]
+    worker = sys.modules[f"{PACKAGE}.runtime.device"].get_device()
+    assert bpy.app.timers.is_registered(watcher.tick) and worker.info
+    with bpy.context.temp_override(window=window()):
+        bpy.ops.preferences.addon_disable(module=PACKAGE)
+    yield from pause()
+    assert not bpy.app.timers.is_registered(watcher.tick) and worker.pid is None
+
+
+SCENES = (
+    set_the_scene,
+    picking_a_preset_shows_it,
+    dragging_a_control_previews_and_then_refines,
+    esc_cancels_a_bake,
+    a_bake_is_one_undo_step,
+    undoing_in_mid_bake_cancels_it,
+    exporting_bakes_in_the_background,
+    a_script_runs_and_its_error_takes_the_cursor,
+    a_strangers_script_is_asked_about,
+    a_warning_selects_its_node_which_is_edited_live,
+    every_panel_draws,
+    opening_a_file_in_mid_bake_is_safe,
+    disabling_leaves_nothing,
+)
+
+
+def session():
+    """Each scene starts where the last one ended, so the first failure ends them."""
+    done = []
+    try:
+        for scene in SCENES:
+            started = time.monotonic()
+            yield from scene()
+            done.append(scene.__name__)
+            print(f"{scene.__name__}: {time.monotonic() - started:.1f} s", flush=True)
+    except Exception:  # noqa: BLE001
+        traceback.print_exc()
+        yield from shot("failure")
+    (FOLDER / "done.json").write_text(json.dumps({"done": done, "whole": len(done) == len(SCENES)}))
+    with bpy.context.temp_override(window=window()):
+        bpy.ops.wm.quit_blender()
+
+
+steps = session()
+bpy.context.preferences.view.show_splash = bpy.context.preferences.view.show_tooltips = False
+bpy.context.preferences.view.use_save_prompt = False
+bpy.context.preferences.system.viewport_aa = "OFF"
+bpy.app.timers.register(
+    lambda: 0.01 if next(steps, True) is None else None, first_interval=0.5, persistent=True
+)
