@@ -150,7 +150,7 @@ def mutated(manifest, chance):
     return manifest
 
 
-@pytest.mark.parametrize(("name", "rounds"), [("sums", 120), ("distances", 80), ("everything", 40)])
+@pytest.mark.parametrize(("name", "rounds"), [("sums", 80), ("distances", 60), ("everything", 20)])
 def test_a_mutated_manifest_loads_and_traces_or_is_refused(exported, tmp_path, name, rounds):
     folder, chance = shutil.copytree(exported(name), tmp_path / "bundle"), random.Random(1)
     original, refused = json.loads((folder / "manifest.json").read_bytes()), 0

@@ -69,6 +69,7 @@ def build_example(path, *options):
     includes = [
         f"-I{folder}" for folder in (ROOT / "hosts", folder_with("cuda.h"), folder_with("nvrtc.h"))
     ]
+    options += tuple(f"-L{at}" for at in os.environ.get("LD_LIBRARY_PATH", "").split(":") if at)
     sources = ROOT / "examples/c/run_bundle.c", ROOT / "hosts/shadeloom.c"
     flags = "-std=c11 -Wall -Wextra -Werror -DSHADELOOM_NVRTC -l:libcuda.so.1 -l:libnvrtc.so.13 -lm"
     run(
@@ -100,7 +101,7 @@ def machine(request, exported, tmp_path_factory):
             run("g++", "-shared", "-fPIC", include, source, "-ldl", "-o", folder / "libcuda.so.1")
             patch.setenv("LD_LIBRARY_PATH", str(folder), prepend=os.pathsep)
             patch.setenv("STAND_IN_KERNELS", str(folder))
-            options = [f"-L{folder}", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+            options = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
             patch.setenv("ASAN_OPTIONS", "detect_leaks=0:exitcode=9:protect_shadow_gap=0")
 
         @functools.cache
