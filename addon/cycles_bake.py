@@ -94,7 +94,8 @@ def _group_nodes(tree: Any) -> list[Any]:
 
 def _trees(material: Any) -> list[Any]:
     """The material's own tree, and then each group in it, once."""
-    trees, level, size = {}, Counter([material.node_tree]), 0
+    trees: dict[Any, int] = {}
+    level, size = Counter([material.node_tree]), 0
     for _ in range(_MAX_NESTING):
         trees |= level
         size += sum(len(tree.nodes) * uses for tree, uses in level.items())

@@ -96,7 +96,8 @@ def _converter(space: str) -> Any:
             return None
         bpy.utils.expose_bundled_modules()  # only bpy as a module hides them
         library = importlib.import_module("PyOpenColorIO")
-    folder = Path(bpy.utils.system_resource("DATAFILES", path="colormanagement"))
+    utils: Any = bpy.utils
+    folder = Path(utils.system_resource("DATAFILES", path="colormanagement"))
     try:
         config = library.Config.CreateFromFile(os.getenv("OCIO") or str(folder / "config.ocio"))
         return config.getProcessor(space, "scene_linear").getDefaultCPUProcessor().applyRGBA

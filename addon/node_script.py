@@ -17,6 +17,7 @@ from ..nodes.errors import NodeWarning
 from ..nodes.material import describe
 from ..nodes.script import Script, to_script
 from . import current
+from .file_references import missing_link
 from .node_graph import read_graph
 
 
@@ -25,6 +26,8 @@ def find_material(name: str) -> Any:
     if (material := bpy.data.materials.get(name)) is None:
         hint = suggest(name, bpy.data.materials.keys(), "materials")
         raise ShadeloomError(f"there is no material {name!r}. {hint}")
+    if material.is_missing:
+        raise ShadeloomError(missing_link(material))
     return material
 
 
@@ -42,7 +45,7 @@ def _wears(obj: Any, material: Any) -> bool:
 
 def save(script: Script, path: Path) -> list[Path]:
     """Write the script, and beside it an .npz file of its images if it has any."""
-    if path.suffix != ".py":
+    if path.suffix.lower() != ".py":
         raise ShadeloomError(f"a script's name ends in .py, unlike {path.name!r}")
     files = {path: script.text.encode()}
     if script.pictures:

@@ -20,7 +20,8 @@ _MOST_ROUNDS = 8  # each round chooses among the arguments of all
 
 def in_batches(result: Expr) -> list[list[Expr]]:
     """Each expression after its parts: alone, or with other calls of the same routine."""
-    order, stages = list(in_order([result])), {}
+    order = list(in_order([result]))
+    stages: dict[str, int] = {}
     batches: dict[tuple[int, str], list[Expr]] = {}
     for expr in order:
         routine = expr.function if isinstance(expr, Call) else None
