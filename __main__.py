@@ -1,8 +1,6 @@
 """`python -m shadeloom`, the same as the command."""
 
-import sys
-
-from .cli.main import main
+from .cli.process import run
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run()

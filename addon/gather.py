@@ -14,6 +14,7 @@ from ..loading.failures import script_errors
 from . import evaluate, switch, timeline
 from . import mesh_arrays as arrays
 from .evaluate import Piece
+from .file_references import export_warnings
 from .journal import Journal
 from .likeness import dependence_of
 from .occluders import read_occluders
@@ -33,6 +34,8 @@ def gather(objects: Iterable[Any], request: Request, earlier: Result | None = No
     highs = high_poly_objects(request)
     chosen = [obj for obj in objects if obj not in highs]
     objects = [obj for obj in evaluate.with_instanced(chosen) if obj not in highs]
+    if request.for_export:
+        plan.warnings += export_warnings(objects, with_materials=request.material is None)
     instanced = {source for obj in chosen for source in evaluate.instanced_by(obj)}
     instanced |= set(objects) - set(chosen)
     with Journal() as journal, script_errors():

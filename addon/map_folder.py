@@ -13,7 +13,7 @@ from ..bake.job import Progress
 from ..bake.outputs import OutputFormat
 from ..bake.sequence import write_maps
 from ..edsl.errors import ShadeloomError
-from . import bundled
+from . import bundled, sources
 from .plan import Request, Result
 from .scene_bake import scene_baker
 
@@ -38,9 +38,7 @@ def export_maps(request: Request, options: Any, progress: Progress | None) -> Re
 def _folder(directory: str) -> Path:
     if not directory:
         raise ShadeloomError("Name a `directory` for the maps")
-    if directory.startswith("//") and not bpy.data.filepath:
-        raise ShadeloomError(f"{directory} is beside the .blend file, which is not saved yet")
-    folder = Path(bpy.path.abspath(directory))
+    folder = sources.argument_path(directory)
     check_writable(folder / "maps")
     return folder
 

@@ -22,10 +22,12 @@ SUFFIX = ".json"
 
 def subfolder(source: Any) -> str:
     """Where a source's sets lie, below each of Blender's folders for presets."""
+    from ..bake.files import safe_name
+
     text = source.text.name if source.kind == "TEXT" and source.text else ""
     name = text or source.filepath.replace("\\", "/")
     name = source.preset_name if source.kind == "PRESET" else Path(name).stem
-    return f"shadeloom/{bpy.path.clean_name(name) or '_'}"
+    return f"shadeloom/{safe_name(name)}"
 
 
 def save(source: Any, name: str) -> Path:

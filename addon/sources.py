@@ -93,12 +93,21 @@ def locate(spec: str) -> tuple[Any, str | None]:
     is_bare = not Path(where).suffix and not any(mark in where for mark in "/\\:~")
     if where in presets.files() or (is_bare and not Path(where).exists()):
         return None, entry
-    return absolute(where), entry
+    return argument_path(where), entry
 
 
 def absolute(path: str, library: Any = None) -> Path:
     """A path as Blender writes it, without asking the file system."""
-    return Path(os.path.abspath(os.path.expanduser(bpy.path.abspath(path, library=library))))
+    if path.startswith("//"):  # A file that was saved on Windows has its separators.
+        path = bpy.path.abspath(path.replace("\\", "/"), library=library)
+    return Path(os.path.abspath(os.path.expanduser(path)))
+
+
+def argument_path(path: str) -> Path:
+    """As `absolute`, for an operator's argument, where `//` needs a saved file."""
+    if path.startswith("//") and not bpy.data.filepath:
+        raise ShadeloomError(f"{path} is beside the .blend file, which is not saved yet")
+    return absolute(path)
 
 
 def parse_values(source: Any, values: str, *, as_datablocks: bool = False) -> dict[str, Any]:

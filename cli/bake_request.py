@@ -12,14 +12,13 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from ..bake.image_formats import image_library
 from ..bake.job import Settings
-from ..bake.outputs import OutputFormat
+from ..bake.outputs import SUFFIXES, OutputFormat
 from ..bake.shapes import SHAPES
 from ..loading.failures import suggest
 from ..loading.values import parse_size
-from .options import UsageError, usage_errors
-
-MODEL_SUFFIXES = (".glb", ".gltf")
+from .options import MODEL_SUFFIXES, UsageError, is_slashed, read_path, require_folder, usage_errors
 
 _FRAMES = re.compile(r"(-?\d{1,9})-(-?\d{1,9})(?::([1-9]\d{0,8}))?")
 _LAST_FRAME = 1_048_574
@@ -59,18 +58,18 @@ class Request:
 
 def read_request(arguments: argparse.Namespace) -> Request:
     """Raises UsageError for whatever is wrong with the options themselves."""
+    form = _form(arguments)
     with usage_errors():
-        form = _form(arguments)
         request = Request(
             source=_source(arguments.input),
-            output=_path(arguments.output),
+            output=read_path(arguments.output),
             form=form,
             material=arguments.material,
             assignments=tuple(arguments.set),
             settings=_settings(arguments, form),
             atlas=arguments.atlas,
             strict=arguments.strict,
-            report=None if arguments.report is None else _path(arguments.report),
+            report=None if arguments.report is None else read_path(arguments.report),
             verbose=arguments.verbose,
             density=_positive(arguments, "density"),
             high_poly=tuple(arguments.high_poly),
@@ -135,12 +134,6 @@ def _frames(arguments: argparse.Namespace) -> Sequence[int]:
     return frames
 
 
-def _path(text: str) -> Path:
-    if not text:
-        raise UsageError("a path is empty")
-    return Path(os.path.expanduser(text))
-
-
 def _is_same(first: Path, second: Path) -> bool:
     return os.path.exists(first) and os.path.exists(second) and first.samefile(second)
 
@@ -148,7 +141,7 @@ def _is_same(first: Path, second: Path) -> bool:
 def _source(text: str) -> Path | str:
     if text in SHAPES:
         return text
-    path = _path(text)
+    path = read_path(text)
     if path.suffix.lower() not in (".blend", *MODEL_SUFFIXES):
         hint = "" if path.suffix else f". {suggest(text, SHAPES, 'shapes')}"
         raise UsageError(f"INPUT is a .blend, .glb or .gltf file, or a shape, not '{text}'{hint}")
@@ -161,24 +154,23 @@ def _given(**options: Any) -> dict[str, Any]:
 
 
 def _form(arguments: argparse.Namespace) -> OutputFormat | None:
-    output, slashed = _path(arguments.output), arguments.output.endswith(("/", os.sep))
-    if output.suffix.lower() in MODEL_SUFFIXES and not slashed:
+    is_model = read_path(arguments.output).suffix.lower() in MODEL_SUFFIXES
+    if is_model and not is_slashed(arguments.output):
         for name in ("format", "packing", "normals", "quality", "height_map"):
             if _is_given(arguments, name):
                 raise UsageError(f"{_flag(name)} is for a folder of maps, not for a glTF file")
         return None
-    if output.suffix[1:2].isalpha() and not slashed and not os.path.isdir(output):
-        raise UsageError(
-            f"OUT is a .glb, a .gltf or a folder, not a {output.suffix} file. "
-            f"For a folder of this name, write {output}{os.sep}"
-        )
-    image = arguments.format and arguments.format.lower().replace("jpg", "jpeg")
-    if image not in (None, "png") and not find_spec("OpenImageIO") and find_spec("bpy"):
-        from ..addon import bundled
+    require_folder(arguments.output, "a .glb, a .gltf")
+    image = "jpeg" if arguments.format == "jpg" else arguments.format
+    if image in SUFFIXES and image != "png":
+        if not find_spec("OpenImageIO") and find_spec("bpy"):
+            from ..addon import bundled
 
-        bundled.expose("OpenImageIO")
+            bundled.expose("OpenImageIO")
+        image_library()  # Its absence is a failure, and no mistake in the command line.
     others = {name: getattr(arguments, name) for name in ("packing", "normals", "quality")}
-    return OutputFormat(**_given(image=image, **others))
+    with usage_errors():
+        return OutputFormat(**_given(image=image, **others))
 
 
 def _settings(arguments: argparse.Namespace, form: OutputFormat | None) -> Settings:

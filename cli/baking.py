@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import importlib.util
 import os
 import sys
 import time
@@ -19,11 +18,10 @@ from ..bake.sequence import Baked, share_of, write_maps
 from ..edsl.errors import ShadeloomError
 from ..edsl.material import Material
 from ..loading.resolve import load_material
-from ..loading.values import parse_assignments
 from ..runtime.device import get_device, start_device
 from .bake_request import Request
 from .console import ProgressLine, say, silenced
-from .options import usage_errors
+from .options import read_values, require_blend
 from .report import reporting
 
 BAKING_SHARE = 0.9  # of the progress; the rest is for writing
@@ -43,8 +41,7 @@ def carry_out(request: Request) -> None:
         _check_paths(request)
         start_device(request.settings.backend)  # It starts while the script and the model load.
         material = None if request.material is None else load_material(request.material)
-        with usage_errors():
-            values = parse_assignments(material.parameters if material else (), request.assignments)
+        values = read_values(material, request.assignments) if material else {}
         report.update(values=values, notes=[], warnings=[])
         hush = request.is_blend and not request.verbose
         opened = _open_blend if request.is_blend else _open_gltf
@@ -60,12 +57,10 @@ def carry_out(request: Request) -> None:
 
 
 def _check_paths(request: Request) -> None:
-    if isinstance(request.source, Path) and not os.path.isfile(request.source):
+    if request.is_blend:
+        require_blend(Path(request.source))
+    elif isinstance(request.source, Path) and not os.path.isfile(request.source):
         raise ShadeloomError(f"there is no file at {request.source}")
-    if request.is_blend and importlib.util.find_spec("bpy") is None:
-        raise ShadeloomError(
-            "a .blend needs bpy: install Shadeloom's extra `blender`, on Python 3.11 or 3.13"
-        )
     check_writable(request.output / "maps" if request.form else request.output)
 
 

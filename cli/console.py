@@ -69,7 +69,7 @@ class ProgressLine:
 @contextmanager
 def silenced() -> Iterator[TextIO]:
     """Drop all that Python or native code prints. Gives a stream that still reaches the user."""
-    _flush()
+    flush_streams()
     with ExitStack() as stack:
         sink = stack.enter_context(open(os.devnull, "w", encoding="utf-8"))
         terminal = stack.enter_context(
@@ -80,13 +80,13 @@ def silenced() -> Iterator[TextIO]:
             stack.callback(os.close, original)
             stack.callback(os.dup2, original, descriptor)
             os.dup2(sink.fileno(), descriptor)
-        stack.callback(_flush)
+        stack.callback(flush_streams)
         stack.enter_context(redirect_stdout(sink))
         stack.enter_context(redirect_stderr(sink))
         yield terminal
 
 
-def _flush() -> None:
+def flush_streams() -> None:
     """Empty Python's buffers and C's, whose text would otherwise go to the next destination."""
     sys.stdout.flush()
     sys.stderr.flush()

@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterator
+import os
+import unicodedata
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import NoReturn
+from pathlib import Path
+from typing import Any, NoReturn
 
 from ..edsl.errors import ShadeloomError
 
-MATERIAL_HELP = "a preset's name, or script.py[:name]"
+MATERIAL_HELP = "a preset's name, script.py[:name] or a bundle"
+MODEL_SUFFIXES = (".glb", ".gltf")
+BACKENDS = ("wgpu", "cuda")
+ARTIFACTS = ("ptx", "cubin", "fatbin", "spv")
 
 
 class UsageError(ShadeloomError):
@@ -17,10 +23,85 @@ class UsageError(ShadeloomError):
 
 
 class Parser(argparse.ArgumentParser):
-    """Reports a mistake in one line, and not under a screenful of usage."""
+    """Reports a mistake in one line, and not under a screenful of usage.
+
+    It takes no abbreviations, since a new option would break command lines that use them.
+    """
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options, allow_abbrev=False)
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message}. See `{self.prog} --help`")
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        """A command refuses what it does not know itself, where its options can be suggested."""
+        from ..loading.failures import suggest
+
+        found, unknown = super().parse_known_args(args, namespace)
+        if flags := [word.partition("=")[0] for word in unknown if word.startswith("--")]:
+            hint = suggest(flags[0], self._option_string_actions, "options")
+            raise UsageError(f"`{self.prog}` has no option {flags[0]}. {hint}")
+        if unknown:
+            self.error(f"'{unknown[0]}' is one argument too many: put quotes around spaces")
+        return found, []
+
+
+def one_of(*choices: str) -> dict[str, Any]:
+    """For `add_argument`: a word from a list, in either case."""
+    return {"choices": choices, "type": str.lower}
+
+
+def add_set_option(parser: argparse.ArgumentParser, meaning: str) -> None:
+    """`--set`, whose texts `read_values` takes."""
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="NAME=VALUE", help=f"{meaning}; repeatable"
+    )
+
+
+def read_values(thing: Any, assignments: Iterable[str]) -> dict[str, Any]:
+    """What `--set` gives the parameters of a material, a kernel or a graph."""
+    from ..loading.values import parse_assignments
+
+    # Python keeps a name in this form, in which the keyboard's micro sign is the Greek letter.
+    pairs = (text.partition("=") for text in assignments)
+    texts = [unicodedata.normalize("NFKC", name) + "".join(rest) for name, *rest in pairs]
+    with usage_errors():
+        return parse_assignments(thing.parameters, texts)
+
+
+def read_path(text: str) -> Path:
+    """A path as typed. Shells leave a `~` alone after `=`, and Windows does everywhere."""
+    if not text:
+        raise UsageError("a path is empty")
+    return Path(os.path.expanduser(text))
+
+
+def require_folder(text: str, files: str) -> None:
+    """Refuse to make a folder of what looks like a file's name. `files` are the alternatives."""
+    path = read_path(text)
+    if path.suffix[1:2].isalpha() and not is_slashed(text) and not os.path.isdir(path):
+        raise UsageError(
+            f"the output is {files} or a folder, not a {path.suffix} file. "
+            f"For a folder of this name, write {path}{os.sep}"
+        )
+
+
+def is_slashed(text: str) -> bool:
+    """Whether a path is marked as a folder's."""
+    return text.endswith(("/", os.sep))
+
+
+def require_blend(path: Path) -> None:
+    """Say what is in the way of opening it, without the wait for Blender to start."""
+    from importlib.util import find_spec
+
+    if not os.path.isfile(path):
+        raise ShadeloomError(f"there is no file at {path}")
+    if find_spec("bpy") is None:
+        raise ShadeloomError(
+            "a .blend needs bpy: install Shadeloom's extra `blender`, on Python 3.11 or 3.13"
+        )
 
 
 @contextmanager

@@ -8,12 +8,23 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 _LONGEST = 48
+# Letters that Unicode does not take apart into an ASCII one and an accent.
+_LATIN = dict(
+    zip(
+        "ßæœøłđðþıабвгдежзиклмнопрстуфхцчшщыэюяієґ",
+        "ss ae oe o l d d th i a b v g d e zh z i k l m n o p r s t u f kh ts ch sh shch y e yu ya"
+        " i ye g".split(),
+        strict=True,
+    )
+)
 
 
 def _romanised(letter: str) -> str:
-    """Accents are dropped, and Greek letters are spelled out."""
+    """Accents are dropped, Greek letters are spelled out, and Cyrillic ones transliterated."""
     if letter.isascii():
         return letter
+    if (latin := _LATIN.get(letter.lower())) is not None:
+        return latin.capitalize() if letter.isupper() else latin
     words = unicodedata.name(letter, "").lower().split()
     return words[-1] if words[:1] == ["greek"] else ""
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import re
+import unicodedata
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -27,7 +28,7 @@ from .script import Script, run_file, run_text
 
 Loaded = Material | KernelSource | Graph
 
-_NAMED = re.compile(r"(.{2,}):(\w+)")  # one letter before the colon is a Windows drive
+_NAMED = re.compile(r"(.{2,}):([\w\x80-\U0010ffff]+)")  # One letter before it is a drive.
 
 
 def load(spec: str, user_folder: Path | None = None, *, trust: Trust = False) -> Loaded:
@@ -61,29 +62,41 @@ def load_text(source: str, label: str, name: str | None = None) -> Loaded:
 def split_spec(spec: str) -> tuple[str, str | None]:
     """The file or preset, and the name after the colon if there is one."""
     named = _NAMED.fullmatch(spec)
-    return (named[1], named[2]) if named else (spec, None)
+    return (named[1], _as_identifier(named[2])) if named else (spec, None)
 
 
 def locate(spec: str, user_folder: Path | None = None) -> tuple[Path, str | None]:
     """The file that `load` would run, and the name that it would take from it. Runs nothing."""
     where, name = split_spec(spec)
+    if not where:
+        raise ShadeloomError("the name is empty: give a preset's, script.py[:name] or a bundle")
     path = Path(os.path.expanduser(where))
     if path.suffix.lower() == ".py":
         if not os.path.isfile(path):
             raise ShadeloomError(f"there is no script at {path}")
         return path, name
     presets = preset_files(user_folder)
-    if where in presets:
-        return presets[where][1], name
+    for preset, (_, file) in presets.items():
+        if _as_identifier(preset) == _as_identifier(where):
+            return file, name
+    if path.name == MANIFEST and is_bundle(path.parent):
+        return path.parent, name
     if is_bundle(path) or (is_code(path) and os.path.isfile(path)):
         return path, name
     if os.path.isdir(path):
         raise ShadeloomError(f"{path} is not a bundle: it has no {MANIFEST}")
     if os.path.isfile(f"{path}.py"):
         raise ShadeloomError(f"there is no preset '{where}'. For the script, write {where}.py")
+    if path.suffix.lower() == ".zip" or is_code(path):
+        raise ShadeloomError(f"there is no file at {path}")
     if path.suffix or len(path.parts) > 1:
         raise ShadeloomError(f"'{spec}' is neither a preset's name, script.py[:name] nor a bundle")
     raise ShadeloomError(f"there is no preset '{where}'. {suggest(where, presets, 'presets')}")
+
+
+def _as_identifier(name: str) -> str:
+    """As Python stores it. A file name from macOS has its accents apart from their letters."""
+    return unicodedata.normalize("NFKC", name)
 
 
 def _is_script(path: Path) -> bool:
@@ -119,8 +132,8 @@ def _choose(script: Script, name: str | None, prefer: type = object) -> Loaded:
     names = [key for key in found if isinstance(found[key], prefer)] or list(found)
     names = [key for key in names if script.defines(found[key])] or names
     names = [key for key in names if not key.startswith("_")] or names
-    if script.name in names:
-        return found[script.name]
+    if (own := _as_identifier(script.name)) in names:
+        return found[own]
     if any(isinstance(found[key], Graph) for key in names):  # the kernels beside it are its steps
         names = [key for key in names if not isinstance(found[key], KernelSource)]
     if len({id(found[key]) for key in names}) > 1:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 import bpy
 from bpy.props import StringProperty
 
-from ..addon import assigned, editors
+from ..addon import assigned, editors, sources
 from ..addon.properties import path_options
 from ..edsl.errors import ShadeloomError
 
@@ -43,13 +42,14 @@ class SHADELOOM_OT_convert(bpy.types.Operator):
 
     def convert(self: Any, context: Any, may_ask: bool) -> Any:
         from ..addon import node_script
+        from ..bake.files import safe_name
 
         try:
             material = _chosen(self.material, context.object)
             script, warnings = node_script.convert(material, context.object)
-            name = f"{bpy.path.clean_name(material.name)}.py"
+            name = f"{safe_name(material.name)}.py"
             if self.filepath:
-                place = str(node_script.save(script, Path(bpy.path.abspath(self.filepath)))[0])
+                place = str(node_script.save(script, sources.argument_path(self.filepath))[0])
             elif not script.pictures:
                 text = bpy.data.texts.new(name)
                 text.from_string(script.text)

@@ -57,9 +57,9 @@ class SHADELOOM_OT_export_gltf(Stepwise, bpy.types.Operator):
             self.layout.prop(self, name)
 
     def steps(self: Any) -> Any:
-        from ..addon import actions
+        from ..addon import actions, sources
 
         request = actions.make_request(self, self.material, self.values)
         return actions.export_steps(
-            Path(bpy.path.abspath(self.filepath)), request, self.selected_only
+            sources.argument_path(self.filepath), request, self.selected_only
         )

@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
+from ..addon.properties import path_options
 from .common import bake_arguments, high_poly_arguments, run, take_sidebar_options
 
 _FORMATS = [
@@ -37,7 +38,7 @@ class SHADELOOM_OT_export_maps(bpy.types.Operator):
     bl_label = "Export Maps"
 
     __annotations__ = {
-        "directory": StringProperty(name="Folder", subtype="DIR_PATH"),
+        "directory": StringProperty(name="Folder", subtype="DIR_PATH", options=path_options()),
         "filter_folder": BoolProperty(default=True, options={"HIDDEN"}),
         "selected_only": BoolProperty(name="Selected Objects", options=_ONCE),
         "format": EnumProperty(name="Format", items=_FORMATS, options=_ONCE),

@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
 
-from ..addon import editors, live
+from ..addon import editors, live, sources
 from ..edsl.errors import ShadeloomError
 from .common import Simple, selection
 
@@ -76,12 +76,15 @@ class SHADELOOM_OT_show_line(Simple, bpy.types.Operator):
     }
 
     def act(self: Any, context: Any) -> None:
-        text = editors.find_text(self.script)
+        script = self.script
+        if script.startswith("//"):
+            script = str(sources.argument_path(script))
+        text = editors.find_text(script)
         if text is None:
-            if not os.path.isfile(self.script):
+            if not os.path.isfile(script):
                 raise ShadeloomError(f"there is no script {self.script}")
-            if not self.script.lower().endswith((".py", ".wgsl", ".cu")):
+            if not script.lower().endswith((".py", ".wgsl", ".cu")):
                 raise ShadeloomError(f"{self.script} is not text that can be read here")
-            text = bpy.data.texts.load(self.script)
+            text = bpy.data.texts.load(script)
         editors.show_text(text)
-        editors.move_cursor(self.script, self.line)
+        editors.move_cursor(script, self.line)

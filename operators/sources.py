@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 import bpy
@@ -157,8 +156,8 @@ class SHADELOOM_OT_load_values(Simple, bpy.types.Operator):
     def act(self: Any, context: Any) -> None:
         from ..addon import parameter_sets
 
-        source, path = active_source(context), Path(bpy.path.abspath(self.filepath))
-        if path.suffix != parameter_sets.SUFFIX:
+        source, path = active_source(context), sources.argument_path(self.filepath)
+        if path.suffix.lower() != parameter_sets.SUFFIX:
             path = parameter_sets.path_of(source, self.filepath)
         if unknown := parameter_sets.load(source, path):
             self.report({"WARNING"}, f"The script has no {', '.join(unknown)} any more")

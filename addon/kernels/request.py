@@ -5,8 +5,6 @@ from __future__ import annotations
 import re
 from typing import Any
 
-import bpy
-
 from ...edsl.errors import ShadeloomError
 from ...loading.values import parse_assignments
 from .. import sources
@@ -20,8 +18,6 @@ def make_request(kernel: Any, values: str, options: Any) -> Request:
     """`kernel` comes from `sources`. `options` has the rest of the operator's properties."""
     bindings, assignments = split_values(kernel, values)
     frames = _frames(options.frames)
-    if options.directory.startswith("//") and not bpy.data.filepath:
-        raise ShadeloomError(f"Save the .blend file first: {options.directory} lies beside it")
     return Request(
         kernel=kernel,
         values=parse_assignments(kernel.parameters, assignments),
@@ -29,7 +25,7 @@ def make_request(kernel: Any, values: str, options: Any) -> Request:
         domain=options.domain,
         size=(options.width, options.height),
         frames=frames,
-        directory=sources.absolute(options.directory) if options.directory else None,
+        directory=sources.argument_path(options.directory) if options.directory else None,
         backend=options.backend,
     )
 

@@ -17,7 +17,7 @@ _NOT_FOR_JOBS = ("help", "output", "report")
 @cache
 def bake_parser() -> argparse.ArgumentParser:
     """What reads one job's command line."""
-    parser = Parser(prog="shadeloom bake", allow_abbrev=False)
+    parser = Parser(prog="shadeloom bake")
     bake.add_arguments(parser)
     parser.set_defaults(verbose=False)
     return parser

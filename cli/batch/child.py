@@ -22,7 +22,7 @@ from ...loading.failures import script_errors
 from ...loading.script import forget_scripts
 from ..bake_request import read_request
 from ..baking import carry_out
-from ..main import _explain
+from ..main import explain
 from . import records
 from .bake_options import bake_parser
 from .folder import Job
@@ -56,7 +56,7 @@ def serve() -> None:
                     draw(job)
         except Exception as error:  # noqa: BLE001 - the next job must still run
             traceback.print_exc()
-            result["error"] = _explain(error)
+            result["error"] = explain(error)
         print(json.dumps(result), file=pipe_out, flush=True)
 
 

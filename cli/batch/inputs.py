@@ -12,8 +12,7 @@ from pathlib import Path
 from ...bake.files import distinct_names
 from ...bake.shapes import SHAPES
 from ...loading.failures import suggest
-from ..bake_request import MODEL_SUFFIXES
-from ..options import UsageError
+from ..options import MODEL_SUFFIXES, UsageError
 from .folder import STATE
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ...edsl.errors import ShadeloomError
+from ...loading.presets import preset_files
 from ...loading.resolve import split_spec
 from ..console import ProgressLine, say
 from ..options import UsageError
@@ -62,9 +63,11 @@ def _entries(source: Path, name: str | None) -> list[Entry]:
 
 
 def _overrides(arguments: argparse.Namespace) -> dict[str, Any]:
-    """A script's path on the command line starts from here, and not from the job list's folder."""
+    """A material's path on the command line starts from here, not from the job list's folder."""
     given = bake_options.given_options(arguments)
-    if Path(split_spec(given.get("material", ""))[0]).suffix or "/" in given.get("material", ""):
+    where = split_spec(given.get("material", ""))[0]
+    is_path = Path(where).suffix or "/" in where or os.path.isdir(where)
+    if is_path and where not in preset_files():
         given["material"] = os.path.abspath(os.path.expanduser(given["material"]))
     return given
 

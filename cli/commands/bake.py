@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from ..options import MATERIAL_HELP
+from ..options import BACKENDS, MATERIAL_HELP, add_set_option, one_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("input", metavar="INPUT", help="a .blend, .glb or .gltf file, or plane, cube or sphere")
     add("-o", "--output", required=True, metavar="OUT", help="a .glb, a .gltf, or a folder")
     add("--material", metavar="M", help=f"{MATERIAL_HELP} (default: a .blend's own materials)")
-    add("--set", action="append", default=[], metavar="NAME=VALUE", help="a parameter; repeatable")
+    add_set_option(parser, "a parameter of M")
     add("--atlas", action="store_true", help="put all meshes on one set of maps")
     add("--vertex-colors", action="store_true", help="bake to COLOR_0, in place of maps")
     add("--strict", action="store_true", help="fail, and write no output, on any warning")
@@ -25,10 +25,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--samples", type=int, metavar="N", help="for each texel; 1 filters nothing (default: 4)")
     add("--margin", type=int, metavar="N", help="texels filled around UV islands (default: 16)")
     add("--bits", type=int, choices=(8, 16), help="for each channel (default: 8; 16 for EXR)")
-    add("--backend", choices=("wgpu", "cuda"), help="default: wgpu")
+    add("--backend", **one_of(*BACKENDS), help="default: wgpu")
 
     add = parser.add_argument_group("high to low").add_argument
-    add("--high-poly", action="append", default=[], metavar="NAME", help="an object; repeatable")
+    add(
+        "--high-poly",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="an object whose surface is baked onto its low-poly twin; repeatable",
+    )
     add("--reach", type=float, metavar="D", help="how far to look for it, in scene units")
 
     add = parser.add_argument_group("time").add_argument
@@ -36,9 +42,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--frames", metavar="A-B[:STEP]", help="bake each of these frames, to a folder")
 
     add = parser.add_argument_group("for a folder of maps").add_argument
-    add("--format", help="png (default), exr, jpeg or webp")
-    add("--packing", help="gltf (default), unity, unreal, godot or separate")
-    add("--normals", help="opengl or directx (default: what the packing's engine expects)")
+    add("--format", type=str.lower, help="png (default), exr, jpeg or webp")
+    add("--packing", type=str.lower, help="gltf (default), unity, unreal, godot or separate")
+    add("--normals", type=str.lower, help="opengl or directx (default: as the packing has them)")
     add("--quality", type=int, metavar="N", help="of JPEG and WebP, 1 to 100 (default: 95)")
     add("--height-map", action="store_true", help="also write the height")
 

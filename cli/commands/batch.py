@@ -10,7 +10,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument
     add("jobs", metavar="JOBS", help="a folder of .blend and glTF files, or a .toml job list")
-    add("-o", "--output", metavar="FOLDER", help="default: `baked`, in the folder or by the list")
+    add("-o", "--output", metavar="FOLDER", help="default: baked/, in JOBS or beside it")
     add("--name", metavar="PATTERN", help="of each output, as {input}.glb or {input}/ for maps")
     add("--force", action="store_true", help="also bake what is unchanged")
     add("--dry-run", action="store_true", help="list the jobs, and write nothing")

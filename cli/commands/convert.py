@@ -3,35 +3,37 @@
 from __future__ import annotations
 
 import argparse
-import importlib.util
 from contextlib import nullcontext
-from pathlib import Path
 
-from ...edsl.errors import ShadeloomError
-from ..console import say, silenced
-from ..options import UsageError
+from ..options import UsageError, read_path, require_blend
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE.blend", type=Path)
-    parser.add_argument("--material", metavar="NAME", required=True, help="its name in the file")
-    parser.add_argument("-o", "--output", metavar="SCRIPT.py", type=Path, required=True)
+    add = parser.add_argument
+    add("file", metavar="FILE.blend", help="the file that has the material")
+    add("--material", metavar="NAME", required=True, help="its name in the file")
+    add("-o", "--output", metavar="SCRIPT.py", required=True, help="images go to SCRIPT.npz")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if arguments.output.suffix != ".py":
-        raise UsageError(f"a script's name ends in .py, unlike {arguments.output.name!r}")
-    if importlib.util.find_spec("bpy") is None:
-        raise ShadeloomError(
-            "a .blend needs bpy: install Shadeloom's extra `blender`, on Python 3.11 or 3.13"
-        )
+    from ...bake.files import check_writable
+    from ..console import say, silenced
+
+    source, output = read_path(arguments.file), read_path(arguments.output)
+    if source.suffix.lower() != ".blend":
+        raise UsageError(f"node materials are in a .blend file, not in '{arguments.file}'")
+    if output.suffix.lower() != ".py":
+        raise UsageError(f"a script's name ends in .py, unlike {output.name!r}")
+    require_blend(source)
+    check_writable(output)
     with nullcontext() if arguments.verbose else silenced():
         from ...addon import node_script
         from ...addon.blend_file import open_blend
+        from ...addon.file_references import version_warnings
 
-        open_blend(arguments.file)
+        open_blend(source)
         script, warnings = node_script.convert(node_script.find_material(arguments.material))
-        files = node_script.save(script, arguments.output)
-    for warning in warnings:
+        files = node_script.save(script, output)
+    for warning in (*version_warnings(), *warnings):
         say(f"warning: {warning}")
     print(f"wrote {' and '.join(map(str, files))}")

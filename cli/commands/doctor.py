@@ -6,22 +6,24 @@ import argparse
 import platform
 
 from ...edsl.errors import ShadeloomError
+from ..options import BACKENDS, one_of
 from ..report import installed_version
 
-REQUIRED = ("shadeloom", "numpy", "wgpu", "pygltflib")
+REQUIRED = ("shadeloom", "numpy", "wgpu", "pygltflib", "pillow", "isal")
 # A package of each extra, and what the extra is for.
 EXTRAS = {
     "bpy": ("blender", ".blend input"),
     "cuda-bindings": ("cuda", "--backend cuda"),
     "xatlas": ("unwrap", "better UVs for meshes without sound ones"),
-    "OpenImageIO": ("formats", "EXR, JPEG and WebP output"),
+    "OpenImageIO": ("formats", "EXR, JPEG and WebP output, which bpy also gives"),
+    "distributed": ("cluster", "batch --scheduler"),
 }
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--backend",
-        choices=("wgpu", "cuda"),
+        **one_of(*BACKENDS),
         default="wgpu",
         help="the backend that must work for exit status 0 (default: %(default)s)",
     )
@@ -38,7 +40,7 @@ def run(arguments: argparse.Namespace) -> None:
         absent = f"not installed: the extra `{extra}` is for {purpose}"
         _row(package, installed_version(package) or absent)
     faults = {}
-    for backend in ("wgpu", "cuda"):
+    for backend in BACKENDS:
         try:
             _row(f"{backend} backend", f"works on {check_backend(backend)}")
         except ShadeloomError as error:

@@ -7,34 +7,31 @@ import io
 import sys
 from contextlib import redirect_stdout
 
-from ..options import MATERIAL_HELP, usage_errors
+from ..options import MATERIAL_HELP, add_set_option, one_of, read_values, usage_errors
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("material", metavar="M", help=MATERIAL_HELP)
     parser.add_argument(
-        "--target", choices=("wgsl", "osl", "cuda"), default="wgsl", help="default: %(default)s"
+        "--target", **one_of("wgsl", "osl", "cuda"), default="wgsl", help="default: %(default)s"
     )
-    parser.add_argument(
-        "--set",
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="the value of a parameter that has a Python type",
-    )
+    add_set_option(parser, "a parameter that has a Python type")
 
 
 def run(arguments: argparse.Namespace) -> None:
     from ...loading.resolve import load
-    from ...loading.values import parse_assignments
     from ...runtime.foreign import text_of
     from ...runtime.graphs.plan import Plan
+    from ..console import say
 
     with redirect_stdout(sys.stderr):  # what the script prints is no part of the source
         thing = load(arguments.material)
+        values = read_values(thing, arguments.set)
         with usage_errors():
-            fixed, _ = thing.split(parse_assignments(thing.parameters, arguments.set))
+            fixed, _ = thing.split(values)
         program = thing.program(arguments.target, **fixed)
+    if uniforms := [name for name in values if name not in fixed]:
+        say(f"warning: the source is the same for any {', '.join(uniforms)}, which a run sets")
     source = program.source if isinstance(program, Plan) else text_of(program)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")

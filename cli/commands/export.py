@@ -9,31 +9,43 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...edsl.errors import ShadeloomError
-from ..options import MATERIAL_HELP, usage_errors
+from ..options import (
+    ARTIFACTS,
+    MATERIAL_HELP,
+    add_set_option,
+    is_slashed,
+    one_of,
+    read_path,
+    read_values,
+    require_folder,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("material", metavar="M", help=MATERIAL_HELP)
     parser.add_argument("-o", "--output", required=True, metavar="BUNDLE", help="a folder or .zip")
+    add_set_option(parser, "a parameter's default, or for a Python type its only value")
     parser.add_argument(
-        "--set",
+        "--target",
         action="append",
         default=[],
-        metavar="NAME=VALUE",
-        help="a parameter's default; one of a Python type is fixed for good",
-    )
-    parser.add_argument(
-        "--target", action="append", default=[], choices=("wgsl", "cuda"), help="default: both"
+        **one_of("wgsl", "cuda"),
+        help="write only this source (default: both)",
     )
     parser.add_argument(
         "--artifact",
         action="append",
         default=[],
-        choices=("ptx", "cubin", "fatbin", "spv"),
+        **one_of(*ARTIFACTS),
         help="also compile to this; a fatbin needs nvcc, and spv needs naga or tint",
     )
     parser.add_argument(
-        "--architecture", action="append", default=[], metavar="sm_NN", help="default: sm_75"
+        "--architecture",
+        action="append",
+        default=[],
+        metavar="sm_NN",
+        type=str.lower,
+        help="the NVIDIA GPUs that artifacts are for; repeatable (default: sm_75)",
     )
     parser.add_argument("--trust-scripts", action="store_true", help="let M be native code")
 
@@ -41,18 +53,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from ...bake.files import write_file
     from ...loading.resolve import load
-    from ...loading.values import parse_assignments
     from ...runtime.bundles.container import zipped
     from ...runtime.bundles.writing import bundle_files
 
-    output = Path(os.path.expanduser(arguments.output))
+    output = read_path(arguments.output)
+    is_zip = output.suffix.lower() == ".zip" and not is_slashed(arguments.output)
+    if not is_zip:
+        require_folder(arguments.output, "a .zip")
     thing = load(arguments.material, trust=arguments.trust_scripts)
-    with usage_errors():
-        values = parse_assignments(thing.parameters, arguments.set)
+    values = read_values(thing, arguments.set)
     files = bundle_files(
         thing, values, arguments.target, arguments.artifact, arguments.architecture
     )
-    if output.suffix.lower() == ".zip":
+    if is_zip:
         write_file(output, zipped(files))
     else:
         _write_folder(output, files)

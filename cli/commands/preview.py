@@ -7,39 +7,50 @@ import os
 import sys
 from pathlib import Path
 
-from ..options import MATERIAL_HELP, UsageError, usage_errors
+from ..options import (
+    BACKENDS,
+    MATERIAL_HELP,
+    MODEL_SUFFIXES,
+    UsageError,
+    add_set_option,
+    one_of,
+    read_path,
+    read_values,
+    usage_errors,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("subject", metavar="M", help=f"{MATERIAL_HELP}, or a .glb or .gltf file")
+    add("subject", metavar="M", help=f"{MATERIAL_HELP}; or a .glb or .gltf file")
     add("-o", "--output", metavar="OUT.png", help="default: M's name, in the current folder")
-    add("--set", action="append", default=[], metavar="NAME=VALUE", help="a parameter; repeatable")
+    add_set_option(parser, "a parameter of M")
     add("--size", default="512", metavar="N", help="as 512, 1k or 800x600 (default: %(default)s)")
-    add("--samples", type=int, default=8, metavar="N", help="a pixel's (default: %(default)s)")
+    add("--samples", type=int, default=8, metavar="N", help="for each pixel (default: 8)")
     for name, way in (("azimuth", "to the right of the front"), ("elevation", "above level")):
         add(f"--{name}", type=float, default=15, metavar="DEGREES", help=f"{way} (default: 15)")
-    add("--backend", choices=("wgpu", "cuda"), default="wgpu", help="default: %(default)s")
+    add("--backend", **one_of(*BACKENDS), default="wgpu", help="default: %(default)s")
 
 
 def run(arguments: argparse.Namespace) -> None:
     from ... import preview
     from ...bake.files import check_writable, write_file
     from ...loading.resolve import load_material, split_spec
-    from ...loading.values import parse_assignments, parse_size
+    from ...loading.values import parse_size
     from ...preview.renderer import check_samples, checked_size
     from ...runtime.device import start_device
-    from ..bake_request import MODEL_SUFFIXES
     from ..console import ProgressLine, say
 
-    subject, backend = Path(os.path.expanduser(arguments.subject)), arguments.backend
+    subject, backend = read_path(arguments.subject), arguments.backend
     is_model = subject.suffix.lower() in MODEL_SUFFIXES
     named = f"{Path(split_spec(arguments.subject)[0]).stem}.png"
-    output = Path(os.path.expanduser(named if arguments.output is None else arguments.output))
+    output = read_path(named if arguments.output is None else arguments.output)
     with usage_errors():
         size = checked_size(parse_size(arguments.size))
         camera = preview.Camera(arguments.azimuth, arguments.elevation)
         check_samples(arguments.samples)
+    if subject.suffix.lower() == ".blend":
+        raise UsageError("a .blend cannot be previewed: bake it to a .glb, and preview that")
     if output.suffix.lower() != ".png":
         raise UsageError(f"OUT is a .png file, not '{arguments.output}'")
     if arguments.output is None and os.path.lexists(output):  # It may be the model's own texture.
@@ -53,8 +64,7 @@ def run(arguments: argparse.Namespace) -> None:
             scene = preview.read_model(subject)
         else:
             material = load_material(arguments.subject)
-            with usage_errors():
-                values = parse_assignments(material.parameters, arguments.set)
+            values = read_values(material, arguments.set)
             scene = preview.on_ball(material, values, size, backend=backend, progress=progress)
         options = {"camera": camera, "samples": arguments.samples, "backend": backend}
         picture = preview.render(scene, size, **options, progress=progress)

@@ -232,6 +232,10 @@ class ShaderWriter:
                 items.append(f"float {name} = {float(limit)!r}")
             elif limit is not None and abs(limit) < 2**31:
                 items.append(f"int {name} = {int(limit)}")
+        layout = parameter.layout
+        has_one_socket = layout.name in ("Vec2", "Vec3", "Color") or layout.words == 1
+        if has_one_socket and not parameter.name.isascii():
+            items.append(f"string label = {_quoted(parameter.name)}")  # OSL's own names are ASCII
         if parameter.description:
             items.append(f"string help = {_quoted(parameter.description)}")
         return f" [[ {', '.join(items)} ]]" if items else ""

@@ -22,29 +22,38 @@ from .records import Record, read_type, type_record
 FORMAT = "shadeloom-kernel"
 
 
+def sibling(path: Path, extension: str) -> Path:
+    """The file of the same stem with this extension, in upper case if it has that."""
+    if path.suffix[1:].lower() == extension:
+        return path
+    upper = path.with_suffix(f".{extension.upper()}")
+    return upper if os.path.isfile(upper) else path.with_suffix(f".{extension}")
+
+
 def siblings(path: Path) -> dict[str, Path]:
     """The files of code that share a manifest, by extension."""
-    files = {extension: path.with_suffix(f".{extension}") for extension in EXTENSIONS}
+    files = {extension: sibling(path, extension) for extension in EXTENSIONS}
     return {extension: file for extension, file in files.items() if os.path.isfile(file)}
 
 
 def read_kernel(path: Path, trust: Trust) -> tuple[dict[str, Program], str]:
     """The program of one file of code, or for a manifest, of each target. And its description."""
-    if not os.path.isfile(manifest := path.with_suffix(".json")):
+    if not os.path.isfile(manifest := sibling(path, "json")):
         raise BadBundle(f"it needs a manifest beside it, {manifest.name}")
     document = schema.parse(read_file(manifest, 1 << 20), manifest.name)
     check_version(document, FORMAT)
     schema.check(document, schema.schema()["$defs"]["kernel"], "manifest")
-    files = siblings(path) if path == manifest else {path.suffix[1:]: path}
+    files = siblings(path) if path == manifest else {path.suffix[1:].lower(): path}
     if not files:
         raise BadBundle(f"no {path.stem}.{', .'.join(EXTENSIONS)} lies beside it")
     programs: dict[str, Program] = {}
     for extension, file in files.items():
         if EXTENSIONS[extension] not in programs:  # Source comes first.
-            require_trust(path, file.name, trust)
+            name = f"{file.stem}.{extension}"
+            require_trust(path, name, trust)
             record = _filled_out(document)
             programs[EXTENSIONS[extension]] = read_program(
-                record, file.name, read_file(file), lambda _: b""
+                record, name, read_file(file), lambda _: b""
             )
     return programs, document.get("description", "")
 

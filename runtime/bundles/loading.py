@@ -73,7 +73,7 @@ Bundled = BundledMaterial | BundledKernel | BundledGraph
 
 def is_code(path: Path) -> bool:
     """Whether its name is that of a hand-written kernel, or of the manifest of one."""
-    return path.suffix[1:] in (*EXTENSIONS, "json") and not os.path.isdir(path)
+    return path.suffix[1:].lower() in (*EXTENSIONS, "json") and not os.path.isdir(path)
 
 
 def load_bundle(
@@ -113,7 +113,7 @@ def plan_of(
 
 def _handwritten(path: Path, artifact: str | None, trust: Trust) -> tuple[Bundled, str]:
     programs, description = handwritten.read_kernel(
-        path.with_suffix(f".{artifact}") if artifact else path, trust
+        handwritten.sibling(path, artifact) if artifact else path, trust
     )
     first = next(iter(programs.values()))
     signature = [{"name": each.name, "form": _form(each)} for each in first.bindings]

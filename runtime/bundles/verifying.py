@@ -30,7 +30,7 @@ def artifacts_of(path: Path, trust: Trust) -> list[str]:
     """The extensions of the artifacts that a bundle or a hand-written kernel has."""
     if is_code(path):
         found = list(handwritten.siblings(path))
-        found = [path.suffix[1:]] if path.suffix[1:] in NATIVE else found
+        found = [own] if (own := path.suffix[1:].lower()) in NATIVE else found
     else:
         path = path.parent if path.name == MANIFEST else path
         with refusing(path):

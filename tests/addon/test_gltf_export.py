@@ -368,5 +368,5 @@ def test_a_file_is_baked_without_running_its_scripts(tmp_path):
     baked.save(tmp_path / "out.gltf")
     assert_valid(tmp_path / "out.gltf")
     (tmp_path / "junk.blend").write_text("junk")
-    with pytest.raises(ShadeloomError, match="cannot open it"):
+    with pytest.raises(ShadeloomError, match="cannot open"):
         open_blend(tmp_path / "junk.blend")

@@ -89,7 +89,7 @@ def test_a_blends_images_tiles_and_libraries_count_as_inputs(tmp_path, scene, ca
     (tmp_path / "bad.blend").write_bytes((tmp_path / "good.blend").read_bytes()[:40])
     assert main(["batch", str(tmp_path), "--no-pictures", *SMALL]) == 1
     assert statuses(tmp_path) == ["failed", "baked"]
-    assert "cannot open it" in report(tmp_path)["jobs"][0]["error"]
+    assert "cannot open" in report(tmp_path)["jobs"][0]["error"]
 
     def is_skipped():
         capsys.readouterr()

@@ -1,16 +1,22 @@
 """The command, called in this process so that all tests share one worker."""
 
+import ctypes.util
 import json
+import pkgutil
+import re
+import sys
+from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pytest
 from PIL import Image
 from pygltflib import GLTF2
 from support import scene_probes
+from support.command import call, texel
 from support.validator import assert_valid
 
 from shadeloom.bake.job import Settings
+from shadeloom.cli import commands
 from shadeloom.cli.main import main
 
 SCRIPT = """from shadeloom import *
@@ -27,20 +33,7 @@ BAKE = "bake plane --material ramp.py --size 16"
 def shadeloom(tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
     Path("ramp.py").write_text(SCRIPT)
-
-    def shadeloom(line, *more, status=0):
-        found = main([*line.split(), *more])
-        captured = capfd.readouterr()
-        assert found == status, captured.err
-        assert "Traceback" not in captured.err
-        assert "fault in Shadeloom" not in captured.err
-        return captured
-
-    return shadeloom
-
-
-def texel(path):
-    return np.asarray(Image.open(path))[4, 4, :3].tolist()
+    return partial(call, capfd)
 
 
 def files():
@@ -131,6 +124,16 @@ def test_strict_turns_a_warning_into_a_failure(shadeloom):
         (f"{BAKE} -o x.glb --report ramp.py", 2, ".json"),
         ("bake gone.glb --material ramp.py -o x.glb", 1, "no file at gone.glb"),
         ("bake plane --material gone.py -o ramp.py/x.glb", 1, "cannot write"),
+        ("bak", 2, "Did you mean 'bake'"),
+        (f"{BAKE} -o x.glb --sample 1", 2, "has no option --sample. Did you mean '--samples'"),
+        (f"{BAKE} -o my ball.glb", 2, "put quotes around spaces"),
+        ("export ramp.py -o x.glb", 2, "not a .glb file"),
+        ("export ramp.py --output=", 2, "a path is empty"),
+        ("convert a.glb --material M -o m.py", 2, "in a .blend file"),
+        ("convert a.blend --material M -o m.py", 1, "no file at a.blend"),
+        ("preview a.blend", 2, "bake it to a .glb"),
+        ("emit gone.zip", 1, "no file at gone.zip"),
+        ("bake plane --material= -o x.glb", 1, "the name is empty"),
         ("emit rusty_pant", 1, "Did you mean 'rusty_paint'"),
     ],
 )
@@ -177,15 +180,61 @@ def test_doctor_bakes_on_the_adapter(shadeloom):
     assert "wgpu backend   works on " in shadeloom("doctor").out
 
 
-def test_the_help_gives_the_true_defaults_and_the_manual_has_every_option(capsys):
-    with pytest.raises(SystemExit):
-        main(["bake", "--help"])
-    words = capsys.readouterr().out.split()
+def help_of(capsys, *command):
+    with pytest.raises(SystemExit) as stop:
+        main([*command, "--help"])
+    assert stop.value.code == 0
+    return " ".join(capsys.readouterr().out.split())
+
+
+def flags_in(text):
+    return set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", text)) - {"--help", "--output", "--verbose"}
+
+
+def test_the_help_gives_the_true_defaults(capsys):
+    text = help_of(capsys, "bake")
     for default in (Settings.width, Settings.samples, Settings.margin):
-        assert f"(default: {default})" in " ".join(words)
+        assert f"(default: {default})" in text
+
+
+def test_the_manual_has_every_command_and_option_and_no_others(capsys):
     manual = (Path(__file__).parents[2] / "docs/command-line.md").read_text(encoding="utf-8")
-    flags = {word for word in words if word.startswith("--")} - {"--help", "--output"}
-    assert [flag for flag in flags if f"`{flag}" not in manual] == []
+    parts = re.split(r"^## (.+)\n", manual, flags=re.MULTILINE)
+    sections = {k: v for k, v in zip(parts[1::2], parts[2::2], strict=True) if k.islower()}
+    assert set(sections) == {each.name for each in pkgutil.iter_modules(commands.__path__)}
+    known = {name: flags_in(help_of(capsys, name).partition("options:")[0]) for name in sections}
+    known["batch"] -= known["bake"]
+    for name, text in sections.items():
+        assert flags_in(text) == known[name], name
+
+
+def test_words_may_be_in_either_case_and_verbose_may_come_first(shadeloom):
+    shadeloom(f"--verbose {BAKE} -o a --format PNG --packing Unreal --normals OpenGL")
+    described = json.loads(Path("a/plane.json").read_text())
+    assert (described["packing"], described["normals"]) == ("unreal", "opengl")
+    assert "__global__" in shadeloom("emit ramp.py --target CUDA").out
+
+
+def test_emit_says_that_a_uniform_is_not_in_the_source(shadeloom):
+    assert (
+        "warning: the source is the same for any rise" in shadeloom("emit ramp.py --set rise=1").err
+    )
+
+
+def test_a_missing_extra_is_a_failure_and_no_wrong_usage(shadeloom, monkeypatch):
+    for name in ("OpenImageIO", "bpy"):
+        monkeypatch.setitem(sys.modules, name, None)
+    assert "shadeloom[formats]" in shadeloom(f"{BAKE} -o a --format exr", status=1).err
+    Path("a.blend").touch()
+    for line in ("bake a.blend -o a.glb", "convert a.blend --material M -o m.py"):
+        assert "extra `blender`" in shadeloom(line, status=1).err
+
+
+@pytest.mark.skipif(bool(ctypes.util.find_library("cuda")), reason="this machine has CUDA")
+@pytest.mark.parametrize("line", [f"{BAKE} -o a.glb", "preview ramp.py --size 16", "doctor"])
+def test_cuda_without_a_gpu_is_an_error(shadeloom, line):
+    assert "needs an NVIDIA GPU" in shadeloom(f"{line} --backend cuda", status=1).err
+    assert files() == ["ramp.py"]
 
 
 def test_a_real_model_keeps_its_hierarchy_and_animation(shadeloom, corpus):

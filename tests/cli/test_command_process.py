@@ -17,6 +17,17 @@ from shadeloom import *
 def slow(sh, s: Surface) -> PBR:
     time.sleep(60)
 """
+UNTIDY = """import atexit, threading
+from shadeloom import *
+
+log = open("log.txt", "w")
+atexit.register(log.write, "atexit")
+threading.Thread(target=lambda: (threading.main_thread().join(), log.write("thread, "))).start()
+
+@material
+def untidy(sh, s: Surface) -> PBR:
+    return PBR(roughness=s.uv.x)
+"""
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses signals and pseudo-terminals")
 
 
@@ -63,15 +74,38 @@ def test_without_an_adapter_one_message_says_what_to_install(tmp_path):
     assert run("doctor", tmp_path, **hidden).returncode == 1
 
 
+@pytest.mark.parametrize("line", ["--help", "--version", "presets", "bake --help", "batch"])
+def test_what_computes_nothing_imports_no_large_library(tmp_path, line):
+    log = run(line, tmp_path, PYTHONPROFILEIMPORTTIME="1").stderr
+    imported = {row.rpartition("|")[2].strip() for row in log.splitlines()}
+    assert "argparse" in imported
+    assert not imported & {"numpy", "wgpu", "bpy", "pygltflib", "PIL"}
+
+
+@posix_only
+def test_accents_work_in_an_ascii_locale(tmp_path):
+    script = (
+        "from shadeloom import *\n@material\ndef métal(sh, s: Surface, é: Float = 0.0) -> PBR:\n"
+    )
+    (tmp_path / "é.py").write_text(script + "    return PBR(roughness=é)", encoding="utf-8")
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = run("export é.py:métal --set é=0.5 --target wgsl -o é.zip", tmp_path, **locale)
+    assert done.stdout.startswith("wrote é.zip"), done.stderr
+
+
 def test_a_blend_bakes_without_a_word_from_blender(scene, tmp_path):
     import bpy
 
     bpy.ops.mesh.primitive_plane_add()
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "Floor.blend"), compress=True, copy=True)
-    done = run(
-        "bake Floor.blend --material rusty_paint --size 16 -o o.glb --report r.json", tmp_path
-    )
+    (tmp_path / "untidy.py").write_text(UNTIDY)
+    (temporary := tmp_path / "temporary").mkdir()
+    line = "bake Floor.blend --material untidy.py --size 16 -o o.glb --report r.json"
+    done = run(line, tmp_path, TMPDIR=str(temporary), PYTHONUNBUFFERED="")
     assert done.returncode == 0, done.stderr
+    # The process ends without Blender's teardown, and must do all else that an exit does.
+    assert (tmp_path / "log.txt").read_text() == "thread, atexit"
+    assert list(temporary.iterdir()) == []
     assert done.stdout.startswith("wrote o.glb")
     assert len(done.stdout.splitlines()) == 1
     own = ("adapter: ", "note: ")

@@ -100,7 +100,7 @@ def test_refusals_say_why_and_change_nothing(run):
         ("copy_image", "source=Lost", {}, "its file is missing"),
         ("fill", f"color={'a' * 60}", {"frames": "1-2"}, "63 bytes"),
         ("fill", "", {"width": 10**6}, "16384 pixels a side"),
-        ("fill", "", {"directory": "//here"}, "Save the .blend file first"),
+        ("fill", "", {"directory": "//here"}, "is not saved yet"),
         ("clock", "", {"frames": "5-2"}, "1-24"),
         ("displace", "scale=-1", {}, "scale must be from"),
         ("rusty_paint", "", {}, "is a material"),
