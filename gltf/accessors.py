@@ -23,7 +23,6 @@ _DTYPES: dict[int, np.dtype[Any]] = {
 }
 _COMPONENT_TYPES = {dtype: number for number, dtype in _DTYPES.items()}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT2": 4, "MAT3": 9, "MAT4": 16}
-_MAX_UNSTORED = 1 << 24  # elements of an accessor without data, whose size the file does not bound
 
 
 def read_stored(document: Document, index: int) -> Array:
@@ -35,10 +34,8 @@ def read_stored(document: Document, index: int) -> Array:
         raise ShadeloomError(f"/accessors/{index} holds small-integer matrices: store floats")
     if "bufferView" in accessor:
         rows = _rows(document, index, accessor, dtype, (count, width))
-    elif count <= _MAX_UNSTORED:
-        rows = np.zeros((count, width), dtype)
     else:
-        raise Malformed(f"/accessors/{index} has {count} elements and no data")
+        rows = np.zeros((count, width), dtype)
     if sparse := accessor.get("sparse"):
         index_type = _DTYPES[sparse["indices"]["componentType"]]
         where = _rows(document, index, sparse["indices"], index_type, (sparse["count"], 1))[:, 0]
@@ -62,7 +59,10 @@ def read_floats(document: Document, index: int, width: int | None = None) -> Flo
 def add_vectors(document: Document, rows: Array, *, bounded: bool = False) -> int:
     """Store a vertex attribute of floats. Positions must be `bounded`."""
     accessor = pygltflib.Accessor(type=f"VEC{rows.shape[1]}")
-    return _add_attribute(document, accessor, rows.astype("<f4"), bounded)
+    values = rows.astype("<f4")
+    if bounded and not np.isfinite(values).all():
+        raise Malformed("a mesh or its morph target has vertices at NaN or near infinity")
+    return _add_attribute(document, accessor, values, bounded)
 
 
 def add_selection(document: Document, index: int, vertices: Array) -> int:

@@ -32,6 +32,7 @@ class Model:
 
     Each mesh gets its own set of maps. With `atlas`, all share one. A `density` in texels for each
     scene unit chooses their size. `high_poly` names the nodes or meshes whose surface others take.
+    With `trust_paths`, its URIs may name files outside its folder.
     """
 
     def __init__(
@@ -42,13 +43,14 @@ class Model:
         density: float = 0.0,
         high_poly: Sequence[str] = (),
         reach: float = 0.0,
+        trust_paths: bool = False,
     ) -> None:
         self._path, self._density = Path(source), density
         self._needs = Needs(atlas=atlas, high_poly=tuple(high_poly), reach=reach)
         self._latest: tuple[Needs, Layout] | None = None
         self._directed: WeakSet[Material] = WeakSet()
         with naming(self._path):
-            self._document = open_model(source)
+            self._document = open_model(source, trust_paths)
 
     def bake(
         self,
@@ -97,7 +99,7 @@ class Model:
             (part,) = self._parts(layout, members, material, values)
             found = bake_vertices(part, settings, share_of(progress, number * share, share))
             colors, maps[name], modes[name] = for_gltf(found)
-            write_colors(layout, name, members.members[0], colors)
+            write_colors(layout, name, members.members[0], colors, maps[name])
         return BakedModel(layout, maps, material.name, modes)
 
     def _needs_of(self, material: Material, values: Mapping[str, Any], **more: Any) -> Needs:
@@ -132,6 +134,9 @@ def bake_model(
     settings: Settings | None = None,
     progress: Progress | None = None,
     atlas: bool = False,
+    *,
+    trust_paths: bool = False,
 ) -> BakedModel:
     """Read a `Model`, and bake it once."""
-    return Model(source, atlas=atlas).bake(material, values, settings, progress)
+    model = Model(source, atlas=atlas, trust_paths=trust_paths)
+    return model.bake(material, values, settings, progress)

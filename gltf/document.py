@@ -6,20 +6,19 @@ extras, and its loader opens any path that a file names. What is added is built 
 
 from __future__ import annotations
 
-import base64
 import copy
 import json
 import math
-import os
 import struct
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, unquote_to_bytes
 
 import pygltflib
 
 from ..edsl.errors import ShadeloomError
-from .schema import REFERENCES, Json, Malformed, check, is_understood, references
+from .limits import check_counts, check_depth
+from .schema import REFERENCES, Json, Malformed, check, is_understood, places, references
+from .uris import embedded, locate, read_file
 
 GLB_HEADER = struct.Struct("<4sII")
 CHUNK_HEADER = struct.Struct("<I4s")
@@ -30,13 +29,22 @@ _VIEW_COMPRESSION = ("EXT_meshopt_compression", "KHR_meshopt_compression")
 class Document:
     """Checked JSON, with the bytes of each buffer view."""
 
-    def __init__(self, root: Json, folder: Path | None = None, blob: memoryview | None = None):
+    def __init__(
+        self,
+        root: Json,
+        folder: Path | None = None,
+        blob: memoryview | None = None,
+        trust_paths: bool = False,
+    ) -> None:
+        check_depth(root)
+        _check_version(root)
         check(root)
-        _check_readable(root)
+        _check_extensions(root)
         self.root = root
         self.folder = folder
+        self._trust_paths = trust_paths
         self.source: Path | None = None
-        self.companions: set[Path] = set()  # the other files that were read
+        self.companions: dict[Path, bytes] = {}  # the other files that were read
         self.views = self._read_views(blob)
         self.note_references()
 
@@ -45,15 +53,15 @@ class Document:
         return cls({"asset": plain(pygltflib.Asset(generator="Shadeloom"))})
 
     @classmethod
-    def load(cls, path: Path) -> Document:
+    def load(cls, path: Path, trust_paths: bool = False) -> Document:
         """Read a .glb or a .gltf, whatever its name."""
-        document = cls.parse(_read(path), path.parent)
+        document = cls.parse(read_file(path), path.parent, trust_paths)
         document.source = path.resolve()
         return document
 
     @classmethod
-    def parse(cls, data: bytes, folder: Path | None = None) -> Document:
-        """Read a file's bytes. Other files that it names must lie in `folder`."""
+    def parse(cls, data: bytes, folder: Path | None = None, trust_paths: bool = False) -> Document:
+        """Read a file's bytes. Other files that it names must lie in `folder`, unless trusted."""
         text, blob = _chunks(data) if data[:4] == pygltflib.MAGIC else (data, None)
         try:
             root = json.loads(text.rstrip(b"\0"), parse_float=_finite, parse_constant=_finite)
@@ -61,7 +69,7 @@ class Document:
             if data.startswith(b"version https://git-lfs"):
                 raise ShadeloomError("it is a Git LFS pointer: run `git lfs pull`") from error
             raise Malformed(f"its JSON cannot be read ({error})") from error
-        return cls(root, folder, blob)
+        return cls(root, folder, blob, trust_paths)
 
     def copy(self) -> Document:
         """One that can be changed without changing this. The bytes are shared."""
@@ -95,25 +103,13 @@ class Document:
         return {owner[key] for owner, key, _ in references(self.root, collection)}
 
     def fetch(self, uri: str) -> bytes:
-        """The bytes behind a data URI, or of a file in or below the model's folder."""
-        if uri[:5].lower() == "data:":
-            kind, _, payload = uri.partition(",")
-            try:
-                data = unquote_to_bytes(payload)
-                return base64.b64decode(data) if kind.endswith(";base64") else data
-            except ValueError as error:
-                raise Malformed("a data URI is damaged") from error
-        name = unquote(uri).replace("\\", "/")
-        # Judged as text first: on Windows, even resolving //host/share calls that host.
-        if self.folder and name.isprintable() and ":" not in name and not name.startswith("/"):
-            path = Path(os.path.realpath(self.folder / name))
-            if path.is_relative_to(os.path.realpath(self.folder)):
-                self.companions.add(path)
-                return _read(path)
-        raise ShadeloomError(
-            f"it refers to {uri[:200]!r}, outside its folder: copy that file beside it and "
-            "mend the URI, or export a .glb"
-        )
+        """The bytes behind a URI. A file is read once, however often it is named."""
+        if (data := embedded(uri)) is not None:
+            return data
+        path = locate(uri, self.folder, self._trust_paths)
+        if path not in self.companions:
+            self.companions[path] = read_file(path)
+        return self.companions[path]
 
     def _read_views(self, blob: memoryview | None) -> list[memoryview]:
         buffers: dict[int, memoryview] = {}
@@ -134,6 +130,9 @@ class Document:
                 raise Malformed(f"/bufferViews/{number} reaches past the end of its buffer")
             for name in _VIEW_COMPRESSION:
                 remove_extension(view, name)
+        check_counts(
+            self.root, sum({id(data.obj): len(data) for data in buffers.values()}.values())
+        )
         return views
 
 
@@ -154,22 +153,20 @@ def remove_extension(owner: Json, name: str) -> bool:
     return True
 
 
-def _check_readable(root: Json) -> None:
-    if not (version := root["asset"]["version"]).startswith("2."):
-        raise ShadeloomError(f"it is glTF {version[:20]}: convert it to glTF 2.0")
+def _check_version(root: Json) -> None:
+    """Before all else, since another version may have another form."""
+    for key in ("version!", "minVersion"):
+        for asset, name, _ in places(root, f"asset!/{key}"):
+            version = str(asset[name])
+            if not (version.startswith("2.") if name == "version" else version == "2.0"):
+                raise ShadeloomError(f"it is glTF {version[:20]}: convert it to glTF 2.0")
+
+
+def _check_extensions(root: Json) -> None:
     if unread := [name for name in root.get("extensionsRequired", ()) if not is_understood(name)]:
         raise ShadeloomError(
             f"it requires {', '.join(unread)}, which cannot be read: export it without"
         )
-
-
-def _read(path: Path) -> bytes:
-    try:
-        if path.exists() and not path.is_file():
-            raise ShadeloomError(f"cannot read {path}: it is not a file")
-        return path.read_bytes()
-    except OSError as error:
-        raise ShadeloomError(f"cannot read {path}: {error.strerror}") from error
 
 
 def _chunks(data: bytes) -> tuple[bytes, memoryview | None]:

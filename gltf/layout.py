@@ -14,6 +14,7 @@ from ..bake.atlas import pack_atlas
 from ..bake.dependence import Dependence
 from ..bake.files import distinct_names
 from ..bake.job import Occluder
+from ..bake.maps import Maps
 from ..bake.mesh import Mesh
 from ..bake.shapes import SHAPES
 from ..bake.topology import Array, area_vectors, uv_areas
@@ -127,10 +128,10 @@ class _Item:
         )
 
 
-def open_model(source: Path | str) -> Document:
+def open_model(source: Path | str, trust_paths: bool = False) -> Document:
     """A file, or the shape that a string names."""
     if not (isinstance(source, str) and source in SHAPES):
-        return Document.load(Path(source))
+        return Document.load(Path(source), trust_paths)
     mesh, document = SHAPES[source](), Document.empty()
     primitive = pygltflib.Primitive(
         attributes=pygltflib.Attributes(
@@ -309,28 +310,37 @@ def _write(layout: Layout, item: _Item) -> None:
             # Many engines read textures through the first set only, so the new UVs take its place.
             added["TEXCOORD_0"], layout.new_uvs = uv, True
             if "TEXCOORD_0" in attributes:
-                sets = (f"TEXCOORD_{k}" for k in range(len(attributes) + 1))
-                free = next(name for name in sets if name not in attributes)
+                free = _free_name(primitive, "TEXCOORD_0")
                 _rename(primitive, "TEXCOORD_0", free)
                 layout.note(item.name, f"the old UVs are now {free}")
         _clear_looks(layout, item.name, primitive)
         write_primitive(layout.document, item.geometry, number, added)
 
 
-def write_colors(layout: Layout, name: str, member: Member, colors: Array) -> None:
+def write_colors(layout: Layout, name: str, member: Member, colors: Array, maps: Maps) -> None:
     """Give a member's primitives COLOR_0, from RGBA at the vertices of its mesh."""
+    added = {"COLOR_0": colors}
+    if maps.constants["anisotropy"]:  # Its extension demands a tangent space.
+        added["TANGENT"] = to_gltf(member.mesh.tangents)
     for number in member.numbers:
         _clear_looks(layout, name, member.geometry.primitives[number])
-        write_primitive(layout.document, member.geometry, number, {"COLOR_0": colors})
+        write_primitive(layout.document, member.geometry, number, added)
 
 
 def _clear_looks(layout: Layout, name: str, primitive: Json) -> None:
     if colors := [old for old in primitive["attributes"] if old.startswith("COLOR_")]:
         for old in colors:
-            _rename(primitive, old, f"_{old}")
+            _rename(primitive, old, _free_name(primitive, f"_{old}"))
         layout.note(name, "COLOR_n is now _COLOR_n, or viewers would tint the bake")
     if remove_extension(primitive, "KHR_materials_variants"):
         layout.note(name, "material variants were replaced too")
+
+
+def _free_name(primitive: Json, wish: str) -> str:
+    """The wished name, or else the same with the first number that no attribute has."""
+    taken, stem = primitive["attributes"], wish.rpartition("_")[0]
+    names = (wish, *(f"{stem}_{k}" for k in range(len(taken) + 1)))
+    return next(name for name in names if name not in taken)
 
 
 def _rename(primitive: Json, old: str, new: str) -> None:

@@ -47,7 +47,7 @@ def to_files(document: Document, path: Path) -> dict[Path, Content]:
     if blob := _join_views(root, views):
         files[file := path.with_suffix(".bin")] = blob
         root["buffers"][0]["uri"] = quote(file.name, errors="surrogateescape")
-    taken = document.companions.intersection(map(Path.resolve, files))
+    taken = document.companions.keys() & map(Path.resolve, files)
     if taken and path.resolve() != document.source:
         raise ShadeloomError(f"cannot write {min(taken)}: the input needs it. Choose another name")
     return files | {path: json.dumps(root, indent=1, allow_nan=False).encode() + b"\n"}

@@ -16,6 +16,7 @@ from .accessors import read_floats
 from .axes import matrix_to_blender
 from .document import Document
 from .geometry import read_attribute, read_geometry, to_mesh
+from .limits import check_triangles
 from .schema import Json, Malformed
 
 _AT_REST = {"translation": (0.0, 0.0, 0.0), "rotation": (0.0, 0.0, 0.0, 1.0), "scale": (1.0,) * 3}
@@ -40,12 +41,17 @@ class Placement(NamedTuple):
     node: int
 
 
-def read_scene(path: Path | str) -> list[Instance]:
+def read_scene(path: Path | str, *, trust_paths: bool = False) -> list[Instance]:
     """The triangles of the default scene, at rest: morphs and animation are not applied."""
     with naming(Path(path)):
-        document = Document.load(Path(path))
-        shown = [place for place in placements(document) if place.shown]
-        parts = {index: _parts(document, index) for index in {place.mesh for place in shown}}
+        return instances(Document.load(Path(path), trust_paths))
+
+
+def instances(document: Document) -> list[Instance]:
+    """See `read_scene`."""
+    shown = [place for place in placements(document) if place.shown]
+    check_triangles(document.root, (place.mesh for place in shown))
+    parts = {index: _parts(document, index) for index in {place.mesh for place in shown}}
     return [
         Instance(place.name, mesh, place.matrix, material)
         for place in shown
@@ -63,15 +69,15 @@ def placements(document: Document) -> list[Placement]:
         Placement(
             node.get("name") or f"node_{index}",
             node["mesh"],
-            matrix_to_blender(matrix),
+            matrix,
             tops[index] in shown,
             index,
         )
         for index, node in enumerate(nodes)
         if "mesh" in node
-        for matrix in _mesh_matrices(document, index, world)
+        for matrix in matrix_to_blender(_mesh_matrices(document, index, world))
     ]
-    if not all((np.abs(place.matrix) < 1e18).all() for place in found):
+    if not (np.abs([place.matrix for place in found]) < 1e18).all():
         raise Malformed("a node's transform is NaN or near infinity")
     return sorted(found, key=lambda place: not place.shown)
 

@@ -109,20 +109,27 @@ def references(root: Json, collection: str) -> Iterator[Place]:
 
 
 def check(root: Any) -> None:
-    """Refuse JSON that the rest of this package could trip over."""
+    """Refuse JSON that the rest of this package could trip over. Integers become ints."""
     for (wanted, accepts), paths in _FIELDS:
         for path in paths.split():
             for owner, key, pointer in places(root, path):
-                if not accepts(owner[key]):
+                if not (accepts(owner[key]) or accepts(_made_int(owner, key))):
                     raise Malformed(f"{pointer} must be {wanted}")
     for collection in REFERENCES:
         count = len(root.get(collection, ()))
         for owner, key, pointer in references(root, collection):
-            if not (_is_count(owner[key]) and owner[key] < count):
+            if not (_is_count(_made_int(owner, key)) and owner[key] < count):
                 raise Malformed(f"{pointer} must be the index of one of the {count} {collection}")
 
 
 _Kind = tuple[str, Callable[[Any], bool]]
+
+
+def _made_int(owner: Any, key: Any) -> Any:
+    """glTF allows an integer to be written as 4.0 or 4e0."""
+    if type(owner[key]) is float and owner[key].is_integer():
+        owner[key] = int(owner[key])
+    return owner[key]
 
 
 def _is_count(value: Any) -> bool:

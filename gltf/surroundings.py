@@ -12,6 +12,7 @@ from ..bake.topology import Array
 from ..edsl.errors import ShadeloomError
 from .document import Document
 from .geometry import Geometry, read_attribute, read_geometry, to_mesh
+from .limits import check_triangles
 from .scene import Placement, placements
 
 
@@ -42,16 +43,22 @@ class Surroundings:
         pairs = pair({k: self._box([p]) for k, p in lows.items()}, boxes, reach, best_only=True)
         for node, found in pairs.items():
             places = [place for name in found for place in named[name]]
+            check_triangles(self._document.root, (place.mesh for place in places))
             meshes = {index: self._mesh(index, attributes) for index in {p.mesh for p in places}}
             self.high[node] = [High(meshes[place.mesh], place.matrix) for place in places]
             self.notes.append((lows[node].name, f"takes the surface of {', '.join(found)}"))
 
     def occluders(self) -> list[Occluder]:
         """The default scene, but for the low-poly meshes, which would hide the high-poly ones."""
-        return [
-            Occluder(geometry.positions, geometry.triangles, place.matrix)
+        places = [
+            place
             for place in self._places
             if (place.shown or place.node in self.high_nodes) and place.node not in self.high
+        ]
+        check_triangles(self._document.root, (place.mesh for place in places))
+        return [
+            Occluder(geometry.positions, geometry.triangles, place.matrix)
+            for place in places
             if (geometry := self._read(place.mesh))
         ]
 

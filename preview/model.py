@@ -10,21 +10,24 @@ from ..bake.mesh import Mesh
 from ..bake.tangents import build_mesh
 from ..bake.topology import Array
 from ..gltf.document import Document
-from ..gltf.scene import naming, read_scene
+from ..gltf.scene import instances, naming
 from .model_looks import ModelLook, ModelLooks
 from .scene import Piece, Scene
 
 
-def read_model(path: Path | str) -> Scene:
-    """The default scene of a .glb or a .gltf, at rest, with its own materials."""
-    instances = read_scene(path)
+def read_model(path: Path | str, *, trust_paths: bool = False) -> Scene:
+    """The default scene of a .glb or a .gltf, at rest, with its own materials.
+
+    With `trust_paths`, its URIs may name files outside its folder.
+    """
     with naming(Path(path)):
-        looks = ModelLooks(Document.load(Path(path)))
+        document = Document.load(Path(path), trust_paths)
+        shown, looks = instances(document), ModelLooks(document)
         dressed: dict[Mesh, Piece] = {}
-        for instance in instances:
+        for instance in shown:
             if instance.mesh not in dressed:
                 dressed[instance.mesh] = _dressed(instance.mesh, looks.get(instance.material))
-        pieces = [dressed[each.mesh]._replace(matrix=each.matrix) for each in instances]
+        pieces = [dressed[each.mesh]._replace(matrix=each.matrix) for each in shown]
         return Scene(pieces, list(looks.warnings))
 
 

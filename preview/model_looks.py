@@ -176,7 +176,9 @@ def _decoded(data: bytes, name: str) -> Array:
             is_deep_grey = file.mode.startswith("I")  # Pillow would clip it, and not scale it.
             image = Image.fromarray((np.asarray(file) >> 8).astype("u1")) if is_deep_grey else file
             channels = image.convert("RGBA").split()
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+    except Image.DecompressionBombError as error:
+        raise ShadeloomError(f"{name} has too many pixels to show: scale it down") from error
+    except (OSError, ValueError, SyntaxError) as error:
         raise ShadeloomError(f"{name} is not a PNG, JPEG or WebP file that can be read") from error
     # One by one, since Pillow weighs colours by alpha, which in a map may hold anything.
     steps = tuple(math.ceil(side / _WIDEST_IMAGE) for side in image.size)

@@ -6,7 +6,7 @@ from support.validator import assert_valid
 from shadeloom import *
 from shadeloom.bake.job import Settings
 from shadeloom.edsl.errors import ShadeloomError
-from shadeloom.gltf.bake import bake_model
+from shadeloom.gltf.bake import Model, bake_model
 
 SMALL = Settings(64, 64, samples=1)
 
@@ -76,3 +76,32 @@ def test_models_that_cannot_be_baked_are_refused_by_name(tmp_path):
     b.show(*(b.quad() for _ in range(5)))
     with pytest.raises(ShadeloomError, match="5 sets of maps"):
         bake_model(b.save(tmp_path / "a.gltf"), probe, {}, Settings(16384, 16384))
+
+
+def test_vertex_colours_bring_the_tangents_that_anisotropy_demands(tmp_path):
+    @material
+    def brushed(sh, s: Surface) -> PBR:
+        return PBR(base_color=Color(s.uv.x), anisotropy=0.5)
+
+    (path,) = Model("cube").bake_vertices(brushed).save(tmp_path / "a.glb")
+    assert Glb(path).root["extensionsUsed"] == ["KHR_materials_anisotropy"]
+    assert_valid(path, allow_warnings=False)
+
+
+def test_a_second_bake_keeps_the_colours_that_the_first_set_aside(tmp_path):
+    @material
+    def red(sh, s: Surface) -> PBR:
+        return PBR(base_color=Color(1, 0, 0))
+
+    b = Builder()
+    quad = b.quad()
+    quad["attributes"]["COLOR_0"] = b.accessor(QUAD)
+    b.show(quad)
+    path = b.save(tmp_path / "a.gltf")
+    for _ in range(2):
+        (path,) = Model(path).bake_vertices(red).save(tmp_path / "a.glb")
+    glb = Glb(path)
+    attributes = glb.root["meshes"][0]["primitives"][0]["attributes"]
+    assert (glb.array(attributes["_COLOR_0"]) == QUAD).all()
+    assert (glb.array(attributes["_COLOR_1"]) == (1, 0, 0, 1)).all()
+    assert_valid(path)

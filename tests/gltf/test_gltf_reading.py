@@ -1,18 +1,12 @@
-import copy
 import json
-import random
-import struct
-from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
-from support.models import QUAD, QUAD_NORMALS, QUAD_UV, Builder, make_maps
+from support.models import QUAD, QUAD_NORMALS, QUAD_UV, Builder, Glb
 
 from shadeloom.edsl.errors import ShadeloomError
-from shadeloom.gltf.document import Document
-from shadeloom.gltf.finish import add_tangents
-from shadeloom.gltf.layout import Needs, lay_out, open_model
-from shadeloom.gltf.model import BakedModel
+from shadeloom.gltf.layout import open_model
 from shadeloom.gltf.save import to_files
 from shadeloom.gltf.scene import read_scene
 
@@ -109,6 +103,10 @@ def test_the_scene_has_gpu_instances_and_nothing_from_other_scenes(tmp_path):
     [
         (lambda r: r.update(extensionsRequired=["KHR_draco_mesh_compression"]), "requires KHR_dra"),
         (lambda r: r["asset"].update(version="1.0"), "glTF 1.0"),
+        (lambda r: r.update(asset={"version": "1.0"}, meshes={}), "glTF 1.0"),
+        (lambda r: r["asset"].update(version="2.1", minVersion="2.1"), "glTF 2.1"),
+        (lambda r: r["accessors"][0].update(count=3.5), "count must be a whole number"),
+        (lambda r: r["accessors"][0].update(count=5), "/accessors/0 does not fit its"),
         (lambda r: r["nodes"][0].update(children=[0]), "own ancestor"),
         (lambda r: r["nodes"][0].update(mesh=-1), "/nodes/0/mesh"),
         (lambda r: r["accessors"][0].update(count=10**12), "/accessors/0 does not fit"),
@@ -127,69 +125,15 @@ def test_a_bad_file_is_refused_with_the_cause(tmp_path, change, message):
         read_scene(path)
 
 
-def test_uris_stay_inside_the_folder(tmp_path):
-    b = Builder()
-    b.show(b.quad())
-    (folder := tmp_path / "model" / "sub é").mkdir(parents=True)
-    (folder / "a.bin").write_bytes(b.blob)
-    (outside := tmp_path / "a.bin").write_bytes(b.blob)
-    (folder / "link.bin").symlink_to(outside)
-
-    def read(uri):
-        b.root["buffers"] = [{"byteLength": len(b.blob), "uri": uri}]
-        return read_scene(b.save(folder.parent / "a.gltf"))
-
-    assert len(read("sub%20%C3%A9/a.bin")) == 1
-    for uri in (
-        "../a.bin",
-        "%2e%2e/a.bin",
-        "..\\a.bin",
-        "sub é/link.bin",
-        str(outside),
-        outside.as_uri(),
-    ):
-        with pytest.raises(ShadeloomError, match="outside its folder"):
-            read(uri)
-
-
-def slots(value):
-    keys = value if isinstance(value, dict) else range(len(value)) if type(value) is list else ()
-    for key in keys:
-        yield value, key
-        yield from slots(value[key])
-
-
-def bake_blank(path):
-    read_scene(path)
-    layout = lay_out(open_model(path), Needs(64))
-    model = BakedModel(layout, dict.fromkeys(layout.sets, make_maps(varying=["normal"])), "m")
-    model.files("a.gltf")
-    add_tangents(Document.parse(*model.files("a.glb").values()))
-
-
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")
-def test_damaged_files_end_in_a_result_or_a_refusal(tmp_path):
-    b = Builder()
-    material = b.add("materials", normalTexture=b.texture(0)[0], extensions={"X_y": {"a": 1}})
-    b.show(b.quad(material=material, targets=[{"POSITION": b.accessor(QUAD)}]), scale=[1, 2, 3])
-    sound = b.json()
-    path = b.save(tmp_path / "fuzz.gltf")
-    glb = b"".join(*to_files(open_model(path), tmp_path / "fuzz.glb").values())
-    (json_length,) = struct.unpack_from("<I", glb, 12)
-    junk = [None, -1, 0, 1, 2, 3, 0.5, 10**30, "", "VEC2", [], {}, [1], {"a": 1}, True, 5121]
-    dice, finished = random.Random(1), 0
-    for turn in range(400):
-        if turn % 4:
-            owner, key = dice.choice(list(slots(root := copy.deepcopy(sound))))
-            owner[key] = dice.choice(junk)
-            if dice.random() < 0.2:
-                del owner[key]
-            data = json.dumps(root).encode()
-        else:
-            data = bytearray(glb if turn % 16 else glb[: dice.randrange(21, len(glb))])
-            data[dice.choice([dice.randrange(20), (json_length + turn // 2) % len(data)])] ^= 0x7F
-        path.write_bytes(data)
-        with suppress(ShadeloomError):
-            bake_blank(path)
-            finished += 1
-    assert 20 < finished < 300
+def test_integers_may_be_written_as_decimals(tmp_path):
+    path = every_storage().save(tmp_path / "a.gltf")
+    plain = to_files(open_model(path), Path("a.glb"))
+    root = json.loads(path.read_text())
+    for name in ("scenes", "meshes", "accessors", "bufferViews"):
+        root[name] = json.loads(json.dumps(root[name]), parse_int=float)
+    path.write_text(json.dumps(root))
+    assert '"count": 4.0' in path.read_text()
+    assert len(read_scene(path)) == 6
+    decimal = to_files(open_model(path), Path("a.glb"))
+    first, second = (Glb(b"".join(*files.values())) for files in (plain, decimal))
+    assert (first.root, first.blob) == (second.root, second.blob)

@@ -101,7 +101,8 @@ class Glb:
     def picture(self, texture):
         """Top row first."""
         image = self.root["images"][self.root["textures"][texture["index"]]["source"]]
-        return np.array(Image.open(io.BytesIO(self.view(image["bufferView"]))))
+        file = Image.open(io.BytesIO(self.view(image["bufferView"])))
+        return np.array(file.convert() if file.mode == "P" else file)
 
 
 def make_maps(size=8, dtype=np.uint8, varying=(), scales=None, height=None, **constants):

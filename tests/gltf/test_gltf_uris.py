@@ -1,0 +1,134 @@
+"""A file's URIs reach no network, and no file outside its folder unless the user allows it."""
+
+import io
+import os
+import socket
+
+import pytest
+from PIL import Image
+from support.models import Builder
+
+from shadeloom.edsl.errors import ShadeloomError
+from shadeloom.gltf.document import Document
+from shadeloom.gltf.save import to_files
+from shadeloom.gltf.scene import read_scene
+from shadeloom.preview import read_model
+
+
+def picture():
+    Image.new("RGB", (2, 2), "red").save(file := io.BytesIO(), "png")
+    return file.getvalue()
+
+
+def model(path, buffer=None, image=None):
+    """A quad, with a line whose texture outlives a bake. Also gives its buffer's bytes."""
+    b = Builder()
+    b.show(b.quad())
+    if image:
+        texture = {"index": b.add("textures", source=b.add("images", uri=image))}
+        material = b.add("materials", emissiveTexture=texture)
+        b.show(b.quad(material=material), b.quad(material=material, mode=1))
+    if buffer:
+        b.root["buffers"] = [{"byteLength": len(b.blob), "uri": buffer}]
+    return b.save(path), b.blob
+
+
+@pytest.fixture
+def inside(tmp_path):
+    """The path for a model, one folder below its buffer and its image."""
+    (folder := tmp_path / "model").mkdir()
+    (tmp_path / "a.bin").write_bytes(model(folder / "a.gltf")[1])
+    (tmp_path / "a.png").write_bytes(picture())
+    (folder / "up").symlink_to(tmp_path)
+    for name in ("a.bin", "a.png"):
+        (folder / f"link_{name}").symlink_to(tmp_path / name)
+    return folder / "a.gltf"
+
+
+@pytest.mark.parametrize(
+    "way",
+    [
+        *("../", "%2e%2E/", "..%2f", "..\\", "..%5C", "none/../../", "link_", "up/"),
+        *("{root}/", "file://{root}/", "FILE://localhost{root}/", "file:{root}/", "%2F{bare}/"),
+    ],
+)
+def test_a_file_outside_the_folder_is_read_only_on_trust(inside, way):
+    root = inside.parents[1].as_posix()
+    way = way.format(root=root, bare=root[1:])
+    for read, uris in (
+        (read_scene, {"buffer": f"{way}a.bin"}),
+        (read_model, {"image": f"{way}a.png"}),
+    ):
+        model(inside, **uris)
+        with pytest.raises(ShadeloomError, match=r"outside its folder.*--trust-paths"):
+            read(inside)
+        assert read(inside, trust_paths=True)
+
+
+@pytest.mark.parametrize("name", ["out.glb", "out.gltf"])
+def test_saving_copies_no_file_from_outside_without_trust(inside, name):
+    model(inside, image="../a.png")
+    with pytest.raises(ShadeloomError, match="outside its folder"):
+        to_files(Document.load(inside), inside.with_name(name))
+    files = to_files(Document.load(inside, trust_paths=True), inside.with_name(name))
+    assert any(picture() in pieces for pieces in files.values())
+
+
+@pytest.mark.parametrize("trust", [False, True])
+def test_no_uri_reaches_the_network(inside, trust):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        host = f"127.0.0.1:{server.getsockname()[1]}"
+        for start in (
+            "http://",
+            "HTTPS://",
+            "ftp://",
+            "//",
+            "\\\\",
+            "%2F%2F",
+            "file://",
+            "file:////",
+        ):
+            for kind in ("buffer", "image"):
+                model(inside, **{kind: f"{start}{host}/a"})
+                with pytest.raises(ShadeloomError, match="nothing is fetched from the network"):
+                    read_model(inside, trust_paths=trust)
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+
+
+@pytest.mark.parametrize(
+    ("uri", "name"),
+    [
+        ("sub%20%C3%A9/a.bin", "sub é/a.bin"),
+        ("sub é\\a.bin", "sub é/a.bin"),
+        ("./a%2520b%23.bin", "a%20b#.bin"),
+        ("木\u3000目\u00a0.bin", "木\u3000目\u00a0.bin"),
+        ("take%3A2.bin", "take:2.bin"),
+        ("../model/b.bin", "b.bin"),
+    ],
+)
+def test_names_inside_the_folder_are_decoded_once(inside, uri, name):
+    (file := inside.parent / name).parent.mkdir(exist_ok=True)
+    file.write_bytes(model(inside, buffer=uri)[1])
+    assert len(read_scene(inside)) == 1
+
+
+@pytest.mark.parametrize(
+    ("uri", "message"),
+    [
+        ("a%00.bin", "not the name of a file"),
+        ("\ud800", "not the name of a file"),
+        ("pipe", "not a file"),
+        ("loop", "cannot read"),
+        (".", "not a file"),
+        ("x" * 5000, "cannot read"),
+    ],
+    ids=["null", "surrogate", "pipe", "loop", "folder", "long"],
+)
+def test_what_is_no_file_is_refused_even_on_trust(inside, uri, message):
+    os.mkfifo(inside.with_name("pipe"))
+    inside.with_name("loop").symlink_to("loop")
+    model(inside, buffer=uri)
+    with pytest.raises(ShadeloomError, match=message):
+        read_scene(inside, trust_paths=True)
