@@ -28,6 +28,7 @@ WGSL_WORDS = frozenset(
     length log log2 max min mix pow round saturate select sign sin sinh sqrt tan tanh trunc
     countOneBits countLeadingZeros workgroupBarrier storageBarrier atomicLoad atomicStore atomicAdd
     atomicMin atomicMax atomicAnd atomicOr atomicXor atomicExchange atomicCompareExchangeWeak
+    arrayLength
     """.split()
 )
 

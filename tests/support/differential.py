@@ -159,11 +159,18 @@ def _shown(sh, row, cases):
     return Vec3(sh.real, (sh.whole >> 16) & 0xFFFF, sh.whole & 0xFFFF)
 
 
-def _in_kernel(cases, target):
+def as_kernel(cases):
+    """The one kernel that these cases share."""
+
     @kernel
     def every_case(sh, rows: Buffer[_row_type(cases)], out: Output[Vec3]):
         out[thread_index()] = _shown(sh, rows[thread_index()], cases)
 
+    return every_case
+
+
+def _in_kernel(cases, target):
+    every_case = as_kernel(cases)
     every_case.program(target)
     return every_case.run(rows=_rows(cases), backend=backend_for(target))
 
