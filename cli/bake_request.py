@@ -48,6 +48,7 @@ class Request:
     reach: float = 0.0
     vertex_colors: bool = False
     trust_scripts: bool = False
+    trust_paths: bool = False
     frames: Sequence[int] = ()  # empty for the frame that the input is at
     is_sequence: bool = False  # whether the files get the frames' numbers
 
@@ -76,6 +77,7 @@ def read_request(arguments: argparse.Namespace) -> Request:
             reach=_positive(arguments, "reach"),
             vertex_colors=arguments.vertex_colors,
             trust_scripts=arguments.trust_scripts,
+            trust_paths=arguments.trust_paths,
             frames=_frames(arguments),
             is_sequence=arguments.frames is not None,
         )

@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--vertex-colors", action="store_true", help="bake to COLOR_0, in place of maps")
     add("--strict", action="store_true", help="fail, and write no output, on any warning")
     add("--trust-scripts", action="store_true", help="run the scripts that a .blend names")
+    add("--trust-paths", action="store_true", help="let a glTF name files outside its folder")
     add("--report", metavar="FILE.json", help="write what was done, for other programs")
 
     add = parser.add_argument_group("quality").add_argument

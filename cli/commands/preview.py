@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--samples", type=int, default=8, metavar="N", help="for each pixel (default: 8)")
     for name, way in (("azimuth", "to the right of the front"), ("elevation", "above level")):
         add(f"--{name}", type=float, default=15, metavar="DEGREES", help=f"{way} (default: 15)")
+    add("--trust-paths", action="store_true", help="let a glTF name files outside its folder")
     add("--backend", **one_of(*BACKENDS), default="wgpu", help="default: %(default)s")
 
 
@@ -61,7 +62,7 @@ def run(arguments: argparse.Namespace) -> None:
     start_device(backend)
     with ProgressLine(sys.stderr) as progress:
         if is_model:
-            scene = preview.read_model(subject)
+            scene = preview.read_model(subject, trust_paths=arguments.trust_paths)
         else:
             material = load_material(arguments.subject)
             values = read_values(material, arguments.set)
