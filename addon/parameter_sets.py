@@ -56,6 +56,11 @@ def load(source: Any, path: Path) -> list[str]:
         version, values = int(stored["version"]), dict(stored["values"])
     except OSError as error:
         raise ShadeloomError(f"cannot read {path}: {error.strerror}") from error
+    except json.JSONDecodeError as error:
+        cause = f"its JSON breaks at line {error.lineno}: {error.msg}"
+        raise ShadeloomError(
+            f"{path.name} is not a set of Shadeloom's parameters: {cause}"
+        ) from error
     except (ValueError, LookupError, TypeError, RecursionError) as error:
         raise ShadeloomError(f"{path.name} is not a set of Shadeloom's parameters") from error
     if version > _FORMAT_VERSION:

@@ -11,7 +11,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from ..bake.files import check_writable
+from ..bake.files import check_writable, safe_names
 from ..bake.job import Progress
 from ..bake.maps import Maps
 from ..bake.sequence import Baked, share_of, write_maps
@@ -98,7 +98,7 @@ def _open_gltf(
 
     progress(0.0, "Reading the model")
     options = {name: getattr(request, name) for name in ("atlas", "density", "high_poly", "reach")}
-    model = Model(request.source, **options)
+    model = Model(request.source, **options, trust_paths=request.trust_paths)
 
     def bake(frame: int | None, progress: Progress) -> Baked:
         assert material is not None
@@ -133,6 +133,7 @@ class _Run:
         baked = self._bake(
             next(iter(self._request.frames), None) if frame is None else frame, progress
         )
+        _spare_descriptions(self._request, baked)
         adapter = get_device(self._request.settings.backend).info
         self._report.update(adapter=str(adapter), software=adapter.software)
         described = {name: _describe(maps) for name, maps in baked.sets.items()}
@@ -151,6 +152,15 @@ class _Run:
 
     def _add(self, field: str, *messages: object) -> None:
         self._report[field] = list(dict.fromkeys([*self._report[field], *map(str, messages)]))
+
+
+def _spare_descriptions(request: Request, baked: Baked) -> None:
+    """The report is written last, and would replace a set's JSON file of the same name."""
+    report = request.report
+    if report is None or not request.form or report.resolve().parent != request.output.resolve():
+        return
+    if report.stem.casefold() in map(str.casefold, safe_names(baked.sets)):
+        raise ShadeloomError(f"{report} describes a set of maps: give --report another name")
 
 
 def _describe(maps: Maps) -> dict[str, Any]:

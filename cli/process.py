@@ -46,7 +46,8 @@ def _blenders_folder() -> str | None:
 
 def _is_observed() -> bool:
     """Profilers and debuggers write their results after the program has returned to them."""
-    tools = map(sys.monitoring.get_tool, range(6)) if sys.version_info >= (3, 12) else ()
+    monitoring = getattr(sys, "monitoring", None)  # from Python 3.12 on
+    tools = map(monitoring.get_tool, range(6)) if monitoring else ()
     return bool(sys.getprofile() or sys.gettrace() or any(tools))
 
 

@@ -143,6 +143,11 @@ def test_a_mistake_is_one_line_and_writes_nothing(shadeloom, line, status, messa
     assert files() == ["ramp.py"]
 
 
+def test_the_report_never_stands_for_a_sets_description(shadeloom):
+    assert "another name" in shadeloom(f"{BAKE} -o a --report a/Plane.json", status=1).err
+    shadeloom(f"{BAKE} -o a --report a/report.json")
+
+
 def test_the_input_is_never_replaced(shadeloom):
     Path("a.glb").write_bytes(b"precious")
     shadeloom("bake a.glb --material ramp.py -o ./a.glb", status=2)

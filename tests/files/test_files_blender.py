@@ -138,6 +138,34 @@ def test_names_stay_text_and_never_collide(shadeloom, scene):
         assert "@compute" in shadeloom("emit m.py").out
 
 
+def test_names_of_attributes_uv_maps_and_images_reach_a_script_and_a_model(shadeloom, scene):
+    names = ['a"""\\\n*/', "木", "石"]
+    images = [bpy.data.images.new(name, 2, 2) for name in ("../木", "../石")]
+    for image, level in zip(images, (0.2, 0.6), strict=True):
+        image.colorspace_settings.name = "Non-Color"
+        image.pixels = [level, level, level, 1] * 4
+        image.pack()
+
+    def inputs(tree):
+        reds = [node(tree, "Attribute", attribute_name=name)[2] for name in names]
+        uv = node(tree, "UVMap", uv_map="'UV' é")[0]
+        rough, metal = (node(tree, "TexImage", {0: uv}, image=image)[0] for image in images)
+        color = node(tree, "CombineColor", enumerate(reds))[0]
+        return {"Base Color": color, "Roughness": rough, "Metallic": metal}
+
+    mesh = plane_of(node_material("M", inputs)).data
+    mesh.uv_layers[0].name = "'UV' é"
+    for name, level in zip(names, (1, 0, 0.214), strict=True):
+        mesh.attributes.new(name, "FLOAT", "POINT").data.foreach_set("value", [level] * 4)
+    save("a.blend")
+    shadeloom("convert a.blend --material M -o é.PY")
+    shadeloom("export é.PY -o bundle --target wgsl")
+    for number, choice in enumerate(["", "--material é.PY", "--material bundle"]):
+        shadeloom(f"bake a.blend --size 16 --samples 1 --strict -o {number} {choice}")
+        (color,), (orm,) = (Path(str(number)).glob(f"*_{x}.png") for x in ("base_color", "orm"))
+        assert texel(color) + texel(orm) == pytest.approx([255, 0, 127, 255, 51, 153], abs=1)
+
+
 @pytest.fixture
 def operators(scene, shadeloom, monkeypatch):
     monkeypatch.setenv("BLENDER_USER_SCRIPTS", os.getcwd())
@@ -153,6 +181,7 @@ def test_double_slashes_need_a_saved_file_and_then_start_beside_it(operators, ca
     Path("scene/scripts/tint.py").write_text(SCRIPT)
     Path("scene/SET.JSON").write_text('{"version": 1, "values": {"red": 0.25}}')
     operators.set_source(material="brick")
+    blur = f"image={bpy.data.images.new('I', 4, 4).name}"
     calls = [
         (operators.convert, {"filepath": "//é/M.PY"}),
         (operators.set_source, {"material": "//scripts\\tint.py"}),  # as typed on Windows
@@ -160,6 +189,7 @@ def test_double_slashes_need_a_saved_file_and_then_start_beside_it(operators, ca
         (operators.load_values, {"filepath": "//SET.JSON"}),
         (operators.export_gltf, {"filepath": "//é/A.GLB", **small}),
         (operators.export_maps, {"directory": "//é/maps", **small}),
+        (operators.run_kernel, {"kernel": "blur", "values": blur, "directory": "//é/blurred"}),
         (operators.show_line, {"script": "//scripts/tint.py"}),
         (operators.bake, {"material": "//scripts/tint.py", **small}),
     ]
@@ -170,10 +200,18 @@ def test_double_slashes_need_a_saved_file_and_then_start_beside_it(operators, ca
     save("scene/a.blend", copy=False)
     for operator, arguments in calls:
         assert operator(**arguments) == {"FINISHED"}
-    assert sorted(os.listdir("scene/é")) == ["A.GLB", "M.PY", "maps"]
+    assert sorted(os.listdir("scene/é")) == ["A.GLB", "M.PY", "blurred", "maps"]
     (color,) = Path("scene/é/maps").glob("*_base_color.png")
     assert texel(color)[0] == pytest.approx(137, abs=1)
     assert "does not support blend relative" not in "".join(capfd.readouterr())
+
+
+def test_a_broken_set_of_values_is_refused_with_its_line(operators):
+    plane_of(checker())
+    operators.set_source(material="brick")
+    Path("set.json").write_text('{"version": 1,\n"values": {"a": 1,}}')
+    with pytest.raises(RuntimeError, match="breaks at line 2"):
+        operators.load_values(filepath="set.json")
 
 
 def test_scripts_named_in_other_letters_keep_their_own_saved_values(operators):

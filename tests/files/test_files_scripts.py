@@ -122,18 +122,18 @@ def test_other_formats_need_no_extra_beside_bpy(shadeloom, script, word, suffix)
         assert texel(path) == pytest.approx([204, 136, 51], abs=3)
 
 
-def test_osl_sockets_show_the_names_as_written(shadeloom, script, scene):
-    from support.blender_scenes import node_material
-    from support.cycles import script_node
+def test_osl_sockets_show_the_names_as_written_and_reach_cycles(shadeloom, script, scene):
+    from support.blender_scenes import add, render
 
-    from shadeloom.addon.journal import Journal
-    from shadeloom.addon.osl_script import turn_on_osl
+    from shadeloom.addon import osl_material
+    from shadeloom.loading.resolve import load_material
 
-    with Journal() as journal:
-        turn_on_osl(scene, journal)
-        source = shadeloom(f"emit {script} --target osl").out
-        node = script_node(node_material("M").node_tree, source)
+    script.write_text(SCRIPT.replace("base_color=цвет", "base_color=0.0, emission=цвет"), "utf-8")
+    attached = osl_material.attach([add("plane")], load_material(str(script)), {})
+    (node,) = (each for each in attached.material.node_tree.nodes if each.type == "SCRIPT")
     assert [socket.name for socket in node.inputs][:4] == ["цвет", "色", "艶", "\u03bc"]
+    node.inputs["цвет"].default_value = (0.25, 0.5, 0.75, 1)
+    assert render(scene, 8)[4, 4, :3] == pytest.approx([0.25, 0.5, 0.75], abs=0.01)
 
 
 def test_kernels_whose_names_lose_every_letter_stay_apart_in_a_bundle(shadeloom):
