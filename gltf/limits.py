@@ -15,6 +15,7 @@ from ..edsl.errors import ShadeloomError
 from .schema import Json
 
 MAX_TRIANGLES = 1 << 26
+MAX_PLACED = 1 << 25  # as many as a tree for rays holds
 MAX_INSTANCES = 1 << 20
 MAX_ATTRIBUTES = 256  # of one mesh
 MAX_DEPTH = 100  # of the JSON, which is copied by recursion
@@ -55,22 +56,23 @@ def check_counts(root: Json, stored: int) -> None:
     for index, mesh in enumerate(root.get("meshes", ())):
         names = {name for primitive in mesh["primitives"] for name in primitive["attributes"]}
         _at_most(len(names), MAX_ATTRIBUTES, f"attributes in /meshes/{index}")
-    check_triangles(root, range(len(root.get("meshes", ()))), "triangles")
+    _at_most(sum(_mesh_triangles(root)), MAX_TRIANGLES, "triangles")
     copies = (_instances(accessors, node) for node in nodes if "mesh" in node)
     _at_most(sum(copies), MAX_INSTANCES, "instances")
 
 
-def check_triangles(
-    root: Json, meshes: Iterable[int], what: str = "triangles, counting each instance's"
-) -> None:
+def check_triangles(root: Json, meshes: Iterable[int], most: int = MAX_PLACED) -> None:
     """Refuse to unpack these meshes, each as often as it is listed, if that makes too many."""
-    counts = [
-        sum(_triangles(root["accessors"], primitive) for primitive in mesh["primitives"])
-        if "accessors" in root
-        else 0
+    counts = _mesh_triangles(root)
+    _at_most(sum(counts[mesh] for mesh in meshes), most, "triangles, counting each instance's")
+
+
+def _mesh_triangles(root: Json) -> list[int]:
+    accessors = root.get("accessors", [])
+    return [
+        sum(_triangles(accessors, primitive) for primitive in mesh["primitives"])
         for mesh in root.get("meshes", ())
     ]
-    _at_most(sum(counts[mesh] for mesh in meshes), MAX_TRIANGLES, what)
 
 
 def _triangles(accessors: list[Json], primitive: Json) -> int:

@@ -12,7 +12,7 @@ from ..bake.uv_check import fit
 from .accessors import add_indices
 from .document import Document, remove_extension
 from .geometry import Geometry, read_attribute
-from .limits import check_triangles
+from .limits import MAX_TRIANGLES, check_triangles
 from .prune import drop_meshes
 from .scene import Placement, placements
 
@@ -30,7 +30,8 @@ def separate(
 ) -> set[int]:
     """Give nodes with different keys different copies of a mesh, which share its accessors."""
     meshes, nodes = document.all("meshes"), document.all("nodes")
-    check_triangles(document.root, (mesh for mesh, _ in {(p.mesh, keys[p.node]) for p in places}))
+    distinct = {(place.mesh, keys[place.node]) for place in places}
+    check_triangles(document.root, (mesh for mesh, _ in distinct), MAX_TRIANGLES)
     by_key: dict[int, dict[bytes, int]] = {}
     for place in {place.node: place for place in places}.values():
         copies, key = by_key.setdefault(place.mesh, {}), keys[place.node]

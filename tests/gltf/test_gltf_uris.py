@@ -1,6 +1,7 @@
 """A file's URIs reach no network, and no file outside its folder unless the user allows it."""
 
 import io
+import json
 import os
 import socket
 
@@ -8,11 +9,14 @@ import pytest
 from PIL import Image
 from support.models import Builder
 
+from shadeloom.cli.main import main
 from shadeloom.edsl.errors import ShadeloomError
 from shadeloom.gltf.document import Document
 from shadeloom.gltf.save import to_files
 from shadeloom.gltf.scene import read_scene
 from shadeloom.preview import read_model
+
+GREY = "from shadeloom import *\n@material\ndef grey(sh, s): return PBR()"
 
 
 def picture():
@@ -132,3 +136,28 @@ def test_what_is_no_file_is_refused_even_on_trust(inside, uri, message):
     model(inside, buffer=uri)
     with pytest.raises(ShadeloomError, match=message):
         read_scene(inside, trust_paths=True)
+
+
+@pytest.mark.parametrize("command", ["bake", "preview", "batch"])
+def test_each_command_takes_the_flag(inside, tmp_path, capfd, command):
+    model(inside, buffer="../a.bin")
+    output = tmp_path / {"bake": "out.glb", "preview": "out.png", "batch": "out"}[command]
+    line = [command, str(inside), "-o", str(output), "--size=16", "--samples=1"]
+    if command != "preview":
+        (script := tmp_path / "grey.py").write_text(GREY)
+        line.append(f"--material={script}")
+    if command == "batch":
+        line[1:2] = str(inside.parent), "--no-pictures"
+        output /= "a.glb"
+    assert main(line) == 1
+    assert "--trust-paths" in "".join(capfd.readouterr())
+    assert not output.exists()
+    assert main([*line, "--trust-paths"]) == 0
+    assert output.is_file()
+
+
+def test_a_job_list_cannot_trust_paths(inside, capfd):
+    job = f"input = {json.dumps(str(inside))}\nmaterial = 'marble'\ntrust-paths = true"
+    (jobs := inside.with_name("jobs.toml")).write_text(f"version = 1\n[[job]]\n{job}\n")
+    assert main(["batch", str(jobs), "--dry-run"]) == 2
+    assert "cannot set trust-paths" in capfd.readouterr().err

@@ -1,7 +1,6 @@
 """Emitted WGSL in a browser's compiler, which refuses much that wgpu's lets through."""
 
 import random
-from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -112,9 +111,11 @@ def test_what_may_count_a_loop_around_a_barrier(errors, rounds, is_accepted):
 
 
 def test_blocks_nest_62_deep(errors):
-    def fill(sh, n, given, out):
-        with ExitStack() as blocks:
-            _ = [blocks.enter_context(sh.if_(n > k)) for k in range(62)]
+    def fill(sh, n, given, out, depth=62):
+        if depth:
+            with sh.if_(n > depth):
+                fill(sh, n, given, out, depth - 1)
+        else:
             out[0] = n
 
     assert errors(program_of(fill)) == []
