@@ -33,6 +33,7 @@ DEFORMING = frozenset(
         "SURFACE_DEFORM", "WARP", "WAVE",
     }
 )  # fmt: skip
+_SIMULATED = {"CLOTH", "SOFT_BODY"}
 
 
 @dataclass(eq=False)
@@ -189,15 +190,21 @@ def pin_shape_key(obj: Any, index: int, journal: Journal) -> None:
 def undeformed_positions(objects: Sequence[Any]) -> dict[Any, NDArray[np.float32]]:
     """For the mesh objects that something deforms, where their vertices would be without it."""
     with Journal() as journal:
-        deformed = []
+        stills = {}
         for obj in objects:
-            deformers = [m for m in render_modifiers(obj) if m.type in DEFORMING]
-            if obj.type == "MESH" and (deformers or shape_keys(obj)):
-                deformed.append(obj)
-                pin_shape_key(obj, 0, journal)
-                for modifier in deformers:
-                    journal.set(modifier, "show_viewport", False)
-        return {obj: evaluated_positions(obj) for obj in deformed}
+            kinds = {modifier.type for modifier in render_modifiers(obj)} & DEFORMING
+            if obj.type == "MESH" and (kinds or shape_keys(obj)):
+                stills[obj] = still = obj
+                if kinds & _SIMULATED:  # Switching one off would throw its cache away.
+                    stills[obj] = still = journal.own(obj.copy())
+                    for modifier in [m for m in still.modifiers if m.type in DEFORMING]:
+                        still.modifiers.remove(modifier)
+                    journal.link(still, current.context().scene.collection)
+                pin_shape_key(still, 0, journal)
+                for modifier in render_modifiers(still):
+                    if modifier.type in DEFORMING:
+                        journal.set(modifier, "show_viewport", False)
+        return {obj: evaluated_positions(still) for obj, still in stills.items()}
 
 
 def evaluated_positions(obj: Any) -> NDArray[np.float32]:

@@ -29,8 +29,6 @@ from .staging import CARRIER, PROXY, stage
 from .timeline import keep_pose
 from .visibility import rendered_objects, reveal
 
-__all__ = ["check_path", "rendered_objects", "write_gltf"]
-
 _EXPORTER_OPTIONS = {
     "export_format": "GLB",
     "export_apply": False,  # staging has, without losing shape keys or shared meshes
@@ -64,7 +62,7 @@ def write_gltf(result: Result, path: Path, selected_only: bool = False) -> list[
         refuse_warnings(result.plan.request, result.warnings)
         document = Document.parse(_run_exporter(Path(folder, "scene.glb"), selected_only))
     _fold_carriers(document.root)
-    for item in (*document.all("scenes"), *document.all("nodes")):
+    for item in (*document.all("scenes"), *document.all("nodes"), *document.all("materials")):
         _pop_extra(item, "shadeloom")
     _replace_proxies(document, proxies)
     add_tangents(document)

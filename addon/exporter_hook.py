@@ -33,12 +33,19 @@ class ExportExtension:
 
     def gather_material_hook(self, exported: Any, *_rest: Any) -> None:
         """The exporter drops an index of refraction that comes without other extensions."""
+        _drop_settings(exported)
         if (ior := self._iors.get(exported.name, 1.5)) != 1.5:
             kind = importlib.import_module("io_scene_gltf2.io.com.gltf2_io_extensions").Extension
             exported.extensions[_IOR] = kind(_IOR, {"ior": max(ior, 1.0)}, required=False)
             # One that changes nothing is enough.
             other = exported.extensions.setdefault(_SPECULAR, kind(_SPECULAR, {}, required=False))
             other.extension.setdefault("specularFactor", 1.0)
+
+    def gather_node_hook(self, exported: Any, *_rest: Any) -> None:
+        """For each object."""
+        _drop_settings(exported)
+
+    gather_scene_hook = gather_node_hook
 
     def gather_gltf_hook(self, _active: int, scenes: list[Any], *_rest: Any) -> None:
         """The exporter has read the scene. All that can fail from here on is writing files."""
@@ -72,7 +79,9 @@ class ExportExtension:
         scene: Any = bpy.context.scene
         objects = [obj for obj in scene.objects if _is_exported(obj, settings)]
         request = replace(actions.make_request(scene.shadeloom), for_export=True)
-        result = compute(gather(objects, request))
+        plan = gather(objects, request)
+        plan.warnings += actions.stale_bakes(objects)
+        result = compute(plan)
         with Journal() as journal:
             keep_pose(objects, journal)
             meshes, materials = set(bpy.data.meshes), set(bpy.data.materials)
@@ -96,6 +105,13 @@ class ExportExtension:
 def bakes_on_export(scene: Any) -> bool:
     """Whether the option is on."""
     return is_stored(scene) and bool(scene.shadeloom.bake_on_export)
+
+
+def _drop_settings(exported: Any) -> None:
+    """Blender 4 takes them for custom properties, and they hold paths of the user's files."""
+    if exported.extras:
+        exported.extras.pop("shadeloom", None)
+        exported.extras = exported.extras or None
 
 
 def _cancel_timer(function: Any) -> None:

@@ -33,7 +33,7 @@ def new_image(name: str, key: str, tiles: Mapping[int, bytes], journal: Journal)
         image = _tiled_image(name, tiles, journal)
     image.alpha_mode = "CHANNEL_PACKED"
     if MAPS[key][0].encoding == "srgb":
-        _use_srgb(image)
+        use_srgb(image)
     else:
         image.colorspace_settings.is_data = True
     image[MARK] = key
@@ -87,7 +87,8 @@ def lend_tiles(image: Any, journal: Journal) -> None:
     journal.set(image, "filepath_raw", os.path.join(folder, pattern))
 
 
-def _use_srgb(image: Any) -> None:
+def use_srgb(image: Any) -> None:
+    """Under whichever name the OpenColorIO configuration has for it."""
     settings = image.colorspace_settings
     spaces = settings.bl_rna.properties["name"].enum_items.keys()
     name = next((name for name in _SRGB if name in spaces), None)

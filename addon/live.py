@@ -14,7 +14,7 @@ from typing import Any
 import bpy
 
 from ..edsl.errors import Cancelled, ShadeloomError
-from . import assigned, current, stamps, status, switch, tasks, updates
+from . import assigned, current, preferences, stamps, status, switch, tasks, updates
 from .journal import Journal
 from .procedural import is_procedural
 
@@ -28,7 +28,7 @@ class _Kept:
 
     key: object
     plan: Any
-    shapes: dict[int, str]
+    shapes: dict[int, stamps.Stamp]
     taken: dict[int, stamps.Stamp] = field(default_factory=dict)
     applied: Any = None
     wirings: dict[str, object] = field(default_factory=dict)  # by a texture set's name
@@ -126,7 +126,9 @@ def _steps(uids: frozenset[int], is_preview: bool) -> tasks.Steps[None]:
     yield from tasks.warm_up()
     from .compute import compute
     from .draft import compute_draft
+    from .node_material import trace_ahead
 
+    yield from trace_ahead(stamps.by_uid(uids).values())
     with updates.ignored():
         kept = _read(uids)
     if kept is None:
@@ -180,7 +182,7 @@ def _trace(material: Any, obj: Any) -> Any:
     from .surfaces import trace_nodes
 
     with script_errors():
-        return trace_nodes(material, obj)
+        return trace_nodes(material, obj, preferences.get("backend"))
 
 
 def _retrace(plan: Any, objects: dict[int, Any]) -> bool:

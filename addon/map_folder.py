@@ -9,16 +9,15 @@ from typing import Any
 import bpy
 
 from ..bake.files import check_writable
-from ..bake.job import Progress
 from ..bake.outputs import OutputFormat
 from ..bake.sequence import write_maps
 from ..edsl.errors import ShadeloomError
-from . import bundled, sources
+from . import bundled, sources, tasks, timeline
 from .plan import Request, Result
-from .scene_bake import scene_baker
+from .scene_bake import SceneBaker, scene_baker
 
 
-def export_maps(request: Request, options: Any, progress: Progress | None) -> Result:
+def export_steps(request: Request, options: Any) -> tasks.Steps[Result]:
     """Write what the properties of `shadeloom.export_maps` ask for. Gives the first frame."""
     folder, frames = _folder(options.directory), _frames(options)
     normals = None if options.normals == "auto" else options.normals
@@ -28,9 +27,13 @@ def export_maps(request: Request, options: Any, progress: Progress | None) -> Re
     bits = max(int(options.bits), form.least_bits)
     settings = replace(request.settings, bits=bits, height_map=options.height_map)
     request = replace(request, settings=settings, for_folder=True)
-    with scene_baker(request, options.selected_only) as baker:
-        name = Path(bpy.data.filepath or "untitled").stem
-        write_maps(baker, name, folder, form, frames, progress)
+    name = Path(bpy.data.filepath or "untitled").stem
+    if frames and timeline.has_simulation():  # which goes astray if the frame is put back each time
+        with scene_baker(request, options.selected_only) as baker:
+            write_maps(baker, name, folder, form, frames)
+    else:
+        baker = SceneBaker(request, options.selected_only)
+        yield lambda progress: write_maps(baker, name, folder, form, frames, progress)
     assert baker.first is not None
     return baker.first
 

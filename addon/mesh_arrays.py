@@ -13,7 +13,7 @@ from ..edsl.errors import ShadeloomError
 MAX_UV_MAPS = 8
 
 # For each type of attribute: the property that holds its value, its width, and its storage.
-_ATTRIBUTE_TYPES: dict[str, tuple[str, int, type]] = {
+ATTRIBUTE_TYPES: dict[str, tuple[str, int, type]] = {
     "FLOAT": ("value", 1, np.float32),
     "INT": ("value", 1, np.int32),
     "INT8": ("value", 1, np.int32),
@@ -80,12 +80,12 @@ def corner_attribute(mesh: Any, name: str) -> Floats | None:
     attribute = mesh.attributes.get(name)
     if attribute is None:
         return None
-    if attribute.data_type not in _ATTRIBUTE_TYPES:
+    if attribute.data_type not in ATTRIBUTE_TYPES:
         raise ShadeloomError(
             f"The attribute {name!r} holds {attribute.data_type}, which a material cannot read:"
             " store it as numbers, vectors or colours"
         )
-    values = read(attribute.data, *_ATTRIBUTE_TYPES[attribute.data_type]).astype(np.float32)
+    values = read(attribute.data, *ATTRIBUTE_TYPES[attribute.data_type]).astype(np.float32)
     if attribute.domain == "CORNER":
         return values
     if attribute.domain == "FACE":

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..nodes.graph import Picture
+from . import bundled
 
 _LINEAR = ("Linear Rec.709", "Linear", "scene_linear")
 _UNREADABLE = {"TILED": "it is tiled (UDIM)", "SEQUENCE": "it is a sequence"}
@@ -35,7 +36,7 @@ def picture(image: Any) -> Picture:
         dtype = "uint16" if is_whole else "float32"
     else:
         is_srgb, dtype = space.name == "sRGB", "uint8" if is_plain else "float16"
-        if not is_plain and (to_linear := _converter(space.name)) is None:
+        if not is_plain and (to_linear := linear_converter(space.name)) is None:
             problem = f"its colour space is {space.name}"
 
     is_lossy = image.depth == 32 or (image.depth == 128 and image.file_format == "PNG")
@@ -47,7 +48,7 @@ def picture(image: Any) -> Picture:
     multiplies = (multiplies or bool(to_linear)) and image.alpha_mode == "STRAIGHT"
 
     def read() -> NDArray[Any]:
-        pixels = _pixels(image)
+        pixels = float_pixels(image)
         stored = np.empty(pixels.shape, dtype)
         for first in range(0, len(pixels), _ROWS):
             rows = pixels[first : first + _ROWS]
@@ -70,7 +71,8 @@ def _has_alpha(image: Any) -> bool:
     return image.alpha_mode in ("STRAIGHT", "PREMUL")
 
 
-def _pixels(image: Any) -> NDArray[np.float32]:
+def float_pixels(image: Any) -> NDArray[np.float32]:
+    """(height, width, 4), as Blender holds them."""
     width, height = image.size
     pixels = np.empty((height, width, image.channels), np.float32)
     image.pixels.foreach_get(pixels.ravel())
@@ -87,15 +89,13 @@ def _encode_again(pixels: NDArray[np.float32], premultiplied: bool) -> None:
     pixels[..., :3] = np.where(linear <= 0.0031308, linear * 12.92, curved) * alpha
 
 
-def _converter(space: str) -> Any:
+def linear_converter(space: str) -> Any:
     """What makes float RGBA linear in place, by Blender's own OpenColorIO; None without that."""
+    bundled.expose("PyOpenColorIO")
     try:
         library = importlib.import_module("PyOpenColorIO")
     except ImportError:
-        if bpy.app.binary_path or not hasattr(bpy.utils, "expose_bundled_modules"):
-            return None
-        bpy.utils.expose_bundled_modules()  # only bpy as a module hides them
-        library = importlib.import_module("PyOpenColorIO")
+        return None
     utils: Any = bpy.utils
     folder = Path(utils.system_resource("DATAFILES", path="colormanagement"))
     try:

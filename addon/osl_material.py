@@ -63,8 +63,7 @@ def _new_material(name: str, program: Program, values: Mapping[str, Any], journa
     tree.nodes.clear()
     script = osl_script.add_script_node(tree, program, journal)
     script.label = name
-    render = current.context().scene.render
-    osl_nodes.set_parameters(script, program, values, render.fps / render.fps_base)
+    osl_nodes.set_parameters(script, program, values)
     osl_nodes.wire(tree, script, program)
     return made
 

@@ -44,10 +44,9 @@ _WEIGHTS = {"Emission": "Emission Strength", "SheenColor": "Sheen Weight"}
 _COLUMN, _ROW = 260, 280
 
 
-def set_parameters(script: Any, program: Program, values: Mapping[str, Any], fps: float) -> None:
+def set_parameters(script: Any, program: Program, values: Mapping[str, Any]) -> None:
     """Put the values into the sockets, which come first and in the parameters' order."""
     sockets = iter(script.inputs)
-    clocks = {FRAME: "frame", TIME: f"frame / {fps!r}"}  # simple enough to need no Python
     for parameter in program.parameters:
         value = values.get(parameter.name, parameter.default)
         if value is None:
@@ -58,8 +57,19 @@ def set_parameters(script: Any, program: Program, values: Mapping[str, Any], fps
             kind = {"INT": int, "BOOLEAN": bool, "VALUE": float}.get(socket.type)
             padding = [1.0] * (socket.type == "RGBA")
             socket.default_value = kind(part) if kind else [*map(float, part), *padding]
-            if parameter.name in clocks:
-                socket.driver_add("default_value").driver.expression = clocks[parameter.name]
+            if parameter.name in (FRAME, TIME):
+                _follow_clock(socket, in_seconds=parameter.name == TIME)
+
+
+def _follow_clock(socket: Any, in_seconds: bool) -> None:
+    """Blender evaluates expressions as simple as these even where Python may not run."""
+    driver = socket.driver_add("default_value").driver
+    for name in ("fps", "fps_base") if in_seconds else ():
+        variable = driver.variables.new()
+        variable.name, variable.type = name, "CONTEXT_PROP"
+        (target,) = variable.targets
+        target.context_property, target.data_path = "ACTIVE_SCENE", f"render.{name}"
+    driver.expression = "frame * fps_base / fps" if in_seconds else "frame"
 
 
 def wire(tree: Any, script: Any, program: Program) -> None:

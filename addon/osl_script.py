@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import importlib.util
+import importlib
 import os
 import re
 import sys
@@ -17,6 +17,7 @@ import bpy
 from ..edsl.errors import ShadeloomError
 from ..edsl.program import Program
 from ..runtime.errors import CompileError
+from . import bundled
 from .journal import Journal
 
 _ERROR = re.compile(r"\.osl:(\d+):(?:\d+:)? *(?:fatal )?error: *(.*)", re.IGNORECASE)
@@ -28,10 +29,7 @@ def turn_on_osl(scene: Any, journal: Journal) -> None:
         raise ShadeloomError("Cycles is not enabled: turn it on in Preferences > Add-ons")
     if not importlib.import_module("_cycles").with_osl:
         raise ShadeloomError("this Blender was built without OSL: bake the material instead")
-    if importlib.util.find_spec("oslquery") is None and hasattr(
-        bpy.utils, "expose_bundled_modules"
-    ):
-        bpy.utils.expose_bundled_modules()  # only the bpy module hides them
+    bundled.expose("oslquery")
     journal.set(scene.render, "engine", "CYCLES")
     journal.set(scene.cycles, "shading_system", True)
 

@@ -5,8 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import secrets
-from array import array
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import bpy
@@ -17,10 +16,12 @@ from .assigned import digest_of
 from .procedural import is_procedural
 
 Stamp = dict[str, str]  # by part. An empty digest is one that cannot be told.
+_Array = tuple[Any, str, int, Any]  # the arguments of mesh_arrays.read
 
 _TOKEN = "shadeloom_bake"  # a custom property of each image, which each bake sets anew
 _PREVIEW = "preview"
 _SIMPLE = ("BOOLEAN", "INT", "FLOAT", "ENUM", "STRING")
+_CURVE_FORM = ("body", "size", "extrude", "offset", "bevel_depth", "resolution_u")
 _MODIFIER_LOOKS = ("name", "is_active", "use_pin_to_last", "show_", "open_")
 
 _tokens_in_memory: dict[int, str] = {}  # by session_uid, the bake whose pixels an image has loaded
@@ -39,22 +40,48 @@ def of_materials(obj: Any) -> Stamp:
     return {"values": digest_of(values), "code": code, "text": digest_of(texts)}
 
 
-def of_shape(obj: Any) -> str:
-    """The object's own mesh and its modifiers, without what a bake adds to them."""
-    from .plan import BAKE_UV
+def of_shape(obj: Any) -> Stamp:
+    """The object's own data and its modifiers, without what a bake adds to them."""
+    from .plan import BAKE_UV, COLORS
 
-    digest, stand_ins = hashlib.sha1(usedforsecurity=False), switch.stand_in_modifiers(obj)
+    main, rest = list[str](), list[str]()
     if obj.type == "MESH":
-        mesh = obj.data
-        arrays = [("position", "vector", 3), ("material_index", "value", 1)]
-        arrays += [(name, "vector", 2) for name in mesh.uv_layers.keys() if name != BAKE_UV]  # noqa: SIM118
-        for name, member, width in arrays:
-            if attribute := mesh.attributes.get(name):
-                numbers = array("i" if width == 1 else "f", bytes(4 * width * len(attribute.data)))
-                attribute.data.foreach_get(member, numbers)
-                digest.update(numbers)
+        main = ["position", "material_index", *obj.data.uv_layers.keys()]
+        names = sorted(obj.data.attributes.keys())
+        # Names with a dot are Blender's own, and hold such things as the selection.
+        rest = [".corner_vert", *(name for name in names if name[0] != "." and name not in main)]
+    main, rest = ([n for n in names if n not in (BAKE_UV, COLORS)] for names in (main, rest))
+    stand_ins = switch.stand_in_modifiers(obj)
     stack = [_settings(modifier) for modifier in obj.modifiers if modifier not in stand_ins]
-    return digest_of(digest.hexdigest(), stack)
+    form = [getattr(obj.data, name, None) for name in _CURVE_FORM]
+    return {
+        "shape": digest_of(_of_arrays(_attributes(obj, main)), stack),
+        "detail": digest_of(_of_arrays([*_attributes(obj, rest), *_splines(obj)]), form),
+    }
+
+
+def _attributes(obj: Any, names: list[str]) -> Iterator[_Array]:
+    from .mesh_arrays import ATTRIBUTE_TYPES
+
+    for attribute in filter(None, (obj.data.attributes.get(name) for name in names)):
+        if attribute.data_type in ATTRIBUTE_TYPES:
+            yield attribute.data, *ATTRIBUTE_TYPES[attribute.data_type]
+
+
+def _splines(obj: Any) -> Iterator[_Array]:
+    for spline in obj.data.splines if obj.type in ("CURVE", "SURFACE") else ():
+        yield spline.points, "co", 4, "float32"
+        for member in ("co", "handle_left", "handle_right"):
+            yield spline.bezier_points, member, 3, "float32"
+
+
+def _of_arrays(arrays: Iterable[_Array]) -> str:
+    from .mesh_arrays import read
+
+    digest = hashlib.sha1(usedforsecurity=False)
+    for each in arrays:
+        digest.update(read(*each).ravel().data)
+    return digest.hexdigest()
 
 
 def of_pose(obj: Any) -> Stamp:
@@ -67,7 +94,7 @@ def of_pose(obj: Any) -> Stamp:
     }
 
 
-def take(plan: Any, shapes: Mapping[int, str] | None = None) -> dict[int, Stamp]:
+def take(plan: Any, shapes: Mapping[int, Stamp] | None = None) -> dict[int, Stamp]:
     """For each object of a plan that has just been gathered, by its session_uid."""
     from ..bake.dependence import Dependence
     from .likeness import dependence_of
@@ -80,7 +107,7 @@ def take(plan: Any, shapes: Mapping[int, str] | None = None) -> dict[int, Stamp]
         obj = objects[target.session_uid]
         groups = [group for surface in target.surfaces if surface for group in surface.groups]
         stamp = of_materials(obj) | of_pose(obj)
-        stamp["shape"] = shapes[target.session_uid] if shapes else of_shape(obj)
+        stamp |= shapes[target.session_uid] if shapes else of_shape(obj)
         if dependence_of(groups) == Dependence.SCALE:
             del stamp["place"]
         if not any(map(_reads_time, groups)):
@@ -126,7 +153,7 @@ def is_out_of_date(obj: Any) -> bool:
     """Whether baking again would give something else."""
     if not stored(obj):
         return False
-    return is_torn(obj) or differs(obj, of_materials(obj) | of_pose(obj) | {"shape": of_shape(obj)})
+    return is_torn(obj) or differs(obj, of_materials(obj) | of_pose(obj) | of_shape(obj))
 
 
 def images_of(obj: Any) -> list[Any]:
@@ -203,9 +230,12 @@ def _of_tree(tree: Any, known: dict[str, str], kinds: set[str]) -> str:
             return known.get(value.name) or _of_tree(value, known, kinds)
         if isinstance(value, Ramp | Curves):  # whose numbers are slow to print
             return hash(value)
-        return (
-            (value.name, value.is_srgb, value.alpha_mode) if isinstance(value, Picture) else value
-        )
+        if isinstance(value, Picture):
+            image = bpy.data.images.get(value.name)
+            # Not the whole path, which saving the .blend file elsewhere changes.
+            file = bpy.path.basename(image.filepath) if image else ""
+            return value.name, value.is_srgb, value.alpha_mode, file
+        return value
 
     parts = []
     for name, node in sorted(tree.nodes.items()):

@@ -23,7 +23,7 @@ from .cycles_bake import bake_with_cycles
 from .evaluate import Piece
 from .likeness import dependence_of, likeness
 from .plan import BAKE_UV, Group, Plan, Surface, refuse_warnings
-from .procedural import active_output, is_procedural
+from .procedural import is_procedural, uses_nodes
 from .uv_layout import keep_layout, lay_out, source_uv_name
 
 
@@ -35,7 +35,9 @@ def plain(
     return PBR(base_color=color, metallic=metallic, roughness=roughness)
 
 
-def trace_nodes(material: Any, obj: Any) -> tuple[Material | None, Mapping[str, Any], list[Any]]:
+def trace_nodes(
+    material: Any, obj: Any, backend: str
+) -> tuple[Material | None, Mapping[str, Any], list[Any]]:
     """A node material as a Material, its values and its warnings; None if only Cycles can do it."""
     from ..nodes.errors import Untraceable
     from .node_material import from_blender
@@ -44,11 +46,11 @@ def trace_nodes(material: Any, obj: Any) -> tuple[Material | None, Mapping[str, 
         return plain, {}, []
     if assigned.source_of(material):
         return assigned.trace(material)
-    if active_output(material) is None:
+    if not uses_nodes(material):
         values = {name: getattr(material, name) for name in ("metallic", "roughness")}
         return plain, {"color": material.diffuse_color[:3], **values}, []
     try:
-        traced = from_blender(material, obj)
+        traced = from_blender(material, obj, backend)
     except Untraceable as error:
         return None, {}, [error]
     return traced.material, traced.values, list(traced.warnings)
@@ -132,14 +134,14 @@ class Reader:
         return groups
 
     def _trace(self, own: Any, obj: Any, must: bool) -> tuple[Any, Mapping[str, Any]]:
-        material, values, warnings = trace_nodes(own, obj)
+        material, values, warnings = trace_nodes(own, obj, self.request.settings.backend)
         if material is None:
             if must:
                 raise ShadeloomError(
                     f"{warnings[0]}. Cycles can bake it, but not from a high-poly object or to"
                     " vertices: bake it to images first"
                 )
-            warnings = [f"{warnings[0]}. Cycles bakes {own.name!r} instead"]
+            warnings = [warnings[0].warning]
         self.plan.warnings.extend(warnings)
         return material, values
 

@@ -2,7 +2,8 @@
 
 Steps are a generator. Its body runs on the main thread and may use Blender's data; each function
 that it yields may not, and is called with a progress callback. Across a `yield` the user may delete
-or undo anything, so no reference to Blender's data may be kept there.
+or undo anything, so no reference to Blender's data may be kept there. A yielded function that needs
+the scene again asks for a turn with `on_main`.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ import importlib
 import threading
 import time
 from collections.abc import Callable, Generator
+from concurrent.futures import Future, wait
 from typing import Any, Generic, TypeVar
 
 from ..edsl.errors import Cancelled
@@ -34,6 +36,19 @@ def finish(steps: Steps[T], progress: Progress | None = None) -> T:
         return result
     finally:
         steps.close()
+
+
+def on_main(function: Callable[[], T]) -> T:
+    """Call it on the main thread, from a yielded function or from anywhere on that thread."""
+    thread = threading.current_thread()
+    if not isinstance(thread, _Thread):
+        return function()
+    answer: Future[T] = Future()
+    thread.errand = function, answer
+    while not wait([answer], 0.02).done:
+        if thread.deadline:
+            raise Cancelled("Cancelled")
+    return answer.result()
 
 
 def warm_up() -> Steps[None]:
@@ -72,6 +87,7 @@ class Task(Generic[T]):
             self._steps.close()
             raise Cancelled("Cancelled")
         if thread and thread.is_alive():
+            thread.run_errand()
             return False
         if thread and thread.error:
             self._steps.close()
@@ -117,6 +133,7 @@ class _Thread(threading.Thread):
         self.progress, self.deadline = (0.0, ""), 0.0
         self.value: Any = None
         self.error: BaseException | None = None
+        self.errand: tuple[Callable[[], Any], Future[Any]] | None = None
         self._work = work
         self._earlier = list(_threads) if is_busy() else []
         _threads.append(self)
@@ -125,6 +142,14 @@ class _Thread(threading.Thread):
     def stop(self, patience: float) -> None:
         deadline = time.monotonic() + patience
         self.deadline = min(self.deadline or deadline, deadline)
+
+    def run_errand(self) -> None:
+        if self.errand:
+            (function, answer), self.errand = self.errand, None
+            try:
+                answer.set_result(function())
+            except BaseException as error:  # noqa: BLE001 (`on_main` raises it)
+                answer.set_exception(error)
 
     def run(self) -> None:
         try:

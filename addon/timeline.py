@@ -10,6 +10,7 @@ from . import current, evaluate
 from .journal import Journal
 
 _TRANSFORM = "location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale"
+_SIMULATIONS = "CLOTH", "SOFT_BODY", "PARTICLE_SYSTEM", "DYNAMIC_PAINT", "FLUID"
 
 
 def now() -> tuple[float, float]:
@@ -26,6 +27,15 @@ def go_to(frame: int) -> None:
     if not limits.hard_min <= frame <= limits.hard_max:
         raise ShadeloomError(f"Blender's frames end at {limits.hard_max}, so there is no {frame}")
     scene.frame_set(frame)
+
+
+def has_simulation() -> bool:
+    """Whether a frame may depend on the way that the scene came to it."""
+    scene = current.context().scene
+    modifiers = (modifier for obj in scene.objects for modifier in obj.modifiers)
+    return bool(scene.rigidbody_world) or any(
+        modifier.type in _SIMULATIONS or getattr(modifier, "bakes", ()) for modifier in modifiers
+    )
 
 
 def come_back(journal: Journal) -> None:

@@ -1,16 +1,16 @@
-"""Baking to a colour attribute of each object's own mesh. Main thread only; all or nothing."""
+"""Baking to a colour attribute of each object's own mesh. All or nothing."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import bpy
 
-from ..bake.job import Progress
+from ..bake.files import system_errors
 from ..edsl.errors import ShadeloomError
-from . import evaluate
+from . import evaluate, stamps, tasks
 from . import mesh_arrays as arrays
 from .apply import find_objects
 from .compute import compute
@@ -21,20 +21,24 @@ from .plan import Request, Result
 _LONGEST_NAME = 63  # in bytes; Blender cuts longer ones
 
 
-def bake_vertex_colors(
-    objects: Sequence[Any], request: Request, name: str, channel: str, progress: Progress | None
-) -> Result:
+def vertex_color_steps(
+    objects: Sequence[Any], request: Request, name: str, channel: str
+) -> tasks.Steps[Result]:
     """Fill the attribute `name` with one channel, and make it the active colour."""
     if not name or name.startswith(".") or len(name.encode()) > _LONGEST_NAME:
         raise ShadeloomError(f"A colour attribute cannot be named {name!r}")
     if not evaluate.with_instanced(objects):
         raise ShadeloomError("Select a mesh to bake")
-    was_editing = bpy.context.mode != "OBJECT"
-    with object_mode():
+    with system_errors(), object_mode():
         plan = gather(objects, replace(request, vertex_channel=channel))
         if not plan.targets:
             raise ShadeloomError("The selection has no faces to bake on")
-        result = compute(plan, progress)
+        shapes = _shapes(stamps.by_uid(target.session_uid for target in plan.targets).values())
+    result: Result = yield lambda progress: compute(plan, progress)
+    was_editing = bpy.context.mode != "OBJECT"
+    with system_errors(), object_mode():
+        if _shapes(find_objects(result)) != shapes:
+            raise ShadeloomError("A mesh changed during the bake: bake again")
         for mesh, colors in _colors_by_mesh(result, name).items():
             arrays.write_colors(mesh, name, colors)
             mesh.color_attributes.active_color_name = name
@@ -44,6 +48,10 @@ def bake_vertex_colors(
             # A step in Edit Mode holds the meshes being edited alone.
             bpy.ops.ed.undo_push(message="Bake Vertex Colors")
     return result
+
+
+def _shapes(objects: Iterable[Any]) -> dict[int, stamps.Stamp]:
+    return {obj.session_uid: stamps.of_shape(obj) for obj in objects}
 
 
 def _colors_by_mesh(result: Result, name: str) -> dict[Any, Any]:

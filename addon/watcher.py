@@ -32,7 +32,7 @@ class _Notes:
     looked_at: float = 0.0
     active: int = 0  # the session_uid of the object of the last look
     seen: dict[int, stamps.Stamp] = field(default_factory=dict)
-    shapes: dict[int, str] = field(default_factory=dict)
+    shapes: dict[int, stamps.Stamp] = field(default_factory=dict)
     out_of_date: int = 0  # `active`, if its bake is
     shown: object = None  # what the sidebar was last drawn for
     drawn_at: float = 0.0
@@ -177,7 +177,7 @@ def _is_stale(obj: Any, materials: stamps.Stamp) -> bool:
         if editors.is_playing():  # which would have a large mesh read at each frame
             return is_out_of_date(obj)
         _notes.shapes[obj.session_uid] = stamps.of_shape(obj)
-    return stamps.differs(obj, {"shape": _notes.shapes[obj.session_uid]})
+    return stamps.differs(obj, _notes.shapes[obj.session_uid])
 
 
 def _may_go_live(obj: Any) -> bool:

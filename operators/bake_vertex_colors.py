@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, StringProperty
 
-from .common import bake_arguments, high_poly_arguments, run, selection, take_sidebar_options
+from .common import Stepwise, bake_arguments, high_poly_arguments, selection, take_sidebar_options
 
 _CHANNELS = [
     ("base_color", "Base Color", "With alpha"),
@@ -18,7 +18,7 @@ _CHANNELS = [
 ]
 
 
-class SHADELOOM_OT_bake_vertex_colors(bpy.types.Operator):
+class SHADELOOM_OT_bake_vertex_colors(Stepwise, bpy.types.Operator):
     """Bake the selected meshes' materials to a color attribute. It needs no UVs"""
 
     bl_idname = "shadeloom.bake_vertex_colors"
@@ -39,13 +39,9 @@ class SHADELOOM_OT_bake_vertex_colors(bpy.types.Operator):
         take_sidebar_options(self, context)
         return self.execute(context)
 
-    def execute(self: Any, context: Any) -> Any:
+    def steps(self: Any) -> Any:
         from ..addon import actions
-        from ..addon.vertex_colors import bake_vertex_colors
+        from ..addon.vertex_colors import vertex_color_steps
 
-        def work(progress: Any) -> Any:
-            request = actions.make_request(self, self.material, self.values)
-            objects = selection(context)
-            return bake_vertex_colors(objects, request, self.attribute, self.channel, progress)
-
-        return {"FINISHED"} if run(self, context, work) else {"CANCELLED"}
+        request = actions.make_request(self, self.material, self.values)
+        return vertex_color_steps(selection(bpy.context), request, self.attribute, self.channel)

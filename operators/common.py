@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import bpy
 from bpy.props import FloatProperty, StringProperty
 
-from ..addon import editors, live, status, tasks
+from ..addon import current, editors, live, status, tasks
 from ..addon.properties import bake_options
 from ..edsl.errors import Cancelled, ShadeloomError
-
-if TYPE_CHECKING:
-    from ..addon.plan import Result
 
 
 def bake_arguments() -> dict[str, Any]:
@@ -61,21 +57,9 @@ def take_sidebar_options(operator: Any, context: Any) -> None:
             setattr(operator, name, getattr(value, "name", "") if name == "high_poly" else value)
 
 
-def run(operator: Any, context: Any, work: Callable[[Any], Result]) -> Result | None:
-    """Call `work` with a progress callback, and report how it went. None if it failed."""
-    live.stop()
-    tasks.stop_all()
-    manager = context.window_manager
-    manager.progress_begin(0, 100)
-    try:
-        result = work(lambda share, _stage: manager.progress_update(100 * share))
-    except ShadeloomError as error:
-        fail(operator, error)
-        return None
-    finally:
-        manager.progress_end()
-    tell(operator, result)
-    return result
+def sidebar_kernel_options(context: Any) -> Any:
+    """They are the session's: a file must not choose a folder to be written to."""
+    return context.window_manager.operator_properties_last("shadeloom.run_kernel")
 
 
 def fail(operator: Any, error: ShadeloomError) -> set[str]:
@@ -115,10 +99,16 @@ class Stepwise:
         """Whether it came from a button, a menu or a key."""
         return bool(self.options.is_invoke and not bpy.app.background)
 
+    def objects_to_trace(self: Any) -> list[Any]:
+        """Those whose nodes `steps` will read, which is quick once they have been traced."""
+        if getattr(self, "material", None) != "":  # it has no such argument, or names a source
+            return []
+        is_all = not getattr(self, "selected_only", True)
+        return list(current.context().scene.objects) if is_all else selection(bpy.context)
+
     def execute(self: Any, context: Any) -> Any:
         if not self.is_interactive():
-            done = run(self, context, lambda progress: tasks.finish(self.steps(), progress))
-            return {"FINISHED"} if done else {"CANCELLED"}
+            return self._block(context)
         if status.running:
             self.report({"WARNING"}, "Shadeloom is busy: wait, or press Esc")
             return {"CANCELLED"}
@@ -152,13 +142,31 @@ class Stepwise:
         return {"FINISHED"}
 
     def cancel(self: Any, context: Any) -> None:
-        """Blender calls it too, when the window or the file closes."""
-        self._task.cancel()
+        """Blender calls it too, when the window, the file or a file browser closes."""
+        if hasattr(self, "_task"):
+            self._task.cancel()
+            live.stop()
+            self._end(context)
+
+    def _block(self: Any, context: Any) -> Any:
         live.stop()
-        self._end(context)
+        tasks.stop_all()
+        manager = context.window_manager
+        manager.progress_begin(0, 100)
+        try:
+            result = tasks.finish(self.steps(), lambda done, _: manager.progress_update(100 * done))
+        except ShadeloomError as error:
+            return fail(self, error)
+        finally:
+            manager.progress_end()
+        tell(self, result)
+        return {"FINISHED"}
 
     def _warm_steps(self: Any) -> tasks.Steps[Any]:
         yield from tasks.warm_up()
+        from ..addon.node_material import trace_ahead
+
+        yield from trace_ahead(self.objects_to_trace())
         return (yield from self.steps())
 
     def _show_progress(self: Any, context: Any) -> None:

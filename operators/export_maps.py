@@ -8,7 +8,7 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
 from ..addon.properties import path_options
-from .common import bake_arguments, high_poly_arguments, run, take_sidebar_options
+from .common import Stepwise, bake_arguments, high_poly_arguments, take_sidebar_options
 
 _FORMATS = [
     ("png", "PNG", "Lossless, with 8 or 16 bits"),
@@ -31,7 +31,7 @@ _NORMALS = [
 _ONCE: Any = {"SKIP_SAVE"}
 
 
-class SHADELOOM_OT_export_maps(bpy.types.Operator):
+class SHADELOOM_OT_export_maps(Stepwise, bpy.types.Operator):
     """Bake to a folder of images, for one frame or a range. The scene stays as it is"""
 
     bl_idname = "shadeloom.export_maps"
@@ -80,16 +80,11 @@ class SHADELOOM_OT_export_maps(bpy.types.Operator):
             for name in names:
                 column.prop(self, name)
 
-    def execute(self: Any, context: Any) -> Any:
+    def steps(self: Any) -> Any:
         from ..addon import actions, map_folder
 
-        self._settle_frames(context.scene)
-
-        def work(progress: Any) -> Any:
-            request = actions.make_request(self, self.material, self.values)
-            return map_folder.export_maps(request, self, progress)
-
-        return {"FINISHED"} if run(self, context, work) else {"CANCELLED"}
+        self._settle_frames(bpy.context.scene)
+        return map_folder.export_steps(actions.make_request(self, self.material, self.values), self)
 
     def _settle_frames(self: Any, scene: Any) -> None:
         is_set, ends = self.properties.is_property_set, ("frame_start", "frame_end")

@@ -8,8 +8,7 @@ import bpy
 from bpy.props import EnumProperty, IntProperty, StringProperty
 
 from ..addon.properties import bake_options
-from ..edsl.errors import ShadeloomError
-from .common import selection
+from .common import Stepwise, selection, sidebar_kernel_options
 
 _DOMAINS = [
     ("AUTO", "Automatic", "Points, unless the first output's name starts with another domain"),
@@ -20,8 +19,8 @@ _DOMAINS = [
 ]
 
 
-def kernel_options(**extra: Any) -> dict[str, Any]:
-    """The options of a run, as the operator takes them and as a panel can store them."""
+def _options(**extra: Any) -> dict[str, Any]:
+    """The options of a run, which the sidebar draws too."""
     automatic = "0 takes it from the first input image"
     return {
         "domain": EnumProperty(
@@ -45,7 +44,7 @@ def kernel_options(**extra: Any) -> dict[str, Any]:
     }  # fmt: skip
 
 
-class SHADELOOM_OT_run_kernel(bpy.types.Operator):
+class SHADELOOM_OT_run_kernel(Stepwise, bpy.types.Operator):
     """Run a compute kernel over the selected meshes, or over an image"""
 
     bl_idname = "shadeloom.run_kernel"
@@ -55,7 +54,7 @@ class SHADELOOM_OT_run_kernel(bpy.types.Operator):
     __annotations__ = {
         "kernel": StringProperty(
             name="Kernel",
-            description="A preset's name, script.py[:name], a bundle, or text:name",
+            description="A preset, script.py[:name], a bundle or text:name. Empty for the panel's",
             options={"SKIP_SAVE"},
         ),
         "values": StringProperty(
@@ -63,32 +62,18 @@ class SHADELOOM_OT_run_kernel(bpy.types.Operator):
             description="Parameters, and what inputs and outputs are bound to: a=1; target=Cube",
             options={"SKIP_SAVE"},
         ),
-        **kernel_options(options={"SKIP_SAVE"}),
+        **_options(options={"SKIP_SAVE"}),
         "backend": bake_options(options={"SKIP_SAVE"})["backend"],
     }
 
-    def execute(self: Any, context: Any) -> Any:
-        from ..addon import sources
-        from ..addon.kernels.apply import apply
-        from ..addon.kernels.compute import compute
-        from ..addon.kernels.read import read
-        from ..addon.kernels.request import make_request
+    def invoke(self: Any, context: Any, event: Any) -> Any:
+        chosen = sidebar_kernel_options(context)
+        for name in () if self.kernel else _options():
+            if not self.properties.is_property_set(name):
+                setattr(self, name, getattr(chosen, name))
+        return self.execute(context)
 
-        manager = context.window_manager
-        manager.progress_begin(0, 100)
-        try:
-            if not self.kernel:
-                raise ShadeloomError("Name a kernel: a preset, or script.py[:name]")
-            request = make_request(sources.kernel(self.kernel), self.values, self)
-            job = read(selection(context), request)
-            outcome = compute(job, lambda share, _stage: manager.progress_update(100 * share))
-            apply(outcome)
-        except ShadeloomError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        finally:
-            manager.progress_end()
-        for level, messages in (("INFO", outcome.notes), ("WARNING", outcome.warnings)):
-            for message in messages:
-                self.report({level}, message)
-        return {"FINISHED"}
+    def steps(self: Any) -> Any:
+        from ..addon.kernels.steps import kernel_steps
+
+        return kernel_steps(selection(bpy.context), self, self.kernel, self.values)

@@ -9,7 +9,7 @@ from bpy.props import EnumProperty, StringProperty
 
 from ..addon import assigned, current, editors, presets, scripts, sources, tasks, watcher
 from ..edsl.errors import ShadeloomError
-from .common import Simple, Stepwise, selection
+from .common import Simple, Stepwise, selection, sidebar_kernel_options
 from .sources import active_source
 
 
@@ -66,6 +66,7 @@ class SHADELOOM_OT_run_script(Stepwise, bpy.types.Operator):
 
     def steps(self: Any) -> tasks.Steps[Any]:
         from ..addon import actions
+        from ..addon.kernels.steps import kernel_steps
         from ..edsl.material import Material
         from ..loading.failures import script_errors
 
@@ -74,7 +75,7 @@ class SHADELOOM_OT_run_script(Stepwise, bpy.types.Operator):
         script, obj = sources.load(spec), context.view_layer.objects.active
         if not isinstance(script, Material):
             assigned.assign(context.scene.shadeloom.kernel, spec)
-            return (yield from actions.chosen_kernel_steps(selection(context)))
+            return (yield from kernel_steps(selection(context), sidebar_kernel_options(context)))
         with script_errors():
             script.program()
         assigned.assign_material([obj] if obj else [], spec)

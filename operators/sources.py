@@ -7,9 +7,9 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-from ..addon import assigned, controls, sources, tasks, trust, watcher
+from ..addon import assigned, controls, sources, trust, watcher
 from ..edsl.errors import ShadeloomError
-from .common import Simple, Stepwise, bake_arguments, selection
+from .common import Simple, bake_arguments, selection
 
 
 def active_source(context: Any) -> Any:
@@ -93,19 +93,6 @@ class SHADELOOM_OT_use_source_in_cycles(Simple, bpy.types.Operator):
             watcher.leave_alone(context.view_layer.objects)
         for warning in attached.warnings:
             self.report({"WARNING"}, warning)
-
-
-class SHADELOOM_OT_run_chosen_kernel(Stepwise, bpy.types.Operator):
-    """Run the sidebar's kernel over the selected meshes, or over an image"""
-
-    bl_idname = "shadeloom.run_chosen_kernel"
-    bl_label = "Run Kernel"
-    bl_options = {"UNDO"}
-
-    def steps(self: Any) -> tasks.Steps[Any]:
-        from ..addon import actions
-
-        return actions.chosen_kernel_steps(selection(bpy.context))
 
 
 class SHADELOOM_OT_reset_values(Simple, bpy.types.Operator):

@@ -172,7 +172,7 @@ class _Kernel:
             column = parts.properties(body)
             for name in ("domain", "width", "height", "frames", "directory"):
                 column.prop(options, name)
-        layout.operator("shadeloom.run_chosen_kernel", icon="PLAY")
+        layout.operator("shadeloom.run_kernel", icon="PLAY")
 
 
 def _is_shown(_cls: Any, context: Any) -> bool:

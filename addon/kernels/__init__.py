@@ -1,5 +1,5 @@
 """Running a user's kernel on meshes and images: `read`, then `compute`, then `apply`.
 
 Only `compute` takes long. It needs no Blender, and may run on any thread.
-`ports.pickers` tells a panel what to offer.
+`steps` joins the three, and `ports.pickers` tells a panel what to offer.
 """

@@ -16,7 +16,7 @@ from .domains import Array, Topology
 from .ports import FALL_BACKS, GEOMETRY, TOPOLOGY, unprefixed
 
 COLOR_TYPES = ("FLOAT_COLOR", "BYTE_COLOR")
-STORAGE = {**mesh_arrays._ATTRIBUTE_TYPES, "FLOAT4X4": ("value", 16, np.float32)}
+STORAGE = {**mesh_arrays.ATTRIBUTE_TYPES, "FLOAT4X4": ("value", 16, np.float32)}
 TRANSPOSED = np.arange(16).reshape(4, 4).T.ravel()  # Blender stores a matrix column by column
 
 

@@ -23,7 +23,7 @@ def read_pixels(image: Any, layout: Layout) -> Array:
     if found.missing or found.problem:
         cause = found.problem or f"its file is missing ({image.filepath})"
         raise ShadeloomError(f"The image '{image.name}' cannot be read: {cause}")
-    pixels, space = node_images._pixels(image), image.colorspace_settings
+    pixels, space = node_images.float_pixels(image), image.colorspace_settings
     rows = pixels.reshape(-1, 4)
     if image.is_float:  # which Blender has made linear
         if image.alpha_mode in ("STRAIGHT", "PREMUL") and not space.is_data:
@@ -32,7 +32,7 @@ def read_pixels(image: Any, layout: Layout) -> Array:
         levels = _to_linear(np.arange(256, dtype=np.float32) / 255)
         rows[:, :3] = levels[(rows[:, :3] * 255 + 0.5).astype(np.uint8)]
     elif found.dtype != "uint8":
-        node_images._converter(space.name)(pixels)
+        node_images.linear_converter(space.name)(pixels)
     if image.alpha_mode == "NONE":
         rows[:, 3] = 1
     elements = to_elements(rows, layout, f"The image '{image.name}'", is_color=True)

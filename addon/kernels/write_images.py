@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 
 from ...bake.files import safe_name, safe_names, write_files
-from ..images import _use_srgb
+from ..images import use_srgb
 from ..journal import Journal, is_editable
 from .job import ImageChange, Outcome, numbered
 
@@ -58,7 +58,7 @@ def _interpret(image: Any, change: ImageChange) -> None:
     if not change.is_color:
         settings.is_data = True
     elif change.suffix == ".png":
-        _use_srgb(image)
+        use_srgb(image)
     else:  # A new float image is in the scene's linear space, whatever that is called.
         with Journal() as scratch:
             probe: Any = scratch.own(bpy.data.images.new("Probe", 1, 1, float_buffer=True))

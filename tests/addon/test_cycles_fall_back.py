@@ -7,8 +7,10 @@ from support.blender_exports import bake, export
 from support.blender_scenes import add, changes, feed, node, node_material, snapshot
 from support.node_materials import group, shaded
 
+from shadeloom.addon import node_material as nodes_to_material
 from shadeloom.addon import status
 from shadeloom.bake.png import encode_png
+from shadeloom.runtime.device import Device
 
 SHADER = """
 shader ramp(point At = 0, output color Color = 0, output float Height = 0) {
@@ -50,7 +52,8 @@ def test_an_osl_script_is_baked_by_cycles_which_is_said(tmp_path):
     before = snapshot()
     glb = export(tmp_path / "out.glb")
     assert not changes(before)
-    assert "Cycles bakes 'Scripted'" in str(status.last.warnings[0])
+    assert "Cycles bakes 'Scripted' instead, with no glTF" in str(status.last.warnings[0])
+    assert status.last.warnings[0].node == "Script"
     material = glb.named("materials", "Scripted")
     pbr = material["pbrMetallicRoughness"]
     assert np.abs(glb.texels(pbr["baseColorTexture"])[:24] - (231, 124, 89, 153)).max() <= 1
@@ -91,3 +94,33 @@ def test_a_sequence_is_baked_at_its_frame_through_shared_groups(addon, tmp_path)
     assert not changes(before)
     assert material["emissiveFactor"] == pytest.approx((0.5776, 0.2159, 0), abs=1e-3)
     assert material["pbrMetallicRoughness"]["baseColorFactor"] == [0, 0, 0, 1]
+
+
+@pytest.mark.parametrize(("count", "reason"), [(40, "reads 40 images"), (1, "takes 1 MiB")])
+def test_images_that_the_adapter_cannot_take(addon, tmp_path, monkeypatch, count, reason):
+    if count == 1:  # an image that is really too large would take a gigabyte
+        monkeypatch.setattr(nodes_to_material, "_ANY_ADAPTER_BYTES", 1000)
+        monkeypatch.setattr(Device, "max_buffer_bytes", 1 << 19)
+
+    def build(tree):
+        total = (0, 0, 0)
+        for _ in range(count):
+            image = bpy.data.images.new("Red", 512 // count, 512 // count, is_data=True)
+            image.generated_color = (1, 0, 0, 1)
+            inputs = {0: node(tree, "TexImage", image=image)[0], 1: (0.5 / count,) * 3, 2: total}
+            total = node(tree, "VectorMath", inputs, operation="MULTIPLY_ADD")[0]
+        return {"Base Color": total}
+
+    add("plane").data.materials.append(node_material("Heavy", build))
+    pbr = export(tmp_path / "out.glb").named("materials", "Heavy")["pbrMetallicRoughness"]
+    assert reason in str(status.last.warnings[0]) and "Cycles" in str(status.last.warnings[0])
+    assert pbr["baseColorFactor"] == pytest.approx((0.5, 0, 0, 1), abs=5e-3)
+
+
+def test_nodes_without_an_output_are_black_as_in_cycles(addon, tmp_path):
+    material = node_material("Loose")
+    material.node_tree.nodes.remove(material.node_tree.nodes["Material Output"])
+    add("plane").data.materials.append(material)
+    pbr = export(tmp_path / "out.glb").named("materials", "Loose")["pbrMetallicRoughness"]
+    assert pbr["baseColorFactor"] == [0, 0, 0, 1]
+    assert "no Material Output" in str(status.last.warnings[0])

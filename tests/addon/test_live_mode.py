@@ -2,9 +2,11 @@
 
 import threading
 import time
+from functools import partial
 
 import bpy
 import pytest
+from support.blender_exports import Glb
 from support.blender_scenes import add, changes, node, node_material, select, snapshot
 from support.sidebar import (
     SCRIPT,
@@ -114,6 +116,7 @@ def test_without_live_mode_a_change_is_only_marked(plane):
     for change, back in (
         (lambda: drag("red", 1.0), lambda: drag("red", 0.5)),
         (lambda: plane.modifiers.new("Array", "ARRAY"), plane.modifiers.clear),
+        (plane.data.shade_smooth, plane.data.shade_flat),
         (lambda: setattr(plane, "scale", (2, 2, 2)), lambda: setattr(plane, "scale", (1, 1, 1))),
     ):
         change()
@@ -124,6 +127,34 @@ def test_without_live_mode_a_change_is_only_marked(plane):
     assert is_marked()
     bpy.context.scene.shadeloom.live = True
     assert not is_marked() and red() == 255
+
+
+def test_an_edited_text_object_is_marked(plane):
+    material = assigned.active_original(plane)
+    bpy.ops.object.text_add()
+    (words := bpy.context.object.data).materials.append(material)
+    bake()
+    assert not is_marked()
+    words.body = "Other"
+    assert is_marked()
+
+
+def test_exports_hold_no_settings_and_warn_of_a_stale_bake(plane, tmp_path):
+    bpy.context.scene.shadeloom.live, bpy.context.scene.shadeloom.bake_on_export = False, True
+    drag("red", 1.0)
+    plain = node_material("Plain")
+    plain.shadeloom.filepath, plain["mine"] = "private.py", 1
+    add("cube").data.materials.append(plain)
+    path = tmp_path / "out.glb"
+    for export in (
+        bpy.ops.shadeloom.export_gltf,
+        partial(bpy.ops.export_scene.gltf, export_extras=True),
+    ):
+        status.last.clear()
+        export(filepath=str(path))
+        assert "out of date" in str(status.last.warnings)
+        assert Glb(path).named("materials", "Plain")["extras"] == {"mine": 1}
+        assert "'shadeloom':" not in str(Glb(path).json)
 
 
 def test_keyframes_are_followed(plane):

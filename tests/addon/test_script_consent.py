@@ -139,7 +139,7 @@ def test_a_stored_kernel_needs_permission_too(tmp_path, mark):
     kernel.filepath, kernel.kind = str(tmp_path / "k.py"), "FILE"
     settle()
     with pytest.raises(RuntimeError, match="not been allowed"):
-        bpy.ops.shadeloom.run_chosen_kernel()
+        bpy.ops.shadeloom.run_kernel()
     assert not mark.exists()
 
 

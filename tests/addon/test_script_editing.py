@@ -56,13 +56,13 @@ def test_kernels_run_with_the_sidebars_controls_and_pickers():
     bpy.ops.shadeloom.run_script(text="mesh_kernel.py")
     first = plane.data.vertices[0].co.z
     controls.assign(kernel, {"height": 0.2})
-    bpy.ops.shadeloom.run_chosen_kernel()
+    bpy.ops.shadeloom.run_kernel()
     assert first and plane.data.vertices[0].co.z == pytest.approx(3 * first)
     bpy.ops.shadeloom.new_script(template="image_kernel")
     kernel.text = bpy.data.texts["image_kernel.py"]
     (image := bpy.data.images.new("Photo; 1", 2, 2)).pixels = [0.9, 0.1, 0.1, 1] * 4
     controls.assign(kernel, {"picture": image, "posterized": "Poster", "levels": 2})
-    bpy.ops.shadeloom.run_chosen_kernel()
+    bpy.ops.shadeloom.run_kernel()
     assert tuple(texels(bpy.data.images["Poster"])[0, 0]) == (255, 0, 0, 255)
 
 
@@ -107,3 +107,11 @@ def test_200_cycles_of_editing_and_baking_use_one_device_and_little_memory():
         assert red() == 255 * (cycle % 2)
     assert device.statistics.workers_started == workers and memory() - before < 50e6
     assert (len(bpy.data.images), len(bpy.data.materials)) == (1, 2)
+
+
+def test_a_kernel_takes_the_backend_of_the_preferences():
+    add("plane")
+    bpy.context.preferences.addons["shadeloom"].preferences.backend = "cuda"
+    with pytest.raises(RuntimeError, match=r"CUDA|NVIDIA"):
+        bpy.ops.shadeloom.run_kernel(kernel="displace")
+    assert bpy.ops.shadeloom.run_kernel(kernel="displace", backend="wgpu") == {"FINISHED"}

@@ -146,6 +146,10 @@ def test_time_follows_the_scene(addon):
     attach([plane], ticking, {})
     addon.frame_set(48)
     np.testing.assert_allclose(cycles_bake(plane, "EMIT", 2)[0, 0], (48, 2, 0), 1e-6)
+    addon.render.fps = 12
+    np.testing.assert_allclose(cycles_bake(plane, "EMIT", 2)[0, 0], (48, 4, 0), 1e-6)
+    curves = plane.active_material.node_tree.animation_data.drivers
+    assert [curve.driver.is_simple_expression for curve in curves] == [True, True]
 
 
 def test_an_endless_loop_is_magenta_and_does_not_hang(addon):
