@@ -9,6 +9,7 @@ from typing import Any
 
 import bpy
 
+from ..bake.files import system_errors
 from ..bake.job import Progress, Settings
 from ..edsl.errors import ShadeloomError
 from . import (
@@ -75,7 +76,7 @@ def bake_steps(objects: Sequence[Any], request: Request) -> tasks.Steps[Result]:
     surfaces = evaluate.with_instanced(objects)
     if not surfaces:
         raise ShadeloomError("Select a mesh, a curve or a text to bake")
-    with object_mode():
+    with system_errors(), object_mode():
         _update_controls(surfaces if request.material is None else ())
         plan = gather(objects, request)
         if not plan.targets:
@@ -85,7 +86,7 @@ def bake_steps(objects: Sequence[Any], request: Request) -> tasks.Steps[Result]:
         taken = stamps.take(plan)
     result: Result = yield lambda progress: compute(plan, progress)
     was_editing = bpy.context.mode != "OBJECT"
-    with object_mode():
+    with system_errors(), object_mode():
         apply(result)
         stamps.write(taken)
         if was_editing and not bpy.app.background:
@@ -115,7 +116,7 @@ def _why_nothing(request: Request) -> str:
 def export_steps(path: Path, request: Request, selected_only: bool) -> tasks.Steps[Result]:
     """Bake what needs it and export, without keeping the bake."""
     export.check_path(path)
-    with object_mode():
+    with system_errors(), object_mode():
         objects = rendered_objects(selected_only)
         if not objects:
             raise ShadeloomError("There is nothing to export: no object is selected and rendered")
@@ -123,7 +124,7 @@ def export_steps(path: Path, request: Request, selected_only: bool) -> tasks.Ste
         plan.warnings += stale_bakes(objects) if request.material is None else []
         chosen = [obj.session_uid for obj in objects]
     result: Result = yield lambda progress: compute(plan, progress)
-    with object_mode():
+    with system_errors(), object_mode():
         if [obj.session_uid for obj in rendered_objects(selected_only)] != chosen:
             raise ShadeloomError("The objects to export changed during the bake: export again")
         export.write_gltf(result, path, selected_only)

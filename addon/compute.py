@@ -13,9 +13,9 @@ import numpy as np
 from ..bake.atlas import pack_atlas
 from ..bake.baker import bake
 from ..bake.density import sized_for
-from ..bake.files import distinct_names
+from ..bake.files import distinct_names, system_errors
 from ..bake.job import Part, Progress, Settings
-from ..bake.maps import Maps
+from ..bake.maps import CORE_MAPS, Maps
 from ..bake.mesh import Floats
 from ..bake.png import encode_map
 from ..bake.sequence import share_of
@@ -25,6 +25,7 @@ from ..edsl.errors import ShadeloomError
 from ..gltf.bake import MAX_TEXELS
 from ..gltf.materials import alpha_mode
 from ..loading.failures import script_errors
+from ..runtime.free_memory import require_memory
 from .parts import Parts
 from .plan import FIRST_TILE, Group, Plan, Result, Surface, TextureSet, refuse_warnings
 from .texels import agree
@@ -41,6 +42,7 @@ class _Job(NamedTuple):
     repeats: bool = False
 
 
+@system_errors()
 def compute(plan: Plan, progress: Progress | None = None) -> Result:
     """Bake all that the plan asks for."""
     result = Result(plan, {}, {s: s.bake_uv for s in plan.surfaces}, list(plan.warnings))
@@ -100,6 +102,9 @@ def _require_room(jobs: list[_Job], every: list[Settings]) -> None:
             f"This needs {len(sizes)} sets of maps, too many at this size:"
             " use one atlas or smaller maps"
         )
+    if len(sizes) > 1:  # Each bake checks its own need, but only when its turn has come.
+        least = sum(sizes) * len(CORE_MAPS) * every[0].bits // 2
+        require_memory(least, f"{len(sizes)} sets of maps")
 
 
 def _jobs(plan: Plan, bake_uv: dict[Surface, Floats]) -> list[_Job]:

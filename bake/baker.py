@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +12,11 @@ from ..edsl.basic_types import Float, UInt
 from ..edsl.errors import ShadeloomError
 from ..runtime import loops
 from ..runtime.device import Device, DeviceArray, get_device
-from .canvas import canvas
+from ..runtime.errors import OutOfMemory
+from .canvas import canvas, forget_canvas
 from .constants import find_constants
 from .coverage import Band, Coverage, bands, threads_for
-from .coverage_cache import coverage_of
+from .coverage_cache import coverage_of, forget_meshes
 from .job import Part, Progress, Settings
 from .maps import MAPS, Maps
 from .passes import report
@@ -43,6 +44,10 @@ def bake(parts: Sequence[Part], settings: Settings, progress: Progress | None = 
                 job.run(scales)
         return job.result()
 
+    with suppress(OutOfMemory):
+        return loops.watch_loops(device, work)
+    forget_meshes()  # What earlier bakes have kept may be all that is in the way.
+    forget_canvas()
     return loops.watch_loops(device, work)
 
 
@@ -68,16 +73,26 @@ class _Job:
         self.shadings = shadings_of(Workshop(self.device, self.settings, self.tell), self.parts)
         if not self.shadings:
             raise ShadeloomError("there is nothing to bake")
-        self.tell("Compiling")
-        for shading in self.shadings:
-            loops.compile(self.device, shading.program)
         program, shape = self.shadings[0].program, (self.settings.height, self.settings.width)
         self.layouts = {
             name: program.binding(MAP_PREFIX + name).layout for name in sorted(maps_of(program))
         }
+        self._require_room()
+        self.tell("Compiling")
+        for shading in self.shadings:
+            loops.compile(self.device, shading.program)
         self.images = {
             name: self.device.host_array(layout, shape) for name, layout in self.layouts.items()
         }
+
+    def _require_room(self) -> None:
+        width, height, layouts = self.settings.width, self.settings.height, self.layouts.values()
+        band = bands(self.device, width, height, self.settings.margin)[0]
+        self.device.require_room(
+            f"a bake of {len(layouts)} maps at {width}x{height}",
+            [(layout, band.size) for layout in (UInt._layout, *layouts)],
+            sum(layout.words for layout in layouts) * 4 * width * height,
+        )
 
     def run(self, scales: dict[str, float] | None = None) -> None:
         self.scales = scales or {}

@@ -15,6 +15,12 @@ _lock = threading.Lock()
 _spare: list[tuple[Device, DeviceArray]] = []
 
 
+def forget_canvas() -> None:
+    """Free the maps that are kept."""
+    with _lock:
+        _spare.clear()
+
+
 @contextmanager
 def canvas(
     device: Device, layouts: Mapping[str, Layout], shape: tuple[int, int]

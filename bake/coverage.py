@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ..edsl.basic_types import Int, IVec2, UInt
 from ..edsl.errors import ShadeloomError
 from ..edsl.kernel import KernelSource
-from ..runtime.device import Device, DeviceArray
+from ..runtime.device import Device, DeviceArray, new_pace
 from .footprints import footprints, texel_corners, visible
 from .mesh import Mesh
 from .passes import margin as margins
@@ -66,7 +66,7 @@ class Coverage:
     """Each texel's triangle, or the texel that it copies."""
 
     def __init__(self, device: Device, meshes: Sequence[Mesh], band: Band) -> None:
-        self.device, self.band = device, band
+        self.device, self.band, self._pace = device, band, new_pace()
         self.keys = device.array(UInt._layout, band.size[0] * band.size[1])
         self.chunks = list(self._rasterise(meshes))
         seeds, self._covered, self._triangles = self._survey()
@@ -82,7 +82,8 @@ class Coverage:
         fixed, given = kernel.split(arguments)
         arrays = {name: value for name, value in given.items() if isinstance(value, DeviceArray)}
         values = {name: value for name, value in given.items() if name not in arrays}
-        self.device.dispatch(kernel.program(self.device.target, **fixed), grid, values, arrays)
+        program = kernel.program(self.device.target, **fixed)
+        self.device.dispatch(program, grid, values, arrays, pace=self._pace)
 
     def _rasterise(self, meshes: Sequence[Mesh]) -> Iterator[Chunk]:
         band, upload, first = self.band, self.device.upload, 0

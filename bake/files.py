@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import errno
+import functools
 import os
 import re
 import secrets
+import socket
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ..edsl.errors import ShadeloomError
+from ..runtime.errors import NO_MEMORY, OutOfMemory
 
 # A file's bytes, perhaps in pieces, which saves joining them.
 Content = bytes | Sequence[bytes | memoryview]
@@ -29,6 +33,21 @@ _CAUSES = {
 }
 
 
+@contextmanager
+def system_errors() -> Iterator[None]:
+    """Makes a short message of memory that runs out, and of a full or read-only disk."""
+    try:
+        yield
+    except MemoryError:
+        raise OutOfMemory(NO_MEMORY) from None
+    except OSError as error:
+        if error.errno == errno.ENOMEM:
+            raise OutOfMemory(NO_MEMORY) from None
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS):
+            raise
+        raise _failure(error.filename or "a temporary file", error) from error
+
+
 def write_file(path: Path | str, data: bytes) -> None:
     """Write a file and any missing folders. After a failure, what was there before still is."""
     write_files({Path(path): data})
@@ -42,31 +61,27 @@ def write_files(files: Mapping[Path, Content] | Iterable[tuple[Path, Content]]) 
     """
     staged: list[tuple[Path, Path, Path]] = []
     replaced: list[Path] = []
-    with ExitStack() as undo:
-        path = Path()
-        try:
-            for path, data in files.items() if isinstance(files, Mapping) else files:
+    with system_errors(), ExitStack() as undo:
+        for path, data in files.items() if isinstance(files, Mapping) else files:
+            with _writing(path):
                 staged.append((path, *_stage(path, data, undo)))
-            for path, target, draft in staged:
-                # The last file needs no way back, so a single file never ceases to exist.
-                if path is not staged[-1][0]:
+        for path, target, draft in staged:
+            with _writing(path):
+                if path is not staged[-1][0]:  # The last file needs no way back.
                     replaced += _set_aside(target, undo)
                 os.replace(draft, target)
-        except OSError as error:
-            raise _failure(path, error) from error
         undo.pop_all()
     for old in replaced:
         _remove(old)
+    for folder in {target.parent for _, target, _ in staged}:
+        _remove_orphans(folder)
     return [path for path, _, _ in staged]
 
 
 def check_writable(path: Path | str) -> None:
     """Raise now what writing this file would raise after a long bake. Leaves nothing behind."""
-    with ExitStack() as undo:
-        try:
-            _stage(Path(path), b"", undo)
-        except OSError as error:
-            raise _failure(Path(path), error) from error
+    with _writing(Path(path)), ExitStack() as undo:
+        _stage(Path(path), b"", undo)
 
 
 def safe_name(name: str) -> str:
@@ -119,13 +134,48 @@ def _set_aside(target: Path, undo: ExitStack) -> list[Path]:
         undo.callback(_remove, target)
         return []
     old = _temporary(target)
-    os.replace(target, old)
-    undo.callback(os.replace, old, target)
+    undo.callback(_put_back, old, target)
+    try:
+        os.link(
+            target, old
+        )  # so that the file is there at every moment, even if this one is killed
+    except OSError:
+        os.replace(target, old)
     return [old]
 
 
+def _put_back(old: Path, target: Path) -> None:
+    if old.exists():
+        os.replace(old, target)
+        _remove(old)  # Renaming one link to another of the same file leaves both.
+
+
 def _temporary(target: Path) -> Path:
-    return target.with_name(f".shadeloom-{secrets.token_hex(6)}.tmp")
+    return target.with_name(f"{_own_prefix()}{os.getpid()}-{secrets.token_hex(6)}.tmp")
+
+
+@functools.cache
+def _own_prefix() -> str:
+    """Differs between machines and containers, whose process ids mean nothing to each other."""
+    place = socket.gethostname()
+    with suppress(OSError):
+        place += os.readlink("/proc/self/ns/pid")
+    return f".shadeloom-{zlib.crc32(os.fsencode(place)):08x}-"
+
+
+def _remove_orphans(folder: Path) -> None:
+    """Remove the drafts of processes that were killed."""
+    if os.name != "posix":  # where signal 0 does more than ask
+        return
+    drafts = re.compile(rf"{re.escape(_own_prefix())}(\d{{1,9}})-\w+\.tmp")
+    with suppress(OSError):
+        for found in filter(None, map(drafts.fullmatch, os.listdir(folder))):
+            try:
+                os.kill(int(found[1]), 0)
+            except ProcessLookupError:
+                _remove(folder / found[0])
+            except PermissionError:
+                pass  # another user's, and alive
 
 
 def _remove(path: Path) -> None:
@@ -134,6 +184,14 @@ def _remove(path: Path) -> None:
         (os.rmdir if path.is_dir() else os.unlink)(path)
 
 
-def _failure(path: Path, error: OSError) -> ShadeloomError:
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise _failure(path, error) from error
+
+
+def _failure(path: Path | str, error: OSError) -> ShadeloomError:
     cause = _CAUSES.get(error.errno or 0, error.strerror or str(error))
     return ShadeloomError(f"cannot write {path}: {cause}")

@@ -21,6 +21,7 @@ _WHOLE_RANGES = {"i32": (-(2**31), 2**31 - 1), "u32": (0, 2**32 - 1)}
 _HEX_COLOR = re.compile(r"#([0-9a-fA-F]{3}|[0-9a-fA-F]{6})")
 _SIDE = r"([0-9]{1,9})\s*(k?)"
 _SIZE = re.compile(rf"{_SIDE}(?:\s*[x\u00d7]\s*{_SIDE})?")
+_LONGEST_QUOTE = 80
 _COLOR_FORMS = "#c83 or #cc8833 (sRGB), or 0.8,0.5,0.2 (linear)"
 
 
@@ -31,10 +32,10 @@ def parse_assignments(parameters: Sequence[Parameter], texts: Iterable[str]) -> 
     for text in texts:
         name, equals, value = (part.strip() for part in text.partition("="))
         if not equals:
-            raise ShadeloomError(f"a parameter is set as NAME=VALUE, not as '{text}'")
+            raise ShadeloomError(f"a parameter is set as NAME=VALUE, not as {_quoted(text)}")
         if name not in by_name:
             hint = suggest(name, by_name, "parameters")
-            raise ShadeloomError(f"there is no parameter '{name}'. {hint}")
+            raise ShadeloomError(f"there is no parameter {_quoted(name)}. {hint}")
         values[name] = parse_value(by_name[name], value)
     return values
 
@@ -69,7 +70,7 @@ def parse_size(text: str) -> tuple[int, int]:
         width, height = (int(number) * (1024 if kilo else 1) for number, kilo in sides)
         if width and height:
             return width, height
-    raise ShadeloomError(f"a size is written as 2048, 2k or 2048x1024, not as '{text}'")
+    raise ShadeloomError(f"a size is written as 2048, 2k or 2048x1024, not as {_quoted(text)}")
 
 
 def _color(parameter: Parameter, text: str, items: list[str]) -> list[str]:
@@ -137,4 +138,10 @@ def _convert(parameter: Parameter, layout: Layout, shape: tuple[int, ...], data:
 
 
 def _refusal(parameter: Parameter, expected: str, text: str) -> ShadeloomError:
-    return ShadeloomError(f"{parameter.name} must be {expected}, not '{text}'")
+    return ShadeloomError(f"{parameter.name} must be {expected}, not {_quoted(text)}")
+
+
+def _quoted(text: str) -> str:
+    """Short and printable, whatever a file or a clipboard held."""
+    shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[:_LONGEST_QUOTE])
+    return f"'{shown}{'...' * (len(text) > _LONGEST_QUOTE)}'"

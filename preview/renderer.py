@@ -30,7 +30,7 @@ from .shading import develop, shade
 
 MAX_SIZE = 4096
 DEFAULT_SAMPLES = 8
-_BAND = 2**17  # pixels: a dispatch stays under any watchdog
+_BAND = 2**17  # pixels whose rays are held at once
 _MOST_LAYERS = 16  # of see-through surfaces, one behind another
 
 # Rays cost the most, and are the same for every material on one shape.

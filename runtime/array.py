@@ -116,7 +116,8 @@ class DeviceArray:
             self._context.close()
             if isinstance(cause, Cancelled):
                 raise cause
-            raise DeviceError(f"{cause}\nThis array of {self.layout.name} was lost with the worker")
+            lost = f"This array of {self.layout.name} was lost with the worker"
+            raise type(cause)(f"{cause}\n{lost}") from cause
 
     def belongs_to(self, context: Context | None) -> bool:
         """Whether that context made it."""

@@ -14,8 +14,9 @@ import numpy as np
 from ..edsl.program import Binding, Layout, Program
 from .array import DeviceArray
 from .diagnostics import compile_error
-from .errors import DeviceError
+from .errors import DeviceError, OutOfMemory
 from .foreign import compile_arguments, is_divisible
+from .free_memory import require_memory
 from .graphs.plan import PlannedArray
 from .process import WorkerProcess
 from .transfer import Bytes, Transfers
@@ -60,22 +61,33 @@ class Context:
         """The most workgroups in one dispatch, along each axis."""
         return tuple(self.worker.greeting()[2])
 
+    @property
+    def is_software(self) -> bool:
+        """Whether arrays take the host's memory."""
+        return bool(self.worker.greeting()[0]["software"])
+
+    def checked_size(self, layout: Layout, shape: tuple[int, ...]) -> int:
+        """The bytes of an array, which must be one that the adapter allows."""
+        size = max(1, math.prod(shape)) * layout.words * 4
+        if size > self.max_buffer_bytes:
+            limit, what = f"{self.max_buffer_bytes / 2**20:,.0f} MiB", _described(layout, shape)
+            raise DeviceError(f"An array must be at most {limit} on this adapter, not {what}")
+        return size
+
     def allocate(
         self, layout: Layout, shape: tuple[int, ...], data: Bytes | None = None
     ) -> DeviceArray:
         """A new array, of `data` or of zeros."""
-        size = max(1, math.prod(shape)) * layout.words * 4
-        what = f"{' x '.join(map(str, shape))} of {layout.name} ({size / 2**20:,.0f} MiB)"
-        if size > self.max_buffer_bytes:
-            limit = f"{self.max_buffer_bytes / 2**20:,.0f} MiB"
-            raise DeviceError(f"An array must be at most {limit} on this adapter, not {what}")
+        size = self.checked_size(layout, shape)
+        if self.is_software:
+            require_memory(size, "an array")
         number = next(self._numbers)
         try:
             self.worker.call("allocate", number, size)
         except Refusal as refusal:
-            raise DeviceError(
-                f"The GPU is out of memory for {what}: use a smaller size, or close other "
-                f"programs\n{refusal}"
+            raise OutOfMemory(
+                f"The GPU is out of memory for {_described(layout, shape)}: use a smaller size, "
+                f"or close other programs\n{refusal}"
             ) from None
         array = DeviceArray(self, number, layout, shape)
         if data is not None:
@@ -131,6 +143,11 @@ class Context:
         self.worker.close()
         self.transfers.close()
         self._tables.clear()
+
+
+def _described(layout: Layout, shape: tuple[int, ...]) -> str:
+    size = math.prod(shape) * layout.words * 4
+    return f"{' x '.join(map(str, shape))} of {layout.name} ({size / 2**20:,.0f} MiB)"
 
 
 def table_shape(binding: Binding | PlannedArray) -> tuple[int, ...]:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import atexit
+import itertools
 import math
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -31,6 +32,9 @@ from .process import WorkerProcess
 __all__ = ["AdapterInfo", "Device", "DeviceArray", "close_devices", "get_device", "start_device"]
 
 TARGETS = {"wgpu": "wgsl", "cuda": "cuda"}
+TIME_LIMIT = 60.0
+
+new_pace = itertools.count(1).__next__  # for `Device.dispatch`
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ class Device:
             raise BadArgument(f"backend must be {' or '.join(TARGETS)}, not {backend!r}")
         self.backend = backend
         self.target = TARGETS[backend]
-        self.time_limit = 60.0
+        self.time_limit = TIME_LIMIT
         self.statistics = Statistics()
         self._lock = threading.RLock()
         self._context: Context | None = None
@@ -127,6 +131,15 @@ class Device:
             data = self._open().transfers.empty(math.prod(checked) * layout.words * 4)
         return from_bytes(layout, data, checked)
 
+    def require_room(
+        self, what: str, arrays: Iterable[tuple[Layout, tuple[int, ...]]], host_bytes: int = 0
+    ) -> None:
+        """Refuses work whose arrays, with that much of the host's memory, would not fit."""
+        with self._lock:
+            context = self._open()
+            size = sum(context.checked_size(layout, shape) for layout, shape in arrays)
+            context.transfers.require(host_bytes + size * context.is_software, what)
+
     def compile(self, program: Program | Plan) -> None:
         """Compiles a program, or those of a plan, now and not at the first dispatch."""
         self._check_target(program)
@@ -142,8 +155,16 @@ class Device:
         arrays: Mapping[str, DeviceArray] | None = None,
         origin: Size = (0, 0, 0),
         extent: Size | None = None,
+        *,
+        pace: int = 0,
     ) -> None:
-        """Queues a program on a grid of threads, x first, or on a part of that grid."""
+        """Queues a program on a grid of threads, x first, or on a part of that grid.
+
+        With a `pace` from `new_pace`, the whole grid runs in pieces that any watchdog allows.
+        Dispatches with the same one share the speeds that are measured for their programs.
+        """
+        if pace and (origin != (0, 0, 0) or extent is not None):
+            raise BadArgument("A paced dispatch takes no origin and no extent")
         self._check_target(program)
         arrays = arrays or {}
         whole = triple("grid", grid, (1, 1, 1))
@@ -164,6 +185,12 @@ class Device:
                 sides = zip(axes, program.workgroup, strict=True)
                 check_whole(program.entry, [-(-len(a) // b) for a, b in sides], context.max_groups)
             pipeline = context.pipeline(program)
+            if pace:
+                count = [-(-a // b) for a, b in zip(whole, program.workgroup, strict=True)]
+                context.worker.busy = True
+                context.worker.post("paced", pace, pipeline, bytes(block), numbers, count)
+                self.statistics.dispatches += 1
+                return
             for first, groups in split(axes, program.workgroup, context.max_groups):
                 uniforms.set_origin(block, first)
                 context.worker.busy = True
@@ -177,10 +204,15 @@ class Device:
         arrays: Mapping[str, DeviceArray] | None = None,
     ) -> None:
         """Queues a graph as one message, with an array for each of its inputs and outputs."""
+        self.play(self.prepare(plan, values or {}, arrays or {}), arrays or {})
+
+    def prepare(
+        self, plan: Plan, values: Mapping[str, object], arrays: Mapping[str, DeviceArray]
+    ) -> Run:
+        """Checks what `submit` is given, and makes of it what `play` takes."""
         self._check_target(plan)
-        arrays = arrays or {}
         _check_arrays(plan.name, plan.bindings, arrays)
-        self.play(prepare(plan, values or {}, {n: a.shape for n, a in arrays.items()}), arrays)
+        return prepare(plan, values, {name: array.shape for name, array in arrays.items()})
 
     def play(self, run: Run, arrays: Mapping[str, DeviceArray]) -> None:
         """Queues a prepared run. Temporaries that `arrays` lacks are made for it."""

@@ -2,6 +2,8 @@
 
 from ..edsl.errors import ShadeloomError
 
+NO_MEMORY = "There is not enough memory: use a smaller size, or close other programs"
+
 
 class BadArgument(ShadeloomError):
     """A name, type, shape or value does not fit the program. Nothing has run."""
@@ -13,6 +15,14 @@ class CompileError(ShadeloomError):
 
 class DeviceError(ShadeloomError):
     """The device could not do what was asked, or its worker died."""
+
+
+class OutOfMemory(DeviceError):
+    """The host or the device has no room for the work."""
+
+
+class WorkerKilled(DeviceError):
+    """The system or a user ended the worker, so no shader is at fault."""
 
 
 class NoDevice(DeviceError):

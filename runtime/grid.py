@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import operator
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -11,7 +12,8 @@ from .errors import BadArgument
 
 Size = int | Sequence[int]
 
-_MOST = 2**31 - 2**12  # Thread indices are i32, also those past the grid in its last workgroup.
+# Thread indices are i32, also those past the grid in its last workgroup.
+MAX_THREADS = 2**31 - 2**12
 
 
 def counts(name: str, value: Any, most_axes: int) -> tuple[int, ...]:
@@ -23,8 +25,8 @@ def counts(name: str, value: Any, most_axes: int) -> tuple[int, ...]:
         items = result = ()
     if not 1 <= len(result) <= most_axes or any(isinstance(item, bool) for item in items):
         raise BadArgument(f"{name} must be 1 to {most_axes} integers, not {value!r}")
-    if not all(0 <= count <= _MOST for count in result):
-        raise BadArgument(f"{name} must be from 0 to {_MOST} a side, not {value!r}")
+    if not all(0 <= count <= MAX_THREADS for count in result):
+        raise BadArgument(f"{name} must be from 0 to {MAX_THREADS} a side, not {value!r}")
     return result
 
 
@@ -32,6 +34,13 @@ def triple(name: str, value: Size, fill: Sequence[int]) -> tuple[int, ...]:
     """One to three counts, with those left out taken from `fill`."""
     given = counts(name, value, 3)
     return (*given, *fill[len(given) :])
+
+
+def check_threads(entry: str, grid: Sequence[int]) -> None:
+    """Refuses a grid in which `thread_index` would wrap."""
+    if math.prod(grid) > MAX_THREADS:
+        sides = " x ".join(map(str, grid))
+        raise BadArgument(f"The grid of {entry} has {MAX_THREADS:,} threads at most, not {sides}")
 
 
 def region(

@@ -51,6 +51,7 @@ class Kernel(KernelSource):
             if binding.name not in contents:
                 contents[binding.name] = _shape_of_grid(binding, threads)
         _check_values(program, threads, values, contents)
+        device.require_room(self.name, [(b.layout, _shape(b, contents[b.name])) for b in bindings])
 
         def work() -> dict[str, NDArray[Any]]:
             with ExitStack() as stack:

@@ -8,20 +8,22 @@ after either failure the work is done again with metered loops, to find the one 
 from __future__ import annotations
 
 import weakref
-from collections.abc import Callable, Mapping
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, cast
 
 from ..edsl.program import Program
 from ..edsl.targets import loop_probes
-from .device import Device, DeviceArray
-from .errors import DeviceError
-from .graphs.plan import Dispatch, Plan, PlannedArray, map_dispatches
+from .device import Device, DeviceArray, new_pace
+from .errors import NO_MEMORY, DeviceError, OutOfMemory, WorkerKilled
+from .graphs.commands import Run
+from .graphs.plan import Plan, PlannedArray
 from .grid import Size
 
 T = TypeVar("T")
+Statuses = dict[int, tuple[Program, DeviceArray]]  # by the id of the program that each reports on
 
 # Mesa counts the rounds of eight threads together, so threads that diverge are cut sooner.
 _SOFTWARE_FUEL = (60_000, 15_000, 4_000)
@@ -42,12 +44,15 @@ class Tripped(Exception):
 
 
 @dataclass
-class _Watch:
+class Watch:
+    """One attempt at some work."""
+
     fuel: int = 0  # if there is any, loops are metered
     has_looped: bool = False
+    pace: int = field(default_factory=new_pace)
 
 
-_WATCH: ContextVar[_Watch | None] = ContextVar("shadeloom_loop_watch", default=None)
+_WATCH: ContextVar[Watch | None] = ContextVar("shadeloom_loop_watch", default=None)
 
 
 def compile(device: Device, program: Program) -> None:
@@ -61,21 +66,17 @@ def dispatch(
     grid: Size,
     values: Mapping[str, object] | None = None,
     arrays: Mapping[str, DeviceArray] | None = None,
-    origin: Size = (0, 0, 0),
-    extent: Size | None = None,
 ) -> None:
-    """`Device.dispatch`, for the work of `watch_loops`. A program with a canary is waited for."""
-    watch, variant = _WATCH.get(), _variant(device, program)
-    if watch:
-        watch.has_looped |= _once(program, loop_probes.has_loops)
-    if watch is None or variant is program:
-        device.dispatch(program, grid, values, arrays, origin, extent)
+    """A paced `Device.dispatch`, for the work of `watch_loops`. A canary is waited for."""
+    watch, variant = _WATCH.get() or Watch(), _variant(device, program)
+    watch.has_looped |= _once(program, loop_probes.has_loops)
+    if variant is program:
+        device.dispatch(program, grid, values, arrays, pace=watch.pace)
         return
     with closing(device.upload(loop_probes.STATUS.layout, [0, watch.fuel])) as status:
         arrays = {**(arrays or {}), loop_probes.STATUS.name: status}
-        device.dispatch(variant, grid, values, arrays, origin, extent)
-        if word := int(status.read()[0]):
-            raise Tripped(program, word)
+        device.dispatch(variant, grid, values, arrays, pace=watch.pace)
+        check({id(program): (program, status)})
 
 
 def submit(
@@ -85,23 +86,33 @@ def submit(
     arrays: Mapping[str, DeviceArray] | None = None,
 ) -> None:
     """`Device.submit`, as `dispatch` is `Device.dispatch`. It is still one submission."""
-    watch = _WATCH.get() or _Watch()
-    watch.has_looped |= any(_once(each, loop_probes.has_loops) for each in plan.programs)
-    probed = [each for each in plan.programs if _WATCH.get() and _variant(device, each) is not each]
-    names = {id(each): f"{loop_probes.STATUS.name} {at}" for at, each in enumerate(probed)}
+    statuses: Statuses = {}
+    play(device, device.prepare(plan, values or {}, arrays or {}), arrays or {}, statuses)
+    check(statuses)
 
-    def with_probe(step: Dispatch) -> Dispatch:
-        if (name := names.get(id(step.program))) is None:
-            return step
-        bound = {**step.arrays, loop_probes.STATUS.name: name}
-        return replace(step, program=_variant(device, step.program), arrays=bound)
 
-    layout = loop_probes.STATUS.layout
-    more = tuple(PlannedArray(name, layout, 1, "output") for name in names.values())
-    plan = replace(plan, arrays=plan.arrays + more, steps=map_dispatches(plan.steps, with_probe))
-    statuses = {name: device.upload(layout, [0, watch.fuel]) for name in names.values()}
-    device.submit(plan, values, {**(arrays or {}), **statuses})
-    for program, status in zip(probed, statuses.values(), strict=True):
+def play(device: Device, run: Run, arrays: Mapping[str, DeviceArray], statuses: Statuses) -> None:
+    """`Device.play`, with probes that report to `statuses`, where those it lacks are added."""
+    watch, layout = _WATCH.get() or Watch(), loop_probes.STATUS.layout
+    watch.has_looped |= any(_once(each, loop_probes.has_loops) for each in run.programs)
+    variants = [_variant(device, each) for each in run.programs]
+    planned, bound, places = list(run.arrays), dict(arrays), {}
+    for number, program in enumerate(run.programs):
+        if variants[number] is not program:
+            if id(program) not in statuses:
+                statuses[id(program)] = program, device.upload(layout, [0, watch.fuel])
+            name, places[number] = f"{loop_probes.STATUS.name} {number}", len(planned)
+            planned.append(PlannedArray(name, layout, 1, "output"))
+            bound[name] = statuses[id(program)][1]
+    if places:
+        commands = _with_statuses(run.commands, places)
+        run = replace(run, arrays=planned, programs=variants, commands=commands)
+    device.play(run, bound)
+
+
+def check(statuses: Statuses) -> None:
+    """Waits for the probes, and raises Tripped if one has something to tell."""
+    for program, status in statuses.values():
         if word := int(status.read()[0]):
             raise Tripped(program, word)
 
@@ -111,29 +122,55 @@ def watch_loops(device: Device, work: Callable[[], T]) -> T:
 
     After a failure it is called again, perhaps on a new worker, so it must make its own arrays.
     """
-    watch = _Watch()
     device.start()
-    generation = device.generation
+    watch, generation = Watch(), device.generation
     try:
-        return _under(watch, work)
-    except Tripped as cut:
-        failure: DeviceError = LongLoop(
-            f"{device.info.name} cut the loops of {cut.program.entry} short: it allows a thread "
+        with under(watch):
+            return work()
+    except MemoryError:
+        raise OutOfMemory(NO_MEMORY) from None
+    except (Tripped, DeviceError) as error:
+        # That one of the work's own arrays was lost is no news to its caller.
+        failure = error.__cause__ if isinstance(error.__cause__, DeviceError) else error
+    raise explained(device, work, failure, generation) if watch.has_looped else failure
+
+
+def explained(
+    device: Device, work: Callable[[], object], error: Tripped | DeviceError, generation: int
+) -> DeviceError:
+    """What to tell of work that began at that generation and failed. It may be done again."""
+    if isinstance(error, Tripped):
+        error = LongLoop(
+            f"{device.info.name} cut the loops of {error.program.entry} short: it allows a thread "
             "65,535 rounds in all. Use fewer rounds or samples, or a real GPU"
         )
-    except DeviceError as error:
-        if not watch.has_looped or device.generation == generation:
-            raise
-        failure = error
-    raise _at_its_line(device, work, failure) or failure
+    elif device.generation == generation or isinstance(error, WorkerKilled | OutOfMemory):
+        return error
+    return _at_its_line(device, work, error) or error
 
 
-def _under(watch: _Watch, work: Callable[[], T]) -> T:
+@contextmanager
+def under(watch: Watch) -> Iterator[None]:
+    """Work inside this block gets the probes that the watch asks for."""
     token = _WATCH.set(watch)
     try:
-        return work()
+        yield
     finally:
         _WATCH.reset(token)
+
+
+def _with_statuses(
+    commands: Sequence[tuple[Any, ...]], places: Mapping[int, int]
+) -> list[tuple[Any, ...]]:
+    """A probe's status is its last binding."""
+    changed = []
+    for verb, *operands in commands:
+        if verb == "repeat":
+            operands[1] = _with_statuses(operands[1], places)
+        elif verb == "dispatch" and operands[0] in places:
+            operands[2] = [*operands[2], places[operands[0]]]
+        changed.append((verb, *operands))
+    return changed
 
 
 def _variant(device: Device, program: Program) -> Program:
@@ -152,7 +189,8 @@ def _at_its_line(
         ladder = _SOFTWARE_FUEL if device.info.software else _HARDWARE_FUEL
         # Less fuel helps only where a cut has hidden the loop from the meter.
         for fuel in ladder if isinstance(failure, LongLoop) else ladder[:1]:
-            _under(_Watch(fuel), work)
+            with under(Watch(fuel)):
+                work()
     except Tripped as tripped:
         return LongLoop(
             f"this loop never ends, or runs too long: check its condition and its step\n{failure}",

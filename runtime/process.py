@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import os
 import pickle
+import re
 import selectors
 import signal
 import socket
@@ -23,7 +24,7 @@ from pathlib import Path
 from typing import Any
 
 from ..edsl.errors import Cancelled, ShadeloomError
-from .errors import DeviceError, NoDevice
+from .errors import NO_MEMORY, DeviceError, NoDevice, OutOfMemory, WorkerKilled
 from .worker import wire
 from .worker.memory import Segment, nameless_file
 
@@ -31,6 +32,8 @@ _POLL_SECONDS = 0.1
 _START_SECONDS = 60.0
 _EXIT_SECONDS = 0.5  # A process that is stuck in its driver can outlast being killed.
 _LOG_LINES = 8
+_NOISE = re.compile(r"^\s*$|XDG_RUNTIME_DIR")  # Mesa says so wherever there is no desktop.
+_MEMORY = re.compile(r"MemoryError|out.of.memory|allocate memory|memory allocation", re.IGNORECASE)
 
 
 class WorkerProcess:
@@ -122,7 +125,7 @@ class WorkerProcess:
             raise wire.Refusal(value)
 
     def share(self, number: int, size: int) -> Segment:
-        """New memory, which the worker knows by that number."""
+        """New memory, which the worker knows by that number. Or OSError, or Refusal."""
         self.greeting()
         if sys.platform == "win32":
             tag = f"shadeloom-{uuid.uuid4().hex}"
@@ -133,8 +136,11 @@ class WorkerProcess:
             file.truncate(size)
             segment = Segment(size, file.fileno())
             with self._exchange():
-                self._send("attach", False, (number, size, ""))
+                self._send("attach", True, (number, size, ""))
                 self._when_writable(lambda: socket.send_fds(self._socket, [b"."], [file.fileno()]))
+                status, value = self._await_reply()
+        if status == wire.REFUSED:
+            raise wire.Refusal(value)
         return segment
 
     def abort(self, cause: ShadeloomError) -> None:
@@ -173,9 +179,8 @@ class WorkerProcess:
                 self._process.wait(_EXIT_SECONDS)
             self._log.seek(max(0, os.fstat(self._log.fileno()).st_size - 4096))
             tail = self._log.read().decode(errors="replace").splitlines()
-            lines = [f"The GPU worker {_manner_of_death(self._process.returncode)}"]
-            lines += [line for line in dict.fromkeys(tail) if line.strip()][-_LOG_LINES:]
-            self._failure = DeviceError("\n".join(lines))
+            lines = [line for line in dict.fromkeys(tail) if not _NOISE.search(line)]
+            self._failure = _death(self._process.returncode, lines[-_LOG_LINES:])
         # A fresh one, or its traceback would keep every caller's arrays alive.
         return type(self._failure)(self._failure.message)
 
@@ -262,8 +267,12 @@ class WorkerProcess:
     def _note(self, status: str, value: Any) -> None:
         self._last_progress = time.monotonic()
         if status == wire.FATAL:
-            started = self._greeting is not None
-            self.abort(DeviceError(f"The GPU failed: {value}") if started else NoDevice(value))
+            if self._greeting is None:
+                self.abort(NoDevice(value))
+            elif _MEMORY.search(value):
+                self.abort(OutOfMemory(f"{NO_MEMORY}\nThe GPU failed: {value}"))
+            else:
+                self.abort(DeviceError(f"The GPU failed: {value}"))
         elif status != wire.PROGRESS:
             self._replies.append((status, value))
         elif value:
@@ -294,12 +303,25 @@ def _spawn(connection: socket.socket, log: int) -> subprocess.Popen[bytes]:
     )
 
 
+def _death(code: int | None, log: list[str]) -> DeviceError:
+    message = "\n".join([f"The GPU worker {_manner_of_death(code)}", *log])
+    if _signal_name(code or 0) in ("SIGKILL", "SIGTERM"):
+        return WorkerKilled(message)
+    if any(map(_MEMORY.search, log)):
+        return OutOfMemory(f"{NO_MEMORY}\n{message}")
+    return DeviceError(message)
+
+
+def _signal_name(code: int) -> str:
+    return {int(known): known.name for known in signal.Signals}.get(-code, f"signal {-code}")
+
+
 def _manner_of_death(code: int | None) -> str:
     if code is None:
         return "stopped answering"
     if code >= 0:
         return f"ended with status {code if code < 256 else hex(code)}"
-    name = {int(known): known.name for known in signal.Signals}.get(-code, f"signal {-code}")
+    name = _signal_name(code)
     if name == "SIGKILL":
         return "was killed (SIGKILL), perhaps because memory ran out"
     if name in ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGFPE"):

@@ -9,9 +9,11 @@ from collections import deque
 import numpy as np
 from numpy.typing import NDArray
 
-from .errors import DeviceError
+from .errors import OutOfMemory
+from .free_memory import require_memory
 from .process import WorkerProcess
 from .worker.memory import Segment
+from .worker.wire import Refusal
 
 Bytes = NDArray[np.uint8]
 
@@ -35,8 +37,13 @@ class Transfers:
         self._idle: deque[int] = deque()  # Finalizers append to it, from any thread.
         self._window: Bytes | None = None
 
+    def require(self, size: int, what: str) -> None:
+        """Refuses work that needs more of the host's memory than is free or lies idle here."""
+        require_memory(size - sum(self._segments[n].size for n in list(self._idle)), what)
+
     def empty(self, size: int) -> Bytes:
         """Host memory of undefined content, shared with the worker if that is worth while."""
+        self.require(size, "a result")
         number = self._find_segment(size) if size >= _LEAST_LENT_BYTES else None
         if number is None:
             return np.empty(size, np.uint8)
@@ -67,14 +74,15 @@ class Transfers:
     def close(self) -> None:
         """Lets go of all shared memory. Arrays that were lent some keep it."""
         self._segments.clear()
+        self._idle = deque()  # Finalizers keep the old one.
         self._window = None
 
     def _open_window(self) -> Bytes:
         if self._window is None:
             try:
                 segment = self._worker.share(0, _WINDOW_BYTES)
-            except OSError as error:
-                raise DeviceError(f"No memory can be shared with the GPU worker: {error}") from None
+            except (OSError, Refusal) as error:
+                raise OutOfMemory(f"No memory can be shared with the GPU worker: {error}") from None
             self._window = np.frombuffer(segment.memory, np.uint8)
         return self._window
 
@@ -100,6 +108,6 @@ class Transfers:
         number = next(self._numbers)
         try:
             self._segments[number] = self._worker.share(number, size)
-        except OSError:
+        except (OSError, Refusal):
             return None
         return number

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from ..edsl.program import GRID_OFFSET, ORIGIN_OFFSET, Layout, Parameter, Program
 from .convert import check_names, convert
 from .errors import BadArgument
+from .grid import check_threads
 
 _CODES = {"f32": "f", "i32": "i", "u32": "I", "bool": "I"}
 _TRIPLE = struct.Struct("<3i")
@@ -38,6 +39,7 @@ def pack(
     shapes: Mapping[str, tuple[int, ...]],
 ) -> bytearray:
     """The block for a dispatch at the grid's origin. `shapes` has each binding's, as in numpy."""
+    check_threads(program.entry, grid)
     block = _blocks.get(id(program))
     if block is None:
         block = _blocks[id(program)] = _Block(program)

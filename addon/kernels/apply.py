@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 
+from ...bake.files import system_errors
 from ...edsl.errors import ShadeloomError
 from .. import current
 from ..journal import Journal, object_mode
@@ -15,6 +16,7 @@ from .write_images import store_images
 from .write_mesh import store
 
 
+@system_errors()
 def apply(outcome: Outcome) -> None:
     """Change the scene. It may have been edited since it was read, which is then an error."""
     request = outcome.job.request

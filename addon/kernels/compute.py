@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...bake.bvh import build_bvh
+from ...bake.files import system_errors
 from ...bake.job import Progress
 from ...edsl.errors import ShadeloomError
 from ...loading.failures import script_errors
@@ -22,6 +23,7 @@ from .job import ImageChange, Job, MeshChange, MeshOutput, Outcome, Task, Triang
 from .ports import Port
 
 
+@system_errors()
 def compute(job: Job, progress: Progress | None = None) -> Outcome:
     """Run every task."""
     floats: set[str] = set()

@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...bake.files import system_errors
 from ...bake.recent import digest
 from ...edsl.errors import ShadeloomError
 from ...runtime.layouts import host_dtype
@@ -27,6 +28,7 @@ MAX_SIDE = 16384
 _DEFAULT_SIDE = 1024
 
 
+@system_errors()
 def read(objects: Sequence[Any], request: Request) -> Job:
     """All that running the kernel on these objects needs."""
     ports = ports_of(request.kernel, request.bindings)

@@ -20,6 +20,7 @@ from ..graphs.commands import Run, Shape
 from ..layouts import describe, from_bytes, same_storage, to_bytes
 from ..worker.player import Compiled, Player
 from ..worker.wire import Refusal
+from .loop_guard import LoopGuard
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,7 @@ class _Worker:
     def __init__(self, device: str | Device) -> None:
         self._is_own = isinstance(device, str)
         self._device = Device(device) if isinstance(device, str) else device
+        self._guard = LoopGuard(self._device)
         self.target = self._device.target
 
     def adopt(self, name: str, thing: Any, layout: Layout, shape: Shape) -> Any:
@@ -94,9 +96,11 @@ class _Worker:
         buffer.close()
 
     def write(self, buffer: DeviceArray, layout: Layout, contents: NDArray[Any]) -> None:
+        self.wait()
         buffer.write(contents)
 
     def read(self, buffer: DeviceArray, layout: Layout, shape: Shape) -> NDArray[Any]:
+        self.wait()
         return buffer.read()
 
     def native(self, buffer: DeviceArray) -> Any:
@@ -104,13 +108,13 @@ class _Worker:
 
     def compile(self, programs: Sequence[Program]) -> None:
         for program in programs:
-            self._device.compile(program)
+            self._guard.compile(program)
 
     def play(self, run: Run, buffers: Mapping[str, Any]) -> None:
-        self._device.play(run, buffers)
+        self._guard.play(run, buffers)
 
     def wait(self) -> None:
-        self._device.wait()
+        self._guard.wait()
 
     def forget(self, kept: Sequence[Program] = ()) -> None:
         """The device's own cache lets pipelines go."""

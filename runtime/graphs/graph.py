@@ -144,6 +144,7 @@ def run_plan(
     """Uploads, runs and reads back. All arguments are checked before the device is touched."""
     values, contents, given = split_arguments(plan, arguments, grid)
     shapes = prepare(plan, values, given).shapes
+    device.require_room(plan.name, [(each.layout, shapes[each.name]) for each in plan.arrays])
 
     def work() -> dict[str, Any]:
         with ExitStack() as stack:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -100,19 +100,6 @@ def walk(steps: Sequence[Step]) -> Iterator[Step]:
         yield step
         if isinstance(step, Repeat):
             yield from walk(step.steps)
-
-
-def map_dispatches(
-    steps: Sequence[Step], change: Callable[[Dispatch], Dispatch]
-) -> tuple[Step, ...]:
-    """The steps, with each dispatch changed."""
-
-    def changed(step: Step) -> Step:
-        if isinstance(step, Repeat):
-            return Repeat(step.count, map_dispatches(step.steps, change))
-        return change(step) if isinstance(step, Dispatch) else step
-
-    return tuple(map(changed, steps))
 
 
 def check_dispatch(program: Program, bound: Mapping[str, PlannedArray]) -> None:

@@ -39,7 +39,8 @@ class Compiled(NamedTuple):
 class Player:
     """One run. Speeds are measured anew in each, as a parameter can change them at will.
 
-    `report` gets the share of all threads that has been started, and the step's label.
+    `report` gets the share of all threads that has been started, and the step's label. `allowed`,
+    from an earlier Player of the same pipelines, goes on with the speeds that it measured.
     """
 
     def __init__(
@@ -48,10 +49,11 @@ class Player:
         pipelines: Sequence[Compiled],
         buffers: Sequence[Any],
         report: Callable[[float, str], None],
+        allowed: list[float] | None = None,
     ) -> None:
         self._backend, self._pipelines, self._report = backend, pipelines, report
         self._buffers = list(buffers)
-        self._allowed = [float(_FIRST_THREADS)] * len(pipelines)  # threads in a batch
+        self.allowed = allowed or [float(_FIRST_THREADS)] * len(pipelines)  # threads in a batch
         self._threads: Counter[int] = Counter()  # in this batch, by pipeline
         self._load, self._queued, self._started = 0.0, 0, 0.0
         self._done, self._total, self._label = 0, 1, ""
@@ -109,7 +111,7 @@ class Player:
             self._report(self._done / self._total, label)
         done, group_threads = 0, math.prod(group)
         while done < math.prod(groups):
-            room = math.ceil((1 - self._load) * self._allowed[number] / group_threads)
+            room = math.ceil((1 - self._load) * self.allowed[number] / group_threads)
             first, part = next_part(groups, done, room, self._backend.max_groups)
             if not divisible:
                 part = groups
@@ -120,7 +122,7 @@ class Player:
             threads = math.prod(part) * group_threads
             self._done += threads
             self._threads[number] += threads
-            self._load += threads / self._allowed[number]
+            self._load += threads / self.allowed[number]
             self._count()
 
     def _count(self) -> None:
@@ -142,10 +144,10 @@ class Player:
         """Any one pipeline may have taken all of the batch's time, so each is assumed to have."""
         for number, threads in self._threads.items():
             if factor < 0.5:
-                self._allowed[number] = max(self._allowed[number] * factor, _LEAST_THREADS)
+                self.allowed[number] = max(self.allowed[number] * factor, _LEAST_THREADS)
             else:
                 proven = threads * min(factor, _MOST_GROWTH)
-                self._allowed[number] = max(self._allowed[number], proven)
+                self.allowed[number] = max(self.allowed[number], proven)
 
 
 def next_part(groups: Triple, done: int, room: int, most: Triple) -> tuple[Triple, Triple]:

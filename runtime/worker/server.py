@@ -7,7 +7,6 @@ import os
 import pickle
 import selectors
 import socket
-import sys
 import time
 import traceback
 from typing import Any
@@ -66,6 +65,8 @@ class _Server:
         self._queued = self._queued_threads = 0
         self._last_progress = 0.0
         self._last_label = ""
+        self._pace = 0
+        self._allowed: dict[int, list[float]] = {}  # by pipeline, for the latest pace
 
     def run(self) -> None:
         backend = self._backend
@@ -116,12 +117,14 @@ class _Server:
             self._send(wire.PROGRESS, None)
 
     def on_attach(self, number: int, size: int, tag: str) -> None:
-        if sys.platform == "win32":
-            segment = Segment(size, tag)
-        else:
-            _, (descriptor,), _, _ = socket.recv_fds(self._connection, 1, 1)
-            segment = Segment(size, descriptor)
-            os.close(descriptor)
+        handle = tag or socket.recv_fds(self._connection, 1, 1)[1][0]
+        try:
+            segment = Segment(size, handle)
+        except OSError as error:
+            raise wire.Refusal(str(error)) from None
+        finally:
+            if isinstance(handle, int):
+                os.close(handle)
         self._backend.attach(segment)
         self._segments[number] = segment
 
@@ -160,15 +163,30 @@ class _Server:
         self._backend.dispatch(pipeline, uniforms, [self._buffers[n] for n in buffers], groups)
         self._count_queued(math.prod(group) * math.prod(groups))
 
+    def on_paced(
+        self, pace: int, number: int, uniforms: bytes, buffers: list[int], groups: Triple
+    ) -> None:
+        if pace != self._pace:
+            self._pace, self._allowed = pace, {}
+        player = self._player([number], buffers, self._allowed.get(number))
+        player.play([("dispatch", 0, uniforms, range(len(buffers)), groups, "")], [])
+        self._allowed[number] = player.allowed
+        self._send(wire.PROGRESS, (1.0, ""))
+
     def on_graph(
         self, pipelines: list[int], buffers: list[int], commands: Commands, outputs: list[int]
     ) -> None:
+        self._player(pipelines, buffers).play(commands, outputs)
+        self._send(wire.PROGRESS, (1.0, self._last_label))
+
+    def _player(
+        self, pipelines: list[int], buffers: list[int], allowed: list[float] | None = None
+    ) -> Player:
         if self._queued:
             self._submit()
         compiled = [self._pipelines[number] for number in pipelines]
-        player = Player(self._backend, compiled, [self._buffers[n] for n in buffers], self._report)
-        player.play(commands, outputs)
-        self._send(wire.PROGRESS, (1.0, self._last_label))
+        bound = [self._buffers[number] for number in buffers]
+        return Player(self._backend, compiled, bound, self._report, allowed)
 
     def _report(self, share: float, label: str) -> None:
         if label != self._last_label or time.monotonic() - self._last_progress > _PROGRESS_SECONDS:
