@@ -166,7 +166,11 @@ class _Job:
         for chunk in coverage.chunks:
             self.shadings[chunk.mesh_number].record(coverage, chunk, given, recording)
         maps = tuple((MAP_PREFIX + n, map_annotation(n, self.settings.bits)) for n in self.layouts)
-        margins = {"blocks": blocks, "keys": coverage.keys, "seeds": coverage.seeds}
+        margins: dict[str, object] = {
+            "blocks": blocks,
+            "keys": coverage.keys,
+            "seeds": coverage.seeds,
+        }
         margins |= {"size": band.size, "maps": maps, **outputs}
         recording.add(fill, threads_for(blocks), margins, "Filling margins")
         return recording
