@@ -12,18 +12,7 @@ import bpy
 from ..bake.files import system_errors
 from ..bake.job import Progress, Settings
 from ..edsl.errors import ShadeloomError
-from . import (
-    assigned,
-    controls,
-    current,
-    evaluate,
-    export,
-    preferences,
-    sources,
-    stamps,
-    switch,
-    tasks,
-)
+from . import assigned, evaluate, export, preferences, sources, stamps, switch, tasks
 from .apply import apply, require_local
 from .compute import compute
 from .gather import gather
@@ -138,23 +127,6 @@ def stale_bakes(objects: Sequence[Any]) -> list[str]:
         for obj in evaluate.with_instanced(objects)
         if switch.record_of(obj) and obj.shadeloom.shown and stamps.is_out_of_date(obj)
     ]
-
-
-def chosen_kernel_steps(objects: Sequence[Any]) -> tasks.Steps[Any]:
-    """Run the sidebar's kernel, with its controls and options."""
-    from .kernels import apply, compute, ports, read, request
-
-    context = current.context()
-    assigned.refresh(source := context.scene.shadeloom.kernel)
-    kernel = assigned.load(source)
-    # The options are the session's: a file must not choose a folder to be written to.
-    options = context.window_manager.operator_properties_last("shadeloom.run_kernel")
-    asked = request.make_request(kernel, ports.format_bindings(controls.picked(source)), options)
-    values, backend = controls.numbers(source, kernel), preferences.get("backend")
-    job = read.read(objects, replace(asked, values=values, backend=backend))
-    outcome = yield lambda progress: compute.compute(job, progress)
-    apply.apply(outcome)
-    return outcome
 
 
 def show(objects: Sequence[Any], baked: bool) -> None:

@@ -164,7 +164,7 @@ def _encode(name: str, job: _Job, tiles: dict[int, Maps], as_png: bool) -> Textu
     if len(tiles) > 1:
         tiles = agree(tiles)
     files = {
-        tile: {key: encode_map(maps, key) for key in _textured(maps) if as_png}
+        tile: {key: encode_map(maps, key) for key in textured_maps(maps) if as_png}
         for tile, maps in tiles.items()
     }
     mode = max(map(alpha_mode, tiles.values()), key=("OPAQUE", "MASK", "BLEND").index)
@@ -172,7 +172,8 @@ def _encode(name: str, job: _Job, tiles: dict[int, Maps], as_png: bool) -> Textu
     return TextureSet(name, double_sided, tiles, files, mode, job.repeats)
 
 
-def _textured(maps: Maps) -> list[str]:
+def textured_maps(maps: Maps) -> list[str]:
+    """The names of those that need an image."""
     # glTF has no factor for occlusion, so even a constant one needs its texture.
     occluded = maps.constants.get("occlusion") != 1
     return [key for key in maps.images if maps.needs_texture(key) or (key == "orm" and occluded)]

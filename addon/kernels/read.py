@@ -12,7 +12,7 @@ from ...bake.files import system_errors
 from ...bake.recent import digest
 from ...edsl.errors import ShadeloomError
 from ...runtime.layouts import host_dtype
-from .. import current, timeline
+from .. import bundled, current, timeline
 from ..journal import Journal, object_mode
 from . import other_objects
 from .destinations import check_name, destination
@@ -34,8 +34,7 @@ def read(objects: Sequence[Any], request: Request) -> Job:
     ports = ports_of(request.kernel, request.bindings)
     if not any(port.writes for port in ports):
         raise ShadeloomError(f"{request.kernel.name} has no Output and no OutputImage")
-    if not bpy.app.binary_path and hasattr(bpy.utils, "expose_bundled_modules"):
-        bpy.utils.expose_bundled_modules()  # bpy as a module hides OpenImageIO, which writes EXR
+    bundled.expose("OpenImageIO")  # which writes EXR
     job, domain = Job(request), _run_domain(request, ports)
     others = [
         other_objects.named(bpy.data.objects, name, "object", label)
