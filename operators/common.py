@@ -57,6 +57,15 @@ def take_sidebar_options(operator: Any, context: Any) -> None:
             setattr(operator, name, getattr(value, "name", "") if name == "high_poly" else value)
 
 
+def draw_bake_options(operator: Any) -> None:
+    """Beside a file browser. A density from the sidebar takes the place of the size."""
+    operator.layout.use_property_split, operator.layout.use_property_decorate = True, False
+    column = operator.layout.column()
+    size = "density" if operator.density else "size"
+    for name in ("selected_only", size, "samples", "margin", "atlas", "strict"):
+        column.prop(operator, name)
+
+
 def sidebar_kernel_options(context: Any) -> Any:
     """They are the session's: a file must not choose a folder to be written to."""
     return context.window_manager.operator_properties_last("shadeloom.run_kernel")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import bpy
-from bpy.props import StringProperty
+from bpy.props import BoolProperty, StringProperty
 
 from ..addon import assigned, editors, sources
 from ..addon.properties import path_options
@@ -31,11 +31,16 @@ class SHADELOOM_OT_convert(bpy.types.Operator):
             subtype="FILE_PATH",
             options=path_options("SKIP_SAVE"),
         ),
-        "check_existing": bpy.props.BoolProperty(default=True, options={"HIDDEN"}),
+        "filter_glob": StringProperty(default="*.py", options={"HIDDEN"}),
+        "check_existing": BoolProperty(default=True, options={"HIDDEN"}),
     }
 
     def invoke(self: Any, context: Any, event: Any) -> Any:
         return self.convert(context, may_ask=True)
+
+    def draw(self: Any, context: Any) -> None:
+        self.layout.label(text="The material has images, which", icon="INFO")
+        self.layout.label(text="are saved beside the script", icon="BLANK1")
 
     def execute(self: Any, context: Any) -> Any:
         return self.convert(context, may_ask=False)

@@ -9,7 +9,13 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 
 from ..addon.properties import path_options
-from .common import Stepwise, bake_arguments, high_poly_arguments, take_sidebar_options
+from .common import (
+    Stepwise,
+    bake_arguments,
+    draw_bake_options,
+    high_poly_arguments,
+    take_sidebar_options,
+)
 
 
 class SHADELOOM_OT_export_gltf(Stepwise, bpy.types.Operator):
@@ -52,9 +58,7 @@ class SHADELOOM_OT_export_gltf(Stepwise, bpy.types.Operator):
         return True
 
     def draw(self: Any, context: Any) -> None:
-        self.layout.use_property_split, self.layout.use_property_decorate = True, False
-        for name in ("selected_only", "size", "samples", "margin", "atlas", "strict"):
-            self.layout.prop(self, name)
+        draw_bake_options(self)
 
     def steps(self: Any) -> Any:
         from ..addon import actions, sources

@@ -8,7 +8,13 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
 from ..addon.properties import path_options
-from .common import Stepwise, bake_arguments, high_poly_arguments, take_sidebar_options
+from .common import (
+    Stepwise,
+    bake_arguments,
+    draw_bake_options,
+    high_poly_arguments,
+    take_sidebar_options,
+)
 
 _FORMATS = [
     ("png", "PNG", "Lossless, with 8 or 16 bits"),
@@ -40,7 +46,9 @@ class SHADELOOM_OT_export_maps(Stepwise, bpy.types.Operator):
     __annotations__ = {
         "directory": StringProperty(name="Folder", subtype="DIR_PATH", options=path_options()),
         "filter_folder": BoolProperty(default=True, options={"HIDDEN"}),
-        "selected_only": BoolProperty(name="Selected Objects", options=_ONCE),
+        "selected_only": BoolProperty(
+            name="Selected Objects", description="Leave out what is not selected", options=_ONCE
+        ),
         "format": EnumProperty(name="Format", items=_FORMATS, options=_ONCE),
         "bits": EnumProperty(
             name="Bits", items=[("8", "8", ""), ("16", "16", "")], options=_ONCE,
@@ -49,7 +57,9 @@ class SHADELOOM_OT_export_maps(Stepwise, bpy.types.Operator):
         "quality": IntProperty(name="Quality", default=95, min=1, max=100, options=_ONCE),
         "packing": EnumProperty(name="Packing", items=_PACKINGS, options=_ONCE),
         "normals": EnumProperty(name="Normals", items=_NORMALS, options=_ONCE),
-        "height_map": BoolProperty(name="Height Map", options=_ONCE),
+        "height_map": BoolProperty(
+            name="Height Map", description="Also write the height as an image", options=_ONCE
+        ),
         "animation": BoolProperty(
             name="Animation", options=_ONCE,
             description="Bake each frame of a range. Giving a start or an end turns it on",
@@ -68,11 +78,10 @@ class SHADELOOM_OT_export_maps(Stepwise, bpy.types.Operator):
         return {"RUNNING_MODAL"}
 
     def draw(self: Any, context: Any) -> None:
-        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        draw_bake_options(self)
         detail = {"png": ["bits"], "exr": []}.get(self.format, ["quality"])
         frames = ["frame_start", "frame_end", "frame_step"] if self.animation else []
         for names in (
-            ["selected_only", "size", "samples", "margin", "atlas", "strict"],
             ["format", *detail, "packing", "normals", "height_map"],
             ["animation", *frames],
         ):

@@ -59,6 +59,13 @@ def undo():
     yield from at_rest()
 
 
+def close_report():
+    yield from pause()
+    yield from move(10, 10)
+    yield from send("ESC")
+    yield from pause()
+
+
 def set_the_scene():
     with bpy.context.temp_override(window=window(), area=area(), region=hands.region("WINDOW")):
         bpy.data.batch_remove(list(bpy.data.objects))
@@ -147,19 +154,26 @@ def undoing_in_mid_bake_cancels_it():
     assert color_map().size[0] == 512 and not status.last.error
 
 
-def exporting_bakes_in_the_background():
-    yield from press("shadeloom.show(", across=0.2, skip=245)
-    assert not model().shadeloom.shown
-    yield from press("shadeloom.export_gltf(", skip=270)
+def browse(picture, filename=None, answer="execute"):
+    """Answer the file browser that is opening."""
     windows = bpy.context.window_manager.windows
     yield from until(lambda: len(windows) == 2)
     yield from pause(10)
     browser = windows[1].screen.areas[0].spaces.active.params
-    browser.directory, browser.filename = bytes(FOLDER), "model.glb"
-    yield from shot("5-export")
+    browser.directory = bytes(FOLDER if filename else FOLDER / "maps")
+    if filename:
+        browser.filename = filename
+    yield from shot(picture)
     with bpy.context.temp_override(window=windows[1], area=windows[1].screen.areas[0]):
-        bpy.ops.file.execute()
-    yield from until(lambda: status.running)
+        getattr(bpy.ops.file, answer)()
+    yield from until(lambda: len(windows) == 1)
+
+
+def exporting_bakes_in_the_background():
+    yield from press("shadeloom.show(", across=0.2, skip=245)
+    assert not model().shadeloom.shown
+    yield from press("shadeloom.export_gltf(", skip=270)
+    yield from browse("5-export", "model.glb")
     yield from at_rest()
     assert (FOLDER / "model.glb").exists(), status.last.error
 
@@ -211,14 +225,75 @@ def a_warning_selects_its_node_which_is_edited_live():
     assert np.abs(viewport() - before).mean() > 5
 
 
+def the_other_outputs_run_in_the_background():
+    scene, maps = bpy.context.scene, FOLDER / "maps"
+    maps.mkdir()
+    scene.shadeloom.live = False  # whose messages would move the buttons
+    with bpy.context.temp_override(window=window()):
+        bpy.ops.ed.undo_push()
+    status.last.clear()
+    area("NODE_EDITOR").ui_type = "TEXT_EDITOR"
+    x, y = yield from find("shadeloom.export_gltf(", skip=120)
+    for row in (3, 2):  # the headers of Kernel and Other Outputs
+        yield from click(x, y - 4 - 25 * row)
+    yield from shot("9-outputs")
+    yield from press("shadeloom.export_maps(", skip=200)
+    yield from browse("9-maps", answer="cancel")
+    for size, files_left in ((8192, False), (64, True)):
+        scene.shadeloom.size = size
+        yield from press("shadeloom.export_maps(", skip=200)
+        yield from browse("9-maps")
+        if not files_left:
+            yield from until(lambda: status.running and status.running.progress[1] == "Shading")
+            yield from send("ESC")
+            yield from until(lambda: not tasks.is_busy())
+        yield from at_rest()
+        assert any(maps.iterdir()) == files_left, status.last.error
+    yield from press("shadeloom.bake_vertex_colors(", skip=200)
+    yield from at_rest()
+    assert model().data.color_attributes, status.last.error
+    yield from undo()
+    assert not model().data.color_attributes
+    yield from press("shadeloom.convert(", skip=200)
+    assert "checker" in area("TEXT_EDITOR").spaces.active.text.as_string()
+    yield from shot("9-converted")
+    yield from close_report()
+    tree = source().id_data.node_tree
+    (picture := tree.nodes.new("ShaderNodeTexImage")).image = bpy.data.images.new("Dots", 4, 4)
+    tree.links.new(picture.outputs[0], tree.nodes["Principled BSDF"].inputs["Metallic"])
+    yield from press("shadeloom.convert(", skip=200)
+    yield from browse("9-convert", "dots.py")
+    assert (FOLDER / "dots.py").exists()
+    yield from close_report()
+
+
+def a_kernel_runs_with_the_panels_options():
+    def options():
+        return bpy.context.window_manager.operator_properties_last("shadeloom.run_kernel")
+
+    status.last.clear()
+    bpy.context.scene.shadeloom.kernel.preset, options().frames = "displace", "1-2"
+    for kind in ("TEXT_EDITOR", "DOPESHEET_EDITOR"):  # to make room for the panel
+        with bpy.context.temp_override(window=window(), area=area(kind)):
+            bpy.ops.screen.area_close()
+        yield from pause()
+    yield from press("shadeloom.run_kernel(", skip=400)
+    yield from at_rest()
+    yield from shot("9-kernel-run")
+    assert len(model().data.shape_keys.key_blocks) == 3 and options().frames == "1-2"
+
+
 def every_panel_draws():
     source().kind, bpy.context.scene.shadeloom.kernel.preset = "PRESET", "distance_mask"
-    area("NODE_EDITOR").ui_type = "PREFERENCES"
+    with bpy.context.temp_override(window=window(), area=area()):
+        bpy.ops.screen.area_split(direction="HORIZONTAL", factor=0.4)
+    yield from pause()
+    window().screen.areas[-1].ui_type = "PREFERENCES"
     bpy.context.preferences.active_section = "ADDONS"
     bpy.context.window_manager.addon_search = "Shadeloom"
     with bpy.context.temp_override(window=window(), area=area("PREFERENCES")):
         bpy.ops.preferences.addon_expand(module=PACKAGE)
-    for name in ("settings", "outputs", "kernel"):
+    for name in ("settings", "kernel"):
         with bpy.context.temp_override(window=window(), area=area(), region=hands.region()):
             bpy.ops.wm.call_panel(name=f"SHADELOOM_PT_{name}_view")
         yield from shot(f"9-{name}")
@@ -266,6 +341,8 @@ SCENES = (
     a_script_runs_and_its_error_takes_the_cursor,
     a_strangers_script_is_asked_about,
     a_warning_selects_its_node_which_is_edited_live,
+    the_other_outputs_run_in_the_background,
+    a_kernel_runs_with_the_panels_options,
     every_panel_draws,
     opening_a_file_in_mid_bake_is_safe,
     disabling_leaves_nothing,
