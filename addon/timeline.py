@@ -43,7 +43,7 @@ def come_back(journal: Journal) -> None:
     scene = current.context().scene
     keep_pose(list(scene.objects), journal)
     for block in _animated_blocks():
-        for curve in _curves(block.animation_data):
+        for curve in curves(block.animation_data):
             _keep_path(block, curve.data_path, journal)
     journal.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
 
@@ -65,7 +65,8 @@ def _animated_blocks() -> list[Any]:
     return [block for block in blocks if block and block.animation_data]
 
 
-def _curves(animation: Any) -> list[Any]:
+def curves(animation: Any) -> list[Any]:
+    """Those of a datablock's action, in any version of Blender."""
     if (action := animation.action) is None:
         return []
     if not getattr(action, "layers", None):  # before Blender 4.4

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-from ..addon import assigned, editors, sources
+from ..addon import assigned, editors, sources, trust
 from ..addon.properties import path_options
 from ..edsl.errors import ShadeloomError
 
@@ -59,6 +59,7 @@ class SHADELOOM_OT_convert(bpy.types.Operator):
                 text = bpy.data.texts.new(name)
                 text.from_string(script.text)
                 text.cursor_set(0)
+                trust.allow(text, remember=False)  # Names from the file are never code in it.
                 place = f"{text.name}, in the Text Editor"
                 if may_ask:
                     editors.show_text(text)

@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 
 from ...edsl.errors import ShadeloomError
+from .. import timeline
 from ..journal import Journal
 from ..mesh_arrays import read
 from .domains import Array
@@ -138,3 +139,7 @@ def _animate(key: Any, peak: int, step: int, journal: Journal) -> None:
         key.value = float(frame == peak)
         key.keyframe_insert("value", frame=frame)
         journal.callback(key.keyframe_delete, "value", frame=frame)
+    # Blender would keep the last value that was set until the frame changes.
+    path = key.path_from_id("value")
+    curve = next(each for each in timeline.curves(keys.animation_data) if each.data_path == path)
+    key.value = curve.evaluate(timeline.now()[0])

@@ -5,7 +5,7 @@ import gc
 import bpy
 import psutil
 import pytest
-from support.blender_scenes import add, node, node_material, texels
+from support.blender_scenes import add, coordinate_material, node, node_material, texels
 from support.sidebar import SCRIPT, bake, new_text, plane_with, red, settle, small_bakes, source
 
 from shadeloom.addon import controls, editors, scripts, sources, status
@@ -115,3 +115,15 @@ def test_a_kernel_takes_the_backend_of_the_preferences():
     with pytest.raises(RuntimeError, match=r"CUDA|NVIDIA"):
         bpy.ops.shadeloom.run_kernel(kernel="displace")
     assert bpy.ops.shadeloom.run_kernel(kernel="displace", backend="wgpu") == {"FINISHED"}
+
+
+def test_a_kernels_sequence_shows_without_a_change_of_frame():
+    plane = add("plane")
+    bpy.ops.shadeloom.run_kernel(kernel="displace", frames="1-2")
+    assert [key.value for key in plane.data.shape_keys.key_blocks[1:]] == [1, 0]
+
+
+def test_a_converted_script_runs_without_being_asked_about():
+    add("plane").data.materials.append(coordinate_material())
+    bpy.ops.shadeloom.convert()
+    assert bpy.ops.shadeloom.emit(source="text:Generated.py") == {"FINISHED"}
