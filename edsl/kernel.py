@@ -13,6 +13,7 @@ from .buffers import is_resource_annotation, split_annotation
 from .errors import OwnFramesHidden, TraceError, TypeMismatch
 from .functions import Fixed, run_body
 from .images import OutputImage
+from .lru import LruCache
 from .program import Parameter, Program
 from .signature import Signature, Slot
 from .trace import Trace
@@ -43,8 +44,8 @@ class EntryPoint:
         return fixed, {name: value for name, value in values.items() if name not in names}
 
     @cached_property
-    def _programs(self) -> dict[Hashable, Program]:
-        return {}
+    def _programs(self) -> LruCache[Program]:
+        return LruCache(_KEPT_PROGRAMS)
 
     def cached(
         self, key: Hashable, fixed: Mapping[str, Any], trace: Callable[[], Program]
@@ -55,11 +56,7 @@ class EntryPoint:
         _ = self.parameters
         key = key, Fixed([self.signature.python, sorted(fixed.items())], self.name).key
         with OwnFramesHidden():
-            program = self._programs.pop(key, None) or trace()
-        self._programs[key] = program
-        if len(self._programs) > _KEPT_PROGRAMS:
-            del self._programs[next(iter(self._programs))]
-        return program
+            return self._programs.get(key, trace)
 
 
 def trace_kernel(

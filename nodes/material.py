@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ..edsl.lib.bsdf import BSDF
 from ..edsl.lib.flatten import flatten
 from ..edsl.lib.normals import displaced_normal
+from ..edsl.lru import LruCache
 from ..edsl.material import Material
 from ..edsl.pbr import PBR
 from ..edsl.shader import Shader
@@ -21,8 +22,7 @@ from .walk import Walk
 
 _BLACK = "so it is black, as in Cycles"
 _FILTER_WIDTH = 0.1  # what Cycles takes for displacement
-_KEPT_MATERIALS = 64
-_materials: dict[object, Material] = {}
+_materials: LruCache[Material] = LruCache(64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,17 +92,14 @@ def _shader(walk: Walk, output: Node) -> Expr:
 def to_material(description: Description, inputs: Inputs) -> Material:
     """The material, which is the same object for the same structure, and so keeps its programs."""
     result = description.result
-    key = description.name, result.key, repr(inputs.compiled_in)
-    material = _materials.pop(key, None)
-    if material is None:
+
+    def make() -> Material:
         runner = Runner(inputs, description.titles)
 
         def node_material(sh: Shader, s: Surface) -> PBR:
             shaded: PBR = runner.run(sh, result, {SURFACE.key: s})
             return shaded
 
-        material = Material(node_material, description.name)
-    _materials[key] = material
-    if len(_materials) > _KEPT_MATERIALS:
-        del _materials[next(iter(_materials))]
-    return material
+        return Material(node_material, description.name)
+
+    return _materials.get((description.name, result.key, repr(inputs.compiled_in)), make)

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from collections import namedtuple
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
-from functools import lru_cache
 from typing import Any, overload
 
-import numpy as np
 from numpy.typing import NDArray
 
 from ..edsl.errors import OwnFramesHidden
 from ..edsl.kernel import KernelSource
 from ..edsl.program import Binding, Program
 from . import loops, uniforms
+from .calling import as_result, check_arguments, is_shape
 from .context import table_shape
-from .convert import check_names, convert
+from .convert import convert
 from .device import Device, DeviceArray, get_device
 from .errors import BadArgument
 from .grid import Size, counts, triple
@@ -38,7 +36,7 @@ class Kernel(KernelSource):
         and defaults to the shape of the first output given, or else of the first input.
         """
         device = get_device(backend)
-        self._check_names(arguments)
+        check_arguments(self, arguments)
         with OwnFramesHidden():
             program = self.program(device.target, **self.split(arguments)[0])
         bindings = [binding for binding in program.bindings if binding.data is None]
@@ -63,17 +61,7 @@ class Kernel(KernelSource):
                 device.wait()
                 return {b.name: arrays[b.name].read() for b in bindings if b.writable}
 
-        outputs = loops.watch_loops(device, work)
-        if len(outputs) > 1:
-            return _outputs_type(tuple(outputs))(*outputs.values())
-        return next(iter(outputs.values()), None)
-
-    def _check_names(self, arguments: Mapping[str, object]) -> None:
-        names = [slot.name for slot in self.slots]
-        for taken in ("grid", "backend"):
-            if taken in names:
-                raise BadArgument(f"run() has its own {taken}: rename that of {self.name}")
-        check_names(self.name, "argument", arguments, names)
+        return as_result(loops.watch_loops(device, work))
 
     def _contents(
         self, bindings: list[Binding], arguments: Mapping[str, Any]
@@ -84,7 +72,7 @@ class Kernel(KernelSource):
             if value is None:
                 if not binding.writable:
                     raise BadArgument(f"{self.name} needs an array for {name}")
-            elif binding.writable and _is_shape(value):
+            elif binding.writable and is_shape(value):
                 contents[name] = _given_shape(binding, value)
             else:
                 contents[name] = convert(name, binding.layout, value, binding.dimensions)
@@ -108,12 +96,6 @@ def kernel(
     if function is None:
         return lambda decorated: Kernel(decorated, workgroup)
     return Kernel(function, workgroup)
-
-
-def _is_shape(value: object) -> bool:
-    """Contents come as an array or a list, so a tuple of integers is always a shape."""
-    items = value if isinstance(value, tuple) else (value,)
-    return all(isinstance(item, int | np.integer) for item in items)
 
 
 def _given_shape(binding: Binding, value: object) -> _Shape:
@@ -151,8 +133,3 @@ def _to_device(device: Device, binding: Binding, contents: _Contents) -> DeviceA
     if isinstance(contents, tuple):
         return device.array(binding.layout, contents)
     return device.upload(binding.layout, contents, binding.dimensions)
-
-
-@lru_cache(maxsize=256)
-def _outputs_type(names: tuple[str, ...]) -> Any:
-    return namedtuple("Outputs", names, rename=True)

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import math
 import traceback
-from collections import namedtuple
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
-
-import numpy as np
 
 from ...edsl import inputs
 from ...edsl.buffers import is_resource_annotation, split_annotation
@@ -19,10 +16,12 @@ from ...edsl.errors import OwnFramesHidden, ShadeloomError, TypeMismatch
 from ...edsl.functions import Fixed
 from ...edsl.kernel import EntryPoint
 from ...edsl.location import Location, is_ours
+from ...edsl.lru import LruCache
 from ...edsl.packing import element_of
 from ...edsl.signature import Signature, Slot
 from .. import loops
-from ..convert import check_names, convert
+from ..calling import as_result, check_arguments, is_shape
+from ..convert import convert
 from ..device import Device, get_device
 from ..errors import BadArgument
 from ..grid import Size, counts
@@ -52,8 +51,8 @@ class Graph(EntryPoint):
             raise TypeMismatch(f"a graph is written as {wanted}", self.signature.origin)
 
     @cached_property
-    def _plans(self) -> dict[Hashable, Plan]:
-        return {}
+    def _plans(self) -> LruCache[Plan]:
+        return LruCache(_KEPT_PLANS)
 
     def program(self, target: str = "wgsl", /, **fixed: Any) -> Plan:
         """The graph on a target, with values for its parameters of Python types."""
@@ -62,14 +61,10 @@ class Graph(EntryPoint):
         key = target, Fixed([self.signature.python, sorted(fixed.items())], self.name).key
         try:
             with OwnFramesHidden():
-                plan = self._plans.pop(key, None) or self._record(target, fixed)
+                return self._plans.get(key, lambda: self._record(target, fixed))
         except ShadeloomError as error:
             error.location = error.location or _users_line(error) or self.signature.origin
             raise
-        self._plans[key] = plan
-        if len(self._plans) > _KEPT_PLANS:
-            del self._plans[next(iter(self._plans))]
-        return plan
 
     def _record(self, target: str, fixed: dict[str, Any]) -> Plan:
         g = Recorder(self.name, target)
@@ -92,15 +87,10 @@ class Graph(EntryPoint):
         self, /, *, grid: Size | None = None, backend: str = "wgpu", **arguments: object
     ) -> Any:
         """Runs the graph as `Kernel.run` does a kernel. `grid` sizes the outputs left out."""
-        device, names = get_device(backend), [slot.name for slot in self.slots]
-        for taken in {"grid", "backend"}.intersection(names):
-            raise BadArgument(f"run() has its own {taken}: rename that of {self.name}")
-        check_names(self.name, "argument", arguments, names)
+        device = get_device(backend)
+        check_arguments(self, arguments)
         fixed, rest = self.split(arguments)
-        outputs = run_plan(device, self.program(device.target, **fixed), rest, grid)
-        if len(outputs) > 1:
-            return namedtuple("Outputs", outputs, rename=True)(*outputs.values())
-        return next(iter(outputs.values()), None)
+        return as_result(run_plan(device, self.program(device.target, **fixed), rest, grid))
 
 
 def graph(function: Callable[..., None], /) -> Graph:
@@ -126,8 +116,7 @@ def split_arguments(
     values, contents, shapes = dict(arguments), {}, {}
     for array in plan.bindings:
         name, value = array.name, values.pop(array.name, None)
-        items = value if isinstance(value, tuple) else (value,)
-        if array.writable and all(isinstance(item, int | np.integer) for item in items):
+        if array.writable and is_shape(value):
             shapes[name] = counts(name, value, 2)
         elif value is not None:
             contents[name] = convert(name, array.layout, value, array.dimensions)
