@@ -197,7 +197,7 @@ class Rise(Expr):
 
 
 def call(function: Any, /, *positional: Any, **named: Any) -> Expr:
-    """Describe a call to a public function or type of edsl/, or to `abs`."""
+    """Describe a call to a function or type of `shadeloom` or of library.py, or to `abs`."""
     return Call(function, positional, named)
 
 

@@ -15,6 +15,7 @@ from ..edsl.material import material
 from ..edsl.matrices import Mat4
 from ..edsl.pbr import PBR
 from ..edsl.signature import param
+from . import library
 from .expression import (
     OPERATORS,
     SURFACE,
@@ -32,7 +33,6 @@ from .material import Description
 from .naming import Namer
 from .printing import INDENT, WIDTH, Printer, bracketed, number, quoted, statement
 
-_PACKAGE = __name__.removesuffix(".nodes.script")  # in Blender, not "shadeloom"
 _SYNTAX = (*OPERATORS, operator.neg, operator.getitem)
 _STRAIGHT = 3e-7  # a row this near the line between others is left out of a table
 _WIDEST_RANGE = 1e6  # beyond this, a limit means that there is none
@@ -47,7 +47,7 @@ class Script:
 
 
 def to_script(description: Description, public: Mapping[str, Any]) -> Script:
-    """The script. What is among the `public` names is imported from the package itself."""
+    """The script. It imports the `public` names from the package, and the rest from library.py."""
     return _Writer(description, public).write()
 
 
@@ -61,7 +61,7 @@ class _Writer:
         self.pictures: dict[str, Picture] = {}
 
     def write(self) -> Script:
-        for thing in self._library():
+        for thing in self._needed():
             self._import(thing)
         data = [line for expr in self.all for line in self._data(expr)]
         routines = [expr for expr in self.all if isinstance(expr, Routine)]
@@ -70,7 +70,7 @@ class _Writer:
         sections = [self._header(), *blocks, *([data] if data else [])]
         return Script("\n\n\n".join("\n".join(each) for each in sections) + "\n", self.pictures)
 
-    def _library(self) -> Iterator[Any]:
+    def _needed(self) -> Iterator[Any]:
         yield from (material, PBR, SURFACE.kind)
         for expr in self.all:
             if isinstance(expr, Call) and callable(expr.function) and expr.function not in _SYNTAX:
@@ -91,10 +91,16 @@ class _Writer:
             self.names.setdefault(thing, name)
             self.namer.taken.add(self.names[thing])
             return
-        module = "" if self.public.get(name) is thing else thing.__module__.removeprefix(_PACKAGE)
+        module = self._home(thing)
         alias = self.names[thing] = self.namer.claim(name) if name in self.namer.taken else name
         self.namer.taken.add(alias)
         self.imports.setdefault(module, []).append(name if alias == name else f"{name} as {alias}")
+
+    def _home(self, thing: Any) -> str:
+        for module, names in ("shadeloom", self.public), ("shadeloom.nodes.library", vars(library)):
+            if names.get(thing.__name__) is thing:
+                return module
+        raise TypeError(f"a script could not import {thing.__name__}: add it to nodes/library.py")
 
     def _header(self) -> list[str]:
         # Nothing from the file may stand in the first two lines, where Python seeks an encoding.
@@ -109,7 +115,7 @@ class _Writer:
         if self.pictures:
             lines += ["from pathlib import Path", "", "import numpy as np", ""]
         for module, names in sorted(self.imports.items()):
-            start, listed = f"from shadeloom{module} import ", bracketed("", sorted(names))
+            start, listed = f"from {module} import ", bracketed("", sorted(names))
             line = start + ", ".join(listed.items)
             lines += [line] if len(line) <= WIDTH else statement(start, listed, "")
         if self.pictures:

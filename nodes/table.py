@@ -9,8 +9,9 @@ An entry gets a node and the identifier of one output, and *describes* how to co
 - `node[identifier]` is an input, converted to the socket's type: Float, Vec3, Color, Int or Bool.
   Read only those that the mode needs, as whatever leads to them is traced.
 - The result must have exactly the output socket's type.
-- `call` takes public functions and types of edsl/, as a converted script prints their names. They
-  must accept a Python number for a Float. Other arguments, such as modes, are plain Python values.
+- `call` takes the functions and types of `shadeloom` and of library.py, as a converted script
+  imports them. They must accept a Python number for a Float. Other arguments, such as modes, are
+  plain Python values.
 - Equal calls are made once, so outputs may be `call(...).field("color")` or `call(...)[1]`.
 """
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ...edsl.basic_types import Color, Float, Vec3
-from ...edsl.lib import projections
+from ...edsl.lib import image_textures
 from ...edsl.lib.normals import normal_to_object
 from ..expression import Expr, Texels, call
 from ..graph import Picture
@@ -15,10 +15,10 @@ from ..view import NodeView
 _FILTERS = {"Linear": "linear", "Closest": "nearest", "Cubic": "cubic", "Smart": "cubic"}
 _WRAPS = {"REPEAT": "repeat", "EXTEND": "clamp", "CLIP": "clip", "MIRROR": "mirror"}
 _PROJECTIONS = {
-    "SPHERE": projections.sphere_uv,
-    "TUBE": projections.tube_uv,
-    "EQUIRECTANGULAR": projections.equirectangular_uv,
-    "MIRROR_BALL": projections.mirror_ball_uv,
+    "SPHERE": image_textures.sphere_uv,
+    "TUBE": image_textures.tube_uv,
+    "EQUIRECTANGULAR": image_textures.equirectangular_uv,
+    "MIRROR_BALL": image_textures.mirror_ball_uv,
 }
 
 
@@ -48,12 +48,12 @@ def _lookup(node: NodeView, image: Expr, options: dict[str, Any]) -> Expr:
         blend = node.setting("blend", Float, node.properties["projection_blend"])
         # From the normal in world space, which has no slope for a bump to see.
         normal = call(normal_to_object, node.object_to_world, node.shading_normal)
-        return call(projections.box_texture, image, point, normal, blend, **options)
+        return call(image_textures.box_texture, image, point, normal, blend, **options)
     if projection == "FLAT":
         place = s.field("uv") if point is uv else point.field("xy")
     else:
         place = call(_PROJECTIONS[projection], point)
-    return call(projections.image_texture, image, place, **options)
+    return call(image_textures.image_texture, image, place, **options)
 
 
 def _options(node: NodeView, picture: Picture) -> dict[str, Any]:

@@ -1,8 +1,10 @@
 """Convert to Script: the script bakes what the nodes do, and no text from the file runs."""
 
 import ast
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -34,7 +36,7 @@ def converted(obj, folder):
     return node_script.save(script, folder / "converted.py")[0]
 
 
-def rusty(label="Rust Mask", knob="Wear", name="Rusty"):
+def rusty(label="Rust Mask", knob="Wear", name="Rusty", curves=12):
     def speckle(tree, given):
         return [node(tree, "TexNoise", {"Scale": given[0]})[0]]
 
@@ -44,7 +46,7 @@ def rusty(label="Rust Mask", knob="Wear", name="Rusty"):
     def build(tree):
         mask = node(tree, "Group", {0: 4}, node_tree=speckles, name=label, label=label)[0]
         colour = mask
-        for index in range(12):  # more tables than a program may bind buffers
+        for index in range(curves):  # more tables than a program may bind buffers
             colour = node(tree, "RGBCurve", {1: colour})[0]
             colour.node.mapping.curves[index % 4].points.new(0.4, 0.42 + index / 200)
         bump = node(tree, "Bump", {"Height": mask, "Distance": 0.1})[0]
@@ -69,6 +71,13 @@ def test_a_script_bakes_the_same_maps_and_uses_the_artists_names(scene, tmp_path
     (wear_,) = load_material(str(path)).parameters
     assert (wear_.name, wear_.default, wear_.min) == ("wear", 4, 0)
     assert_same_maps(plane, path)
+    imports = [each for each in ast.parse(path.read_text()).body if type(each) is ast.ImportFrom]
+    assert [each.module for each in imports] == ["shadeloom", "shadeloom.nodes.library"]
+
+
+def test_a_script_that_the_first_release_wrote_still_bakes_its_material(scene, tmp_path):
+    kept = Path(__file__).parent / "converted/rusty.py.txt"  # out of the formatter's reach
+    assert_same_maps(wear(rusty(curves=1)), shutil.copy(kept, tmp_path / "rusty.py"))
 
 
 @pytest.mark.parametrize(
