@@ -70,7 +70,7 @@ export interface OwnedArray extends BorrowedArray {
 
 export class Host implements Disposable {
   private constructor();
-  /** A device that is given is borrowed. Otherwise the Host makes one, and `dispose` destroys it. */
+  /** A device that is given is borrowed. Otherwise the Host makes one with all the adapter's limits, and `dispose` destroys it. */
   static create(bundle: Bundle, options?: { device?: GPUDevice; entry?: string }): Promise<Host>;
   readonly parameters: readonly Parameter[];
   /** The inputs and outputs, between `init` and `shutdown`. */

@@ -239,7 +239,7 @@ function hostArray(device, finished, { name, type }, shape, borrowed) {
   const array = {
     name, type, shape: Object.freeze(shape),
     get buffer() { return buffer ?? refuse(`the array ${name} has been released`); },
-    write(data) { device.queue.writeBuffer(array.buffer, 0, checkedData(name, type, data, shape)); },
+    write(data) { unlessLost(device).queue.writeBuffer(array.buffer, 0, checkedData(name, type, data, shape)); },
     async read() {
       const source = array.buffer, encoder = device.createCommandEncoder();
       const staging = device.createBuffer({ size: bytes, usage: GPUBufferUsage.MAP_READ | GPUBufferUsage.COPY_DST });
@@ -248,7 +248,10 @@ function hostArray(device, finished, { name, type }, shape, borrowed) {
           encoder.copyBufferToBuffer(source, 0, staging, 0, bytes);
           device.queue.submit([encoder.finish()]);
         });
-        await staging.mapAsync(GPUMapMode.READ);
+        await staging.mapAsync(GPUMapMode.READ).catch((error) => {
+          unlessLost(device);
+          refuse(`${name} cannot be read: ${error.message}`);
+        });
         return new (viewOf(type))(staging.getMappedRange().slice(0));
       } finally {
         staging.destroy();
@@ -279,6 +282,27 @@ const storageOf = (type) => JSON.stringify([type.scalar, type.shape, type.fields
 
 // The host
 
+async function ownDevice() {
+  const adapter = (await globalThis.navigator?.gpu?.requestAdapter()) ?? refuse("this browser has no WebGPU adapter");
+  const requiredLimits = {}; // The defaults allow only 8 arrays, of 128 MB each.
+  for (const name in adapter.limits) if (typeof adapter.limits[name] === "number") requiredLimits[name] = adapter.limits[name];
+  return adapter.requestDevice({ requiredLimits });
+}
+
+// A lost device takes every call and does nothing. One watcher serves all its Hosts, and keeps none alive.
+const losses = new WeakMap();
+
+function watchForLoss(device) {
+  if (losses.has(device)) return;
+  losses.set(device, null);
+  device.lost?.then((loss) => losses.set(device, loss));
+}
+
+function unlessLost(device) {
+  const loss = losses.get(device);
+  return loss ? refuse(`the GPU device was lost: ${loss.message || loss.reason}`) : device;
+}
+
 export class Host {
   #device; #ownsDevice; #shader; #arrays = null; #scratch = new Map(); #uniforms = null;
   #values = {}; #frames = 0; #errors = Promise.resolve(null); #changing = false;
@@ -287,8 +311,9 @@ export class Host {
     const host = new Host();
     host.#shader = { bundle, entry: find(bundle.manifest.entries, "entry", entry ?? bundle.entries[0]), chosen: entry };
     host.#ownsDevice = !device;
-    host.#device = device ?? (await (await globalThis.navigator?.gpu?.requestAdapter())?.requestDevice());
-    return host.#device ? host : refuse("this browser has no WebGPU adapter");
+    host.#device = device ?? (await ownDevice());
+    watchForLoss(host.#device);
+    return host;
   }
 
   get parameters() { return this.#shader.entry.parameters; }
@@ -328,6 +353,7 @@ export class Host {
   async wait() {
     await this.#finished(() => this.#running());
     await this.#device?.queue.onSubmittedWorkDone();
+    unlessLost(this.#device);
   }
 
   shutdown() {
@@ -343,7 +369,7 @@ export class Host {
 
   [Symbol.dispose ?? Symbol.for("Symbol.dispose")]() { this.dispose(); }
 
-  #alive() { return this.#device ?? refuse("this Host has been disposed of"); }
+  #alive() { return unlessLost(this.#device ?? refuse("this Host has been disposed of")); }
   #running() { return this.#alive() && (this.#arrays ?? refuse("this Host needs init() first")); }
 
   #replaceArrays(next) {
@@ -479,6 +505,7 @@ async function compile(device, { bundle, entry }) {
       const pipeline = await device.createComputePipelineAsync({ layout: whole, compute: { module, entryPoint: code.entry } });
       return [name, { pipeline, layout, code }];
     } catch (error) {
+      unlessLost(device);
       return refuse(`${code.file} does not compile: ${error.message}`);
     }
   })));

@@ -190,6 +190,39 @@ def test_a_device_and_buffers_are_borrowed_and_a_swap_keeps_them(script, exporte
     }
 
 
+def test_its_own_device_has_the_adapters_limits(script, exported):
+    default, offered, told = script(
+        """const most = ({limits}) =>
+            Math.min(limits.maxStorageBufferBindingSize, limits.maxBufferSize);
+        const adapter = await navigator.gpu.requestAdapter();
+        const host = await Host.create(await loadBundle(path));
+        const told = await refusal(() => host.init({pattern: {shape: [65536, 65536]}}));
+        return [most(await adapter.requestDevice()), most(adapter), told];""",
+        path=exported("reaction_diffusion"),
+    )
+    assert offered > default
+    assert f"at most {offered} bytes" in told
+
+
+@pytest.mark.parametrize("first", ["host.wait()", "counts.read()"])
+def test_a_lost_device_is_an_error(script, exported, first):
+    told = script(
+        f"""const device = await (await navigator.gpu.requestAdapter()).requestDevice();
+        const host = await Host.create(await loadBundle(path), {{device}}), told = [];
+        await host.init({{values: new Int32Array(4)}});
+        const {{values, counts}} = host.arrays;
+        host.frame();
+        device.destroy();
+        told.push(await refusal(() => {first}));
+        told.push(await refusal(() => host.frame()));
+        told.push(await refusal(() => values.write(new Int32Array(4))));
+        host.dispose();
+        return told;""",
+        path=exported("sums"),
+    )
+    assert [str(each).partition(":")[0] for each in told] == ["the GPU device was lost"] * 3
+
+
 def test_a_wrong_call_is_refused_before_any_gpu_work(script, exported):
     calls = {
         "host.frame()": "needs init",
