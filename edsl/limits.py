@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from .errors import TooLarge
 
-# Mesa's software driver keeps 80 masks, and silently ignores conditions that lie deeper. The rest
-# is left for accessors, guarded stores and the entry point.
-MAX_NESTING = 64
+# Chromium refuses 63. Mesa's software driver keeps 80 masks, and silently ignores conditions that
+# lie deeper: the rest is left for accessors, guarded stores and the entry point.
+MAX_NESTING = 62
 MAX_STATEMENTS = 200_000  # in one function
 MAX_INLINED_STATEMENTS = 2_000_000  # drivers copy a function into each of its callers
 # Every thread may get its own copy of an array, which makes long ones slow, and hangs some drivers.

@@ -68,7 +68,7 @@ def test_nesting(deep):
     inputs = np.arange(MAX_NESTING + 2)
     found = evaluate(to_depth(MAX_NESTING), (Int, inputs))
     assert (found == np.where(inputs < MAX_NESTING, inputs + 1, 0)).all()
-    with pytest.raises(TooLarge, match="nest more than 64 deep") as caught:
+    with pytest.raises(TooLarge, match="nest more than 62 deep") as caught:
         source_of(to_depth(MAX_NESTING + 1), Int)
     assert caught.value.location.file == __file__
 

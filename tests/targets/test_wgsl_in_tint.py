@@ -9,6 +9,7 @@ from random_programs import Program
 from support.differential import Case, as_kernel
 
 from shadeloom import *
+from shadeloom.edsl.limits import MAX_NESTING
 from shadeloom.edsl.targets.loop_probes import has_loops, with_canary
 from shadeloom.loading.presets import BUILT_IN
 from shadeloom.loading.resolve import load_material
@@ -110,8 +111,8 @@ def test_what_may_count_a_loop_around_a_barrier(errors, rounds, is_accepted):
     assert (not found) == is_accepted
 
 
-def test_blocks_nest_62_deep(errors):
-    def fill(sh, n, given, out, depth=62):
+def test_blocks_nest_as_deep_as_the_language_allows(errors):
+    def fill(sh, n, given, out, depth=MAX_NESTING):
         if depth:
             with sh.if_(n > depth):
                 fill(sh, n, given, out, depth - 1)
