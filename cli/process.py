@@ -22,8 +22,8 @@ def run() -> NoReturn:
     from .main import main
 
     status = main()
-    if (folder := _blenders_folder()) and not sys.flags.inspect and not _is_observed():
-        _leave_at_once(status, folder)
+    if (folder := blenders_folder()) and not sys.flags.inspect and not _is_observed():
+        leave_at_once(status, folder)
     sys.exit(status)
 
 
@@ -35,7 +35,7 @@ def _restart_in_utf8() -> None:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
 
 
-def _blenders_folder() -> str | None:
+def blenders_folder() -> str | None:
     """The temporary folder that Blender has made for itself, if it runs in this process."""
     if "bpy" not in sys.modules:
         return None
@@ -51,7 +51,7 @@ def _is_observed() -> bool:
     return bool(sys.getprofile() or sys.gettrace() or any(tools))
 
 
-def _leave_at_once(status: int, folder: str) -> None:
+def leave_at_once(status: int, folder: str) -> None:
     """Do what an exit does, but for freeing Blender's data piece by piece, which is slow."""
     from .console import flush_streams
 

@@ -13,9 +13,9 @@ def pytest_sessionfinish(session):
     """
 
     def leave():
-        process._leave_at_once(int(session.exitstatus), folder)
+        process.leave_at_once(int(session.exitstatus), folder)
 
-    if (folder := process._blenders_folder()) and sys.modules["bpy"].app.version < (5, 0):
+    if (folder := process.blenders_folder()) and sys.modules["bpy"].app.version < (5, 0):
         session.config.add_cleanup(leave)
 
 
