@@ -281,6 +281,7 @@ def a_kernel_runs_with_the_panels_options():
     yield from at_rest()
     yield from shot("9-kernel-run")
     assert len(model().data.shape_keys.key_blocks) == 3 and options().frames == "1-2"
+    assert model().data.shape_keys.key_blocks[1].value == 1
 
 
 def every_panel_draws():
