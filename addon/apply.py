@@ -114,8 +114,8 @@ class _Change:
                 self.made[obj] |= {f"{number}:{slot}": material for slot in group.slots}
         self.keep_other_slots(obj)
         own = target.surfaces[0]
-        # What geometry nodes make has materials of its own, which the slots do not reach.
-        generated = evaluate.has_geometry_nodes(obj) or len(target.surfaces) > 1
+        # What modifiers add may have materials of its own, which the slots do not reach.
+        generated = evaluate.may_gain_materials(obj) or len(target.surfaces) > 1
         if generated or own is None or not (self.fill_slots(obj) and self.write_uv(obj, own)):
             self.stand_ins[obj] = None
 

@@ -66,6 +66,12 @@ def has_geometry_nodes(obj: Any) -> bool:
     return any(modifier.type == "NODES" for modifier in render_modifiers(obj))
 
 
+def may_gain_materials(obj: Any) -> bool:
+    """Whether modifiers may give faces a material that is in none of the object's slots."""
+    cuts = (modifier for modifier in render_modifiers(obj) if modifier.type == "BOOLEAN")
+    return has_geometry_nodes(obj) or any(cut.material_mode == "TRANSFER" for cut in cuts)
+
+
 def with_instanced(objects: Iterable[Any]) -> list[Any]:
     """The objects that have surfaces, among these and all that they instance."""
     found: dict[Any, None] = {}

@@ -15,7 +15,7 @@ import numpy as np
 from ..bake.files import check_writable, write_files
 from ..edsl.errors import ShadeloomError
 from ..gltf.document import Document
-from ..gltf.finish import add_tangents
+from ..gltf.finish import add_tangents, untint
 from ..gltf.materials import Look, Textures, build_material, inheriting
 from ..gltf.prune import prune
 from ..gltf.save import to_files
@@ -25,9 +25,10 @@ from .exporter_hook import bakes_on_export
 from .gather import high_poly_objects
 from .journal import Journal
 from .plan import Result, TextureSet, refuse_warnings
+from .procedural import color_attributes
 from .staging import CARRIER, PROXY, stage
 from .timeline import keep_pose
-from .visibility import rendered_objects, reveal
+from .visibility import hidden_members, rendered_objects, reveal
 
 _EXPORTER_OPTIONS = {
     "export_format": "GLB",
@@ -58,9 +59,13 @@ def write_gltf(result: Result, path: Path, selected_only: bool = False) -> list[
         objects = rendered_objects(selected_only)
         keep_pose(list(current.context().scene.objects), journal)
         reveal(objects, journal)
-        proxies = stage(result, evaluate.with_instanced(objects), journal, proxies=True)
+        hidden = hidden_members(objects)
+        shown = [obj for obj in evaluate.with_instanced(objects) if obj not in hidden]
+        proxies = stage(result, shown, journal, proxies=True, without=hidden)
         refuse_warnings(result.plan.request, result.warnings)
         document = Document.parse(_run_exporter(Path(folder, "scene.glb"), selected_only))
+        # Blender 4 gives all of a mesh the vertex colours that one of its materials reads.
+        untint(document, _untinted_materials(document, result))
     _fold_carriers(document.root)
     for item in (*document.all("scenes"), *document.all("nodes"), *document.all("materials")):
         _pop_extra(item, "shadeloom")
@@ -84,6 +89,16 @@ def _run_exporter(path: Path, selected_only: bool) -> bytes:
             cause = [line for line in str(error).splitlines() if "Error" in line] or [str(error)]
             raise ShadeloomError(f"Blender's glTF exporter failed: {cause[-1]}") from error
     return path.read_bytes()
+
+
+def _untinted_materials(document: Document, result: Result) -> set[int]:
+    tinted = {material.name for material in bpy.data.materials if color_attributes(material)}
+    found = set()
+    for index, material in enumerate(document.all("materials")):
+        is_baked = PROXY in material.get("extras", {})
+        if not (result.colors if is_baked else material.get("name") in tinted):
+            found.add(index)
+    return found
 
 
 def _pop_extra(item: Json, name: str) -> Any:

@@ -11,7 +11,7 @@ from typing import Any
 import bpy
 
 from . import current
-from .procedural import is_procedural, uses_nodes
+from .procedural import color_attributes, is_procedural, uses_nodes
 
 
 def referenced_files() -> tuple[list[str], list[str]]:
@@ -33,7 +33,25 @@ def export_warnings(objects: Sequence[Any], *, with_materials: bool) -> list[str
         blocks += [obj, obj.data, obj.instance_collection, *groups]
     lost = [block for block in dict.fromkeys(blocks) if block is not None and block.is_missing]
     images = (warning for material in materials for warning in _missing_images(material))
-    return [*version_warnings(), *map(missing_link, lost), *images]
+    looks = _other_looks(objects) if with_materials else ()
+    return [*version_warnings(), *map(missing_link, lost), *images, *looks]
+
+
+def _other_looks(objects: Sequence[Any]) -> Iterator[str]:
+    if override := current.context().view_layer.material_override:
+        yield f'the view layer\'s override, "{override.name}", is ignored: objects keep their own'
+    for obj in objects:
+        if obj.type != "MESH" or len(obj.material_slots) < 2:
+            continue
+        tinted = (slot.material for slot in obj.material_slots if color_attributes(slot.material))
+        plain = (material for material in tinted if not is_procedural(material))
+        default = obj.data.attributes.default_color_name
+        names = {name or default for material in plain for name in color_attributes(material)}
+        if len(names) > 1:
+            yield (
+                f"{obj.name}: its materials read {len(names)} colour attributes, and the exporter"
+                " gives them all one. Separate it by material"
+            )
 
 
 def version_warnings() -> list[str]:

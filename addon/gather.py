@@ -71,7 +71,7 @@ def high_poly_objects(request: Request) -> list[Any]:
 
 
 def _may_need_bake(obj: Any, request: Request) -> bool:
-    if request.takes_any_material or request.high_poly or evaluate.has_geometry_nodes(obj):
+    if request.takes_any_material or request.high_poly or evaluate.may_gain_materials(obj):
         return True
     return any(is_procedural(slot.material) for slot in obj.material_slots)
 

@@ -19,7 +19,7 @@ from .plan import FIRST_TILE
 MARK = "shadeloom_map"  # a custom property on each image that a bake made, and may overwrite
 
 # Names in Blender's own colour configuration, and then in others that studios use.
-_SRGB = ("sRGB", "sRGB - Texture", "sRGB Encoded Rec.709 (sRGB)", "Utility - sRGB - Texture")
+SRGB_NAMES = ("sRGB", "sRGB - Texture", "sRGB Encoded Rec.709 (sRGB)", "Utility - sRGB - Texture")
 
 
 def new_image(name: str, key: str, tiles: Mapping[int, bytes], journal: Journal) -> Any:
@@ -91,7 +91,7 @@ def use_srgb(image: Any) -> None:
     """Under whichever name the OpenColorIO configuration has for it."""
     settings = image.colorspace_settings
     spaces = settings.bl_rna.properties["name"].enum_items.keys()
-    name = next((name for name in _SRGB if name in spaces), None)
+    name = next((name for name in SRGB_NAMES if name in spaces), None)
     if name is None:
         raise ShadeloomError("The OpenColorIO configuration has no sRGB colour space for textures")
     if settings.name != name:

@@ -39,6 +39,24 @@ def _random(name: str) -> float:
     return words[2] / _WORD
 
 
+def tells_instances_apart(tree: Any) -> bool:
+    """Whether these nodes ask Object Info for something that each instance has its own of."""
+    seen, waiting = set(), [tree]
+    while waiting:
+        tree = waiting.pop()
+        if tree is None or tree in seen:
+            continue
+        seen.add(tree)
+        for node in tree.nodes:
+            if node.type == "GROUP":
+                waiting.append(node.node_tree)
+            elif node.type == "OBJECT_INFO" and (
+                node.outputs["Random"].is_linked or node.outputs["Location"].is_linked
+            ):
+                return True
+    return False
+
+
 def is_flat_attribute(obj: Any, name: str) -> bool:
     """Whether the object's mesh has a UV map, or another attribute of two numbers, of that name."""
     attributes = getattr(obj and obj.data, "attributes", None)

@@ -26,14 +26,20 @@ PROXY = "shadeloom_proxy"
 
 
 def stage(
-    result: Result, others: Sequence[Any], journal: Journal, *, proxies: bool = False
+    result: Result,
+    others: Sequence[Any],
+    journal: Journal,
+    *,
+    proxies: bool = False,
+    without: Sequence[Any] = (),
 ) -> list[tuple[TextureSet, int]]:
     """Give baked objects their evaluated meshes and baked materials, and `others` their meshes.
 
     The exporter must then not apply modifiers. With `proxies`, the materials only hold a place:
     each has a custom property PROXY, an index into the list returned of texture sets and tiles.
+    `without` lose their faces, since the exporter writes all of an instanced collection.
     """
-    targets = find_objects(result)
+    targets = {obj: each for obj, each in find_objects(result).items() if obj not in without}
     objects = list(dict.fromkeys([*targets, *filter(_needs_evaluating, others)]))
     pieces = export_pieces(objects, targets, result.warnings, journal)
     dresser = _Dresser(result, journal, proxies)
@@ -43,6 +49,9 @@ def stage(
             dresser.dress(piece, surface, obj)
     for obj in objects:
         _install(obj, pieces[obj], journal)
+    for obj in without:
+        if obj.type in evaluate.SURFACE_TYPES:
+            _install(obj, [], journal)
     for image in bpy.data.images:
         if image.source == "TILED" and image.packed_files and image.users:
             lend_tiles(image, journal)

@@ -22,6 +22,7 @@ from .attributes import read_attributes
 from .cycles_bake import bake_with_cycles
 from .evaluate import Piece
 from .likeness import dependence_of, likeness
+from .node_objects import tells_instances_apart
 from .plan import BAKE_UV, Group, Plan, Surface, refuse_warnings
 from .procedural import is_procedural, uses_nodes
 from .uv_layout import keep_layout, lay_out, source_uv_name
@@ -77,12 +78,17 @@ class Reader:
             return None
         matrix = piece.matrices(obj)[0]
         if not abs(np.linalg.det(matrix)) > 0:
-            matrix[:3, :3] = np.eye(3)  # scaled to nothing, as an animation may start
+            matrix[:3, :3] = self._inflated(obj, matrix[:3, :3])
         is_instanced = len(piece.placements) > 1 or obj in self.instanced
         if is_instanced and dependence_of(groups) >= Dependence.POSITION:
             self.plan.warnings.append(
                 f"{obj.name}: the material depends on where an instance is, but instances share"
                 " one bake. Realize them to give each its own"
+            )
+        elif is_instanced and self._reads_object_info(piece, groups):
+            self.plan.warnings.append(
+                f"{obj.name}: Object Info gives each instance its own Random and Location, but"
+                " instances share one bake. Make them real objects to give each its own"
             )
         earlier = self.earlier.get((obj.session_uid, number))
         key = object() if high else (earlier, likeness(obj, groups, matrix))
@@ -103,6 +109,21 @@ class Reader:
             surface = _surface(piece, self._rest_positions(obj, piece), groups, np.eye(4))
             found += [replace(surface, matrix=matrix) for matrix in piece.matrices(obj)]
         return found
+
+    def _inflated(self, obj: Any, linear: Any) -> Any:
+        """In place of a matrix that flattens space. One that leaves a plane keeps that plane."""
+        if not np.isfinite(linear).all() or np.linalg.matrix_rank(linear) < 2:
+            return np.eye(3)  # scaled to nothing, as an animation may start
+        self.plan.warnings.append(
+            f"{obj.name}: its scale is 0 on one axis, under which normal maps fail. Apply the scale"
+        )
+        turn, (first, second, _), axes = np.linalg.svd(linear)
+        return turn * (first, second, second * np.linalg.det(turn @ axes)) @ axes
+
+    def _reads_object_info(self, piece: Piece, groups: Sequence[Group]) -> bool:
+        sources = (piece.materials[group.slots[0]] for group in groups if group.source)
+        nodal = (own for own in sources if uses_nodes(own) and not assigned.source_of(own))
+        return any(tells_instances_apart(own.node_tree) for own in nodal)
 
     def _groups(self, obj: Any, piece: Piece, only: int | None, all_traced: bool) -> list[Group]:
         request = self.request

@@ -16,6 +16,26 @@ def rendered_objects(selected_only: bool = False) -> list[Any]:
     return [obj for obj in found if not obj.hide_render and (obj.select_get() or not selected_only)]
 
 
+def hidden_members(objects: Sequence[Any]) -> list[Any]:
+    """The objects of collections that these instance, which a render shows nowhere."""
+    members, shown, waiting = set(), set(objects), list(objects)
+    while waiting:
+        obj = waiting.pop()
+        if obj.instance_type == "COLLECTION" and obj.instance_collection:
+            members.update(obj.instance_collection.all_objects)
+            new = set(_rendered_members(obj.instance_collection)) - shown
+            shown |= new
+            waiting.extend(new)
+    return list(members - shown)
+
+
+def _rendered_members(collection: Any) -> Iterator[Any]:
+    if not collection.hide_render:
+        yield from (obj for obj in collection.objects if not obj.hide_render)
+        for child in collection.children:
+            yield from _rendered_members(child)
+
+
 def reveal(objects: Sequence[Any], journal: Journal) -> None:
     """Show these rendered objects in the viewport, which is all that scripts can evaluate."""
     top = current.context().view_layer.layer_collection

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 from ..bake.tangents import vertex_tangents
 from .accessors import read_floats
 from .axes import to_gltf
@@ -21,6 +23,18 @@ def add_tangents(document: Document) -> bool:
         for uv_set in sorted({name for name in wanted if name}):
             changed |= _add_to_mesh(document, index, uv_set)
     return changed
+
+
+def untint(document: Document, materials: Container[int]) -> None:
+    """Keep vertex colours from tinting these materials. They stay in the file, as _COLOR_n."""
+    for mesh in document.all("meshes"):
+        for primitive in mesh["primitives"]:
+            attributes = primitive["attributes"]
+            if primitive.get("material") not in materials or "COLOR_0" not in attributes:
+                continue
+            if read_floats(document, attributes["COLOR_0"]).min() < 1:
+                for name in [name for name in attributes if name.startswith("COLOR_")]:
+                    attributes[f"_{name}"] = attributes.pop(name)
 
 
 def _add_to_mesh(document: Document, index: int, uv_set: str) -> bool:

@@ -325,6 +325,7 @@ def test_every_channel_reaches_the_file(tmp_path, vary):
 
 def test_only_what_the_exporter_cannot_read_is_procedural(tmp_path):
     image = bpy.data.images.new("Photo", 4, 4)
+    data = bpy.data.images.new("Normals", 4, 4, is_data=True)
 
     def photo(tree, vector=None, **properties):
         return node(tree, "TexImage", {0: vector} if vector else {}, image=image, **properties)[0]
@@ -332,7 +333,9 @@ def test_only_what_the_exporter_cannot_read_is_procedural(tmp_path):
     plain = [
         lambda t: {"Roughness": 0.2},
         lambda t: {"Base Color": photo(t, node(t, "Mapping", {0: node(t, "TexCoord")["UV"]})[0])},
-        lambda t: {"Normal": node(t, "NormalMap", {"Color": photo(t)})[0]},
+        lambda t: {
+            "Normal": node(t, "NormalMap", {"Color": node(t, "TexImage", image=data)[0]})[0]
+        },
     ]
     procedural = [
         lambda t: {"Base Color": node(t, "TexNoise")[0]},
