@@ -15,17 +15,15 @@ from ..bake.baker import bake
 from ..bake.density import sized_for
 from ..bake.files import distinct_names, system_errors
 from ..bake.job import Part, Progress, Settings
-from ..bake.maps import CORE_MAPS, Maps
+from ..bake.maps import Maps
 from ..bake.mesh import Floats
-from ..bake.png import encode_map
+from ..bake.png import encode_maps
+from ..bake.room import require_room
 from ..bake.sequence import share_of
 from ..bake.vertex_colors import channel_colors, for_gltf
 from ..bake.vertices import bake_vertices
-from ..edsl.errors import ShadeloomError
-from ..gltf.bake import MAX_TEXELS
 from ..gltf.materials import alpha_mode
 from ..loading.failures import script_errors
-from ..runtime.free_memory import require_memory
 from .parts import Parts
 from .plan import FIRST_TILE, Group, Plan, Result, Surface, TextureSet, refuse_warnings
 from .texels import agree
@@ -51,7 +49,7 @@ def compute(plan: Plan, progress: Progress | None = None) -> Result:
     jobs = _jobs(plan, result.bake_uv)
     names = distinct_names(job.name for job in jobs)
     every = [_settings(plan, name, job) for name, job in zip(names, jobs, strict=True)]
-    _require_room(jobs, every)
+    require_room([each for job, each in zip(jobs, every, strict=True) for _ in job.tiles])
     done, total = 0, sum(len(job.tiles) for job in jobs)
 
     def report(share: float, stage: str) -> None:
@@ -93,18 +91,6 @@ def _paint(result: Result, progress: Progress | None) -> Result:
         result.warnings.extend(f"{group.name}: {warning}" for warning in maps.warnings)
     refuse_warnings(request, result.warnings)
     return result
-
-
-def _require_room(jobs: list[_Job], every: list[Settings]) -> None:
-    sizes = [s.width * s.height for job, s in zip(jobs, every, strict=True) for _ in job.tiles]
-    if sum(sizes) > MAX_TEXELS:
-        raise ShadeloomError(
-            f"This needs {len(sizes)} sets of maps, too many at this size:"
-            " use one atlas or smaller maps"
-        )
-    if len(sizes) > 1:  # Each bake checks its own need, but only when its turn has come.
-        least = sum(sizes) * len(CORE_MAPS) * every[0].bits // 2
-        require_memory(least, f"{len(sizes)} sets of maps")
 
 
 def _jobs(plan: Plan, bake_uv: dict[Surface, Floats]) -> list[_Job]:
@@ -164,16 +150,8 @@ def _encode(name: str, job: _Job, tiles: dict[int, Maps], as_png: bool) -> Textu
     if len(tiles) > 1:
         tiles = agree(tiles)
     files = {
-        tile: {key: encode_map(maps, key) for key in textured_maps(maps) if as_png}
-        for tile, maps in tiles.items()
+        tile: encode_maps(maps, maps.textured) if as_png else {} for tile, maps in tiles.items()
     }
     mode = max(map(alpha_mode, tiles.values()), key=("OPAQUE", "MASK", "BLEND").index)
     double_sided = any(group.double_sided for group in job.groups)
     return TextureSet(name, double_sided, tiles, files, mode, job.repeats)
-
-
-def textured_maps(maps: Maps) -> list[str]:
-    """The names of those that need an image."""
-    # glTF has no factor for occlusion, so even a constant one needs its texture.
-    occluded = maps.constants.get("occlusion") != 1
-    return [key for key in maps.images if maps.needs_texture(key) or (key == "orm" and occluded)]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..bake.job import Progress
-from .compute import compute, textured_maps
+from .compute import compute
 from .plan import Plan, Result
 
 _MARGIN = 4
@@ -25,9 +25,7 @@ def compute_draft(plan: Plan, most: int, progress: Progress) -> Result:
     result = compute(replace(plan, request=request), progress)
     for texture in set(result.textures.values()):
         for tile, maps in texture.maps.items():
-            texture.files[tile] = {
-                key: _stored_png(maps.images[key]) for key in textured_maps(maps)
-            }
+            texture.files[tile] = {key: _stored_png(maps.images[key]) for key in maps.textured}
     return result
 
 

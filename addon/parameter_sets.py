@@ -61,7 +61,7 @@ def load(source: Any, path: Path) -> list[str]:
         raise ShadeloomError(
             f"{path.name} is not a set of Shadeloom's parameters: {cause}"
         ) from error
-    except (ValueError, LookupError, TypeError, RecursionError) as error:
+    except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
         raise ShadeloomError(f"{path.name} is not a set of Shadeloom's parameters") from error
     if version > _FORMAT_VERSION:
         raise ShadeloomError(f"{path.name} was saved by a newer Shadeloom: update the add-on")

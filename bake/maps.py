@@ -76,6 +76,12 @@ class Maps:
     warnings: tuple[str, ...] = ()
     height: NDArray[Any] | None = None  # (height, width) of float32 in scene units, if asked for
 
+    @property
+    def textured(self) -> list[str]:
+        """The maps that glTF needs. Occlusion has no factor, so a constant one counts."""
+        occluded = self.constants.get("occlusion") != 1
+        return [n for n in self.images if self.needs_texture(n) or (n == "orm" and occluded)]
+
     def needs_texture(self, name: str) -> bool:
         """Whether any channel of this map varies."""
         return any(slot.channel not in self.constants for slot in MAPS[name])

@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 import struct
 import zlib
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,9 +18,12 @@ from .maps import MAPS, Maps
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _COLOR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}  # by the number of channels
-_INDEXED = 3
 _UP, _PAETH = 2, 4  # PNG's row filters
-_STRIP_BYTES = 1 << 19  # fixed, so that the bytes do not depend on the number of cores
+# Fixed, so that the bytes do not depend on the number of cores. With smaller strips, threads spend
+# their time waiting for Python's lock.
+_STRIP_BYTES = 3 << 19
+_MOST_THREADS = 8  # for one image
+_MAPS_AT_ONCE = 3
 _PROBE_BYTES = 1 << 16
 _PROBE_BANDS = 4
 _TOLERATED_GROWTH = 1.25  # over deflate's level 6
@@ -44,36 +49,35 @@ _METHODS = (
 )
 
 
-def encode_png(pixels: NDArray[Any], palette: _Bytes | None = None) -> bytes:
-    """A PNG file of (height, width, 1 to 4) uint8 or uint16 pixels, given bottom row first.
-
-    With a palette of 256 RGB colours, a pixel is one byte that chooses among them.
-    """
+def encode_png(pixels: NDArray[Any]) -> bytes:
+    """A PNG file of (height, width, 1 to 4) uint8 or uint16 pixels, given bottom row first."""
     if pixels.ndim != 3 or pixels.shape[2] not in _COLOR_TYPES or not pixels.size:
         raise ValueError(f"pixels must have the shape (height, width, 1 to 4), not {pixels.shape}")
     if pixels.dtype not in (np.uint8, np.uint16):
         raise ValueError(f"pixels must be uint8 or uint16, not {pixels.dtype}")
+    return _encode(pixels, None)
+
+
+def _encode(pixels: NDArray[Any], chosen: _Method | None) -> bytes:
     height, width, channels = pixels.shape
     planes = _byte_planes(pixels[::-1])
-    method = _choose(planes)
+    method = chosen or _choose(planes)
     step = max(1, _STRIP_BYTES // (width * len(planes)))
 
     def strip(start: int) -> tuple[bytes, int, int]:
         rows = _filtered(planes, start, min(start + step, height), method.row_filter)
         return _chunk(b"IDAT", _deflate(rows, method)), isal_zlib.adler32(rows.data), rows.size
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
         strips = list(pool.map(strip, range(0, height, step)))
     checksum = 1
     for _, adler, length in strips:
         checksum = _join_adler(checksum, adler, length)
-    color_type = _COLOR_TYPES[channels] if palette is None else _INDEXED
-    header = struct.pack(">IIBB3x", width, height, 8 * pixels.itemsize, color_type)
+    header = struct.pack(">IIBB3x", width, height, 8 * pixels.itemsize, _COLOR_TYPES[channels])
     return b"".join(
         [
             _SIGNATURE,
             _chunk(b"IHDR", header),
-            b"" if palette is None else _chunk(b"PLTE", palette.tobytes()),
             _chunk(b"IDAT", b"\x78\x01"),
             *(chunk for chunk, _, _ in strips),
             _chunk(b"IDAT", b"\x03\x00" + struct.pack(">I", checksum)),  # an empty last block
@@ -91,15 +95,20 @@ def map_pixels(maps: Maps, name: str) -> NDArray[Any]:
 
 def encode_map(maps: Maps, name: str) -> bytes:
     """One of the maps as a PNG file, without an unused alpha channel."""
-    pixels = map_pixels(maps, name)
-    varying = [slot for slot in MAPS[name] if slot.channel not in maps.constants]
-    if pixels.shape[2] > 3 or pixels.itemsize > 1 or sum(slot.width for slot in varying) != 1:
-        return encode_png(pixels)
-    # Often roughness alone varies. A palette gives the same colours from a third of the bytes.
-    first = varying[0].first
-    palette = np.tile(pixels[0, 0], (256, 1))
-    palette[:, first] = np.arange(256)
-    return encode_png(pixels[..., first : first + 1], palette)
+    return encode_png(map_pixels(maps, name))
+
+
+def encode_maps(maps: Maps, names: Sequence[str]) -> dict[str, bytes]:
+    """Several at once. Only their size together counts, so more take the fastest method."""
+    images = [_byte_planes(map_pixels(maps, name)[::-1]) for name in names]
+    with ThreadPoolExecutor(_MAPS_AT_ONCE) as pool:
+        fastest, smallest = (
+            sum(pool.map(partial(_probe, method=method), images))
+            for method in (_METHODS[0], _METHODS[-1])
+        )
+        method = _METHODS[0] if fastest <= _TOLERATED_GROWTH * smallest else None
+        files = pool.map(lambda name: _encode(map_pixels(maps, name), method), names)
+        return dict(zip(names, files, strict=True))
 
 
 def _byte_planes(pixels: NDArray[Any]) -> list[_Bytes]:
@@ -134,18 +143,19 @@ def _paeth(left: _Bytes, above: _Bytes, corner: _Bytes) -> _Bytes:
     return prediction
 
 
-def _choose(planes: list[_Bytes]) -> _Method:
-    """The fastest method that is good enough, judged on a few bands of rows."""
+def _probe(planes: list[_Bytes], method: _Method) -> int:
+    """The compressed size of a few bands of rows."""
     height, width = planes[0].shape
     rows = max(1, _PROBE_BYTES // (_PROBE_BANDS * width * len(planes)))
     starts = sorted({height * (2 * k + 1) // (2 * _PROBE_BANDS) for k in range(_PROBE_BANDS)})
+    bands = [_filtered(planes, y, min(y + rows, height), method.row_filter) for y in starts]
+    return len(_deflate(np.concatenate(bands), method))
 
-    def size(method: _Method) -> int:
-        bands = [_filtered(planes, y, min(y + rows, height), method.row_filter) for y in starts]
-        return len(_deflate(np.concatenate(bands), method))
 
-    limit = _TOLERATED_GROWTH * size(_METHODS[-1])
-    return next((method for method in _METHODS[:-1] if size(method) <= limit), _METHODS[-1])
+def _choose(planes: list[_Bytes]) -> _Method:
+    """The fastest method that is good enough."""
+    limit = _TOLERATED_GROWTH * _probe(planes, _METHODS[-1])
+    return next((each for each in _METHODS[:-1] if _probe(planes, each) <= limit), _METHODS[-1])
 
 
 def _deflate(rows: _Bytes, method: _Method) -> bytes:

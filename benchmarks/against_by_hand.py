@@ -22,6 +22,8 @@ BY_HAND = Path(__file__).with_name("by_hand")
 def by_hand(name: str, emitted: Program) -> Program:
     suffix = ".wgsl" if emitted.target == "wgsl" else ".cu"
     source = "".join((BY_HAND / f"{part}{suffix}").read_text() for part in ("common", name))
+    if suffix == ".cu":  # The runtime checks that the first argument is as large as its own.
+        source = f"constexpr int UNUSED_WORDS = {emitted.uniform_words - 8};\n{source}"
     return replace(emitted, entry="by_hand", source=source, lines=())
 
 
@@ -38,7 +40,7 @@ def each_dispatch(
 
     arrays["out"].clear()
     run()
-    return seconds(run, 5) / count, arrays["out"].read()
+    return seconds(run, 9) / count, arrays["out"].read()
 
 
 def run(size: int, backend: str, mesh: Mesh) -> None:

@@ -14,6 +14,7 @@ import numpy as np
 from against_by_hand import each_dispatch
 from timing import agreement, seconds, show, unseen_number
 
+from shadeloom.edsl.kernel import KernelSource
 from shadeloom.loading.resolve import load_text
 from shadeloom.runtime.device import get_device
 
@@ -46,6 +47,7 @@ def run(size: int, backend: str) -> None:
     def edit() -> None:
         edited = script.replace("scale=5", f"scale={unseen_number(5)}")
         kernel = load_text(edited, "edited", "fractal")
+        assert isinstance(kernel, KernelSource)
         device.dispatch(kernel.program(device.target), grid, {}, arrays)
         device.wait()
 

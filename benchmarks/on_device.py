@@ -17,7 +17,7 @@ from shadeloom.bake.coverage_cache import forget_meshes
 from shadeloom.bake.job import Part, Settings
 from shadeloom.bake.maps import Maps
 from shadeloom.bake.mesh import Mesh
-from shadeloom.bake.png import encode_map, map_pixels
+from shadeloom.bake.png import encode_maps, map_pixels
 from shadeloom.gltf.bake import Model
 from shadeloom.gltf.scene import read_scene
 from shadeloom.loading.resolve import load_material, load_text
@@ -73,7 +73,7 @@ def engine(size: int, backend: str, model: Path | None) -> None:
         ratio = written / _at_level_6(maps)
         sizes = f"{written / 1e6:.1f} MB, {ratio:.2f} times its PNGs at level 6"
         show("A changed parameter to a .glb", f"{elapsed * 1e3:.0f} ms, {sizes}")
-        encoding = seconds(lambda: [encode_map(maps, name) for name in maps.images])
+        encoding = seconds(lambda: encode_maps(maps, list(maps.images)))
         show("", f"of which encoding {encoding * 1e3:.0f} ms")
 
     def edit(stages: Stages | None = None) -> None:

@@ -12,6 +12,7 @@ from ..bake.baker import bake
 from ..bake.density import sized_for
 from ..bake.dependence import dependence
 from ..bake.job import Part, Progress, Settings
+from ..bake.room import require_room
 from ..bake.sequence import share_of
 from ..bake.stretch import is_directed, stretched
 from ..bake.vertex_colors import for_gltf
@@ -23,8 +24,6 @@ from .model import BakedModel
 from .scene import naming
 
 __all__ = ["BakedModel", "Model", "bake_model"]
-
-MAX_TEXELS = 1 << 30  # over all sets, whose three plain maps then take 12 GB
 
 
 class Model:
@@ -70,10 +69,7 @@ class Model:
         parts = {name: self._parts(layout, x, material, values) for name, x in layout.sets.items()}
         with naming(self._path):
             sized = {name: sized_for(each, settings, self._density) for name, each in parts.items()}
-            if sum(each.width * each.height for each in sized.values()) > MAX_TEXELS:
-                raise ShadeloomError(
-                    f"it needs {len(parts)} sets of maps, too many at this size: use one atlas"
-                )
+            require_room(list(sized.values()))
         sets, share = {}, 1 / len(parts)
         # Only its maps tell whether a material needs even scale, so those that would tell go first.
         unsure = {name for name, each in layout.sets.items() if each.meshes & layout.uneven}

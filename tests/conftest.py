@@ -3,9 +3,12 @@
 import ctypes.util
 import importlib.util
 import os
+import sys
 from pathlib import Path
 
 import pytest
+
+from shadeloom.cli import process
 
 pytest.register_assert_rewrite("support")
 
@@ -16,6 +19,19 @@ HAS_CUDA_DRIVER = any(map(ctypes.util.find_library, ("cuda", "nvcuda")))
 def pytest_configure():
     if os.environ.get("CI") and not HAS_BPY:
         raise pytest.UsageError("CI runs the tests with bpy, which is not installed")
+
+
+def pytest_sessionfinish(session):
+    """bpy 4.5 shuts down when its module is freed, and hangs at exit if anything still holds it.
+
+    One leaked frame that has imported it is enough, so the run ends as the command does.
+    """
+
+    def leave():
+        process.leave_at_once(int(session.exitstatus), folder)
+
+    if (folder := process.blenders_folder()) and sys.modules["bpy"].app.version < (5, 0):
+        session.config.add_cleanup(leave)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -1,4 +1,4 @@
-struct Params { alignas(16) int3 grid; alignas(16) int3 origin; };
+struct Params { alignas(16) int3 grid; alignas(16) int3 origin; alignas(16) int unused[UNUSED_WORDS]; };
 
 __device__ int2 this_texel() {
     return {int(blockIdx.x * blockDim.x + threadIdx.x), int(blockIdx.y * blockDim.y + threadIdx.y)};

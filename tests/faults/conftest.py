@@ -1,22 +1,6 @@
-import sys
-
 import pytest
 
-from shadeloom.cli import process
 from shadeloom.runtime import device as devices
-
-
-def pytest_sessionfinish(session):
-    """bpy 4.5 shuts down when its module is freed, and hangs at exit if anything still holds it.
-
-    One leaked frame that has imported it is enough, so the run ends as the command does.
-    """
-
-    def leave():
-        process.leave_at_once(int(session.exitstatus), folder)
-
-    if (folder := process.blenders_folder()) and sys.modules["bpy"].app.version < (5, 0):
-        session.config.add_cleanup(leave)
 
 
 @pytest.fixture(scope="package")

@@ -18,7 +18,7 @@ ROOT = Path(__file__).parents[2]
 # By the start of a row.
 CONSTANTS = {
     "Texels along": "bake.job.MAX_SIZE",
-    "Texels in one bake": "gltf.bake.MAX_TEXELS",
+    "Texels in one bake": "bake.room.MAX_TEXELS",
     "Samples": "bake.job.MAX_SAMPLES",
     "Margin": "bake.job.MAX_MARGIN",
     "Triangles on": "bake.passes.keys.MOST_TRIANGLES",

@@ -2,13 +2,14 @@ import io
 import struct
 import threading
 import zlib
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from PIL import Image
 from support.models import make_maps
 
-from shadeloom.bake.png import encode_map, encode_png
+from shadeloom.bake.png import encode_map, encode_maps, encode_png
 
 
 def pictures(size=512):
@@ -71,10 +72,12 @@ def test_only_an_alpha_that_says_something_is_kept():
     assert channels("sheen") == 4
 
 
-def test_a_map_with_one_varying_channel_takes_a_palette_and_keeps_its_colours():
-    maps = make_maps(varying=["roughness"])
-    maps.images["orm"][..., [0, 2]] = 200, 30
-    image = Image.open(io.BytesIO(encode_map(maps, "orm")))
-    assert image.mode == "P"
-    assert np.ptp(maps.images["orm"][..., 1]) > 0
-    assert (np.array(image.convert("RGB"))[::-1] == maps.images["orm"][..., :3]).all()
+@pytest.mark.parametrize("names", [("waves", "one channel"), ("rows", "rows"), ("tiles", "rows")])
+def test_maps_together_are_near_the_size_of_level_6(names):
+    given = dict(zip(("base_color", "orm"), map(pictures().get, names), strict=True))
+    files = encode_maps(replace(make_maps(), images=given), list(given))
+    reference = io.BytesIO()
+    for name, pixels in given.items():
+        assert (decoded(files[name]) == pixels).all()
+        Image.fromarray(pixels).save(reference, "png", compress_level=6)
+    assert sum(map(len, files.values())) <= 1.3 * reference.tell()
