@@ -14,7 +14,7 @@ from ..runtime import loops
 from ..runtime.device import Device, DeviceArray, get_device
 from ..runtime.errors import OutOfMemory
 from .canvas import canvas, forget_canvas
-from .constants import find_constants
+from .constants import find_constants, varying_between
 from .coverage import Band, Coverage, bands, threads_for
 from .coverage_cache import coverage_of, forget_meshes
 from .job import Part, Progress, Settings
@@ -22,6 +22,7 @@ from .maps import MAPS, Maps
 from .passes import report
 from .passes.encode import HEIGHT_MAP, MAP_PREFIX, UNBOUNDED, map_annotation, scale_parameter
 from .passes.margin import fill
+from .passes.variation import find_variation, threads_for_rows
 from .projection import Workshop
 from .recording import Recording
 from .shading import STAGE, ProjectedShading, Shading, maps_of, shadings_of
@@ -103,24 +104,26 @@ class _Job:
         """False if a material turned out to want a mask that it was not given."""
         settings, self.share = self.settings, 0.0
         self.status = self.device.array(UInt._layout, report.STATUS_WORDS)
+        self.varies = self.device.array(UInt._layout, 1)
         self.probes: list[NDArray[np.float32]] = []
         empty: list[Band] = []
-        filled = None
+        filled: list[int] = []  # their first rows
         for band in bands(self.device, settings.width, settings.height, settings.margin):
             self.tell("Rasterising")
             coverage = coverage_of(self.device, [part.mesh for part in self.parts], band)
             if coverage.is_empty:
                 empty.append(band)
             elif self._fill(coverage):
-                filled = band
+                filled.append(band.start)
             else:
                 return False
             self.share = band.stop / settings.height
-        if filled is None:
+        if not filled:
             raise ShadeloomError("no triangle lies in the UV square from 0 to 1: unwrap the mesh")
         for band in empty:
             for image in self.images.values():
-                image[band.start : band.stop] = image[filled.start, 0]
+                image[band.start : band.stop] = image[filled[0], 0]
+        self.varying = int(self.varies.read()[0]) | varying_between(self.images, filled)
         self.counters = self.status.read()
         self.warnings = warnings_of(self.counters, self.parts, "texels")
         return True
@@ -143,7 +146,7 @@ class _Job:
         return True
 
     def _record(self, coverage: Coverage, outputs: dict[str, DeviceArray]) -> Recording:
-        """A band's graph: shade each chunk, and then fill the margins."""
+        """A band's graph: shade each chunk, fill the margins, and see which channels vary."""
         band, blocks = coverage.band, coverage.unfilled_blocks
         threads = sum(threads_for(coverage.blocks_of(chunk)) for chunk in coverage.chunks)
 
@@ -173,6 +176,14 @@ class _Job:
         }
         margins |= {"size": band.size, "maps": maps, **outputs}
         recording.add(fill, threads_for(blocks), margins, "Filling margins")
+        scan = {
+            "rows": (band.start - band.bottom, band.stop - band.bottom),
+            "varies": self.varies,
+            "names": tuple(name for name in self.layouts if name in MAPS),
+            "bits": self.settings.bits,
+        }
+        scanning = threads_for_rows(band.width, band.stop - band.start)
+        recording.add(find_variation, scanning, scan | outputs, "Finding constants")
         return recording
 
     def wanted_scales(self) -> dict[str, float]:
@@ -187,9 +198,8 @@ class _Job:
         }
 
     def result(self) -> Maps:
-        self.tell("Finding constants")
         images = {name: self.images[name] for name in MAPS if name in self.images}
-        constants, warnings = find_constants(images, np.concatenate(self.probes))
+        constants, warnings = find_constants(images, np.concatenate(self.probes), self.varying)
         warnings += self.warnings
         self.share = 1.0
         self.tell("Done")

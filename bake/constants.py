@@ -2,49 +2,27 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .maps import DEFAULTS, MAPS, NORMALS, Slot
+from .maps import DEFAULTS, MAPS, NORMALS
 from .passes.report import PROBED
+from .passes.variation import SLOTS
 
 _IN_A_MAP = {slot.channel for slots in MAPS.values() for slot in slots}
-_PIECE = 2**18
-_LEAST_FOR_A_THREAD = 2**20
-_MOST_THREADS = min(os.cpu_count() or 1, 8)
 
 
-def _varying_bits(image: NDArray[Any]) -> NDArray[Any]:
-    """For each component, the bits in which texels differ."""
-    texels = np.ascontiguousarray(image.view(f"u{4 * image.itemsize}")).ravel()
-
-    def scan(some: NDArray[Any]) -> Any:
-        # In pieces that are still in the cache for the second look.
-        pieces = np.array_split(some, len(some) // _PIECE + 1)
-        bits = ((np.bitwise_or.reduce(each), np.bitwise_and.reduce(each)) for each in pieces)
-        return np.array([(ones ^ texels[0]) | (all_ones ^ texels[0]) for ones, all_ones in bits])
-
-    threads = min(len(texels) // _LEAST_FOR_A_THREAD, _MOST_THREADS)
-    if threads < 2:
-        found = [scan(texels)]
-    else:
-        with ThreadPoolExecutor(threads) as pool:
-            found = list(pool.map(scan, np.array_split(texels, threads)))
-    return np.bitwise_or.reduce(np.concatenate(found), keepdims=True).view(image.dtype)
-
-
-def _constant_slots(image: NDArray[Any], slots: list[Slot]) -> list[Slot]:
-    # A glance settles most varying channels, and saves reading the whole image.
-    for view in (image[::16, ::16], image):
-        if slots:
-            bits = _varying_bits(view)
-            slots = [slot for slot in slots if not bits[slot.first : slot.first + slot.width].any()]
-    return slots
+def varying_between(images: Mapping[str, NDArray[Any]], rows: Sequence[int]) -> int:
+    """A bit for each of SLOTS that differs among the first texels of these rows."""
+    return sum(
+        1 << SLOTS.index(slot)
+        for name in images.keys() & MAPS.keys()
+        for slot in MAPS[name]
+        if np.ptp(images[name][rows, 0, slot.first : slot.first + slot.width], axis=0).any()
+    )
 
 
 def _is_flat(image: NDArray[Any]) -> bool:
@@ -64,13 +42,13 @@ def _plain(numbers: NDArray[np.float64]) -> Any:
 
 
 def find_constants(
-    images: Mapping[str, NDArray[Any]], probes: NDArray[np.float32]
+    images: Mapping[str, NDArray[Any]], probes: NDArray[np.float32], varying: int
 ) -> tuple[dict[str, Any], list[str]]:
-    """The constant channels' values, and warnings. Every texel is a copy of a covered one."""
+    """The constant channels' values, and warnings. `varying` has a bit for each of SLOTS."""
     constants, warnings = {}, []
     for name, slots in MAPS.items():
         image = images.get(name)
-        for slot in slots if image is None else _constant_slots(image, list(slots)):
+        for slot in (each for each in slots if not varying >> SLOTS.index(each) & 1):
             if slot.channel not in NORMALS:
                 constants[slot.channel] = _plain(_probed(probes, slot.channel)[0])
             elif image is None or _is_flat(image):

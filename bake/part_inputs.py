@@ -16,6 +16,7 @@ from .coverage import Chunk
 from .job import Part, Settings
 
 _ROTATED_GRID: NDArray[np.float64] = np.array([(-3, 1), (-1, -3), (1, 3), (3, -1)]) / 8
+_FILTERED_FOOTPRINT = 1.5  # texels, as wide as Cycles' pixel filter: bumps any finer would alias
 
 
 def sample_offsets(count: int) -> NDArray[np.float64]:
@@ -76,6 +77,7 @@ class PartInputs:
         self._arguments |= {
             "bake:placement": placement(part.matrix),
             "bake:step": slope_step(settings),
+            "bake:footprint": 1.0 if settings.samples == 1 else _FILTERED_FOOTPRINT,
             TIME: settings.time,
             FRAME: settings.frame,
         }

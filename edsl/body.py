@@ -81,6 +81,7 @@ class Declaration:
 
     initial: Value
     shared: bool = False
+    cleared: bool = True
 
     def _misused(self, *_: object) -> NoReturn:
         raise NotAVariable("var(...) must be assigned to the generator: write sh.name = var(...)")

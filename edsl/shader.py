@@ -24,6 +24,11 @@ def var(initial: Any) -> Any:
     )
 
 
+def scratch(kind: Any) -> Any:
+    """As `var`, for library code that stores each part before reading it. It may hold anything."""
+    return Declaration(kind._zero(), cleared=False)
+
+
 def shared(kind: Any) -> Any:
     """Declare zeroed memory that a workgroup shares: `sh.tile = shared(Array[Float, 64])`."""
     if not is_concrete(kind):
@@ -31,7 +36,7 @@ def shared(kind: Any) -> Any:
     return Declaration(kind._zero(), shared=True)
 
 
-def declare(body: Body, wish: str, initial: Value) -> Variable:
+def declare(body: Body, wish: str, initial: Value, *, cleared: bool = True) -> Variable:
     """Emit a new variable."""
     kind = type(initial)
     if kind._layout.words > limits.MAX_LOCAL_WORDS:
@@ -41,7 +46,8 @@ def declare(body: Body, wish: str, initial: Value) -> Variable:
     body.end_chain()
     name = body.claim(wish)
     variable = Variable(wish, name, kind, body.scope)
-    body.store(variable, body.target.variable(name, kind, text))
+    write = body.target.variable if cleared else body.target.scratch
+    body.store(variable, write(name, kind, text))
     if reclaimed:
         _rehome(body, initial, variable)
     return variable
@@ -167,7 +173,7 @@ class Shader:
         elif thing.shared:
             entry = _declare_shared(body, name, type(thing.initial))
         else:
-            entry = declare(body, name, thing.initial)
+            entry = declare(body, name, thing.initial, cleared=thing.cleared)
         self._named[name] = entry, body.block
 
     def if_(self, condition: Any) -> Block:

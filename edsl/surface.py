@@ -61,6 +61,7 @@ class Surface(Struct):
     weights: Vec2 = Vec2()  # of the triangle's second and third corners
     step_x: Step = Step()
     step_y: Step = Step()
+    texel_size: Float = Float()  # the width in the world that a texel covers; 0 where there is none
 
     @property
     def time(self) -> Float:

@@ -6,6 +6,7 @@ from typing import Any
 
 from ...edsl.basic_types import Float, Int, Vec2, Vec3, Vec4
 from ...edsl.functions import function
+from ...edsl.inputs import uniform
 from ...edsl.intrinsics import clamp, cross, dot, length, max, min, normalize, saturate, select
 from ...edsl.matrices import Mat3
 from ...edsl.shader import Shader, var
@@ -132,4 +133,6 @@ def surface_at(
         weights=weights,
     )
     step_x, step_y = (step_along(t, sh.s, placement, axis, step) for axis in ((1, 0), (0, 1)))
-    return sh.s.replace(step_x=step_x, step_y=step_y)
+    sides = (placement.linear @ change(t, "position", weights_of(t, a)) for a in ((1, 0), (0, 1)))
+    sh.texel_size = sum(map(length, sides)) / 2 * uniform("bake:footprint", Float, 1.0)
+    return sh.s.replace(step_x=step_x, step_y=step_y, texel_size=sh.texel_size)

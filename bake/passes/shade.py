@@ -13,6 +13,7 @@ from ...edsl.functions import function
 from ...edsl.inputs import bind, uniform
 from ...edsl.intrinsics import all, is_finite, length, max, normalize, saturate, select, sqrt
 from ...edsl.kernel import trace_kernel
+from ...edsl.lib.lattice import counting
 from ...edsl.masks import supply_masks
 from ...edsl.material import Material
 from ...edsl.pbr import PBR
@@ -123,7 +124,7 @@ def _filtered(sh: Shader, material: Material, fixed: Mapping[str, Any]) -> dict[
     sh.slack = slack_of(sh)
     offsets = bind("bake:offsets", Buffer[Vec2])
     sh.total = var(Sums)
-    with sh.for_(offsets.count) as sample:
+    for sample in counting(sh, "sample", 0, offsets.count - 1):
         channels = _sample(sh, Vec2(sh.texel) + 0.5 + offsets[sample], sh.slack, material, fixed)
         for name in channels:
             setattr(sh.total, name, getattr(sh.total, name) + channels[name])

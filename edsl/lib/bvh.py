@@ -16,7 +16,7 @@ from ..basic_types import Bool, Float, Int, UVec4, Vec2, Vec3
 from ..buffers import Buffer
 from ..functions import function
 from ..intrinsics import bits_to_float, cross, dot, max, min, normalize, saturate, select, sqrt
-from ..shader import Shader, var
+from ..shader import Shader, scratch, var
 from ..structs import Struct
 
 ROOT = 1
@@ -74,7 +74,7 @@ def _walk(
     """`reach` says whether a box matters and how far it is. `visit` gets a row and its corners."""
     # What is too short to be a tree must not be walked, as runs of rows would pass its end.
     sh.link, sh.waiting = var(select(tree.count < 4, 0, Int(tree[2 * ROOT].w))), var(0)
-    sh.stack = var(Array[Int, MAX_DEPTH])  # type: ignore[misc, valid-type]
+    sh.stack = scratch(Array[Int, MAX_DEPTH])  # type: ignore[misc]
     with sh.while_(lambda: True):
         with sh.while_(lambda: sh.link > 0):
             _descend(sh, tree, reach)

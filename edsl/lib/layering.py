@@ -16,4 +16,6 @@ def mix_by_height(sh: Shader, base: PBR, top: PBR, mask: Float, softness: Float)
     sh.share = smoothstep(-sh.half, sh.half, top.height - base.height) * sh.mask
     # Mixing the heights by that share would dig a moat where they meet.
     sh.higher = -smooth_min(-base.height, -top.height, sh.half)
-    return mix(base, top, sh.share)._with({"height": mix(base.height, sh.higher, sh.mask)})
+    sh.mixed = mix(base, top, sh.share)
+    color = max(sh.mixed.base_color, 0)  # a GPU's mix can end just past black
+    return sh.mixed._with({"base_color": color, "height": mix(base.height, sh.higher, sh.mask)})

@@ -61,7 +61,8 @@ def slope(
     axes = [axis for axis in (x, y, z, w) if axis is not None]
     if _is_doubled(len(axes)):
         sh.place = bits + bits
-        tops = (type(bits)(word) << sh.place & 0xC0000000 for word in _GRADIENT_WORDS)
+        kind: Any = type(bits)
+        tops = (kind(word) << sh.place & 0xC0000000 for word in _GRADIENT_WORDS)
         return sum(bits_to_float(top) * axis for top, axis in zip(tops, axes, strict=True))
     if len(axes) == 1:
         terms = {3: converted((bits & 7) + 1, "f32") * x}

@@ -7,14 +7,10 @@ from __future__ import annotations
 
 from ..basic_types import Float, Int, Vec2, Vec3
 from ..functions import function
-from ..inputs import uniform
-from ..intrinsics import cross, dot, length, max, mix, normalize, saturate, select
+from ..intrinsics import cross, dot, length, max, normalize, select
 from ..shader import Shader
 from ..structs import Struct
 from ..surface import Step, Surface
-
-_TEXELS_PER_STEP = "bake:step"  # a host that does not say has steps of one texel
-_LENGTHENED = 2.0**-14  # the share of its coordinates under which the baker lengthens a step
 
 
 class Probes(Struct):
@@ -32,11 +28,7 @@ def probes_for(sh: Shader, s: Surface, width: Float) -> Probes:
     """`width` texels away, or one step if that is further."""
     x, y = s.step_x.world_position, s.step_y.world_position
     sh.size = 0.5 * (length(x) + length(y))
-    sh.local_size = 0.5 * (length(s.step_x.position) + length(s.step_y.position))
-    sh.coarseness = length(s.position) / sh.local_size * _LENGTHENED
-    # A step that was lengthened tells nothing of a texel's size, and is used as it is.
-    sh.steps = max(width / uniform(_TEXELS_PER_STEP, Float, 1.0), 1.0)
-    sh.reach = sh.size * mix(sh.steps, 1.0, saturate(4 * sh.coarseness - 3))
+    sh.reach = max(width * s.texel_size, sh.size)
     sh.x, sh.y = x / sh.reach, y / sh.reach
     sh.face = cross(sh.x, sh.y)
     sh.n = normalize(select(dot(sh.face, s.world_normal) < 0, -sh.face, sh.face))

@@ -227,6 +227,10 @@ class Target(ABC):
     def variable(self, name: str, kind: type[Value], text: str) -> str:
         return f"{self.type_name(kind)} {name} = {text};"
 
+    def scratch(self, name: str, kind: type[Value], zero: str) -> str:
+        """A variable that need not be cleared."""
+        return self.variable(name, kind, zero)
+
     def for_header(self, index: str, kind: type[Value], start: str, test: str, step: str) -> str:
         return f"for ({self.variable(index, kind, start)} {test}; {step}) {{"
 

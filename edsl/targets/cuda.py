@@ -154,6 +154,9 @@ class CUDA(Target):
         self.prelude(f"__device__ {name} splat{kind._size}({single} x) {{ return {{{copies}}}; }}")
         return call(f"splat{kind._size}")(scalar)
 
+    def scratch(self, name: str, kind: type[Value], zero: str) -> str:
+        return f"{self.type_name(kind)} {name};"
+
     def increment(self, index: str, step: Expression) -> str:
         if step[0] in ("1", "1u", "-1"):
             return f"{index}--" if step[0] == "-1" else f"{index}++"

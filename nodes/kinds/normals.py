@@ -11,7 +11,7 @@ from ..table import kind
 from ..view import NodeView
 
 
-@kind("ShaderNodeBump", note="Filter Width is in texels, as when Cycles 5 bakes.")
+@kind("ShaderNodeBump", note="Filter Width is in texels, times 1.5 with several samples.")
 def bump(node: NodeView, output: str) -> Expr:
     if not node["Height"].varies:
         return node.normal()

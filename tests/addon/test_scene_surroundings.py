@@ -13,7 +13,7 @@ from support.validator import assert_valid
 
 from shadeloom.addon import status
 from shadeloom.cli.main import main
-from shadeloom.runtime.device import Device
+from shadeloom.runtime import uniforms
 
 pytestmark = pytest.mark.usefixtures("addon")
 SHADOW, CLOCK = (f"{scene_probes.__file__}:{name}" for name in ("shadow", "clock"))
@@ -245,18 +245,18 @@ def test_a_slope_from_nodes_gives_one_normal_at_any_size(kind, size):
 
 
 def test_an_atlas_of_25_planes_is_about_the_work_of_one(monkeypatch):
-    work, dispatch = [], Device.dispatch
+    work, pack = [], uniforms.pack
 
-    def counted(device, program, grid, values, arrays, origin=(0, 0, 0), extent=None, **more):
-        work.append((program, np.prod(extent or grid)))
-        return dispatch(device, program, grid, values, arrays, origin, extent, **more)
+    def counted(program, grid, *rest):  # Each dispatch, alone or in a graph, packs its uniforms.
+        work.append((program, np.prod(grid)))
+        return pack(program, grid, *rest)
 
     def measure():
         work.clear()
         bake("world", size=512, atlas=True)
         return {id(program) for program, _ in work}, len(work), sum(size for _, size in work)
 
-    monkeypatch.setattr(Device, "dispatch", counted)
+    monkeypatch.setattr(uniforms, "pack", counted)
     add("plane", size=1.25)
     programs, dispatches, threads = measure()
     for x, y in list(np.ndindex(5, 5))[1:]:
