@@ -160,7 +160,8 @@ class CudaBackend:
         module = self._load(image)
         try:
             function = _find_entry(module, entry, group, image)
-            _check_arguments(function, [uniform_bytes, *[8] * len(writable)])
+            sizes = [uniform_bytes, *[8] * len(writable)]
+            _check_arguments(function, sizes, _declared_count(code, entry))
         except Refusal:
             _check(driver.cuModuleUnload(module))
             raise
@@ -227,15 +228,30 @@ class CudaBackend:
             _check(driver.cuEventDestroy(self._batch_ends.pop()))
 
 
-def _check_arguments(function: Any, sizes: list[int]) -> None:
-    """A launch reads as many bytes as the kernel declares, whatever it is given."""
+def _declared_count(code: Code, entry: str) -> int | None:
+    """Of the entry's arguments, where plain source shows it."""
+    pattern = rf"\b{re.escape(entry)}\(([\w\s,*]+)\)\s*\{{"
+    headers = re.findall(pattern, code) if isinstance(code, str) else []
+    return headers[0].count(",") + 1 if len(headers) == 1 else None
+
+
+def _check_arguments(function: Any, sizes: list[int], count: int | None) -> None:
+    """A launch reads as many bytes as the kernel declares, whatever it is given.
+
+    The driver tells their number only by an error, which compute-sanitizer would report.
+    """
     found: list[int] = []
     try:
-        while not (info := driver.cuFuncGetParamInfo(function, len(found)))[0]:
-            found.append(int(info[2]))
+        while len(found) != count:
+            status, *place = driver.cuFuncGetParamInfo(function, len(found))
+            if status == driver.CUresult.CUDA_ERROR_INVALID_VALUE:
+                break
+            if status:
+                return
+            found.append(int(place[1]))
     except RuntimeError:  # Drivers before CUDA 12.4 cannot tell.
         return
-    if info[0] == driver.CUresult.CUDA_ERROR_INVALID_VALUE and not fits(found, sizes):
+    if not fits(found, sizes):
         raise Refusal(f"its arguments have {found} bytes, and its manifest says {sizes}")
 
 
