@@ -35,7 +35,12 @@ BPY_LIBRARIES = {
     "GL": "libgl1",
     "EGL": "libegl1",
 }
-TEST_PROGRAMS = {"node": "nodejs", "npm": "npm", "g++": "g++", "git": "git", "chromium": "chromium"}
+TEST_PROGRAMS = {
+    **{name: name for name in ("npm", "g++", "git", "chromium", "xdotool")},
+    "node": "nodejs",
+    "glslangValidator": "glslang-tools",
+    "Xvfb": "xvfb",
+}
 VULKAN_DRIVERS = ("/usr/share/vulkan/icd.d/*.json", "/etc/vulkan/icd.d/*.json")
 
 
