@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,9 @@ from shadeloom import build_bvh
 from shadeloom.bake.mesh import Mesh
 from shadeloom.edsl.program import Program
 from shadeloom.runtime.device import Device, DeviceArray, get_device
+from shadeloom.runtime.foreign import SOURCES, ForeignProgram
+from shadeloom.runtime.graphs.plan import Dispatch, Plan, PlannedArray, Repeat
+from shadeloom.runtime.grid import triple
 
 BY_HAND = Path(__file__).with_name("by_hand")
 
@@ -24,23 +27,28 @@ def by_hand(name: str, emitted: Program) -> Program:
     source = "".join((BY_HAND / f"{part}{suffix}").read_text() for part in ("common", name))
     if suffix == ".cu":  # The runtime checks that the first argument is as large as its own.
         source = f"constexpr int UNUSED_WORDS = {emitted.uniform_words - 8};\n{source}"
-    return replace(emitted, entry="by_hand", source=source, lines=())
+    return dataclasses.replace(emitted, entry="by_hand", source=source, lines=())
 
 
 def each_dispatch(
     device: Device, program: Program, grid: Any, arrays: Mapping[str, DeviceArray]
 ) -> tuple[float, Any]:
     """Seconds for one of a run of dispatches, and the output."""
-    count = 1 if device.info.software else 20
+    count = 1 if device.info.software else 100
+    # As a graph of undivided dispatches, so that the wait for each submission does not count.
+    fields = {field.name: getattr(program, field.name) for field in dataclasses.fields(program)}
+    whole = ForeignProgram(**fields, code=program.source.encode(), extension=SOURCES[device.target])
+    step = Dispatch(whole, triple("grid", grid, (1, 1, 1)), {name: name for name in arrays})
+    planned = tuple(PlannedArray(n, a.layout, len(a.shape), "output") for n, a in arrays.items())
+    plan = Plan(program.entry, device.target, (), planned, (Repeat(count, (step,)),))
 
     def run() -> None:
-        for _ in range(count):
-            device.dispatch(program, grid, {}, arrays)
+        device.submit(plan, {}, arrays)
         device.wait()
 
     arrays["out"].clear()
     run()
-    return seconds(run, 9) / count, arrays["out"].read()
+    return seconds(run, 5) / count, arrays["out"].read()
 
 
 def run(size: int, backend: str, mesh: Mesh) -> None:
