@@ -11,6 +11,7 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
+from ..bake.srgb import to_srgb
 from ..nodes.graph import Picture
 from . import bundled
 
@@ -84,9 +85,7 @@ def float_pixels(image: Any) -> NDArray[np.float32]:
 
 def _encode_again(pixels: NDArray[np.float32], premultiplied: bool) -> None:
     alpha = np.where(pixels[..., 3:] > 0, pixels[..., 3:], 1) if premultiplied else 1
-    linear = pixels[..., :3] / alpha
-    curved = 1.055 * linear.clip(0) ** (1 / 2.4) - 0.055
-    pixels[..., :3] = np.where(linear <= 0.0031308, linear * 12.92, curved) * alpha
+    pixels[..., :3] = to_srgb(pixels[..., :3] / alpha) * alpha
 
 
 def linear_converter(space: str) -> Any:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..bake.srgb import to_linear
 from ..edsl.buffers import is_resource_annotation, split_annotation
 from ..edsl.errors import ShadeloomError
 from ..edsl.images import Image
@@ -43,7 +44,7 @@ def image_texels(image: Any, layout: Any) -> Any:
     texels = found.read()
     if texels.dtype.kind == "u":
         plain = np.linspace(0, 1, np.iinfo(texels.dtype).max + 1, dtype=np.float32)
-        linear = np.where(plain <= 0.04045, plain / 12.92, ((plain + 0.055) / 1.055) ** 2.4)
+        linear = to_linear(plain)
         colors = linear if found.is_srgb and not layout.scalar.startswith("unorm") else plain
         texels = np.dstack([colors[texels[..., :3]], plain[texels[..., 3]]])
     return texels[..., : layout.shape[0]] if layout.shape else texels[..., 0]

@@ -9,20 +9,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..bake.maps import MAPS, Maps, Slot
+from ..bake.srgb import to_linear, to_srgb
 
 
 def encode(values: Any, slot: Slot, dtype: Any) -> NDArray[Any]:
     """Linear values as the whole numbers that the slot stores."""
     unit = np.clip(values * 0.5 + 0.5 if slot.encoding == "direction" else values, 0, 1)
     if slot.encoding == "srgb":
-        unit = np.where(unit <= 0.0031308, unit * 12.92, 1.055 * unit ** (1 / 2.4) - 0.055)
+        unit = to_srgb(unit)
     return np.asarray(np.rint(unit * np.iinfo(dtype).max), dtype)
 
 
 def _decode(texels: NDArray[Any], slot: Slot) -> Any:
     unit = texels.astype(np.float32) / np.iinfo(texels.dtype).max
     if slot.encoding == "srgb":
-        return np.where(unit <= 0.04045, unit / 12.92, ((unit + 0.055) / 1.055) ** 2.4)
+        return to_linear(unit)
     return unit * 2 - 1 if slot.encoding == "direction" else unit
 
 

@@ -16,6 +16,7 @@ from .files import distinct_names, safe_names, write_files
 from .image_formats import encode_image, image_library
 from .maps import MAPS, Maps, Slot
 from .png import encode_png, map_pixels
+from .srgb import to_linear
 from .topology import Array
 
 VERSION = 1  # of the JSON file beside the maps
@@ -160,7 +161,7 @@ def _encode(pixels: Array, is_srgb: bool, form: OutputFormat) -> bytes:
     levels = np.arange(top + 1) / top
     if form.image == "exr":
         if is_srgb:
-            levels = np.where(levels <= 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4)
+            levels = to_linear(levels)
         return encode_image(levels.astype(np.float32)[pixels], ".exr", "zip")
     # Lossy WebP always halves the resolution of two channels, which ruins data.
     lossless = form.image == "webp" and not is_srgb

@@ -84,6 +84,7 @@ def write_maps(
             for warning in baked.warnings:
                 source.warn(warning)
             yield from folder_files(baked.sets, folder, form, frame)
+            step(1.0, "Writing")  # the last chance to cancel, before the files are put in place
 
     return write_files(files())
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...bake.image_formats import encode_image
 from ...bake.png import encode_png
+from ...bake.srgb import to_linear, to_srgb
 from ...edsl.errors import ShadeloomError
 from ...edsl.program import Layout
 from .. import node_images
@@ -29,7 +30,7 @@ def read_pixels(image: Any, layout: Layout) -> Array:
         if image.alpha_mode in ("STRAIGHT", "PREMUL") and not space.is_data:
             np.divide(rows[:, :3], rows[:, 3:], out=rows[:, :3], where=rows[:, 3:] > 0)
     elif found.is_srgb:
-        levels = _to_linear(np.arange(256, dtype=np.float32) / 255)
+        levels = to_linear(np.arange(256, dtype=np.float32) / 255)
         rows[:, :3] = levels[(rows[:, :3] * 255 + 0.5).astype(np.uint8)]
     elif found.dtype != "uint8":
         node_images.linear_converter(space.name)(pixels)
@@ -53,13 +54,5 @@ def encode(rows: Array, shape: tuple[int, ...], *, is_color: bool, bits: int) ->
         return encode_image(rows.reshape(*shape, -1), ".exr", "zip")
     rows = rows.clip(0, 1)
     if is_color:
-        rows[:, :3] = _to_srgb(rows[:, :3])
+        rows[:, :3] = to_srgb(rows[:, :3])
     return encode_png(np.rint(rows * (2**bits - 1)).astype(f"uint{bits}").reshape(*shape, -1))
-
-
-def _to_linear(values: Array) -> Array:
-    return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
-
-
-def _to_srgb(values: Array) -> Array:
-    return np.where(values <= 0.0031308, values * 12.92, 1.055 * values ** (1 / 2.4) - 0.055)

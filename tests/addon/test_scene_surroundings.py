@@ -262,9 +262,7 @@ def test_an_atlas_of_25_planes_is_about_the_work_of_one(monkeypatch):
     for x, y in list(np.ndindex(5, 5))[1:]:
         add("plane", size=1.25, location=(x * 2, y * 2, 0))
     many = measure()
-    assert many[0] == programs and many[1] <= dispatches + 3 * 24
-    # Shading is a graph, which is not counted. The rest grows with the islands' rims, not the maps.
-    assert many[2] - threads < 512 * 512 // 4
+    assert many[0] == programs and many[1] <= dispatches + 3 * 24 and many[2] < 2 * threads
 
 
 def test_the_exporters_option_keeps_a_lone_index_of_refraction(addon, tmp_path):

@@ -1,0 +1,17 @@
+"""sRGB's transfer curve, on numpy arrays."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .topology import Array
+
+
+def to_linear(encoded: Array) -> Array:
+    curved = ((encoded.clip(0) + 0.055) / 1.055) ** 2.4
+    return np.where(encoded <= 0.04045, encoded / 12.92, curved)
+
+
+def to_srgb(linear: Array) -> Array:
+    curved = 1.055 * linear.clip(0) ** (1 / 2.4) - 0.055
+    return np.where(linear <= 0.0031308, linear * 12.92, curved)
