@@ -21,7 +21,8 @@ def register() -> None:
     import bpy
 
     from .. import ui
-    from . import exporter_hook, properties, watcher
+    from . import exporter_hook, properties
+    from .watching import watcher
 
     properties.register()
     for cls in _classes():
@@ -48,7 +49,9 @@ def remove_from_blender() -> None:
     import bpy
 
     from .. import ui
-    from . import exporter_hook, presets, properties, trust, watcher
+    from . import exporter_hook, presets, properties
+    from .scripting import trust
+    from .watching import watcher
 
     if not hasattr(bpy.types.Scene, "shadeloom"):  # Python's exit came before Blender's
         return

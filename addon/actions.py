@@ -12,13 +12,18 @@ import bpy
 from ..bake.files import system_errors
 from ..bake.job import Progress, Settings
 from ..edsl.errors import ShadeloomError
-from . import assigned, evaluate, export, preferences, sources, stamps, switch, tasks
-from .apply import apply, require_local
-from .compute import compute
-from .gather import gather
+from . import preferences, tasks
+from .baking import switch
+from .baking.apply import apply, require_local
+from .baking.compute import compute
+from .baking.gather import gather
+from .baking.plan import Request, Result
+from .exporting import export
 from .journal import Journal, object_mode
-from .plan import Request, Result
-from .visibility import rendered_objects
+from .scene import evaluate
+from .scene.visibility import rendered_objects
+from .scripting import assigned, sources
+from .watching import stamps
 
 
 def make_request(options: Any, material: str = "", values: str = "", slot: int = -1) -> Request:

@@ -9,7 +9,8 @@ from importlib import metadata
 import bpy
 
 from ..edsl.errors import ShadeloomError
-from . import preferences, status, trust
+from . import preferences, status
+from .scripting import trust
 
 _PACKAGES = ("numpy", "wgpu", "pygltflib", "cuda-bindings")
 

@@ -9,7 +9,8 @@ from typing import Any
 import bpy
 
 from ..edsl.errors import ShadeloomError
-from . import current, sources
+from . import current
+from .scripting import sources
 
 _WITH_PANELS = ("VIEW_3D", "NODE_EDITOR", "TEXT_EDITOR")
 

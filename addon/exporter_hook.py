@@ -68,13 +68,15 @@ class ExportExtension:
         self._undo.callback(_cancel_timer, close)
 
     def _stage(self, settings: dict[str, Any]) -> None:
-        from . import actions, evaluate, principled
-        from .compute import compute
-        from .export_meshes import split_ngons
-        from .gather import gather
+        from . import actions
+        from .baking import principled
+        from .baking.compute import compute
+        from .baking.gather import gather
+        from .exporting.export_meshes import split_ngons
+        from .exporting.staging import stage
         from .journal import Journal
-        from .staging import stage
-        from .timeline import keep_pose
+        from .scene import evaluate
+        from .scene.timeline import keep_pose
 
         scene: Any = bpy.context.scene
         objects = [obj for obj in scene.objects if _is_exported(obj, settings)]
@@ -133,7 +135,7 @@ def _is_exported(obj: Any, settings: dict[str, Any]) -> bool:
 
 
 def _fold_carriers(node: Any) -> None:
-    from .staging import CARRIER
+    from .exporting.staging import CARRIER
 
     for child in list(node.children or ()):
         if CARRIER in (child.name or "") and child.mesh and not (node.mesh or child.scale):

@@ -84,7 +84,7 @@ def refresh() -> tasks.Steps[list[str]]:
     """Read the folders again, and make the user's presets' thumbnails. Gives what went wrong."""
     from ..bake.files import write_files
     from ..loading.presets import BUILT_IN, list_presets
-    from . import sources
+    from .scripting import sources
 
     problems = []
     forget()

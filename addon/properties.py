@@ -72,7 +72,8 @@ def _stamp(settings: Any, _context: Any) -> None:
 
 
 def _source_changed(source: Any, context: Any) -> None:
-    from . import assigned, watcher
+    from .scripting import assigned
+    from .watching import watcher
 
     _stamp(source, context)
     if source.kind == "PRESET" and not source.preset_name:
@@ -83,7 +84,7 @@ def _source_changed(source: Any, context: Any) -> None:
 
 
 def _live_switched(settings: Any, context: Any) -> None:
-    from . import watcher
+    from .watching import watcher
 
     _stamp(settings, context)
     watcher.live_switched(settings.live)
@@ -94,7 +95,7 @@ class Control(bpy.types.PropertyGroup):
 
     __annotations__ = {
         "parameter": StringProperty(),
-        "kind": StringProperty(),  # one of those in addon/controls.py
+        "kind": StringProperty(),  # one of those in addon/scripting/controls.py
         "order": IntProperty(),  # -1 while the script has no such parameter
         "image": PointerProperty(type=bpy.types.Image, name="Image", description="What is read"),
         "object": PointerProperty(type=bpy.types.Object, name="Object", description="What is read"),
@@ -212,7 +213,7 @@ class BakeRecord(bpy.types.PropertyGroup):
         "slots": CollectionProperty(type=SlotRecord),
         "materials": CollectionProperty(type=MaterialRecord),
         "stand_in": PointerProperty(type=bpy.types.NodeTree),
-        "stamp": StringProperty(),  # what it was baked from: see addon/stamps.py
+        "stamp": StringProperty(),  # what it was baked from: see addon/watching/stamps.py
     }
 
 

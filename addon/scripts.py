@@ -8,7 +8,8 @@ from typing import Any
 import bpy
 
 from ..edsl.errors import ShadeloomError
-from . import presets, trust
+from . import presets
+from .scripting import trust
 
 TEMPLATES = {
     "material": "A material with a few controls",

@@ -61,7 +61,7 @@ def warm_up() -> Steps[None]:
 
 def _import_engine(progress: Progress) -> None:
     progress(0.0, "Starting")
-    for name in ("..language", ".actions", ".node_material", "..loading.resolve"):
+    for name in ("..language", ".actions", ".node_trees.node_material", "..loading.resolve"):
         importlib.import_module(name, __package__)
 
 

@@ -19,7 +19,7 @@ from timing import Stages, seconds, show
 
 import shadeloom
 from shadeloom.addon import actions
-from shadeloom.addon.plan import Request
+from shadeloom.addon.baking.plan import Request
 from shadeloom.bake.coverage_cache import forget_meshes
 from shadeloom.bake.job import Settings
 from shadeloom.bake.maps import Maps

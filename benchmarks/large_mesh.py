@@ -68,7 +68,7 @@ def _cpu_seconds() -> float:
 def _measure(triangles: int, size: int) -> None:
     import shadeloom
     from shadeloom.addon import actions
-    from shadeloom.addon.plan import Request
+    from shadeloom.addon.baking.plan import Request
     from shadeloom.bake import shapes
     from shadeloom.bake.baker import bake
     from shadeloom.bake.job import Part, Settings

@@ -15,7 +15,8 @@ from scene import blender, suzanne
 from timing import show
 
 import shadeloom
-from shadeloom.addon import actions, live, stamps, status, tasks, watcher
+from shadeloom.addon import actions, status, tasks
+from shadeloom.addon.watching import live, stamps, watcher
 from shadeloom.cli.console import silenced
 
 _CHANGES = 15

@@ -69,9 +69,9 @@ def _open_blend(
     request: Request, material: Material | None, values: Mapping[str, Any], progress: Progress
 ) -> Iterator[Bake]:
     progress(0.0, "Starting Blender")
-    from ..addon import plan
-    from ..addon.scene_bake import scene_baker
-    from ..addon.stored_sources import open_with_sources
+    from ..addon.baking import plan
+    from ..addon.exporting.scene_bake import scene_baker
+    from ..addon.scripting.stored_sources import open_with_sources
 
     progress(0.0, "Reading the file")
     asked = plan.Request(

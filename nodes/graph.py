@@ -1,4 +1,4 @@
-"""A material's nodes as plain data. addon/node_graph.py reads it from Blender."""
+"""A material's nodes as plain data. addon/node_trees/node_graph.py reads it from Blender."""
 
 from __future__ import annotations
 

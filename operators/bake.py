@@ -7,7 +7,8 @@ from typing import Any
 import bpy
 from bpy.props import IntProperty
 
-from ..addon import live, status
+from ..addon import status
+from ..addon.watching import live
 from .common import Stepwise, bake_arguments, high_poly_arguments, selection, take_sidebar_options
 
 

@@ -41,7 +41,7 @@ class SHADELOOM_OT_bake_vertex_colors(Stepwise, bpy.types.Operator):
 
     def steps(self: Any) -> Any:
         from ..addon import actions
-        from ..addon.vertex_colors import vertex_color_steps
+        from ..addon.baking.vertex_colors import vertex_color_steps
 
         request = actions.make_request(self, self.material, self.values)
         return vertex_color_steps(selection(bpy.context), request, self.attribute, self.channel)

@@ -7,8 +7,9 @@ from typing import Any
 import bpy
 from bpy.props import FloatProperty, StringProperty
 
-from ..addon import current, editors, live, status, tasks
+from ..addon import current, editors, status, tasks
 from ..addon.properties import bake_options
+from ..addon.watching import live
 from ..edsl.errors import Cancelled, ShadeloomError
 
 
@@ -173,7 +174,7 @@ class Stepwise:
 
     def _warm_steps(self: Any) -> tasks.Steps[Any]:
         yield from tasks.warm_up()
-        from ..addon.node_material import trace_ahead
+        from ..addon.node_trees.node_material import trace_ahead
 
         yield from trace_ahead(self.objects_to_trace())
         return (yield from self.steps())

@@ -7,8 +7,9 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-from ..addon import assigned, editors, sources, trust
+from ..addon import editors
 from ..addon.properties import path_options
+from ..addon.scripting import assigned, sources, trust
 from ..edsl.errors import ShadeloomError
 
 
@@ -46,7 +47,7 @@ class SHADELOOM_OT_convert(bpy.types.Operator):
         return self.convert(context, may_ask=False)
 
     def convert(self: Any, context: Any, may_ask: bool) -> Any:
-        from ..addon import node_script
+        from ..addon.node_trees import node_script
         from ..bake.files import safe_name
 
         try:
@@ -79,7 +80,7 @@ class SHADELOOM_OT_convert(bpy.types.Operator):
 
 
 def _chosen(name: str, obj: Any) -> Any:
-    from ..addon.node_script import find_material
+    from ..addon.node_trees.node_script import find_material
 
     if name:
         return find_material(name)

@@ -61,7 +61,8 @@ class SHADELOOM_OT_export_gltf(Stepwise, bpy.types.Operator):
         draw_bake_options(self)
 
     def steps(self: Any) -> Any:
-        from ..addon import actions, sources
+        from ..addon import actions
+        from ..addon.scripting import sources
 
         request = actions.make_request(self, self.material, self.values)
         return actions.export_steps(

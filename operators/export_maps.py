@@ -90,7 +90,8 @@ class SHADELOOM_OT_export_maps(Stepwise, bpy.types.Operator):
                 column.prop(self, name)
 
     def steps(self: Any) -> Any:
-        from ..addon import actions, map_folder
+        from ..addon import actions
+        from ..addon.exporting import map_folder
 
         self._settle_frames(bpy.context.scene)
         return map_folder.export_steps(actions.make_request(self, self.material, self.values), self)

@@ -7,7 +7,8 @@ from typing import Any
 
 import bpy
 
-from ..addon import presets, tasks, trust
+from ..addon import presets, tasks
+from ..addon.scripting import trust
 from .common import Simple, Stepwise
 
 

@@ -7,7 +7,9 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, StringProperty
 
-from ..addon import assigned, current, editors, presets, scripts, sources, tasks, watcher
+from ..addon import current, editors, presets, scripts, tasks
+from ..addon.scripting import assigned, sources
+from ..addon.watching import watcher
 from ..edsl.errors import ShadeloomError
 from .common import Simple, Stepwise, selection, sidebar_kernel_options
 from .sources import active_source
@@ -38,7 +40,7 @@ class SHADELOOM_OT_new_script(Simple, bpy.types.Operator):
     }
 
     def act(self: Any, context: Any) -> None:
-        from ..addon import controls
+        from ..addon.scripting import controls
 
         text = scripts.new_text(self.template, self.preset)
         # A button in a source's panel also puts the script there, with the values that it had.

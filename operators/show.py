@@ -8,7 +8,9 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
 
-from ..addon import editors, live, sources
+from ..addon import editors
+from ..addon.scripting import sources
+from ..addon.watching import live
 from ..edsl.errors import ShadeloomError
 from .common import Simple, selection
 
@@ -54,7 +56,7 @@ class SHADELOOM_OT_show_node(Simple, bpy.types.Operator):
     }
 
     def act(self: Any, context: Any) -> None:
-        from ..addon.node_script import find_material
+        from ..addon.node_trees.node_script import find_material
 
         editors.show_nodes(find_material(self.material), self.groups.splitlines(), self.node)
 

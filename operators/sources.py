@@ -7,7 +7,8 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-from ..addon import assigned, controls, sources, trust, watcher
+from ..addon.scripting import assigned, controls, sources, trust
+from ..addon.watching import watcher
 from ..edsl.errors import ShadeloomError
 from .common import Simple, bake_arguments, selection
 
@@ -78,7 +79,7 @@ class SHADELOOM_OT_use_source_in_cycles(Simple, bpy.types.Operator):
     bl_options = {"UNDO"}
 
     def act(self: Any, context: Any) -> None:
-        from ..addon import osl_material
+        from ..addon.osl import osl_material
 
         source, objects = active_source(context), selection(context)
         material, values, _ = assigned.trace(source.id_data)
@@ -121,7 +122,7 @@ class SHADELOOM_OT_save_values(Simple, bpy.types.Operator):
     }
 
     def act(self: Any, context: Any) -> None:
-        from ..addon import parameter_sets
+        from ..addon.scripting import parameter_sets
 
         change = parameter_sets.remove if self.remove_name else parameter_sets.save
         change(active_source(context), self.name)
@@ -141,7 +142,7 @@ class SHADELOOM_OT_load_values(Simple, bpy.types.Operator):
     }
 
     def act(self: Any, context: Any) -> None:
-        from ..addon import parameter_sets
+        from ..addon.scripting import parameter_sets
 
         source, path = active_source(context), sources.argument_path(self.filepath)
         if path.suffix.lower() != parameter_sets.SUFFIX:

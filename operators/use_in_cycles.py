@@ -28,7 +28,8 @@ class SHADELOOM_OT_use_in_cycles(bpy.types.Operator):
     }
 
     def execute(self: Any, context: Any) -> Any:
-        from ..addon import osl_material, sources
+        from ..addon.osl import osl_material
+        from ..addon.scripting import sources
 
         try:
             if not self.material:

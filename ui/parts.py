@@ -7,7 +7,8 @@ from typing import Any
 
 import blf
 
-from ..addon import assigned, controls, presets, scripts, status, trust
+from ..addon import presets, scripts, status
+from ..addon.scripting import assigned, controls, trust
 
 _PANEL_PADDING = 78  # beside a message: the tabs, the margins and the icon, at a scale of 1
 _MOST_LINES = 8

@@ -7,8 +7,9 @@ from typing import Any
 import bpy
 from bpy.props import FloatProperty, StringProperty
 
-from ..addon import preferences, trust
+from ..addon import preferences
 from ..addon.properties import bake_options
+from ..addon.scripting import trust
 from . import parts
 
 

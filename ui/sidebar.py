@@ -6,9 +6,12 @@ from typing import Any
 
 import bpy
 
-from ..addon import assigned, controls, live, presets, status, switch, watcher
+from ..addon import presets, status
+from ..addon.baking import switch
 from ..addon.journal import is_editable
 from ..addon.properties import FORMAT_VERSION, is_stored
+from ..addon.scripting import assigned, controls
+from ..addon.watching import live, watcher
 from . import parts
 from .value_sets import SHADELOOM_PT_value_sets
 

@@ -6,7 +6,8 @@ from typing import Any
 
 import bpy
 
-from ..addon import presets, status, trust
+from ..addon import presets, status
+from ..addon.scripting import trust
 from . import parts
 
 

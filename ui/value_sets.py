@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 from bl_ui.utils import PresetPanel
 
-from ..addon import assigned, parameter_sets
+from ..addon.scripting import assigned, parameter_sets
 
 
 class SHADELOOM_PT_value_sets(PresetPanel, bpy.types.Panel):

@@ -10,8 +10,8 @@ import numpy as np
 from ...bake.recent import digest
 from ...edsl.errors import ShadeloomError
 from ...loading.failures import suggest
-from .. import mesh_arrays
-from ..mesh_arrays import read
+from ..scene import mesh_arrays
+from ..scene.mesh_arrays import read
 from .domains import Array, Topology
 from .ports import FALL_BACKS, GEOMETRY, TOPOLOGY, unprefixed
 

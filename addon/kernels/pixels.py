@@ -11,7 +11,7 @@ from ...bake.png import encode_png
 from ...bake.srgb import to_linear, to_srgb
 from ...edsl.errors import ShadeloomError
 from ...edsl.program import Layout
-from .. import node_images
+from ..node_trees import node_images
 from .domains import Array
 from .elements import resized, to_elements
 

@@ -12,8 +12,9 @@ from ...bake.files import system_errors
 from ...bake.recent import digest
 from ...edsl.errors import ShadeloomError
 from ...runtime.layouts import host_dtype
-from .. import bundled, current, timeline
+from .. import bundled, current
 from ..journal import Journal, object_mode
+from ..scene import timeline
 from . import other_objects
 from .destinations import check_name, destination
 from .domains import Array

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...edsl.errors import ShadeloomError
 from ...loading.values import parse_assignments
-from .. import sources
+from ..scripting import sources
 from .job import Request
 from .ports import split_values
 

@@ -7,7 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from ...edsl.errors import ShadeloomError
-from .. import actions, assigned, controls, current, sources, tasks
+from .. import actions, current, tasks
+from ..scripting import assigned, controls, sources
 from .apply import apply
 from .compute import compute
 from .job import Outcome, Request

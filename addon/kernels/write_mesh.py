@@ -8,9 +8,9 @@ import bpy
 import numpy as np
 
 from ...edsl.errors import ShadeloomError
-from .. import timeline
 from ..journal import Journal
-from ..mesh_arrays import read
+from ..scene import timeline
+from ..scene.mesh_arrays import read
 from .domains import Array
 from .job import MeshChange, Request, numbered
 from .mesh_values import STORAGE, TRANSPOSED, attribute_rows, group_members

@@ -84,7 +84,7 @@ def _bake(job: Job, reads: Reads, result: dict[str, Any], *, verbose: bool) -> N
     result["files"] = [Path(os.path.relpath(f, job.folder)).as_posix() for f in report["files"]]
     result["seconds"], patterns = report["seconds"], list[str]()
     if request.is_blend:
-        from ...addon.file_references import referenced_files
+        from ...addon.scene.file_references import referenced_files
 
         paths, patterns = referenced_files()
         read.update([job.source, *paths])

@@ -27,9 +27,9 @@ def run(arguments: argparse.Namespace) -> None:
     require_blend(source)
     check_writable(output)
     with nullcontext() if arguments.verbose else silenced():
-        from ...addon import node_script
-        from ...addon.blend_file import open_blend
-        from ...addon.file_references import version_warnings
+        from ...addon.node_trees import node_script
+        from ...addon.scene.blend_file import open_blend
+        from ...addon.scene.file_references import version_warnings
 
         open_blend(source)
         script, warnings = node_script.convert(node_script.find_material(arguments.material))

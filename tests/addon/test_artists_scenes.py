@@ -9,9 +9,9 @@ from support.blender_scenes import add, changes, coordinate_material, node, node
 from support.node_materials import wear
 from support.validator import assert_valid
 
-from shadeloom.addon.gather import gather
-from shadeloom.addon.plan import Request
-from shadeloom.addon.procedural import is_procedural
+from shadeloom.addon.baking.gather import gather
+from shadeloom.addon.baking.plan import Request
+from shadeloom.addon.scene.procedural import is_procedural
 
 pytestmark = pytest.mark.usefixtures("addon")
 

@@ -8,10 +8,11 @@ import bpy
 import pytest
 from support.blender_scenes import add, changes, coordinate_material, snapshot
 
-from shadeloom.addon import map_folder, scene_bake, tasks
-from shadeloom.addon.node_material import from_blender, trace_ahead
-from shadeloom.addon.plan import Request
-from shadeloom.addon.vertex_colors import vertex_color_steps
+from shadeloom.addon import tasks
+from shadeloom.addon.baking.plan import Request
+from shadeloom.addon.baking.vertex_colors import vertex_color_steps
+from shadeloom.addon.exporting import map_folder, scene_bake
+from shadeloom.addon.node_trees.node_material import from_blender, trace_ahead
 from shadeloom.bake.job import Settings
 from shadeloom.edsl import material as materials
 from shadeloom.edsl.errors import Cancelled, ShadeloomError

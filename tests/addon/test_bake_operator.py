@@ -18,10 +18,10 @@ from support.blender_scenes import (
 )
 
 from shadeloom.addon import actions, status
-from shadeloom.addon.apply import apply
-from shadeloom.addon.compute import compute
-from shadeloom.addon.gather import gather
-from shadeloom.addon.plan import Request
+from shadeloom.addon.baking.apply import apply
+from shadeloom.addon.baking.compute import compute
+from shadeloom.addon.baking.gather import gather
+from shadeloom.addon.baking.plan import Request
 from shadeloom.bake.job import Settings
 from shadeloom.edsl.errors import Cancelled, ShadeloomError
 from shadeloom.loading.resolve import load_material

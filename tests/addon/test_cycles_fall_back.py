@@ -7,8 +7,8 @@ from support.blender_exports import bake, export
 from support.blender_scenes import add, changes, feed, node, node_material, snapshot
 from support.node_materials import group, shaded
 
-from shadeloom.addon import node_material as nodes_to_material
 from shadeloom.addon import status
+from shadeloom.addon.node_trees import node_material as nodes_to_material
 from shadeloom.bake.png import encode_png
 from shadeloom.runtime.device import Device
 

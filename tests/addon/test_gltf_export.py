@@ -10,10 +10,10 @@ from support.blender_exports import PROBES, Glb, bake, export
 from support.blender_scenes import add, changes, node, node_material, snapshot
 from support.validator import assert_valid
 
-from shadeloom.addon.blend_file import open_blend
-from shadeloom.addon.plan import Request
-from shadeloom.addon.procedural import is_procedural
-from shadeloom.addon.scene_bake import scene_baker
+from shadeloom.addon.baking.plan import Request
+from shadeloom.addon.exporting.scene_bake import scene_baker
+from shadeloom.addon.scene.blend_file import open_blend
+from shadeloom.addon.scene.procedural import is_procedural
 from shadeloom.bake.job import Settings
 from shadeloom.edsl.errors import ShadeloomError
 from shadeloom.loading.resolve import load_material

@@ -22,7 +22,9 @@ from support.sidebar import (
     source,
 )
 
-from shadeloom.addon import actions, assigned, live, status, tasks, watcher
+from shadeloom.addon import actions, status, tasks
+from shadeloom.addon.scripting import assigned
+from shadeloom.addon.watching import live, watcher
 from shadeloom.edsl.errors import Cancelled, ShadeloomError
 from shadeloom.runtime.device import get_device
 

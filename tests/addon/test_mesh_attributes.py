@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from support.blender_scenes import add, node, node_material
 
-from shadeloom.addon.attributes import read_attributes
+from shadeloom.addon.scene.attributes import read_attributes
 from shadeloom.edsl.errors import ShadeloomError
 
 STORED = {

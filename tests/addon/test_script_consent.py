@@ -5,7 +5,7 @@ import pytest
 from support.blender_exports import export
 from support.sidebar import SCRIPT, bake, new_text, plane_with, red, reopen, settle, source
 
-from shadeloom.addon import assigned, trust
+from shadeloom.addon.scripting import assigned, trust
 from shadeloom.cli.main import main
 from shadeloom.loading.script import forget_scripts
 

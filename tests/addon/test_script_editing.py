@@ -8,7 +8,8 @@ import pytest
 from support.blender_scenes import add, coordinate_material, node, node_material, texels
 from support.sidebar import SCRIPT, bake, new_text, plane_with, red, settle, small_bakes, source
 
-from shadeloom.addon import controls, editors, scripts, sources, status
+from shadeloom.addon import editors, scripts, status
+from shadeloom.addon.scripting import controls, sources
 from shadeloom.runtime.device import get_device
 
 pytestmark = pytest.mark.usefixtures("addon")

@@ -21,7 +21,9 @@ from support.sidebar import (
     values,
 )
 
-from shadeloom.addon import assigned, controls, presets, stamps, status, trust
+from shadeloom.addon import presets, status
+from shadeloom.addon.scripting import assigned, controls, trust
+from shadeloom.addon.watching import stamps
 from shadeloom.runtime.device import get_device
 
 pytestmark = pytest.mark.usefixtures("addon")

@@ -8,7 +8,7 @@ import pytest
 from support.blender_scenes import add, changes, node_material, render, snapshot
 
 from shadeloom import *
-from shadeloom.addon.osl_material import attach
+from shadeloom.addon.osl.osl_material import attach
 from shadeloom.edsl.errors import Unsupported
 from shadeloom.runtime.errors import BadArgument, CompileError
 

@@ -67,7 +67,7 @@ def test_an_operators_values_and_saved_sets(addon, tmp_path):
     import bpy
     from support.sidebar import plane_with, source
 
-    from shadeloom.addon import controls, parameter_sets, sources, trust
+    from shadeloom.addon.scripting import controls, parameter_sets, sources, trust
 
     text, path = bpy.data.texts.new("every.py"), tmp_path / "set.json"
     text.from_string(SCRIPT)

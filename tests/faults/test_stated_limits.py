@@ -66,7 +66,11 @@ def test_each_stated_limit_is_the_codes():
 
 
 def test_each_quoted_message_is_in_the_code():
-    files = [*ROOT.glob("addon/kernels/*.py"), ROOT / "addon/trust.py", ROOT / "edsl/limits.py"]
+    files = [
+        *ROOT.glob("addon/kernels/*.py"),
+        ROOT / "addon/scripting/trust.py",
+        ROOT / "edsl/limits.py",
+    ]
     files += [*ROOT.glob("runtime/**/*.py"), *ROOT.glob("bake/*.py"), *ROOT.glob("cli/*.py")]
     nodes = (
         n for f in [*files, ROOT / "loading/values.py"] for n in ast.walk(ast.parse(f.read_bytes()))

@@ -125,7 +125,7 @@ def test_other_formats_need_no_extra_beside_bpy(shadeloom, script, word, suffix)
 def test_osl_sockets_show_the_names_as_written_and_reach_cycles(shadeloom, script, scene):
     from support.blender_scenes import add, render
 
-    from shadeloom.addon import osl_material
+    from shadeloom.addon.osl import osl_material
     from shadeloom.loading.resolve import load_material
 
     script.write_text(SCRIPT.replace("base_color=цвет", "base_color=0.0, emission=цвет"), "utf-8")

@@ -11,7 +11,7 @@ bpy = pytest.importorskip("bpy")
 import mathutils
 from support import cycles, node_modes, nodes
 
-from shadeloom.addon.node_graph import read_graph
+from shadeloom.addon.node_trees.node_graph import read_graph
 from shadeloom.nodes.errors import Untraceable
 from shadeloom.nodes.material import describe
 from shadeloom.nodes.run import Inputs

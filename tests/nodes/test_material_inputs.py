@@ -19,7 +19,7 @@ from support.node_materials import (
     worse_than,
 )
 
-from shadeloom.addon.node_material import from_blender
+from shadeloom.addon.node_trees.node_material import from_blender
 from shadeloom.bake.png import encode_png
 from shadeloom.nodes.errors import Untraceable
 

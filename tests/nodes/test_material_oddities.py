@@ -17,8 +17,8 @@ from support.node_materials import (
     worse_than,
 )
 
-from shadeloom.addon.node_material import from_blender
-from shadeloom.addon.procedural import is_procedural
+from shadeloom.addon.node_trees.node_material import from_blender
+from shadeloom.addon.scene.procedural import is_procedural
 from shadeloom.edsl.errors import ShadeloomError
 from shadeloom.nodes.errors import Untraceable
 from shadeloom.nodes.graph import MAX_NESTING, MAX_NODES

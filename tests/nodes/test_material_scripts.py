@@ -16,9 +16,9 @@ from support.blender_scenes import node, node_material
 from support.node_materials import bake, group, shaded, wear
 
 from shadeloom import addon
-from shadeloom.addon import node_script
-from shadeloom.addon.blend_file import open_blend
-from shadeloom.addon.node_material import from_blender
+from shadeloom.addon.node_trees import node_script
+from shadeloom.addon.node_trees.node_material import from_blender
+from shadeloom.addon.scene.blend_file import open_blend
 from shadeloom.loading.resolve import load_material, load_text
 
 

@@ -8,7 +8,7 @@ bpy = pytest.importorskip("bpy")
 from support.blender_scenes import node, node_material, render
 from support.node_materials import bake, group, shaded, wear
 
-from shadeloom.addon.node_material import from_blender
+from shadeloom.addon.node_trees.node_material import from_blender
 from shadeloom.nodes.errors import Untraceable
 
 ORANGE, RED, BLUE, WHITE = (0.8, 0.2, 0.1, 1), (1, 0, 0, 1), (0, 0, 1, 1), (1, 1, 1, 1)

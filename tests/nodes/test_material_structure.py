@@ -11,7 +11,7 @@ from support import cycles, nodes
 from support.blender_scenes import feed, node, node_material
 from support.node_materials import bake, group, shaded, wear
 
-from shadeloom.addon.node_material import from_blender
+from shadeloom.addon.node_trees.node_material import from_blender
 from shadeloom.bake.dependence import Dependence, dependence
 from shadeloom.nodes.errors import Untraceable
 from shadeloom.runtime.device import get_device

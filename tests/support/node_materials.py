@@ -5,9 +5,9 @@ import numpy as np
 from support import blender_scenes as scenes
 from support.blender_scenes import feed, node
 
-from shadeloom.addon.compute import compute
-from shadeloom.addon.gather import gather
-from shadeloom.addon.plan import Request
+from shadeloom.addon.baking.compute import compute
+from shadeloom.addon.baking.gather import gather
+from shadeloom.addon.baking.plan import Request
 from shadeloom.bake.job import Settings
 
 

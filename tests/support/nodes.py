@@ -11,7 +11,7 @@ import numpy as np
 from support import cycles
 
 from shadeloom import Buffer, Color, Float, Output, Surface, Vec3, Vec4, kernel, thread_index
-from shadeloom.addon.node_graph import read_graph
+from shadeloom.addon.node_trees.node_graph import read_graph
 from shadeloom.nodes.conversions import TYPES
 from shadeloom.nodes.expression import SURFACE, Argument, Items
 from shadeloom.nodes.graph import Link

@@ -5,7 +5,8 @@ import time
 import bpy
 from support.blender_scenes import add, baked_image, texels
 
-from shadeloom.addon import assigned, controls, live, trust, watcher
+from shadeloom.addon.scripting import assigned, controls, trust
+from shadeloom.addon.watching import live, watcher
 
 # One shader serves nearly every test, as each new one costs a compilation.
 SCRIPT = """from shadeloom import *

@@ -22,7 +22,7 @@ FOLDER = Path(sys.argv[-1])
 hands.screen_file, hands.shots = FOLDER / "Xvfb_screen0", FOLDER
 live, status, assigned, tasks = (
     importlib.import_module(f"{PACKAGE}.addon.{name}")
-    for name in ("live", "status", "assigned", "tasks")
+    for name in ("watching.live", "status", "scripting.assigned", "tasks")
 )
 
 
@@ -322,7 +322,7 @@ def opening_a_file_in_mid_bake_is_safe():
 
 
 def disabling_leaves_nothing():
-    watcher = sys.modules[f"{PACKAGE}.addon.watcher"]
+    watcher = sys.modules[f"{PACKAGE}.addon.watching.watcher"]
     worker = sys.modules[f"{PACKAGE}.runtime.device"].get_device()
     assert bpy.app.timers.is_registered(watcher.tick) and worker.info
     with bpy.context.temp_override(window=window()):

@@ -1,0 +1,1 @@
+"""A bake in Blender: gather a plan, compute it, and apply the result."""

@@ -1,0 +1,74 @@
+"""Baking to a colour attribute of each object's own mesh. All or nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import bpy
+
+from ...bake.files import system_errors
+from ...edsl.errors import ShadeloomError
+from .. import tasks
+from ..journal import is_editable, object_mode
+from ..scene import evaluate
+from ..scene import mesh_arrays as arrays
+from ..watching import stamps
+from .apply import find_objects
+from .compute import compute
+from .gather import gather
+from .plan import Request, Result
+
+_LONGEST_NAME = 63  # in bytes; Blender cuts longer ones
+
+
+def vertex_color_steps(
+    objects: Sequence[Any], request: Request, name: str, channel: str
+) -> tasks.Steps[Result]:
+    """Fill the attribute `name` with one channel, and make it the active colour."""
+    if not name or name.startswith(".") or len(name.encode()) > _LONGEST_NAME:
+        raise ShadeloomError(f"A colour attribute cannot be named {name!r}")
+    if not evaluate.with_instanced(objects):
+        raise ShadeloomError("Select a mesh to bake")
+    with system_errors(), object_mode():
+        plan = gather(objects, replace(request, vertex_channel=channel))
+        if not plan.targets:
+            raise ShadeloomError("The selection has no faces to bake on")
+        shapes = _shapes(stamps.by_uid(target.session_uid for target in plan.targets).values())
+    result: Result = yield lambda progress: compute(plan, progress)
+    was_editing = bpy.context.mode != "OBJECT"
+    with system_errors(), object_mode():
+        if _shapes(find_objects(result)) != shapes:
+            raise ShadeloomError("A mesh changed during the bake: bake again")
+        for mesh, colors in _colors_by_mesh(result, name).items():
+            arrays.write_colors(mesh, name, colors)
+            mesh.color_attributes.active_color_name = name
+            if not mesh.color_attributes.default_color_name:
+                mesh.color_attributes.default_color_name = name
+        if was_editing and not bpy.app.background:
+            # A step in Edit Mode holds the meshes being edited alone.
+            bpy.ops.ed.undo_push(message="Bake Vertex Colors")
+    return result
+
+
+def _shapes(objects: Iterable[Any]) -> dict[int, stamps.Stamp]:
+    return {obj.session_uid: stamps.of_shape(obj) for obj in objects}
+
+
+def _colors_by_mesh(result: Result, name: str) -> dict[Any, Any]:
+    """Raises for whatever could keep one from being written."""
+    found: dict[Any, Any] = {}
+    for obj, target in find_objects(result).items():
+        mesh, (surface,) = obj.data, target.surfaces
+        assert surface is not None
+        if not is_editable(mesh):
+            raise ShadeloomError(f"{obj.name}'s mesh is linked from another file: make it local")
+        old = mesh.attributes.get(name)
+        if name in obj.vertex_groups or (old and name not in mesh.color_attributes):
+            raise ShadeloomError(f"{obj.name} has {name!r}, which is no colour: use another name")
+        if found.setdefault(mesh, result.colors[surface]) is not result.colors[surface]:
+            result.warnings.append(
+                f"{obj.name} shares its mesh with another object, and so gets that one's colours"
+            )
+    return found

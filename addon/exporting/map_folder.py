@@ -1,0 +1,56 @@
+"""Baking the scene to a folder of images."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...bake.files import check_writable
+from ...bake.outputs import OutputFormat
+from ...bake.sequence import write_maps
+from ...edsl.errors import ShadeloomError
+from .. import bundled, tasks
+from ..baking.plan import Request, Result
+from ..scene import timeline
+from ..scripting import sources
+from .scene_bake import SceneBaker, scene_baker
+
+
+def export_steps(request: Request, options: Any) -> tasks.Steps[Result]:
+    """Write what the properties of `shadeloom.export_maps` ask for. Gives the first frame."""
+    folder, frames = _folder(options.directory), _frames(options)
+    normals = None if options.normals == "auto" else options.normals
+    if options.format != "png":
+        bundled.expose("OpenImageIO")
+    form = OutputFormat(options.format, options.packing, normals, options.quality)
+    bits = max(int(options.bits), form.least_bits)
+    settings = replace(request.settings, bits=bits, height_map=options.height_map)
+    request = replace(request, settings=settings, for_folder=True)
+    name = Path(bpy.data.filepath or "untitled").stem
+    if frames and timeline.has_simulation():  # which goes astray if the frame is put back each time
+        with scene_baker(request, options.selected_only) as baker:
+            write_maps(baker, name, folder, form, frames)
+    else:
+        baker = SceneBaker(request, options.selected_only)
+        yield lambda progress: write_maps(baker, name, folder, form, frames, progress)
+    assert baker.first is not None
+    return baker.first
+
+
+def _folder(directory: str) -> Path:
+    if not directory:
+        raise ShadeloomError("Name a `directory` for the maps")
+    folder = sources.argument_path(directory)
+    check_writable(folder / "maps")
+    return folder
+
+
+def _frames(options: Any) -> range | None:
+    if not options.animation:
+        return None
+    if options.frame_end < options.frame_start:
+        raise ShadeloomError(f"The frames end at {options.frame_end}, before they start")
+    return range(options.frame_start, options.frame_end + 1, options.frame_step)

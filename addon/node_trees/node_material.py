@@ -1,0 +1,100 @@
+"""A Blender material's nodes as a Material that the baker takes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...edsl.errors import ShadeloomError, TraceError
+from ...edsl.material import Material
+from ...nodes.errors import NodeWarning, Untraceable
+from ...nodes.graph import Graph
+from ...nodes.material import Description, describe, to_material
+from ...nodes.run import TABLES, Inputs
+from ...runtime.device import get_device
+from .. import tasks
+from ..scene.procedural import is_procedural
+from ..scripting import assigned
+from .node_graph import read_graph
+
+MAX_IMAGES = 20  # Metal and software Vulkan bind about 30 arrays, and the baker has its own.
+_ANY_ADAPTER_BYTES = 128 << 20  # the least that WebGPU allows an array
+
+
+@dataclass(frozen=True, eq=False)
+class NodeMaterial:
+    """What `bake.job.Part` needs, and what was approximated."""
+
+    material: Material  # the same object as long as only values are edited
+    values: Mapping[str, Any]
+    warnings: tuple[NodeWarning, ...]
+
+
+def from_blender(material: Any, obj: Any = None, backend: str = "wgpu") -> NodeMaterial:
+    """Trace a material as it is on an object. Raises Untraceable if only Cycles can evaluate it."""
+    description, inputs, traced = _trace(read_graph(material, obj))
+    if problem := _why_too_large(list(inputs.pictures.values()), backend):
+        raise Untraceable(NodeWarning(material.name, "", problem))
+    values = inputs.values()
+    if TABLES in values:
+        values[TABLES] = np.array(values[TABLES], np.float32)
+    return NodeMaterial(traced, values, description.warnings)
+
+
+def trace_ahead(objects: Iterable[Any]) -> tasks.Steps[None]:
+    """Trace these objects' nodes in the background, so that `from_blender` finds it done.
+
+    Whatever fails here fails again there, and is reported then.
+    """
+    graphs = _graphs(objects)
+    del objects  # which may be gone after the next step
+
+    def work(progress: tasks.Progress) -> None:
+        for number, graph in enumerate(graphs):
+            progress(0.0, f"Tracing {number + 1} of {len(graphs)}")
+            with suppress(ShadeloomError):
+                _trace(graph)
+
+    if graphs:
+        yield work
+
+
+def _graphs(objects: Iterable[Any]) -> list[Graph]:
+    wearers = {material: obj for obj in objects for material in assigned.originals(obj)}
+    graphs = []
+    for material, obj in wearers.items():
+        if is_procedural(material) and not assigned.source_of(material):
+            with suppress(ShadeloomError):
+                graphs.append(read_graph(material, obj))
+    return graphs
+
+
+def _trace(graph: Graph) -> tuple[Description, Inputs, Material]:
+    description = describe(graph)
+    inputs = Inputs([description.result])
+    traced = to_material(description, inputs)
+    try:
+        traced.program()
+    except TraceError as error:
+        raise Untraceable(NodeWarning(graph.name, "", error.message)) from error
+    return description, inputs, traced
+
+
+def _why_too_large(pictures: list[Any], backend: str) -> str:
+    if len(pictures) > MAX_IMAGES:
+        return f"it reads {len(pictures)} images, and a bake on the GPU takes {MAX_IMAGES}"
+    images = {image.name_full: image for image in bpy.data.images} if pictures else {}
+    for picture in pictures:
+        width, height = images[picture.name].size
+        size = width * height * 4 * np.dtype(picture.dtype).itemsize
+        if size > _ANY_ADAPTER_BYTES and size > (limit := get_device(backend).max_buffer_bytes):
+            return (
+                f"its image {picture.name!r} takes {size >> 20} MiB,"
+                f" and this adapter allows {limit >> 20}"
+            )
+    return ""

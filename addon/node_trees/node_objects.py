@@ -1,0 +1,89 @@
+"""What shader nodes can ask about an object."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+
+from ...nodes.graph import Row, SceneObject
+from .. import current
+
+_WORD = 0xFFFFFFFF
+
+
+def scene_object(obj: Any) -> SceneObject:
+    """An object as plain data. None stands for one at the origin."""
+    if obj is None:
+        return SceneObject()
+    return SceneObject(
+        name=obj.name,
+        matrix=tuple(tuple(row) for row in obj.matrix_world),
+        color=tuple(obj.color),
+        index=obj.pass_index,
+        random=_random(obj.name),
+    )
+
+
+def _random(name: str) -> float:
+    """Object Info's Random: Bob Jenkins' lookup3 of a hash of the name, and of 0."""
+    key = 0
+    for byte in name.encode():
+        key = (key * 37 + byte) & _WORD
+    seed = 0xDEADBEEF + 2 * 4 + 13
+    words = [(seed + key) & _WORD, seed, seed]
+    for turn, distance in enumerate((14, 11, 25, 16, 4, 14, 24)):
+        changed, other = (turn + 2) % 3, words[(turn + 1) % 3]
+        rotated = (other << distance | other >> (32 - distance)) & _WORD
+        words[changed] = ((words[changed] ^ other) - rotated) & _WORD
+    return words[2] / _WORD
+
+
+def tells_instances_apart(tree: Any) -> bool:
+    """Whether these nodes ask Object Info for something that each instance has its own of."""
+    seen, waiting = set(), [tree]
+    while waiting:
+        tree = waiting.pop()
+        if tree is None or tree in seen:
+            continue
+        seen.add(tree)
+        for node in tree.nodes:
+            if node.type == "GROUP":
+                waiting.append(node.node_tree)
+            elif node.type == "OBJECT_INFO" and (
+                node.outputs["Random"].is_linked or node.outputs["Location"].is_linked
+            ):
+                return True
+    return False
+
+
+def is_flat_attribute(obj: Any, name: str) -> bool:
+    """Whether the object's mesh has a UV map, or another attribute of two numbers, of that name."""
+    attributes = getattr(obj and obj.data, "attributes", None)
+    return getattr(attributes and attributes.get(name), "data_type", "") == "FLOAT2"
+
+
+def object_property(obj: Any, attribute_type: str, name: str) -> Row:
+    """What an Attribute node of another type than Geometry finds, as RGBA; zeros if nothing."""
+    scene = current.context().scene
+    if attribute_type == "VIEW_LAYER":
+        owners = [current.context().view_layer, scene, scene.world]
+    else:
+        owners = [obj, obj.data] if obj else []
+    for owner in filter(None, owners):
+        for path in (f'["{bpy.utils.escape_identifier(name)}"]', name):
+            if numbers := _numbers(owner, path):
+                if len(numbers) == 1:
+                    return (*numbers * 3, 1.0)
+                return (*numbers, *(0.0, 0.0, 0.0, 1.0)[len(numbers) :])
+    return (0.0, 0.0, 0.0, 0.0)
+
+
+def _numbers(owner: Any, path: str) -> Row:
+    try:
+        value = owner.path_resolve(path)
+        items = [value] if isinstance(value, int | float) else value[:5]
+    except (ValueError, TypeError, KeyError):
+        return ()
+    are_numbers = len(items) <= 4 and all(isinstance(item, int | float) for item in items)
+    return tuple(map(float, items)) if are_numbers else ()

@@ -1,0 +1,56 @@
+"""Convert to Script, for the operator and the command."""
+
+from __future__ import annotations
+
+import io
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ... import language
+from ...bake.files import write_files
+from ...edsl.errors import ShadeloomError
+from ...loading.failures import suggest
+from ...nodes.errors import NodeWarning
+from ...nodes.material import describe
+from ...nodes.script import Script, to_script
+from .. import current
+from ..scene.file_references import missing_link
+from .node_graph import read_graph
+
+
+def find_material(name: str) -> Any:
+    """The open file's material of that name."""
+    if (material := bpy.data.materials.get(name)) is None:
+        hint = suggest(name, bpy.data.materials.keys(), "materials")
+        raise ShadeloomError(f"there is no material {name!r}. {hint}")
+    if material.is_missing:
+        raise ShadeloomError(missing_link(material))
+    return material
+
+
+def convert(material: Any, obj: Any = None) -> tuple[Script, tuple[NodeWarning, ...]]:
+    """The script for a material as it is on `obj`, or else on the first object that has it."""
+    users = (each for each in current.context().scene.objects if _wears(each, material))
+    graph = read_graph(material, obj if obj and _wears(obj, material) else next(users, None))
+    description = describe(graph, for_script=True)
+    return to_script(description, vars(language)), description.warnings
+
+
+def _wears(obj: Any, material: Any) -> bool:
+    return any(slot.material == material for slot in obj.material_slots)
+
+
+def save(script: Script, path: Path) -> list[Path]:
+    """Write the script, and beside it an .npz file of its images if it has any."""
+    if path.suffix.lower() != ".py":
+        raise ShadeloomError(f"a script's name ends in .py, unlike {path.name!r}")
+    files = {path: script.text.encode()}
+    if script.pictures:
+        archive = io.BytesIO()
+        arrays: dict[str, Any] = {name: each.read() for name, each in script.pictures.items()}
+        np.savez_compressed(archive, **arrays)
+        files[path.with_suffix(".npz")] = archive.getvalue()
+    return write_files(files)

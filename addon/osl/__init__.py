@@ -1,0 +1,1 @@
+"""Rendering a script in Cycles, as a Script node."""

@@ -1,0 +1,1 @@
+"""Reading objects, meshes and frames as a render sees them."""

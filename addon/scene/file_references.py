@@ -1,0 +1,93 @@
+"""The other files that the open .blend reads, and what is lost where one is missing."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import bpy
+
+from .. import current
+from .procedural import color_attributes, is_procedural, uses_nodes
+
+
+def referenced_files() -> tuple[list[str], list[str]]:
+    """Absolute paths, missing ones too; and glob patterns for images that are several files."""
+    paths = map(os.path.abspath, bpy.utils.blend_paths(absolute=True, packed=False, local=False))
+    images = (image for image in bpy.data.images if not image.packed_files)
+    patterns = [_pattern(image) for image in images if image.source in ("TILED", "SEQUENCE")]
+    return sorted(set(paths)), patterns
+
+
+def export_warnings(objects: Sequence[Any], *, with_materials: bool) -> list[str]:
+    """What Blender has left out or replaced, and its exporter would pass over without a word."""
+    slots = (slot for obj in objects for slot in obj.material_slots if with_materials)
+    materials = list(dict.fromkeys(filter(None, (slot.material for slot in slots))))
+    scene = current.context().scene
+    blocks = [*scene.collection.children_recursive, *scene.objects, *materials]
+    for obj in objects:
+        groups = (getattr(modifier, "node_group", None) for modifier in obj.modifiers)
+        blocks += [obj, obj.data, obj.instance_collection, *groups]
+    lost = [block for block in dict.fromkeys(blocks) if block is not None and block.is_missing]
+    images = (warning for material in materials for warning in _missing_images(material))
+    looks = _other_looks(objects) if with_materials else ()
+    return [*version_warnings(), *map(missing_link, lost), *images, *looks]
+
+
+def _other_looks(objects: Sequence[Any]) -> Iterator[str]:
+    if override := current.context().view_layer.material_override:
+        yield f'the view layer\'s override, "{override.name}", is ignored: objects keep their own'
+    for obj in objects:
+        if obj.type != "MESH" or len(obj.material_slots) < 2:
+            continue
+        tinted = (slot.material for slot in obj.material_slots if color_attributes(slot.material))
+        plain = (material for material in tinted if not is_procedural(material))
+        default = obj.data.attributes.default_color_name
+        names = {name or default for material in plain for name in color_attributes(material)}
+        if len(names) > 1:
+            yield (
+                f"{obj.name}: its materials read {len(names)} colour attributes, and the exporter"
+                " gives them all one. Separate it by material"
+            )
+
+
+def version_warnings() -> list[str]:
+    """Blender opens most files of a later version, and drops what it does not know."""
+    major, minor, _ = bpy.data.version
+    if (major, minor) <= tuple(bpy.app.version_file[:2]):
+        return []
+    own = bpy.app.version_string
+    return [f"the file is from Blender {major}.{minor}, and {own} may misread it: use that version"]
+
+
+def missing_link(block: Any) -> str:
+    """What to say of the empty stand-in that Blender makes for linked data that it cannot find."""
+    path = os.path.abspath(bpy.path.abspath(block.library.filepath))
+    cause = "no longer has it" if os.path.isfile(path) else "is missing"
+    kind = block.id_type.lower().replace("nodetree", "node group")
+    return f'the {kind} "{block.name}" is linked from {path}, which {cause}'
+
+
+def _missing_images(material: Any) -> Iterator[str]:
+    """Those of a material that is exported as it is. A bake tells of its own."""
+    if not uses_nodes(material) or is_procedural(material):
+        return
+    for node in material.node_tree.nodes:
+        image = node.image if node.type == "TEX_IMAGE" else None
+        if image is None or not any(output.is_linked for output in node.outputs):
+            continue
+        if image.is_missing:
+            yield missing_link(image)
+        elif image.source == "FILE" and not (image.packed_file or image.has_data):
+            path = bpy.path.abspath(image.filepath_raw, library=image.library)
+            if not os.path.isfile(path):
+                yield f'material "{material.name}": the image "{image.name}" is not at {path}'
+
+
+def _pattern(image: Any) -> str:
+    folder, name = os.path.split(bpy.path.abspath(image.filepath_raw, library=image.library))
+    pieces = re.split(r"<UDIM>|<UVTILE>" if image.source == "TILED" else r"\d+(?=\D*\.\w+$)", name)
+    return os.path.join(glob.escape(folder), "*".join(map(glob.escape, pieces)))

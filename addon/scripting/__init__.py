@@ -1,0 +1,1 @@
+"""Scripts and presets as sources: their consent, controls and saved values."""

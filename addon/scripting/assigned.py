@@ -1,0 +1,271 @@
+"""Sources as the sidebar stores them: on each material, and on the scene for a kernel.
+
+All of this came out of a .blend file, so nothing but a preset runs without the user's permission.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...edsl.errors import ShadeloomError
+from .. import presets
+from ..baking import switch
+from ..journal import Journal, is_editable
+from ..properties import FORMAT_VERSION, is_stored
+from . import controls, sources, trust
+
+
+@dataclass
+class _File:
+    """A script on disk, as it was last loaded."""
+
+    parts: list[Path]
+    times: list[object]
+    digest: str
+    error: ShadeloomError | None
+
+
+_files: dict[str, _File] = {}  # by spec
+_text_errors: dict[str, ShadeloomError] = {}
+serial = 0  # counts the loads, after which the sidebar may have something new to show
+
+
+def source_of(material: Any) -> Any:
+    """The stored source that replaces a material's nodes; None if nothing does."""
+    if material is None or not is_stored(material):
+        return None
+    source = material.shadeloom
+    return source if source.kind != "NODES" or source.version > FORMAT_VERSION else None
+
+
+def originals(obj: Any) -> list[Any]:
+    """The material of each slot, as it was before any bake. None has none."""
+    if obj is None:
+        return []
+    baked = switch.matching_slots(obj, "baked")
+    slots = enumerate(obj.material_slots)
+    return [baked[index].original if index in baked else slot.material for index, slot in slots]
+
+
+def active_original(obj: Any) -> Any:
+    """The material that the sidebar is about, if any."""
+    found = originals(obj)
+    return found[min(obj.active_material_index, len(found) - 1)] if found else None
+
+
+def trace(material: Any) -> tuple[Any, dict[str, Any], list[Any]]:
+    """For a material that has a source: the script's Material, its values, and no warnings."""
+    script = load(source := source_of(material))
+    return script, controls.values(source, script), []
+
+
+def load(source: Any) -> Any:
+    """The material or the kernel."""
+    if source.defines == "kernel":
+        return sources.kernel(spec_of(source), stored=True)
+    return sources.material(spec_of(source), stored=True)[0]
+
+
+def script_of(source: Any) -> Any:
+    """What needs permission: a text block or a Path. None for a preset, and if none is chosen."""
+    if source.kind == "FILE" and source.filepath:
+        return sources.absolute(source.filepath, source.id_data.library)
+    return source.text if source.kind == "TEXT" else None
+
+
+def needs_permission(source: Any) -> bool:
+    """Whether it names a script that may not run yet."""
+    script = script_of(source)
+    return script is not None and not trust.is_allowed(script)
+
+
+def spec_of(source: Any) -> str:
+    """The source as addon/scripting/sources.py takes it."""
+    owner, script = source.id_data.name, script_of(source)
+    if source.version > FORMAT_VERSION:
+        raise ShadeloomError(f"{owner} was set up by a newer Shadeloom: update the add-on")
+    if source.kind == "PRESET":
+        name = source.preset_name or source.preset
+        if name not in presets.files():
+            raise ShadeloomError(f"{owner} uses the preset '{name}', which is not installed")
+        return str(name)
+    if script is None:
+        raise ShadeloomError(f"{owner} has no script: choose a {source.kind.lower()}")
+    where = str(script) if isinstance(script, Path) else sources.TEXT_PREFIX + script.name_full
+    return f"{where}:{source.entry}" if source.entry else where
+
+
+def assign(source: Any, spec: str) -> None:
+    """Store a source that the caller has named, which also lets a file run in this session."""
+    script, entry = sources.locate(spec)
+    # The kind comes last, as each change loads what is then chosen.
+    if script is None:
+        source.preset_name, source.kind = spec, "PRESET"
+    elif isinstance(script, Path):
+        trust.allow(script, remember=False)
+        path = spec.removesuffix(f":{entry}") if spec.startswith("//") else str(script)
+        source.entry, source.filepath, source.kind = entry or "", path, "FILE"
+    else:
+        source.entry, source.text, source.kind = entry or "", script, "TEXT"
+
+
+def assign_material(objects: Sequence[Any], spec: str, values: str = "") -> None:
+    """Store a source on each object's active material, which is made if there is none."""
+    given: dict[str, Any] = {}
+    if spec:
+        given = sources.parse_values(sources.material(spec)[0], values, as_datablocks=True)
+        if sources.locate(spec)[0] is None and spec not in presets.files():
+            raise ShadeloomError(f"a preset is stored by its name alone, not as '{spec}'")
+    elif values.strip("; "):
+        raise ShadeloomError("`values` are for a preset or a script: name one in `material`")
+    objects = [obj for obj in objects if hasattr(obj.data, "materials")]
+    if not objects:
+        raise ShadeloomError("Select a mesh, a curve or a text")
+    for obj in objects:
+        owners = [active_original(obj)] if active_original(obj) else [obj, obj.data]
+        if linked := next((block for block in owners if not is_editable(block)), None):
+            raise ShadeloomError(f"{linked.name} is linked from another file: make it local")
+    for obj in objects:
+        if spec:
+            source = (active_original(obj) or _new_material(obj)).shadeloom
+            assign(source, spec)
+            controls.assign(source, given)
+        elif source := source_of(active_original(obj)):
+            source.kind = "NODES"
+
+
+def copy(source: Any, target: Any) -> None:
+    """Give another material the same source and values. It allows nothing."""
+    for name in ("preset_name", "text", "filepath", "entry", "kind"):
+        setattr(target, name, getattr(source, name))
+    controls.copy(source, target)
+
+
+def _new_material(obj: Any) -> Any:
+    material = bpy.data.materials.new("Material")
+    if material.node_tree is None:
+        material.use_nodes = True
+    with Journal() as journal:
+        switch.show(obj, False, journal)
+        journal.pop_all()
+    obj.active_material = material
+    return material
+
+
+def refresh(source: Any) -> None:
+    """Load the script if it may run, and bring the controls up to date. See `problem_of`."""
+    if source.kind == "NODES" or needs_permission(source):
+        return
+    digest = code_digest(source)
+    try:
+        spec = spec_of(source)
+        if source.kind == "TEXT":
+            _text_errors.pop(spec, None)
+        elif _files[spec].error or source.controls_made_for == digest:
+            return
+    except ShadeloomError:
+        return
+    try:
+        script = _load_whole(source)
+        if source.controls_made_for != digest and is_editable(source.id_data):
+            controls.make(source, script)
+            source.controls_made_for = digest
+    except ShadeloomError as error:
+        if source.kind == "TEXT":
+            _text_errors[spec] = error.with_traceback(None)
+        else:
+            _files[spec].error = error.with_traceback(None)
+
+
+def problem_of(source: Any) -> ShadeloomError | None:
+    """Why the source did not load when that was last tried. It runs nothing."""
+    try:
+        spec = spec_of(source)
+    except ShadeloomError as error:
+        is_unchosen = source.kind != "PRESET" and script_of(source) is None
+        return None if is_unchosen else error
+    return _files[spec].error if spec in _files else _text_errors.get(spec)
+
+
+def code_digest(source: Any) -> str:
+    """Differs whenever the code does; empty if that cannot be told.
+
+    An allowed file that has changed is loaded, to learn what it imports. A text never is.
+    """
+    try:
+        spec = spec_of(source)
+    except ShadeloomError:
+        return ""
+    if source.kind == "TEXT":
+        return digest_of(source.entry, source.text.as_string())
+    if needs_permission(source):
+        return ""
+    path = script_of(source) or presets.files()[spec][1]
+    known = _files.get(spec)
+    if known is None or known.parts[0] != path or known.times != _times(known.parts):
+        known = _files[spec] = _load_file(source, path, known.parts[1:] if known else [])
+    return known.digest
+
+
+def digest_of(*parts: object) -> str:
+    """A short digest of plain data."""
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
+
+
+def forget() -> None:
+    """Drop what is known about scripts."""
+    _files.clear()
+    _text_errors.clear()
+
+
+def _load_whole(source: Any) -> Any:
+    """With its annotations, which are evaluated late and may fail too."""
+    global serial
+    from ...loading.failures import script_errors
+
+    serial += 1
+    with script_errors():
+        script = load(source)
+        _ = script.parameters
+    return script
+
+
+def _load_file(source: Any, path: Path, earlier: list[Path]) -> _File:
+    from ...loading.script import imported_by
+
+    failure, own_time = None, _times([path])
+    try:
+        _load_whole(source)
+        others = sorted(path.rglob("*")) if path.is_dir() else imported_by(path)  # of a bundle
+    except ShadeloomError as error:
+        failure = error.with_traceback(None)
+        # It may be mended in the file that failed, or by a module that is not there yet.
+        blamed = [Path(error.location.file)] if error.location else []
+        others = list(dict.fromkeys([*earlier, *blamed, path.parent]))
+    parts = [path, *others]
+    contents = [hashlib.sha256(_content(part)).hexdigest() for part in parts]
+    name = source.preset_name if source.kind == "PRESET" else source.entry
+    return _File(parts, own_time + _times(others), digest_of(source.kind, name, contents), failure)
+
+
+def _content(path: Path) -> bytes:
+    try:
+        return path.read_bytes().replace(b"\r\n", b"\n")
+    except OSError:
+        return b""
+
+
+def _times(paths: list[Path]) -> list[object]:
+    found: list[object] = []
+    for path in paths:
+        try:
+            found.append(((state := path.stat()).st_mtime_ns, state.st_size))
+        except (OSError, ValueError):
+            found.append(None)
+    return found

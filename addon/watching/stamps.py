@@ -1,0 +1,252 @@
+"""What a bake was made from, as digests, to tell when it is out of date."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import secrets
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import bpy
+
+from ...edsl.errors import ShadeloomError
+from .. import current
+from ..baking import switch
+from ..scene.procedural import is_procedural
+from ..scripting import assigned, controls
+from ..scripting.assigned import digest_of
+
+Stamp = dict[str, str]  # by part. An empty digest is one that cannot be told.
+_Array = tuple[Any, str, int, Any]  # the arguments of mesh_arrays.read
+
+_TOKEN = "shadeloom_bake"  # a custom property of each image, which each bake sets anew
+_PREVIEW = "preview"
+_SIMPLE = ("BOOLEAN", "INT", "FLOAT", "ENUM", "STRING")
+_CURVE_FORM = ("body", "size", "extrude", "offset", "bevel_depth", "resolution_u")
+_MODIFIER_LOOKS = ("name", "is_active", "use_pin_to_last", "show_", "open_")
+
+_tokens_in_memory: dict[int, str] = {}  # by session_uid, the bake whose pixels an image has loaded
+
+
+def of_materials(obj: Any) -> Stamp:
+    """The parts that live mode follows, and `text`, which it leaves to Run."""
+    values, files, texts = list[Any](), list[str](), list[str]()
+    for material in assigned.originals(obj):
+        if source := assigned.source_of(material):
+            values.append([source.kind, source.text and source.text.name, *controls.state(source)])
+            (texts if source.kind == "TEXT" else files).append(assigned.code_digest(source))
+        elif is_procedural(material):
+            values.append([_of_nodes(material, obj)])
+    code = digest_of(files) if all(files) else ""
+    return {"values": digest_of(values), "code": code, "text": digest_of(texts)}
+
+
+def of_shape(obj: Any) -> Stamp:
+    """The object's own data and its modifiers, without what a bake adds to them."""
+    from ..baking.plan import BAKE_UV, COLORS
+
+    main, rest = list[str](), list[str]()
+    if obj.type == "MESH":
+        main = ["position", "material_index", *obj.data.uv_layers.keys()]
+        names = sorted(obj.data.attributes.keys())
+        # Names with a dot are Blender's own, and hold such things as the selection.
+        rest = [".corner_vert", *(name for name in names if name[0] != "." and name not in main)]
+    main, rest = ([n for n in names if n not in (BAKE_UV, COLORS)] for names in (main, rest))
+    stand_ins = switch.stand_in_modifiers(obj)
+    stack = [_settings(modifier) for modifier in obj.modifiers if modifier not in stand_ins]
+    form = [getattr(obj.data, name, None) for name in _CURVE_FORM]
+    return {
+        "shape": digest_of(_of_arrays(_attributes(obj, main)), stack),
+        "detail": digest_of(_of_arrays([*_attributes(obj, rest), *_splines(obj)]), form),
+    }
+
+
+def _attributes(obj: Any, names: list[str]) -> Iterator[_Array]:
+    from ..scene.mesh_arrays import ATTRIBUTE_TYPES
+
+    for attribute in filter(None, (obj.data.attributes.get(name) for name in names)):
+        if attribute.data_type in ATTRIBUTE_TYPES:
+            yield attribute.data, *ATTRIBUTE_TYPES[attribute.data_type]
+
+
+def _splines(obj: Any) -> Iterator[_Array]:
+    for spline in obj.data.splines if obj.type in ("CURVE", "SURFACE") else ():
+        yield spline.points, "co", 4, "float32"
+        for member in ("co", "handle_left", "handle_right"):
+            yield spline.bezier_points, member, 3, "float32"
+
+
+def _of_arrays(arrays: Iterable[_Array]) -> str:
+    from ..scene.mesh_arrays import read
+
+    digest = hashlib.sha1(usedforsecurity=False)
+    for each in arrays:
+        digest.update(read(*each).ravel().data)
+    return digest.hexdigest()
+
+
+def of_pose(obj: Any) -> Stamp:
+    """The parts that matter to some materials only."""
+    matrix = obj.matrix_world
+    return {
+        "scale": digest_of([round(number, 4) for number in matrix.to_scale()]),
+        "place": digest_of([round(number, 4) + 0.0 for row in matrix for number in row]),
+        "frame": digest_of(current.context().scene.frame_current_final),
+    }
+
+
+def take(plan: Any, shapes: Mapping[int, Stamp] | None = None) -> dict[int, Stamp]:
+    """For each object of a plan that has just been gathered, by its session_uid."""
+    from ...bake.dependence import Dependence
+    from ..baking.likeness import dependence_of
+
+    request, stamps = plan.request, {}
+    if request.material is not None or request.slot is not None or request.high_poly:
+        return {target.session_uid: {} for target in plan.targets}  # the file cannot repeat it
+    objects = by_uid(target.session_uid for target in plan.targets)
+    for target in plan.targets:
+        obj = objects[target.session_uid]
+        groups = [group for surface in target.surfaces if surface for group in surface.groups]
+        stamp = of_materials(obj) | of_pose(obj)
+        stamp |= shapes[target.session_uid] if shapes else of_shape(obj)
+        if dependence_of(groups) == Dependence.SCALE:
+            del stamp["place"]
+        if not any(map(_reads_time, groups)):
+            del stamp["frame"]
+        stamps[target.session_uid] = stamp
+    return stamps
+
+
+def write(stamps: Mapping[int, Stamp], is_preview: bool = False) -> None:
+    """Mark objects that have just been given their bakes."""
+    token = secrets.token_hex(8)
+    for uid, obj in by_uid(stamps).items():
+        more = {_TOKEN: token} | ({_PREVIEW: "yes"} if is_preview else {})
+        obj.shadeloom.stamp = json.dumps(stamps[uid] | more) if stamps[uid] else ""
+        for image in images_of(obj):
+            image[_TOKEN] = _tokens_in_memory[image.session_uid] = token
+
+
+def stored(obj: Any) -> Stamp:
+    """Empty if there is no bake, or none that the file's own materials made."""
+    record = switch.record_of(obj)
+    try:
+        stamp = json.loads(record.stamp) if record else {}
+    except ValueError:
+        return {}
+    return stamp if isinstance(stamp, dict) else {}
+
+
+def is_torn(obj: Any) -> bool:
+    """Whether the bake is a preview, or an undo has taken back a part of a live update."""
+    stamp = stored(obj)
+    others = (image.get(_TOKEN) != stamp[_TOKEN] for image in images_of(obj))
+    return _TOKEN in stamp and (_PREVIEW in stamp or any(others))
+
+
+def differs(obj: Any, now: Stamp) -> bool:
+    """Whether any of these parts has changed since the object's bake."""
+    stamp = stored(obj)
+    return any(now[part] and stamp[part] != now[part] for part in now.keys() & stamp.keys())
+
+
+def is_out_of_date(obj: Any) -> bool:
+    """Whether baking again would give something else."""
+    if not stored(obj):
+        return False
+    return is_torn(obj) or differs(obj, of_materials(obj) | of_pose(obj) | of_shape(obj))
+
+
+def images_of(obj: Any) -> list[Any]:
+    """The images of the object's bake."""
+    from ..baking.materials import baked_images
+
+    record = switch.record_of(obj)
+    made = {entry.material for entry in record.materials if entry.material} if record else ()
+    return [image for material in made for image in baked_images(material)]
+
+
+def drop_undone_pixels() -> None:
+    """Undo brings back an image's packed file, but keeps the pixels that it had loaded."""
+    for image in bpy.data.images:
+        token = image.get(_TOKEN)
+        if _tokens_in_memory.get(image.session_uid, token) != token and not image.is_dirty:
+            _tokens_in_memory[image.session_uid] = token
+            image.buffers_free()
+            image.update_tag()
+
+
+def forget() -> None:
+    """Another file has been opened."""
+    _tokens_in_memory.clear()
+
+
+def by_uid(uids: Iterable[int]) -> dict[int, Any]:
+    """Those of the objects that still exist."""
+    wanted = set(uids)
+    return {obj.session_uid: obj for obj in bpy.data.objects if obj.session_uid in wanted}
+
+
+def _reads_time(group: Any) -> bool:
+    from ...edsl.surface import FRAME, TIME
+
+    if group.material is None:
+        return False
+    program = group.material.program("wgsl", **group.material.split(group.values)[0])
+    return any(each.name in (FRAME, TIME) for each in program.parameters)
+
+
+def _settings(modifier: Any) -> list[Any]:
+    found: list[Any] = [modifier.type, modifier.show_render]
+    for each in modifier.bl_rna.properties:
+        name = each.identifier
+        if each.type in _SIMPLE and not each.is_readonly and not name.startswith(_MODIFIER_LOOKS):
+            value = getattr(modifier, name)
+            is_array = getattr(each, "is_array", False)
+            found.append(
+                str(value[:]) if is_array else sorted(value) if each.is_enum_flag else value
+            )
+    return found
+
+
+def _of_nodes(material: Any, obj: Any) -> str:
+    from ..node_trees.node_graph import read_graph
+
+    try:
+        graph = read_graph(material, obj)
+    except ShadeloomError:
+        return ""
+    kinds: set[str] = set()
+    tree = _of_tree(graph.tree, {}, kinds)
+    about = graph.object.color, graph.object.index, graph.object.random, graph.index
+    return digest_of(tree, graph.displacement_method, "ShaderNodeObjectInfo" in kinds and about)
+
+
+def _of_tree(tree: Any, known: dict[str, str], kinds: set[str]) -> str:
+    """A group is read once, however often it is used."""
+    from ...nodes.graph import Curves, Picture, Ramp, Tree
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, Tree):
+            return known.get(value.name) or _of_tree(value, known, kinds)
+        if isinstance(value, Ramp | Curves):  # whose numbers are slow to print
+            return hash(value)
+        if isinstance(value, Picture):
+            image = bpy.data.images.get(value.name)
+            # Not the whole path, which saving the .blend file elsewhere changes.
+            file = bpy.path.basename(image.filepath) if image else ""
+            return value.name, value.is_srgb, value.alpha_mode, file
+        return value
+
+    parts = []
+    for name, node in sorted(tree.nodes.items()):
+        kinds.add(node.kind)
+        sockets = [
+            each.link or each.value for each in (*node.inputs.values(), *node.outputs.values())
+        ]
+        parts.append(
+            (name, node.kind, node.bypass, sockets, [*map(plain, node.properties.values())])
+        )
+    known[tree.name] = digest_of(parts)
+    return known[tree.name]

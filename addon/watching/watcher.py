@@ -1,0 +1,293 @@
+"""Notices changes to the active object's materials: for live mode, and the out-of-date mark.
+
+Handlers only take notes. The work is done in `tick`, a timer, where Blender's data may be changed.
+"""
+
+from __future__ import annotations
+
+import threading
+import time
+import traceback
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+
+from ...edsl.errors import ShadeloomError
+from .. import current, editors, status, tasks
+from ..baking import switch
+from ..journal import is_editable
+from ..properties import is_stored
+from ..scripting import assigned, trust
+from . import live, stamps, updates
+
+_IDLE_SECONDS = 0.4  # between looks at the scripts on disk
+_BUSY_SECONDS = 0.004
+
+
+@dataclass
+class _Notes:
+    is_dirty: bool = True
+    was_undone: bool = False
+    was_frame_change: bool = False
+    is_in_tick: bool = False
+    looked_at: float = 0.0
+    active: int = 0  # the session_uid of the object of the last look
+    seen: dict[int, stamps.Stamp] = field(default_factory=dict)
+    shapes: dict[int, stamps.Stamp] = field(default_factory=dict)
+    out_of_date: int = 0  # `active`, if its bake is
+    shown: object = None  # what the sidebar was last drawn for
+    drawn_at: float = 0.0
+    text_was_run: bool = False
+
+
+_notes = _Notes()
+
+
+def is_out_of_date(obj: Any) -> bool:
+    """As of the last tick. Only the active object is followed."""
+    return bool(obj.session_uid == _notes.out_of_date)
+
+
+def live_switched(is_on: bool) -> None:
+    """Catch up with what was changed meanwhile, or stop."""
+    obj = current.context().view_layer.objects.active
+    if not is_on:
+        live.stop()
+    elif obj and _may_go_live(obj) and (is_out_of_date(obj) or not switch.record_of(obj)):
+        live.request(live.company(obj))
+    wake()
+
+
+def source_changed() -> None:
+    """A source was chosen or allowed, which calls for a live bake even if it was so before."""
+    obj = current.context().view_layer.objects.active
+    if obj:
+        _notes.seen[obj.session_uid] = {}
+    wake()
+
+
+def leave_alone(objects: Iterable[Any]) -> None:
+    """Take these objects' materials as they now are for no change."""
+    for obj in objects:
+        _notes.seen.pop(obj.session_uid, None)
+
+
+def run_text(obj: Any) -> None:
+    """Bake the object whether or not live mode is on, and go to the line of any error."""
+    _notes.text_was_run = True
+    live.request(live.company(obj))
+    wake()
+
+
+def wake() -> None:
+    """Have `tick` look again, as soon as Blender is free."""
+    _notes.is_dirty = True
+    if bpy.app.timers.is_registered(tick) and not _notes.is_in_tick:
+        bpy.app.timers.unregister(tick)
+        bpy.app.timers.register(tick, persistent=True)
+
+
+def tick() -> float:
+    """Gives the seconds until it is next due."""
+    if _must_wait():
+        return _IDLE_SECONDS / 4
+    _notes.is_in_tick = True
+    try:
+        if _notes.is_dirty or time.monotonic() > _notes.looked_at + _IDLE_SECONDS:
+            _look()
+        was_active = live.is_active()
+        if _is_free():
+            live.advance()
+        if was_active and not live.is_active():
+            _finished()
+    except ShadeloomError as error:
+        status.last.failed(error)
+    except Exception:  # noqa: BLE001 (Blender drops a timer that raises)
+        traceback.print_exc()
+    finally:
+        _notes.is_in_tick = False
+    _redraw_if_changed()
+    return _BUSY_SECONDS if live.is_active() and _is_free() else _IDLE_SECONDS
+
+
+def _must_wait() -> bool:
+    """A render reads the scene from another thread, and a move in progress is no time for undo."""
+    jobs: Any = ("RENDER", "OBJECT_BAKE")
+    return any(map(bpy.app.is_job_running, jobs)) or editors.is_transforming()
+
+
+def _is_free() -> bool:
+    return status.running is None and current.context().mode == "OBJECT"
+
+
+def _finished() -> None:
+    if _notes.text_was_run and status.last.location:
+        editors.move_cursor(*status.last.location)
+    _notes.text_was_run, _notes.is_dirty = False, True
+    _look()
+
+
+def _look() -> None:
+    context, notes = current.context(), _notes
+    is_dirty, notes.is_dirty, notes.looked_at = notes.is_dirty, False, time.monotonic()
+    was_undone, was_frame_change = notes.was_undone, notes.was_frame_change
+    notes.was_undone = notes.was_frame_change = False
+    obj = context.view_layer.objects.active
+    stored = [found for found in map(assigned.source_of, assigned.originals(obj)) if found]
+    kernel = [context.scene.shadeloom.kernel] if is_stored(context.scene) else []
+    for source in (*stored, *(each for each in kernel if each.version)):
+        if source.kind != "TEXT":  # which runs when the user says so, and not half typed
+            assigned.refresh(source)
+    uid = obj.session_uid if obj else 0
+    if uid != notes.active:
+        is_dirty, notes.active = True, uid
+        if notes.seen.get(uid):  # Selecting an object is no reason to bake it.
+            del notes.seen[uid]
+    if not obj or not (stored or stamps.stored(obj)):
+        notes.out_of_date = 0
+        return
+    if not (is_dirty or stored) or context.mode != "OBJECT":
+        return
+    now = stamps.of_materials(obj)
+    _follow(obj, now, may_start=not (was_undone or was_frame_change))
+    if not live.is_active():
+        notes.out_of_date = uid if _is_stale(obj, now) else 0
+
+
+def _follow(obj: Any, now: stamps.Stamp, may_start: bool) -> None:
+    """Ask for a live bake if one is due. Without `may_start`, only one on show is kept current."""
+    followed = {part: now[part] for part in ("values", "code")}
+    before, _notes.seen[obj.session_uid] = _notes.seen.get(obj.session_uid), followed
+    frame = {"frame": stamps.of_pose(obj)["frame"]}
+    is_behind = stamps.is_torn(obj) or stamps.differs(obj, followed | frame)
+    if may_start:
+        is_current = live.shows_bake(obj) and stamps.stored(obj) and not is_behind
+        is_due = before not in (None, followed) and (not is_current or live.is_active())
+    else:
+        is_due = is_behind and live.shows_bake(obj)
+    if is_due and _may_go_live(obj):
+        live.request(live.company(obj))
+
+
+def _is_stale(obj: Any, materials: stamps.Stamp) -> bool:
+    if not stamps.stored(obj):
+        return False
+    if stamps.is_torn(obj) or stamps.differs(obj, materials | stamps.of_pose(obj)):
+        return True
+    if obj.session_uid not in _notes.shapes:
+        if editors.is_playing():  # which would have a large mesh read at each frame
+            return is_out_of_date(obj)
+        _notes.shapes[obj.session_uid] = stamps.of_shape(obj)
+    return stamps.differs(obj, _notes.shapes[obj.session_uid])
+
+
+def _may_go_live(obj: Any) -> bool:
+    scene = current.context().scene
+    if is_stored(scene) and (not scene.shadeloom.live or scene.shadeloom.high_poly):
+        return False
+    stored = [found for found in map(assigned.source_of, assigned.originals(obj)) if found]
+    for source in stored:
+        is_chosen = source.kind == "PRESET" or assigned.script_of(source) is not None
+        if not is_chosen or assigned.needs_permission(source) or assigned.problem_of(source):
+            return False
+    # Blender shows nodes by itself, and a bake that the sidebar did not make is not its to replace.
+    is_wanted = stored or (live.shows_bake(obj) and stamps.stored(obj))
+    return bool(is_wanted and is_editable(obj) and not live.is_painted(obj))
+
+
+def _redraw_if_changed() -> None:
+    is_full = live.task is not None and live.is_refining
+    shown = _notes.out_of_date, status.last.serial, assigned.serial, is_full, live.is_active()
+    if shown != _notes.shown or (is_full and time.monotonic() > _notes.drawn_at + 0.1):
+        _notes.shown, _notes.drawn_at = shown, time.monotonic()
+        editors.redraw()
+
+
+def _is_rendering() -> bool:
+    """A render calls the handlers from its own thread."""
+    return threading.current_thread() is not threading.main_thread()
+
+
+def _on_update(_scene: Any, depsgraph: Any) -> None:
+    if updates.are_ours or _is_rendering():
+        return
+    for update in depsgraph.updates:
+        if update.id.id_type == "OBJECT":
+            if update.is_updated_geometry:
+                _notes.shapes.pop(update.id.original.session_uid, None)
+            if update.is_updated_geometry or update.is_updated_transform:
+                live.forget_scene()
+    wake()
+
+
+def _on_frame(scene: Any, depsgraph: Any) -> None:
+    if not _is_rendering():
+        _notes.was_frame_change = True
+        _on_update(scene, depsgraph)
+
+
+def _before_undo(*_: Any) -> None:
+    live.stop()
+    if status.running:
+        status.running.cancel()
+
+
+def _after_undo(*_: Any) -> None:
+    stamps.drop_undone_pixels()
+    _notes.shapes.clear()
+    _notes.was_undone = True
+    wake()
+
+
+def _before_load(*_: Any) -> None:
+    global _notes
+    _before_undo()
+    _notes = _Notes()
+    status.last.clear()
+    stamps.forget()
+    assigned.forget()
+    trust.file_closed()
+
+
+def _after_load(*_: Any) -> None:
+    trust.file_opened()
+
+
+def _after_save(*_: Any) -> None:
+    try:
+        trust.file_saved()
+    except ShadeloomError as error:
+        status.last.failed(error)
+
+
+_HANDLERS = {
+    "depsgraph_update_post": _on_update,
+    "frame_change_post": _on_frame,
+    "undo_pre": _before_undo,
+    "redo_pre": _before_undo,
+    "undo_post": _after_undo,
+    "redo_post": _after_undo,
+    "load_pre": _before_load,
+    "load_post": _after_load,
+    "save_post": _after_save,
+}
+
+
+def register() -> None:
+    """Begin to watch."""
+    for event, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, event).append(bpy.app.handlers.persistent(handler))
+    if not bpy.app.background:  # where no timer runs, and one makes bpy 4.5 hang at exit
+        bpy.app.timers.register(tick, first_interval=_IDLE_SECONDS, persistent=True)
+
+
+def unregister() -> None:
+    """Stop, and wait for what was running."""
+    for event, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, event).remove(handler)
+    if bpy.app.timers.is_registered(tick):
+        bpy.app.timers.unregister(tick)
+    _before_load()
+    tasks.stop_all()
