@@ -14,7 +14,7 @@ from ..runtime import loops
 from ..runtime.device import Device, DeviceArray, get_device
 from ..runtime.errors import OutOfMemory
 from .canvas import canvas, forget_canvas
-from .constants import find_constants, varying_between
+from .constants import find_constants, scans_on, varying_in
 from .coverage import Band, Coverage, bands, threads_for
 from .coverage_cache import coverage_of, forget_meshes
 from .job import Part, Progress, Settings
@@ -22,7 +22,7 @@ from .maps import MAPS, Maps
 from .passes import report
 from .passes.encode import HEIGHT_MAP, MAP_PREFIX, UNBOUNDED, map_annotation, scale_parameter
 from .passes.margin import fill
-from .passes.variation import find_variation, threads_for_rows
+from .passes.variation import THREADS_A_ROW, find_variation
 from .projection import Workshop
 from .recording import Recording
 from .shading import STAGE, ProjectedShading, Shading, maps_of, shadings_of
@@ -80,6 +80,7 @@ class _Job:
         }
         self._require_room()
         self.tell("Compiling")
+        self.scans = scans_on(self.device)
         for shading in self.shadings:
             loops.compile(self.device, shading.program)
         self.images = {
@@ -123,7 +124,12 @@ class _Job:
         for band in empty:
             for image in self.images.values():
                 image[band.start : band.stop] = image[filled[0], 0]
-        self.varying = int(self.varies.read()[0]) | varying_between(self.images, filled)
+        # The device has compared each band's texels with the first of them.
+        unseen = {n: each[filled, :1] if self.scans else each for n, each in self.images.items()}
+        self.tell("Finding constants")
+        self.varying = int(self.varies.read()[0]) | varying_in(
+            unseen if self.scans else self.images
+        )
         self.counters = self.status.read()
         self.warnings = warnings_of(self.counters, self.parts, "texels")
         return True
@@ -176,13 +182,15 @@ class _Job:
         }
         margins |= {"size": band.size, "maps": maps, **outputs}
         recording.add(fill, threads_for(blocks), margins, "Filling margins")
+        if not self.scans:
+            return recording
         scan = {
-            "rows": (band.start - band.bottom, band.stop - band.bottom),
+            "bottom": band.start - band.bottom,
             "varies": self.varies,
             "names": tuple(name for name in self.layouts if name in MAPS),
             "bits": self.settings.bits,
         }
-        scanning = threads_for_rows(band.width, band.stop - band.start)
+        scanning = THREADS_A_ROW * (band.stop - band.start)
         recording.add(find_variation, scanning, scan | outputs, "Finding constants")
         return recording
 

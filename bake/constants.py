@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..runtime.device import Device
 from .maps import DEFAULTS, MAPS, NORMALS
 from .passes.report import PROBED
 from .passes.variation import SLOTS
@@ -15,14 +16,30 @@ from .passes.variation import SLOTS
 _IN_A_MAP = {slot.channel for slots in MAPS.values() for slot in slots}
 
 
-def varying_between(images: Mapping[str, NDArray[Any]], rows: Sequence[int]) -> int:
-    """A bit for each of SLOTS that differs among the first texels of these rows."""
-    return sum(
-        1 << SLOTS.index(slot)
-        for name in images.keys() & MAPS.keys()
-        for slot in MAPS[name]
-        if np.ptp(images[name][rows, 0, slot.first : slot.first + slot.width], axis=0).any()
-    )
+def scans_on(device: Device) -> bool:
+    """Whether the device finds what varies. numpy is quicker than a software one."""
+    return not device.info.software
+
+
+def _varying_bits(image: NDArray[Any]) -> NDArray[Any]:
+    """For each component, the bits in which texels differ."""
+    texels = np.ascontiguousarray(image).view(f"u{4 * image.itemsize}").ravel()
+    differences = np.bitwise_or.reduce(texels) ^ np.bitwise_and.reduce(texels)
+    return np.array([differences]).view(image.dtype)
+
+
+def varying_in(images: Mapping[str, NDArray[Any]]) -> int:
+    """A bit for each of SLOTS that is not the same all over its image."""
+    found = 0
+    for name in images.keys() & MAPS.keys():
+        # A glance settles most varying channels, and saves reading the whole image.
+        for view in (images[name][::32, ::32], images[name]):
+            if unsure := [slot for slot in MAPS[name] if not found >> SLOTS.index(slot) & 1]:
+                bits = _varying_bits(view)
+                for slot in unsure:
+                    varies = bits[slot.first : slot.first + slot.width].any()
+                    found |= int(varies) << SLOTS.index(slot)
+    return found
 
 
 def _is_flat(image: NDArray[Any]) -> bool:

@@ -180,12 +180,13 @@ def _in_band(mesh: Mesh, band: Band) -> NDArray[np.intp]:
 
 def records_of(mesh: Mesh, corners: NDArray[np.float64]) -> dict[str, Any]:
     sources = mesh.positions, mesh.normals, mesh.tangents, mesh.uv, mesh.generated
-    return {"spare": np.zeros(len(mesh.triangles), np.float32)} | {
-        name: dict(
-            zip(Corner._fields, [texel, *(x.take(vertices, axis=0) for x in sources)], strict=True)
-        )
-        for name, texel, vertices in zip("abc", corners, mesh.triangles.T, strict=True)
-    }
+    spare = np.zeros((len(mesh.triangles), 3), np.float32)
+
+    def corner(texel: NDArray[Any], vertices: NDArray[Any]) -> dict[str, Any]:
+        values = texel, *(each.take(vertices, axis=0) for each in sources), spare
+        return dict(zip(Corner._fields, values, strict=True))
+
+    return dict(zip(Triangle._fields, map(corner, corners, mesh.triangles.T), strict=True))
 
 
 def _full_blocks(covered: NDArray[np.uint32], shape: tuple[int, ...]) -> NDArray[np.bool_]:

@@ -27,6 +27,7 @@ class Corner(Struct):
     tangent: Vec4
     uv: Vec2
     generated: Vec3
+    spare: Vec3  # makes whole rows of four words, each of which is read at once or not at all
 
 
 class Triangle(Struct):
@@ -36,7 +37,6 @@ class Triangle(Struct):
     a: Corner
     b: Corner
     c: Corner
-    spare: Float  # makes whole rows of four words, which are read at once
 
 
 class Placement(Struct):

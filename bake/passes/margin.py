@@ -16,6 +16,7 @@ from ...edsl.images import Image, OutputImage
 from ...edsl.inputs import bind
 from ...edsl.intrinsics import all, leading_zeros, max, min, select
 from ...edsl.kernel import KernelSource
+from ...edsl.lib.lattice import counting
 from ...edsl.shader import Shader, var
 from ...edsl.threads import grid_size, thread_position
 from .keys import BLOCK, MOST_TRIANGLES, index_of, is_covered
@@ -105,17 +106,17 @@ def link_near(
     sh.texel = listed_texel(blocks)
     sh.index = sh.texel.y * size.x + sh.texel.x
     sh.words = (size.x + WORD - 1) // WORD
+    sh.first_word = max(sh.texel.x - margin, 0) // WORD
+    sh.last_word = min((sh.texel.x + margin) // WORD, sh.words - 1)
     is_wanted = all(sh.texel < size) & ~is_covered(keys[sh.index])
     sh.best, sh.source, sh.turn = var(select(is_wanted, margin * margin + 1, 0)), var(-1), var(0)
     with sh.while_(lambda: ((sh.turn + 1) // 2) ** 2 < sh.best):
         sh.rise = select(sh.turn % 2 == 0, -1, 1) * ((sh.turn + 1) // 2)
         sh.y = sh.texel.y + sh.rise
         sh.turn += 1
-        sh.end = select(
-            (sh.y >= 0) & (sh.y < size.y), min((sh.texel.x + margin) // WORD + 1, sh.words), 0
-        )
-        with sh.for_(max(sh.texel.x - margin, 0) // WORD, sh.end) as word:
-            sh.bits = covered[sh.y * sh.words + word]
+        sh.is_row = (sh.y >= 0) & (sh.y < size.y)
+        for word in counting(sh, "word", sh.first_word, sh.last_word):
+            sh.bits = select(sh.is_row, covered[sh.y * sh.words + word], 0)
             sh.x = word * WORD + nearest_bit(sh.bits, sh.texel.x - word * WORD)
             sh.distance = (sh.x - sh.texel.x) ** 2 + sh.rise**2
             with sh.if_((sh.bits != 0) & (sh.distance < sh.best)):

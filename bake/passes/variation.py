@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...edsl.basic_types import BVec4, Int, IVec2, UInt
+from ...edsl.basic_types import BVec4, Int, UInt
 from ...edsl.buffers import Atomic
 from ...edsl.inputs import bind
-from ...edsl.intrinsics import all, any, min
+from ...edsl.intrinsics import all, any
 from ...edsl.kernel import KernelSource
 from ...edsl.shader import Shader, var
 from ...edsl.threads import thread_position
@@ -15,25 +15,20 @@ from ..maps import MAPS
 from .encode import MAP_PREFIX, map_annotation
 
 SLOTS = [slot for slots in MAPS.values() for slot in slots]
-ROWS = 64  # that one thread looks at
-
-
-def threads_for_rows(width: int, count: int) -> int:
-    return width * -(-count // ROWS)
+THREADS_A_ROW = 32
 
 
 @KernelSource
 def find_variation(
-    sh: Shader, rows: IVec2, varies: Atomic[UInt], names: tuple[str, ...], bits: int
+    sh: Shader, bottom: Int, varies: Atomic[UInt], names: tuple[str, ...], bits: int
 ) -> None:
-    """Sets a bit for each of SLOTS that, in a range of rows, differs from their first texel."""
+    """Sets a bit for each of SLOTS that differs from the first texel of the row `bottom`."""
     for name in names:
         image = bind(MAP_PREFIX + name, map_annotation(name, bits))
-        sh.strip = Int(UInt(thread_position().x) // UInt(image.width))
-        sh.x, sh.bottom = thread_position().x - sh.strip * image.width, rows.x + sh.strip * ROWS
-        sh.first, sh.differs = image[0, rows.x], var(BVec4)
-        with sh.for_(sh.bottom, min(sh.bottom + ROWS, rows.y)) as y:
-            sh.differs |= image[sh.x, y] != sh.first
+        sh.y = bottom + thread_position().x // THREADS_A_ROW
+        sh.first, sh.differs = image[0, bottom], var(BVec4)
+        with sh.for_(thread_position().x % THREADS_A_ROW, image.width, THREADS_A_ROW) as x:
+            sh.differs |= image[x, sh.y] != sh.first
             with sh.if_(all(_by_slot(name, sh.differs).values())):
                 sh.break_()
         sh.found = sum(UInt(flag) << place for place, flag in _by_slot(name, sh.differs).items())

@@ -96,7 +96,7 @@ def wrapped(cell: Any, cells: Any) -> Any:
     return cell - converted(cells * floor((converted(cell, "f32") + 0.5) / cells), "i32")
 
 
-def counting(sh: Shader, name: str, first: int, last: Any) -> Iterator[Any]:
+def counting(sh: Shader, name: str, first: Any, last: Any) -> Iterator[Any]:
     """Opens a loop that runs at least once, and yields its index, which is `sh.<name>`.
 
     The test comes last, since a software driver goes through all of a round that it has left.

@@ -5,7 +5,7 @@ import pytest
 from bake_meshes import baked, flat_mesh, rectangle
 
 from shadeloom import *
-from shadeloom.bake import coverage, shapes
+from shadeloom.bake import baker, coverage, shapes
 from shadeloom.bake.coverage_cache import forget_meshes
 from shadeloom.bake.passes.keys import BLOCK, INDEX_BITS, INSIDE
 from shadeloom.runtime.device import get_device
@@ -123,3 +123,20 @@ def test_a_mesh_changed_in_place_is_rasterised_again():
 def test_uvs_that_cover_nothing_are_refused(uv):
     with pytest.raises(ShadeloomError, match="no triangle lies in the UV square"):
         baked(flat_mesh(uv), coordinates)
+
+
+@pytest.mark.parametrize("on_device", [False, True])
+@pytest.mark.parametrize("band_texels", [2**24, 100 * 25])
+def test_one_odd_texel_keeps_its_channel_from_being_constant(monkeypatch, on_device, band_texels):
+    @material
+    def speck(sh, s, at: Vec2 = (0, 0)):
+        is_there = all(floor(s.uv * (100, 70)) == at)
+        return PBR(metallic=Float(is_there), roughness=0.25 + 0 * s.uv.x, alpha=Float(s.uv.y < 2))
+
+    monkeypatch.setattr(baker, "scans_on", lambda _: on_device)
+    monkeypatch.setattr(coverage, "_BAND_TEXELS", band_texels)
+    square = flat_mesh(rectangle(0, 0, 1, 1))
+    for at in [(0, 0), (99, 69), (33, 41), (0, 23), (-1, -1)]:
+        constants = baked(square, speck, (100, 70), values={"at": at}, margin=0).constants
+        assert (constants["roughness"], constants["alpha"]) == (0.25, 1)
+        assert ("metallic" in constants) == (at == (-1, -1))
