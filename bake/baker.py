@@ -80,7 +80,6 @@ class _Job:
         }
         self._require_room()
         self.tell("Compiling")
-        self.scans = scans_on(self.device)
         for shading in self.shadings:
             loops.compile(self.device, shading.program)
         self.images = {
@@ -105,7 +104,7 @@ class _Job:
         """False if a material turned out to want a mask that it was not given."""
         settings, self.share = self.settings, 0.0
         self.status = self.device.array(UInt._layout, report.STATUS_WORDS)
-        self.varies = self.device.array(UInt._layout, 1)
+        self.varies = self.device.array(UInt._layout, 1) if scans_on(self.device) else None
         self.probes: list[NDArray[np.float32]] = []
         empty: list[Band] = []
         filled: list[int] = []  # their first rows
@@ -133,6 +132,13 @@ class _Job:
         self.counters = self.status.read()
         self.warnings = warnings_of(self.counters, self.parts, "texels")
         return True
+
+    def _varying(self, first_rows: list[int]) -> int:
+        if self.varies is None:
+            return varying_in(self.images)
+        # The device has compared each band's texels with the first of them.
+        firsts = {name: image[first_rows, :1] for name, image in self.images.items()}
+        return int(self.varies.read()[0]) | varying_in(firsts)
 
     def _fill(self, coverage: Coverage) -> bool:
         """A band of the images. False if a mask was lacking."""
@@ -182,7 +188,7 @@ class _Job:
         }
         margins |= {"size": band.size, "maps": maps, **outputs}
         recording.add(fill, threads_for(blocks), margins, "Filling margins")
-        if not self.scans:
+        if self.varies is None:
             return recording
         scan = {
             "bottom": band.start - band.bottom,
