@@ -123,12 +123,7 @@ class _Job:
         for band in empty:
             for image in self.images.values():
                 image[band.start : band.stop] = image[filled[0], 0]
-        # The device has compared each band's texels with the first of them.
-        unseen = {n: each[filled, :1] if self.scans else each for n, each in self.images.items()}
-        self.tell("Finding constants")
-        self.varying = int(self.varies.read()[0]) | varying_in(
-            unseen if self.scans else self.images
-        )
+        self.varying = self._varying(filled)
         self.counters = self.status.read()
         self.warnings = warnings_of(self.counters, self.parts, "texels")
         return True
