@@ -32,7 +32,8 @@ def likeness(obj: Any, groups: Sequence[Group], matrix: NDArray[np.float64]) -> 
         metric = linear.T @ linear
         pose = np.append(metric / np.trace(metric), np.log(np.trace(metric))).round(4) + 0.0
     looks = tuple((g.slots, g.source, g.double_sided, _fingerprint(g.values)) for g in groups)
-    return obj.data, looks, pose.tobytes(), bool(np.linalg.det(linear) < 0)
+    pinned = obj.active_shape_key_index if obj.show_only_shape_key else None
+    return obj.data, pinned, looks, pose.tobytes(), bool(np.linalg.det(linear) < 0)
 
 
 def _fingerprint(values: Mapping[str, Any]) -> Hashable:

@@ -137,6 +137,11 @@ def attribute(node: NodeView, output: str) -> Expr:
         if output == "Fac":
             return (held[0] + held[1] + held[2]) / 3.0
         return held.field({"Color": "rgb", "Vector": "xyz", "Alpha": "a"}[output])
+    if name in ("uv", "generated"):  # Cycles' own names, which hide a mesh's attributes
+        vector = _uv() if name == "uv" else SURFACE.field("generated")
+        if output == "Fac":
+            return vector[0] if name == "uv" else (vector[0] + vector[1] + vector[2]) / 3.0
+        return call(Float, 1.0) if output == "Alpha" else call(wanted, vector)
     if output == "Fac" and node.properties["is_flat"]:
         return _attribute(name, Vec3, (0.0, 0.0, 0.0)).field("x")
     if output == "Alpha":

@@ -157,3 +157,26 @@ def test_looks_that_the_file_cannot_have_are_warned_of():
 
     bpy.context.view_layer.material_override = random
     assert "override" in warnings_of(cube)[0]
+
+
+def test_linked_duplicates_that_pin_different_shape_keys_get_their_own_bakes():
+    first = wear(coordinate_material(), add("cube"))
+    first.shape_key_add()
+    first.shape_key_add().data[0].co.z -= 1
+    second = first.copy()
+    bpy.context.scene.collection.objects.link(second)
+    bpy.context.view_layer.update()
+    assert len(gather([first, second], Request()).surfaces) == 1
+    second.show_only_shape_key, second.active_shape_key_index = True, 1
+    bpy.context.view_layer.update()
+    assert len(gather([first, second], Request()).surfaces) == 2
+
+
+def test_an_export_says_that_it_leaves_hair_out():
+    ball = wear(coordinate_material(), add("uv_sphere"))
+    ball.modifiers.new("Fur", "PARTICLE_SYSTEM").particle_system.settings.type = "HAIR"
+    curves = bpy.data.objects.new("Locks", bpy.data.hair_curves.new("Locks"))
+    curves.data.add_curves([3])
+    bpy.context.scene.collection.objects.link(curves)
+    fur, locks = warnings_of(ball, curves)
+    assert ball.name in fur and "hair" in fur and "Locks" in locks

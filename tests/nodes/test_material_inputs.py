@@ -70,7 +70,7 @@ def test_inputs_have_cycles_values(ball):
 
     def attributes(tree):
         sockets = {}
-        for name in ("paint", "Turned", "absent"):
+        for name in ("paint", "Turned", "absent", "uv", "generated"):
             sockets |= named(name, node(tree, "Attribute", attribute_name=name))
         for name in ("", "paint", "absent"):
             sockets |= named(f"colour {name}", node(tree, "VertexColor", layer_name=name))
