@@ -106,11 +106,14 @@ class HostDevice:
     def start(self):
         pass
 
+    def require_room(self, *_):
+        pass
+
     def upload(self, layout, data, dimensions=1):
         data = convert("data", layout, data, dimensions)
         return HostArray(layout, data.shape[:dimensions], to_bytes(layout, data))
 
-    def dispatch(self, program, grid, values, arrays, origin=(0, 0, 0), extent=None):
+    def dispatch(self, program, grid, values, arrays, origin=(0, 0, 0), extent=None, pace=0):
         assert origin == (0, 0, 0) and extent is None
         bound = [
             arrays[b.name]

@@ -235,7 +235,7 @@ def the_other_outputs_run_in_the_background():
     area("NODE_EDITOR").ui_type = "TEXT_EDITOR"
     x, y = yield from find("shadeloom.export_gltf(", skip=120)
     for row in (3, 2):  # the headers of Kernel and Other Outputs
-        yield from click(x, y - 4 - 25 * row)
+        yield from click(x, y - 25 * row)
     yield from shot("9-outputs")
     yield from press("shadeloom.export_maps(", skip=200)
     yield from browse("9-maps", answer="cancel")

@@ -10,6 +10,7 @@ import numpy as np
 screen_file = Path()  # Xvfb's frame buffer
 shots = Path()
 _mouse = [0, 0]
+_SLIDE_SECONDS = 0.4  # Blender animates panels to their new places
 
 
 def window():
@@ -69,14 +70,18 @@ def hovered(of):
 
 def find(name, across=0.55, of="VIEW_3D", skip=30):
     """Where a button of the sidebar is, found by moving down it. Blender has no way to ask."""
+    settled = time.monotonic() + _SLIDE_SECONDS
     yield from pause()
+    yield from until(lambda: time.monotonic() > settled)
     sidebar, seen = region("UI", of), []
     x, top = sidebar.x + sidebar.width * across, sidebar.y + sidebar.height
     for y in range(top - skip, sidebar.y, -14):
         yield from move(x, y)
         seen.append(hovered(of))
         if name in seen[-1]:
-            return x, y
+            # A few pixels further in, unless that is past it: a click on its rim may miss.
+            yield from move(x, y - 4)
+            return x, y - 4 * (name in hovered(of))
     raise AssertionError(f"no {name} among {list(dict.fromkeys(seen))}")
 
 
