@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +27,7 @@ from shadeloom.bake.maps import Maps
 from shadeloom.cli.console import silenced
 from shadeloom.loading.resolve import load_material
 
+_TURNS = 3
 HERE = Path(__file__).parent
 SCRIPT = str(HERE / "three_noises.py")
 # The files of the corpus whose material is one Principled BSDF.
@@ -84,13 +86,22 @@ def _compare(label: str, ours: _Timed, cycles: float, roughness: Any, inside: An
     show("", str(ours.stages))
 
 
+def _best(turns: Sequence[_Timed]) -> _Timed:
+    return min(turns, key=lambda each: each.new)._replace(again=min(each.again for each in turns))
+
+
 def maps_in_blender(size: int) -> None:
     shadeloom.register()
+    # A shared machine slows down for seconds at a time, so each takes the best of its turns.
     with silenced():
         obj = suzanne()
-        cycles = _cycles(obj, size)
-        rows = {"Script": _ours(obj, size, SCRIPT), "Nodes": _ours(obj, size)}
+        turns = [
+            (_cycles(obj, size), _ours(obj, size, SCRIPT), _ours(obj, size)) for _ in range(_TURNS)
+        ]
     shadeloom.unregister()
+    theirs, scripts, nodes = zip(*turns, strict=True)
+    cycles = min(theirs, key=lambda each: each[0])
+    rows = {"Script": _best(scripts), "Nodes": _best(nodes)}
     show("Cycles, three passes", f"{cycles[0]:.2f} s")
     for source, ours in rows.items():
         _compare(source, ours, *cycles)
