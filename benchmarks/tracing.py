@@ -9,7 +9,7 @@ from typing import Any
 from shadeloom import Float, Output, Shader, Vec3, dot, kernel, mix, var
 
 STATEMENTS = 20_000
-REPEATS = 9
+REPEATS = 30  # over several seconds, since a shared machine slows down for some at a time
 
 
 def assignments(sh: Shader, out: Output[Float], a: Float, b: Float) -> None:
