@@ -52,6 +52,18 @@ def at_rest():
     yield from pause(6)
 
 
+def press_until_it_runs(name, **options):
+    """Blender sometimes drops the first simulated click after a file browser has closed."""
+    for _ in range(3):
+        serial = status.last.serial
+        yield from press(name, **options)
+        has_started = status.running or status.last.serial != serial
+        yield from at_rest()
+        if has_started:
+            return
+        print(f"the click on {name} was dropped", flush=True)
+
+
 def undo():
     view = hands.region("WINDOW")
     yield from move(view.x + 200, view.y + 200)
@@ -249,8 +261,7 @@ def the_other_outputs_run_in_the_background():
             yield from until(lambda: not tasks.is_busy())
         yield from at_rest()
         assert any(maps.iterdir()) == files_left, status.last.error
-    yield from press("shadeloom.bake_vertex_colors(", skip=200)
-    yield from at_rest()
+    yield from press_until_it_runs("shadeloom.bake_vertex_colors(", skip=200)
     assert model().data.color_attributes, status.last.error
     yield from undo()
     assert not model().data.color_attributes
