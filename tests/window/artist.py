@@ -53,7 +53,7 @@ def at_rest():
 
 
 def press_until_it_runs(name, **options):
-    """Blender sometimes drops the first simulated click after a file browser has closed."""
+    """This is where a simulated click most often starts nothing."""
     for _ in range(3):
         serial = status.last.serial
         yield from press(name, **options)
