@@ -1,31 +1,8 @@
 """Everything that `from shadeloom import *` gives."""
 
-from .bake.bvh import build_bvh
-from .edsl.arrays import Array, constant
-from .edsl.basic_types import (
-    Bool,
-    BVec2,
-    BVec3,
-    BVec4,
-    Color,
-    Float,
-    Int,
-    IVec2,
-    IVec3,
-    IVec4,
-    UInt,
-    UVec2,
-    UVec3,
-    UVec4,
-    Vec2,
-    Vec3,
-    Vec4,
-)
-from .edsl.buffers import Atomic, Buffer, Output
-from .edsl.errors import ShadeloomError, TraceError
-from .edsl.functions import InOut, function, struct
-from .edsl.images import Image, OutputImage
-from .edsl.intrinsics import (
+from .bake.masks.bvh import build_bvh
+from .edsl.calls.functions import InOut, function, struct
+from .edsl.calls.intrinsics import (
     acos,
     all,
     any,
@@ -74,18 +51,9 @@ from .edsl.intrinsics import (
     tau,
     trunc,
 )
-from .edsl.lib import color as colors
-from .edsl.lib import converters, hashes, patterns, projection, sdf, textures
-from .edsl.lib.bvh import Bvh, Hit
-from .edsl.lib.noise import noise
-from .edsl.material import material
-from .edsl.matrices import Mat2, Mat3, Mat4
-from .edsl.packing import Half, Unorm8, Unorm16
-from .edsl.pbr import PBR
-from .edsl.shader import Shader, shared, var
-from .edsl.signature import param
-from .edsl.surface import Surface
-from .edsl.threads import (
+from .edsl.calls.material import material
+from .edsl.calls.shader import Shader, shared, var
+from .edsl.calls.threads import (
     barrier,
     grid_size,
     local_position,
@@ -93,6 +61,38 @@ from .edsl.threads import (
     thread_position,
     workgroup_position,
 )
+from .edsl.errors import ShadeloomError, TraceError
+from .edsl.lib import color as colors
+from .edsl.lib import converters, hashes, patterns, projection, sdf, textures
+from .edsl.lib.bvh import Bvh, Hit
+from .edsl.lib.noise import noise
+from .edsl.tracer.signature import param
+from .edsl.types.arrays import Array, constant
+from .edsl.types.basic_types import (
+    Bool,
+    BVec2,
+    BVec3,
+    BVec4,
+    Color,
+    Float,
+    Int,
+    IVec2,
+    IVec3,
+    IVec4,
+    UInt,
+    UVec2,
+    UVec3,
+    UVec4,
+    Vec2,
+    Vec3,
+    Vec4,
+)
+from .edsl.types.buffers import Atomic, Buffer, Output
+from .edsl.types.images import Image, OutputImage
+from .edsl.types.matrices import Mat2, Mat3, Mat4
+from .edsl.types.packing import Half, Unorm8, Unorm16
+from .edsl.types.pbr import PBR
+from .edsl.types.surface import Surface
 from .runtime.bundles.loading import load_bundle
 from .runtime.graphs.graph import graph
 from .runtime.kernel import kernel

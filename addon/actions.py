@@ -9,9 +9,9 @@ from typing import Any
 
 import bpy
 
-from ..bake.files import system_errors
 from ..bake.job import Progress, Settings
 from ..edsl.errors import ShadeloomError
+from ..files.writing import system_errors
 from . import preferences, tasks
 from .baking import switch
 from .baking.apply import apply, require_local

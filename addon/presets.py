@@ -82,7 +82,7 @@ def thumbnail_path(script: Path) -> Path:
 
 def refresh() -> tasks.Steps[list[str]]:
     """Read the folders again, and make the user's presets' thumbnails. Gives what went wrong."""
-    from ..bake.files import write_files
+    from ..files.writing import write_files
     from ..loading.presets import BUILT_IN, list_presets
     from .scripting import sources
 

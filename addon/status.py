@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ..edsl.location import Location
+    from ..edsl.tracer.location import Location
     from .tasks import Task
 
 

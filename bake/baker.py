@@ -8,25 +8,25 @@ from contextlib import closing, suppress
 import numpy as np
 from numpy.typing import NDArray
 
-from ..edsl.basic_types import Float, UInt
+from .. import cache
 from ..edsl.errors import ShadeloomError
+from ..edsl.types.basic_types import Float, UInt
 from ..runtime import loops
 from ..runtime.device import Device, DeviceArray, get_device
 from ..runtime.errors import OutOfMemory
-from .canvas import canvas, forget_canvas
-from .constants import find_constants, scans_on, varying_in
-from .coverage import Band, Coverage, bands, threads_for
-from .coverage_cache import coverage_of, forget_meshes
 from .job import Part, Progress, Settings
 from .maps import MAPS, Maps
 from .passes import report
 from .passes.encode import HEIGHT_MAP, MAP_PREFIX, UNBOUNDED, map_annotation, scale_parameter
 from .passes.margin import fill
 from .passes.variation import THREADS_A_ROW, find_variation
-from .projection import Workshop
-from .recording import Recording
-from .shading import STAGE, ProjectedShading, Shading, maps_of, shadings_of
-from .status import warnings_of
+from .raster.canvas import canvas
+from .raster.coverage import Band, Coverage, bands, coverage_of, threads_for
+from .shading.constants import find_constants, scans_on, varying_in
+from .shading.projection import BakeContext
+from .shading.recording import Recording
+from .shading.shadings import STAGE, ProjectedShading, Shading, maps_of, shadings_of
+from .shading.status import warnings_of
 
 _SHADING_SHARE = 0.95  # of a band's progress; the rest is for reading it back
 
@@ -47,8 +47,7 @@ def bake(parts: Sequence[Part], settings: Settings, progress: Progress | None = 
 
     with suppress(OutOfMemory):
         return loops.watch_loops(device, work)
-    forget_meshes()  # What earlier bakes have kept may be all that is in the way.
-    forget_canvas()
+    cache.clear()  # What earlier bakes have kept may be all that is in the way.
     return loops.watch_loops(device, work)
 
 
@@ -71,7 +70,7 @@ class _Job:
 
     def compile(self) -> None:
         self.tell("Tracing")
-        self.shadings = shadings_of(Workshop(self.device, self.settings, self.tell), self.parts)
+        self.shadings = shadings_of(BakeContext(self.device, self.settings, self.tell), self.parts)
         if not self.shadings:
             raise ShadeloomError("there is nothing to bake")
         program, shape = self.shadings[0].program, (self.settings.height, self.settings.width)

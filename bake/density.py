@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ..geometry.uv_check import size_for_density
 from .job import Part, Settings
-from .uv_check import size_for_density
 
 
 def sized_for(parts: Sequence[Part], settings: Settings, density: float) -> Settings:

@@ -8,8 +8,8 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import Any
 
+from ..edsl.calls.material import Material
 from ..edsl.masks import reads_scene
-from ..edsl.material import Material
 
 # A step's fields are differences, and `stepped` only passes every field on.
 _PASSES_ON = re.compile(r"^fn stepped\(.*?^\}", re.DOTALL | re.MULTILINE)

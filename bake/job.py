@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..edsl.calls.material import Material
 from ..edsl.errors import ShadeloomError
-from ..edsl.material import Material
-from .mesh import Floats, Indices, Mesh
+from ..geometry.mesh import Floats, Indices, Mesh
+from ..geometry.uv_check import MAX_SIZE
 
-MAX_SIZE = 16384
 MAX_SAMPLES = 256
 MAX_MARGIN = 256
 

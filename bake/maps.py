@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
+from ..files.png import encode_pngs
+
 
 class Slot(NamedTuple):
     """Where a PBR channel lies in a map."""
@@ -81,6 +83,17 @@ class Maps:
         """The maps that glTF needs. Occlusion has no factor, so a constant one counts."""
         occluded = self.constants.get("occlusion") != 1
         return [n for n in self.images if self.needs_texture(n) or (n == "orm" and occluded)]
+
+    def pixels(self, name: str) -> NDArray[Any]:
+        """A map's texels, without the alpha channel if that holds nothing or is 1 all over."""
+        in_alpha = [slot.channel for slot in MAPS[name] if slot.first == 3]
+        used = any(self.constants.get(channel) != 1 for channel in in_alpha)
+        return self.images[name][..., : 4 if used else 3]
+
+    def to_png(self) -> dict[str, bytes]:
+        """The `textured` maps as files."""
+        names = self.textured
+        return dict(zip(names, encode_pngs([self.pixels(name) for name in names]), strict=True))
 
     def needs_texture(self, name: str) -> bool:
         """Whether any channel of this map varies."""

@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..edsl.errors import ShadeloomError
-from .files import distinct_names, safe_names, write_files
-from .image_formats import encode_image, image_library
+from ..files.image_formats import encode_image, image_library
+from ..files.png import encode_png
+from ..files.srgb import to_linear
+from ..files.writing import distinct_names, safe_names, write_files
+from ..geometry.topology import Array
 from .maps import MAPS, Maps, Slot
-from .png import encode_png, map_pixels
-from .srgb import to_linear
-from .topology import Array
 
 VERSION = 1  # of the JSON file beside the maps
 SUFFIXES = {"png": ".png", "exr": ".exr", "jpeg": ".jpg", "webp": ".webp"}
@@ -136,7 +136,7 @@ def _pictures(maps: Maps, form: OutputFormat, every: bool) -> Iterator[_Picture]
     for name in MAPS:
         if not (name in _ALWAYS or maps.needs_texture(name) or (every and name in maps.images)):
             continue
-        pixels = map_pixels(maps, name)
+        pixels = maps.pixels(name)
         slots = tuple(slot for slot in MAPS[name] if slot.first < pixels.shape[2])
         if name.endswith("normal") and form.normal_convention == "directx":
             pixels = pixels.copy()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from ..edsl.errors import ShadeloomError
-from .files import safe_name, write_files
+from ..files.writing import safe_name, write_files
 from .job import Progress
 from .maps import Maps
 from .outputs import OutputFormat, folder_files

@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from .mesh import Mesh
-from .tangents import build_mesh
-from .topology import Array
+from ..geometry.mesh import Mesh
+from ..geometry.tangents import build_mesh
+from ..geometry.topology import Array
 
 # For each face of the cube: the directions of U and V. Their cross product points outwards.
 _CUBE_FACES = (

@@ -14,13 +14,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..edsl.basic_types import Vec3
-from ..edsl.inputs import uniform
-from ..edsl.intrinsics import length, normalize
-from ..edsl.material import Material
-from ..edsl.pbr import PBR
+from ..edsl.calls.intrinsics import length, normalize
+from ..edsl.calls.material import Material
 from ..edsl.program import Program
-from ..edsl.surface import Surface
+from ..edsl.tracer.inputs import uniform
+from ..edsl.types.basic_types import Vec3
+from ..edsl.types.pbr import PBR
+from ..edsl.types.surface import Surface
 from .job import Part
 from .maps import NORMALS, Maps
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..geometry.mesh import Floats
 from .maps import DEFAULTS, NORMALS, Maps
-from .mesh import Floats
 from .vertices import VertexValues
 
 _IN_THE_COLOR = ("base_color", "alpha", "occlusion")

@@ -8,22 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from ..edsl.basic_types import IVec2, UInt
-from ..edsl.pbr import PBR
+from ..edsl.types.basic_types import IVec2, UInt
+from ..edsl.types.pbr import PBR
+from ..geometry.mesh import Floats, Indices
+from ..geometry.topology import Array, area_vectors, unit
 from ..runtime.device import get_device
 from ..runtime.loops import watch_loops
 from .job import Part, Progress, Settings
 from .masks.geometry import in_world
 from .masks.supply import Where
-from .mesh import Floats, Indices
 from .passes import project, report
 from .passes.keys import BLOCK
+from .passes.sample_points import SamplePoint
 from .passes.shade import DIRECTIONS
-from .passes.spots import Spot
-from .projection import Projector, Workshop, chunks_of
-from .sheets import MOST_THREADS, Sheet
-from .status import warnings_of
-from .topology import Array, area_vectors, unit
+from .raster.sheets import MOST_THREADS, Sheet
+from .shading.projection import BakeContext, Projector, chunks_of
+from .shading.status import warnings_of
 
 _SPACING = 0.01  # of a triangle's size: what stands for a texel, where slopes are measured
 
@@ -61,15 +61,17 @@ def _bake(part: Part, settings: Settings, progress: Progress | None) -> VertexVa
             progress(share, stage)
 
     tell("Compiling")
-    vertices, spots = _vertex_spots(part)
+    vertices, sample_points = _vertex_sample_points(part)
     sums = np.zeros((project.LAYERS, len(part.mesh.positions)), np.float32)
     with device.watching(tell):
-        projector = Projector(Workshop(device, settings, tell), part)
+        projector = Projector(BakeContext(device, settings, tell), part)
         chunks = [projector.arguments(chunk) for chunk in chunks_of(device, part.mesh)]
         status, done = device.array(UInt._layout, report.STATUS_WORDS), 0
         while done < len(vertices):
             some = slice(done, done + min(projector.most_threads(), MOST_THREADS) - BLOCK**2)
-            found = _sums_at(projector, chunks, {k: v[some] for k, v in spots.items()}, status)
+            found = _sums_at(
+                projector, chunks, {k: v[some] for k, v in sample_points.items()}, status
+            )
             if not projector.learn():
                 sums[:, vertices[some]], done = found, some.stop
                 share = min(done / len(vertices), 1.0)
@@ -81,7 +83,7 @@ def _bake(part: Part, settings: Settings, progress: Progress | None) -> VertexVa
     return VertexValues(vertices, _channels(sums), str(device.info), tuple(warnings))
 
 
-def _vertex_spots(part: Part) -> tuple[Indices, dict[str, Array]]:
+def _vertex_sample_points(part: Part) -> tuple[Indices, dict[str, Array]]:
     """Each vertex as a corner of its largest triangle."""
     triangles = part.mesh.triangles
     areas = np.linalg.norm(
@@ -99,17 +101,20 @@ def _vertex_spots(part: Part) -> tuple[Indices, dict[str, Array]]:
 
 
 def _sums_at(
-    projector: Projector, chunks: list[dict[str, Any]], spots: dict[str, Array], status: Any
+    projector: Projector, chunks: list[dict[str, Any]], sample_points: dict[str, Array], status: Any
 ) -> Array:
-    device, count = projector.device, len(spots["number"])
+    device, count = projector.device, len(sample_points["number"])
     places = np.zeros((-(-count // BLOCK**2), 2), np.int32)
     sheet = Sheet(places, device.upload(IVec2._layout, places), count, 0)
     given = projector.new_sums(sheet)
     padded = {
         name: np.concatenate([v, np.zeros((sheet.threads - count, *v.shape[1:]), v.dtype)])
-        for name, v in spots.items()
+        for name, v in sample_points.items()
     }
-    given |= {"bake:spots": device.upload(Spot._layout, padded), "bake:status": status}
+    given |= {
+        "bake:sample points": device.upload(SamplePoint._layout, padded),
+        "bake:status": status,
+    }
     where = Where(sheet, list, owner=sheet.blocks, key=(), are_texels=False)
     projector.add(chunks, where, given)
     return np.asarray(given[project.SUMS].read().reshape(project.LAYERS, -1)[:, :count])

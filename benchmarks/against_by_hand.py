@@ -12,8 +12,8 @@ import numpy as np
 from timing import agreement, seconds, show
 
 from shadeloom import build_bvh
-from shadeloom.bake.mesh import Mesh
 from shadeloom.edsl.program import Program
+from shadeloom.geometry.mesh import Mesh
 from shadeloom.runtime.device import Device, DeviceArray, get_device
 from shadeloom.runtime.foreign import SOURCES, ForeignProgram
 from shadeloom.runtime.graphs.plan import Dispatch, Plan, PlannedArray, Repeat

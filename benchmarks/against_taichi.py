@@ -14,7 +14,7 @@ import numpy as np
 from against_by_hand import each_dispatch
 from timing import agreement, seconds, show, unseen_number
 
-from shadeloom.edsl.kernel import KernelSource
+from shadeloom.edsl.calls.kernel import KernelSource
 from shadeloom.loading.resolve import load_text
 from shadeloom.runtime.device import get_device
 

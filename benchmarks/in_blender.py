@@ -19,9 +19,9 @@ from scene import blender, suzanne
 from timing import Stages, seconds, show
 
 import shadeloom
+from shadeloom import cache
 from shadeloom.addon import actions
 from shadeloom.addon.baking.plan import Request
-from shadeloom.bake.coverage_cache import forget_meshes
 from shadeloom.bake.job import Settings
 from shadeloom.bake.maps import Maps
 from shadeloom.cli.console import silenced
@@ -67,7 +67,7 @@ def _ours(obj: Any, size: int, script: str = "") -> _Timed:
         return actions.bake_objects([obj], request, stages)
 
     def bake_anew(stages: Stages | None = None) -> Any:
-        forget_meshes()
+        cache.clear()
         return bake(stages)
 
     bake()

@@ -11,13 +11,12 @@ from pathlib import Path
 from PIL import Image
 from timing import Stages, seconds, show, unseen_number
 
+from shadeloom import cache
 from shadeloom.bake import shapes
 from shadeloom.bake.baker import bake
-from shadeloom.bake.coverage_cache import forget_meshes
 from shadeloom.bake.job import Part, Settings
 from shadeloom.bake.maps import Maps
-from shadeloom.bake.mesh import Mesh
-from shadeloom.bake.png import encode_maps, map_pixels
+from shadeloom.geometry.mesh import Mesh
 from shadeloom.gltf.bake import Model
 from shadeloom.gltf.scene import read_scene
 from shadeloom.loading.resolve import load_material, load_text
@@ -35,7 +34,7 @@ def _at_level_6(maps: Maps) -> int:
     """The bytes of the maps as Pillow writes them."""
 
     def size(name: str) -> int:
-        Image.fromarray(map_pixels(maps, name)).save(file := io.BytesIO(), "png", compress_level=6)
+        Image.fromarray(maps.pixels(name)).save(file := io.BytesIO(), "png", compress_level=6)
         return file.tell()
 
     with ThreadPoolExecutor() as pool:
@@ -52,7 +51,7 @@ def engine(size: int, backend: str, model: Path | None) -> None:
         bake([Part(mesh, material, next(depths))], settings, stages)
 
     def from_the_mesh() -> None:
-        forget_meshes()
+        cache.clear()
         rebake()
 
     rebake()
@@ -73,7 +72,7 @@ def engine(size: int, backend: str, model: Path | None) -> None:
         ratio = written / _at_level_6(maps)
         sizes = f"{written / 1e6:.1f} MB, {ratio:.2f} times its PNGs at level 6"
         show("A changed parameter to a .glb", f"{elapsed * 1e3:.0f} ms, {sizes}")
-        encoding = seconds(lambda: encode_maps(maps, list(maps.images)))
+        encoding = seconds(maps.to_png)
         show("", f"of which encoding {encoding * 1e3:.0f} ms")
 
     def edit(stages: Stages | None = None) -> None:

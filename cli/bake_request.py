@@ -12,10 +12,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from ..bake.image_formats import image_library
 from ..bake.job import Settings
 from ..bake.outputs import SUFFIXES, OutputFormat
 from ..bake.shapes import SHAPES
+from ..files.image_formats import image_library
 from ..loading.failures import suggest
 from ..loading.values import parse_size
 from .options import MODEL_SUFFIXES, UsageError, is_slashed, read_path, require_folder, usage_errors

@@ -11,12 +11,12 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from ..bake.files import check_writable, safe_names
 from ..bake.job import Progress
 from ..bake.maps import Maps
 from ..bake.sequence import Baked, share_of, write_maps
+from ..edsl.calls.material import Material
 from ..edsl.errors import ShadeloomError
-from ..edsl.material import Material
+from ..files.writing import check_writable, safe_names
 from ..loading.resolve import load_material
 from ..runtime.device import get_device, start_device
 from .bake_request import Request

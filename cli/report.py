@@ -28,7 +28,7 @@ def installed_version(package: str = "shadeloom") -> str | None:
 @contextmanager
 def reporting(path: Path | None) -> Iterator[dict[str, Any]]:
     """Gives the report to fill in. It is written after a failure too, so that none is stale."""
-    from ..bake.files import check_writable, write_file
+    from ..files.writing import check_writable, write_file
 
     report: dict[str, Any] = {"version": VERSION, "shadeloom": installed_version()}
     started = time.perf_counter()

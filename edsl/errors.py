@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from types import TracebackType
 
-from .location import Location, caller, is_ours
+from .tracer.location import Location, caller, is_ours
 
 
 class ShadeloomError(Exception):

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from .basic_types import Float
-from .body import active
-from .inputs import uniform
 from .program import Program
+from .tracer.body import active
+from .tracer.inputs import uniform
+from .types.basic_types import Float
 
 OCCLUSION, THICKNESS, CURVATURE, BEVEL = "occlusion", "thickness", "curvature", "bevel"
 _PREFIX = "surface:mask "

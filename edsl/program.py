@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from .location import Location
+from .tracer.location import Location
 
 # Every uniform block starts with two triples of i32, at these word offsets.
 GRID_OFFSET = 0  # the size of the whole grid, in threads

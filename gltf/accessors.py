@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pygltflib
 
-from ..bake.mesh import Floats
-from ..bake.topology import Array
 from ..edsl.errors import ShadeloomError
+from ..geometry.mesh import Floats
+from ..geometry.topology import Array
 from .document import Document
 from .schema import Json, Malformed
 

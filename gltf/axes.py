@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..bake.topology import Array
+from ..geometry.topology import Array
 
 _TO_BLENDER = np.array([(1, 0, 0, 0), (0, 0, -1, 0), (0, 1, 0, 0), (0, 0, 0, 1)], np.float64)
 

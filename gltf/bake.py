@@ -12,13 +12,13 @@ from ..bake.baker import bake
 from ..bake.density import sized_for
 from ..bake.dependence import dependence
 from ..bake.job import Part, Progress, Settings
-from ..bake.room import require_room
+from ..bake.memory_check import require_room
 from ..bake.sequence import share_of
 from ..bake.stretch import is_directed, stretched
 from ..bake.vertex_colors import for_gltf
 from ..bake.vertices import bake_vertices
+from ..edsl.calls.material import Material
 from ..edsl.errors import ShadeloomError
-from ..edsl.material import Material
 from .layout import Layout, Needs, TextureSet, lay_out, open_model, write_colors
 from .model import BakedModel
 from .scene import naming

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container
 
-from ..bake.tangents import vertex_tangents
+from ..geometry.tangents import vertex_tangents
 from .accessors import read_floats
 from .axes import to_gltf
 from .document import Document

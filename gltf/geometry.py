@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pygltflib
 
-from ..bake.mesh import Mesh
-from ..bake.tangents import build_mesh, generated_coordinates
-from ..bake.topology import Array, area_vectors, renumber, split_vertices, unit
+from ..geometry.mesh import Mesh
+from ..geometry.tangents import build_mesh, generated_coordinates
+from ..geometry.topology import Array, area_vectors, renumber, split_vertices, unit
 from .accessors import add_indices, add_selection, add_vectors, read_floats, read_stored
 from .axes import flip_v, to_blender, to_gltf
 from .document import Document, remove_extension

@@ -10,20 +10,20 @@ from typing import NamedTuple
 import numpy as np
 import pygltflib
 
-from ..bake.atlas import pack_atlas
 from ..bake.dependence import Dependence
-from ..bake.files import distinct_names
 from ..bake.job import Occluder
 from ..bake.maps import Maps
-from ..bake.mesh import Mesh
 from ..bake.shapes import SHAPES
-from ..bake.topology import Array, area_vectors, uv_areas
-from ..bake.unwrap import unwrap
-from ..bake.uv_check import FIRST_TILE, Fit, fit
+from ..files.writing import distinct_names
+from ..geometry.atlas import pack_atlas
+from ..geometry.mesh import Mesh
+from ..geometry.topology import Array, area_vectors, uv_areas
+from ..geometry.unwrap import unwrap
+from ..geometry.uv_check import FIRST_TILE, Fit, fit
 from .accessors import add_indices, add_vectors, mend_bounds
+from .apply_scale import even_out, stretch_of
 from .axes import flip_v, to_gltf
 from .document import Document, remove_extension
-from .evening import even_out, stretch_of
 from .geometry import Geometry, read_attribute, read_geometry, to_mesh, write_primitive
 from .rearrange import separate_instances, split_tiles, take_out
 from .scene import Placement, placements

@@ -11,8 +11,7 @@ import numpy as np
 import pygltflib
 
 from ..bake.maps import DEFAULTS, MAPS, Maps
-from ..bake.png import encode_map, encode_maps
-from ..bake.topology import Array
+from ..geometry.topology import Array
 from .document import Document, plain
 from .schema import Json
 
@@ -53,8 +52,8 @@ class Textures:
     def index(self, maps: Maps, name: str, label: str, look: Look) -> int:
         if (maps, name) not in self._by_map:
             if not look.files and maps not in self._encoded:
-                self._encoded[maps] = encode_maps(maps, maps.textured)
-            png = (look.files or self._encoded[maps]).get(name) or encode_map(maps, name)
+                self._encoded[maps] = maps.to_png()
+            png = (look.files or self._encoded[maps])[name]
             self._by_map[maps, name] = self._image(png, f"{label}_{name}")
         if (key := (self._by_map[maps, name], look.repeats)) not in self._textures:
             texture = {"sampler": self._sampler(look.repeats), "source": key[0]}

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
-from ..bake.files import write_files
 from ..bake.maps import Maps
+from ..files.writing import write_files
 from .document import Document
 from .layout import Layout, Member
 from .materials import Look, Textures, build_material, inheriting

@@ -6,7 +6,7 @@ import json
 
 import numpy as np
 
-from ..bake.png import encode_png
+from ..files.png import encode_png
 from .document import Document
 from .schema import Json, is_understood, references
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 
 from ..bake.dependence import Dependence
-from ..bake.uv_check import fit
+from ..geometry.uv_check import fit
 from .accessors import add_indices
 from .document import Document, remove_extension
 from .geometry import Geometry, read_attribute

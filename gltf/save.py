@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 import pygltflib
 
-from ..bake.files import Content, distinct_names, safe_name
 from ..edsl.errors import ShadeloomError
+from ..files.writing import Content, distinct_names, safe_name
 from .document import CHUNK_HEADER, GLB_HEADER, Document
 from .schema import Json, Malformed
 

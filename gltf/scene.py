@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..bake.mesh import Mesh
-from ..bake.topology import Array, unit
 from ..edsl.errors import ShadeloomError
+from ..geometry.mesh import Mesh
+from ..geometry.topology import Array, unit
 from .accessors import read_floats
 from .axes import matrix_to_blender
 from .document import Document

@@ -6,10 +6,10 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from ..bake.job import Occluder
-from ..bake.mesh import Mesh
-from ..bake.pairing import pair, world_box
-from ..bake.topology import Array
 from ..edsl.errors import ShadeloomError
+from ..geometry.mesh import Mesh
+from ..geometry.pairing import pair, world_box
+from ..geometry.topology import Array
 from .document import Document
 from .geometry import Geometry, read_attribute, read_geometry, to_mesh
 from .limits import check_triangles

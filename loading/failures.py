@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from ..edsl.errors import Cancelled, ShadeloomError
-from ..edsl.location import Location
+from ..edsl.tracer.location import Location
 
 SCRIPT_MARK = "__shadeloom_script__"  # a global of every module that the loader runs
 

@@ -13,9 +13,9 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from ..edsl.calls.kernel import KernelSource
+from ..edsl.calls.material import Material
 from ..edsl.errors import ShadeloomError
-from ..edsl.kernel import KernelSource
-from ..edsl.material import Material
 from ..runtime.bundles.container import MANIFEST, Container, is_bundle
 from ..runtime.bundles.loading import is_code, load_bundle
 from ..runtime.bundles.reading import Trust, refusing

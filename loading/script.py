@@ -20,7 +20,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from ..edsl.errors import ShadeloomError
-from ..edsl.location import Location
+from ..edsl.tracer.location import Location
 from .failures import SCRIPT_MARK, ScriptError, script_errors
 
 PUBLIC_NAME = "shadeloom"

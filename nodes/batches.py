@@ -9,10 +9,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..edsl.body import active
-from ..edsl.intrinsics import select
+from ..edsl.calls.intrinsics import select
+from ..edsl.calls.shader import Shader, var
 from ..edsl.lib.lattice import counting
-from ..edsl.shader import Shader, var
+from ..edsl.tracer.body import active
 from .expression import Call, Expr, Routine, in_order
 
 _MOST_ROUNDS = 8  # each round chooses among the arguments of all

@@ -6,11 +6,11 @@ import operator
 from collections.abc import Mapping
 from typing import Any
 
-from ..edsl.basic_types import Bool, Color, Float, Int, Vec3
-from ..edsl.intrinsics import any as any_of
+from ..edsl.calls.intrinsics import any as any_of
 from ..edsl.lib.bsdf import BSDF, emission_bsdf
 from ..edsl.lib.sockets import color_to_float, vector_to_float
 from ..edsl.lib.spectrum import NEW_WHITE_SINCE
+from ..edsl.types.basic_types import Bool, Color, Float, Int, Vec3
 from .expression import Expr, call
 
 TYPES: Mapping[str, Any] = {

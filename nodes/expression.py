@@ -11,7 +11,7 @@ import operator
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NoReturn
 
-from ..edsl.surface import Surface
+from ..edsl.types.surface import Surface
 from .graph import Picture, Rows
 
 OPERATORS: Mapping[Callable[..., Any], str] = {

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ..edsl.calls.material import Material
+from ..edsl.calls.shader import Shader
 from ..edsl.lib.bsdf import BSDF
 from ..edsl.lib.flatten import flatten
 from ..edsl.lib.normals import displaced_normal
-from ..edsl.lru import LruCache
-from ..edsl.material import Material
-from ..edsl.pbr import PBR
-from ..edsl.shader import Shader
-from ..edsl.surface import Surface
+from ..edsl.tracer.lru import LruCache
+from ..edsl.types.pbr import PBR
+from ..edsl.types.surface import Surface
 from .errors import NodeWarning
 from .expression import SURFACE, Expr, Rise, call, in_order
 from .graph import Graph, Node

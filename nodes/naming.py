@@ -6,7 +6,7 @@ import keyword
 import re
 from collections.abc import Iterable
 
-from ..edsl.names import identifier
+from ..edsl.tracer.names import identifier
 
 
 class Namer:

@@ -6,16 +6,16 @@ import inspect
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ..edsl.basic_types import Vec4
-from ..edsl.buffers import Buffer
-from ..edsl.functions import Function
-from ..edsl.images import Image
-from ..edsl.inputs import bind, uniform
+from ..edsl.calls.functions import Function
+from ..edsl.calls.shader import Shader
 from ..edsl.lib.lookup import TEXEL_TYPES, Lookup
-from ..edsl.names import identifier
-from ..edsl.shader import Shader
-from ..edsl.trace import Trace
-from ..edsl.value import Value
+from ..edsl.tracer.inputs import bind, uniform
+from ..edsl.tracer.names import identifier
+from ..edsl.tracer.trace import Trace
+from ..edsl.types.basic_types import Vec4
+from ..edsl.types.buffers import Buffer
+from ..edsl.types.images import Image
+from ..edsl.types.value import Value
 from .batches import call_in_turn, in_batches
 from .expression import Call, Expr, Field, Fixed, Items, Routine, Setting, Table, Texels, in_order
 from .naming import Namer

@@ -9,12 +9,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..edsl.functions import function
+from ..edsl.calls.functions import function
+from ..edsl.calls.material import material
 from ..edsl.lib.lookup import Lookup, stored_image
-from ..edsl.material import material
-from ..edsl.matrices import Mat4
-from ..edsl.pbr import PBR
-from ..edsl.signature import param
+from ..edsl.tracer.signature import param
+from ..edsl.types.matrices import Mat4
+from ..edsl.types.pbr import PBR
 from . import library
 from .expression import (
     OPERATORS,

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from ..edsl.intrinsics import normalize
+from ..edsl.calls.intrinsics import normalize
 from ..edsl.lib.normals import normal_to_object
-from ..edsl.matrices import Mat4
+from ..edsl.types.matrices import Mat4
 from .errors import NodeWarning, Untraceable
 from .expression import SURFACE, Expr, Setting, Table, call
 from .graph import Node, Rows

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple
 
-from ..edsl.basic_types import Bool, Int
+from ..edsl.types.basic_types import Bool, Int
 from .expression import call
 from .graph import MAX_NESTING, Node, Tree
 from .run import fold

@@ -48,7 +48,7 @@ class SHADELOOM_OT_convert(bpy.types.Operator):
 
     def convert(self: Any, context: Any, may_ask: bool) -> Any:
         from ..addon.node_trees import node_script
-        from ..bake.files import safe_name
+        from ..files.writing import safe_name
 
         try:
             material = _chosen(self.material, context.object)

@@ -69,7 +69,7 @@ class SHADELOOM_OT_run_script(Stepwise, bpy.types.Operator):
     def steps(self: Any) -> tasks.Steps[Any]:
         from ..addon import actions
         from ..addon.kernels.steps import kernel_steps
-        from ..edsl.material import Material
+        from ..edsl.calls.material import Material
         from ..loading.failures import script_errors
 
         context = current.context()

@@ -5,15 +5,15 @@ from __future__ import annotations
 from functools import cache
 from typing import Any
 
-from ..bake.topology import Array
-from ..edsl.basic_types import Float, Vec2, Vec3
-from ..edsl.functions import function
-from ..edsl.images import Image, OutputImage
-from ..edsl.intrinsics import cos, dot, fract, max, normalize, pi, sin, sqrt, tau
+from ..edsl.calls.functions import function
+from ..edsl.calls.intrinsics import cos, dot, fract, max, normalize, pi, sin, sqrt, tau
+from ..edsl.calls.shader import Shader, var
+from ..edsl.calls.threads import thread_position
 from ..edsl.lib.brdf import SMOOTHEST, SMOOTHEST_SHEEN, Features, Lobes, conserving
 from ..edsl.lib.microfacets import charlie, ggx, ggx_density, sample_ggx, schlick
-from ..edsl.shader import Shader, var
-from ..edsl.threads import thread_position
+from ..edsl.types.basic_types import Float, Vec2, Vec3
+from ..edsl.types.images import Image, OutputImage
+from ..geometry.topology import Array
 from ..runtime.kernel import kernel
 
 _SIDE = 32

@@ -11,10 +11,10 @@ import numpy as np
 
 from ..bake.baker import bake
 from ..bake.job import Part, Progress, Settings
-from ..bake.mesh import Mesh
-from ..bake.tangents import build_mesh
-from ..bake.topology import Array, renumber, unit
-from ..edsl.material import Material
+from ..edsl.calls.material import Material
+from ..geometry.mesh import Mesh
+from ..geometry.tangents import build_mesh
+from ..geometry.topology import Array, renumber, unit
 from .camera import Camera
 from .looks import look_of_maps
 from .renderer import checked_size, render

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from ..bake.topology import Array
-from ..edsl.basic_types import Float, Int, IVec2, Vec2, Vec3
+from ..edsl.calls.functions import function
+from ..edsl.calls.intrinsics import normalize
+from ..edsl.calls.shader import Shader
 from ..edsl.errors import ShadeloomError
-from ..edsl.functions import function
-from ..edsl.intrinsics import normalize
-from ..edsl.matrices import Mat3
-from ..edsl.shader import Shader
-from ..edsl.structs import Struct
+from ..edsl.types.basic_types import Float, Int, IVec2, Vec2, Vec3
+from ..edsl.types.matrices import Mat3
+from ..edsl.types.structs import Struct
+from ..geometry.topology import Array
 
 HALF_ANGLE = math.radians(12)  # across the picture's shorter side
 _FILLED = 0.97

@@ -7,17 +7,17 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..edsl.basic_types import Float, Int, IVec3, Vec2, Vec3, Vec4
-from ..edsl.buffers import Buffer, Output
-from ..edsl.functions import function
-from ..edsl.inputs import bind, uniform
-from ..edsl.intrinsics import dot, fract, max, min, normalize, select
+from ..edsl.calls.functions import function
+from ..edsl.calls.intrinsics import dot, fract, max, min, normalize, select
+from ..edsl.calls.shader import Shader, var
+from ..edsl.calls.threads import thread_index
 from ..edsl.lib.brdf import frame_around
 from ..edsl.lib.bvh import FAR, Bvh, Hit
 from ..edsl.lib.microfacets import sample_cosine
-from ..edsl.shader import Shader, var
-from ..edsl.structs import Struct
-from ..edsl.threads import thread_index
+from ..edsl.tracer.inputs import bind, uniform
+from ..edsl.types.basic_types import Float, Int, IVec3, Vec2, Vec3, Vec4
+from ..edsl.types.buffers import Buffer, Output
+from ..edsl.types.structs import Struct
 from ..runtime.kernel import kernel
 from .camera import View, pixel_of, ray_through
 from .lights import Lamp, light_from

@@ -6,13 +6,13 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from ..edsl.basic_types import Bool, Color, Float, Vec2, Vec3
+from ..edsl.calls.functions import function
+from ..edsl.calls.intrinsics import dot, length, max, normalize, saturate, select
+from ..edsl.calls.shader import Shader
 from ..edsl.errors import ShadeloomError
-from ..edsl.functions import function
-from ..edsl.intrinsics import dot, length, max, normalize, saturate, select
 from ..edsl.lib.bvh import FAR
-from ..edsl.shader import Shader
-from ..edsl.structs import Struct
+from ..edsl.types.basic_types import Bool, Color, Float, Vec2, Vec3
+from ..edsl.types.structs import Struct
 
 Triple = tuple[float, float, float]
 MOST_LIGHTS = 32

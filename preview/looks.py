@@ -9,18 +9,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..bake.maps import DEFAULTS, MAPS, NORMALS, Maps, Slot
-from ..bake.topology import Array
-from ..edsl.basic_types import Bool, BVec2, Color, Float, Vec2, Vec3, Vec4
-from ..edsl.functions import function
-from ..edsl.images import Image
-from ..edsl.inputs import bind, uniform
-from ..edsl.intrinsics import clamp, dot, floor, fract, mix, normalize, select
+from ..edsl.calls.functions import function
+from ..edsl.calls.intrinsics import clamp, dot, floor, fract, mix, normalize, select
+from ..edsl.calls.shader import Shader
 from ..edsl.lib.brdf import OPTIONAL_LOBES
 from ..edsl.lib.color import srgb_to_linear
-from ..edsl.packing import Unorm8
-from ..edsl.pbr import PBR
-from ..edsl.shader import Shader
-from ..edsl.structs import Struct
+from ..edsl.tracer.inputs import bind, uniform
+from ..edsl.types.basic_types import Bool, BVec2, Color, Float, Vec2, Vec3, Vec4
+from ..edsl.types.images import Image
+from ..edsl.types.packing import Unorm8
+from ..edsl.types.pbr import PBR
+from ..edsl.types.structs import Struct
+from ..geometry.topology import Array
 from ..gltf.materials import alpha_mode
 
 SLOTS: Mapping[str, Slot] = {slot.channel: slot for slots in MAPS.values() for slot in slots}

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..bake.mesh import Mesh
-from ..bake.tangents import build_mesh
-from ..bake.topology import Array
+from ..geometry.mesh import Mesh
+from ..geometry.tangents import build_mesh
+from ..geometry.topology import Array
 from ..gltf.document import Document
 from ..gltf.scene import instances, naming
 from .model_looks import ModelLook, ModelLooks

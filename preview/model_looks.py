@@ -10,8 +10,8 @@ import numpy as np
 import pygltflib
 
 from ..bake.maps import DEFAULTS, NORMALS
-from ..bake.topology import Array
 from ..edsl.errors import ShadeloomError
+from ..geometry.topology import Array
 from ..gltf.document import Document
 from ..gltf.schema import Json, Malformed
 from .looks import SLOTS, Look, Texture

@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from ..bake.bvh import upload_bvh
 from ..bake.job import MAX_SAMPLES, Progress
-from ..bake.part_inputs import sample_offsets
-from ..bake.png import encode_png
-from ..bake.recent import Recent
-from ..bake.topology import Array
-from ..edsl.basic_types import IVec3, Vec3, Vec4
+from ..bake.masks.bvh import upload_bvh
+from ..bake.shading.part_inputs import sample_offsets
+from ..cache import cached
 from ..edsl.errors import ShadeloomError
-from ..edsl.packing import Unorm8, element_of
 from ..edsl.program import Program
+from ..edsl.types.basic_types import IVec3, Vec3, Vec4
+from ..edsl.types.packing import Unorm8, element_of
+from ..files.png import encode_png
+from ..geometry.topology import Array
 from ..runtime import loops
 from ..runtime.device import Device, DeviceArray, get_device
 from .albedos import albedo_table
@@ -34,7 +34,6 @@ _BAND = 2**17  # pixels whose rays are held at once
 _MOST_LAYERS = 16  # of see-through surfaces, one behind another
 
 # Rays cost the most, and are the same for every material on one shape.
-_first_hits: Recent[DeviceArray] = Recent(most_bytes=2**27)
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,9 +148,9 @@ class _Job:
 
     def add_sample(self, sample: int, jitter: tuple[float, ...]) -> None:
         self.view |= {"sample": sample, "jitter": jitter, "layer": 0}
-        key = self.key, self.view["first"], sample, jitter
+        key = "first hits", self.key, self.view["first"], sample, jitter
         self.arrays["paths"].clear()
-        self._shade(_first_hits.get(key, self._cast))
+        self._shade(cached(key, self._cast))
         if any(look.is_see_through for look in self.scene.runs):
             for layer in range(1, _MOST_LAYERS):
                 self.view["layer"] = layer

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..bake.bvh import build_bvh
-from ..bake.mesh import Mesh
-from ..bake.recent import digest
-from ..bake.topology import Array, renumber
-from ..edsl.basic_types import Vec3, Vec4
+from ..bake.masks.bvh import build_bvh
+from ..cache import digest
 from ..edsl.errors import ShadeloomError
-from ..edsl.structs import Struct
+from ..edsl.types.basic_types import Vec3, Vec4
+from ..edsl.types.structs import Struct
+from ..geometry.mesh import Mesh
+from ..geometry.topology import Array, renumber
 from .looks import Look
 
 SHADOW_CASTERS = 0  # their group in the tree

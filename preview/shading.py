@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..edsl.basic_types import Color, Float, IVec2, Vec3, Vec4
-from ..edsl.buffers import Buffer, Output
-from ..edsl.functions import function
-from ..edsl.images import Image
-from ..edsl.inputs import bind, uniform
-from ..edsl.intrinsics import all, dot, is_finite, max, min, mix, saturate, select
+from ..edsl.calls.functions import function
+from ..edsl.calls.intrinsics import all, dot, is_finite, max, min, mix, saturate, select
+from ..edsl.calls.shader import Shader, var
+from ..edsl.calls.threads import thread_index
 from ..edsl.lib.brdf import Features, Lobes, lobes_of, reflected
 from ..edsl.lib.color import linear_to_srgb
 from ..edsl.lib.microfacets import schlick
-from ..edsl.matrices import Mat3
-from ..edsl.packing import Unorm8
-from ..edsl.pbr import PBR
-from ..edsl.shader import Shader, var
-from ..edsl.threads import thread_index
+from ..edsl.tracer.inputs import bind, uniform
+from ..edsl.types.basic_types import Color, Float, IVec2, Vec3, Vec4
+from ..edsl.types.buffers import Buffer, Output
+from ..edsl.types.images import Image
+from ..edsl.types.matrices import Mat3
+from ..edsl.types.packing import Unorm8
+from ..edsl.types.pbr import PBR
 from ..runtime.kernel import kernel
 from .albedos import conserved
 from .camera import View, pixel_of, ray_through

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from ..edsl.basic_types import Color, Float, Int, Vec2, Vec3, Vec4
-from ..edsl.functions import function
-from ..edsl.intrinsics import (
+from ..edsl.calls.functions import function
+from ..edsl.calls.intrinsics import (
     all,
     dot,
     fract,
@@ -19,11 +18,12 @@ from ..edsl.intrinsics import (
     select,
     smoothstep,
 )
+from ..edsl.calls.shader import Shader, var
 from ..edsl.lib.brdf import Features, Lobes, reflected
 from ..edsl.lib.microfacets import ggx_density, sample_cosine, sample_facet, sample_ggx
-from ..edsl.matrices import Mat3
-from ..edsl.shader import Shader, var
-from ..edsl.structs import Struct
+from ..edsl.types.basic_types import Color, Float, Int, Vec2, Vec3, Vec4
+from ..edsl.types.matrices import Mat3
+from ..edsl.types.structs import Struct
 from .camera import Camera
 
 ROUNDS = 4  # of environment samples for each ray from the camera, which costs far more

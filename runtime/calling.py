@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..edsl.kernel import EntryPoint
+from ..edsl.calls.kernel import EntryPoint
 from .convert import check_names
 from .errors import BadArgument
 

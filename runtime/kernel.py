@@ -8,8 +8,8 @@ from typing import Any, overload
 
 from numpy.typing import NDArray
 
+from ..edsl.calls.kernel import KernelSource
 from ..edsl.errors import OwnFramesHidden
-from ..edsl.kernel import KernelSource
 from ..edsl.program import Binding, Program
 from . import loops, uniforms
 from .calling import as_result, check_arguments, is_shape

@@ -27,14 +27,14 @@ PLATFORMS = {
     "macos-x64": ("darwin", ("macosx_11_0_x86_64",)),
 }
 BUNDLED = (
-    *("wgpu", "cffi", "pycparser", "isal"),
+    *("wgpu", "cffi", "pycparser", "isal", "xatlas", "cachetools"),
     *("pygltflib", "dataclasses-json", "marshmallow", "packaging", "Deprecated", "wrapt"),
     *("typing-inspect", "typing-extensions", "mypy-extensions"),
 )
 BUNDLED_ON_MACOS = ("rubicon-objc",)
 # A bundled numpy would replace Blender's own, and rendercanvas is only for windows on screen.
-# Pillow reads the textures of a previewed .glb, which the add-on never does.
-LEFT_OUT = ("numpy", "rendercanvas", "pillow")
+# Pillow reads a previewed .glb's textures, and filelock guards a batch: the add-on does neither.
+LEFT_OUT = ("numpy", "rendercanvas", "pillow", "filelock")
 
 
 def run(*command: object) -> None:

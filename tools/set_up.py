@@ -22,7 +22,7 @@ ROOT = Path(__file__).resolve().parent.parent
 NPM_TOOLS = ROOT / "tests" / "support" / "npm"
 BPY_PYTHONS = ("3.11", "3.13")
 ENGINE_PYTHONS = (*BPY_PYTHONS, "3.12", "3.14")
-EXTRAS = {"engine": "", "blender": "[blender]", "tests": "[blender,unwrap,cluster,test]"}
+EXTRAS = {"engine": "", "blender": "[blender]", "tests": "[blender,cluster,test]"}
 
 # Debian's package, by the library or program that it provides.
 BPY_LIBRARIES = {

@@ -10,18 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...bake.atlas import pack_atlas
 from ...bake.baker import bake
 from ...bake.density import sized_for
-from ...bake.files import distinct_names, system_errors
 from ...bake.job import Part, Progress, Settings
 from ...bake.maps import Maps
-from ...bake.mesh import Floats
-from ...bake.png import encode_maps
-from ...bake.room import require_room
+from ...bake.memory_check import require_room
 from ...bake.sequence import share_of
 from ...bake.vertex_colors import channel_colors, for_gltf
 from ...bake.vertices import bake_vertices
+from ...files.writing import distinct_names, system_errors
+from ...geometry.atlas import pack_atlas
+from ...geometry.mesh import Floats
 from ...gltf.materials import alpha_mode
 from ...loading.failures import script_errors
 from .parts import Parts
@@ -149,9 +148,7 @@ def _settings(plan: Plan, name: str, job: _Job) -> Settings:
 def _encode(name: str, job: _Job, tiles: dict[int, Maps], as_png: bool) -> TextureSet:
     if len(tiles) > 1:
         tiles = agree(tiles)
-    files = {
-        tile: encode_maps(maps, maps.textured) if as_png else {} for tile, maps in tiles.items()
-    }
+    files = {tile: maps.to_png() if as_png else {} for tile, maps in tiles.items()}
     mode = max(map(alpha_mode, tiles.values()), key=("OPAQUE", "MASK", "BLEND").index)
     double_sided = any(group.double_sided for group in job.groups)
     return TextureSet(name, double_sided, tiles, files, mode, job.repeats)

@@ -13,9 +13,9 @@ from mathutils import Matrix
 
 from ...bake.job import Settings
 from ...bake.maps import DEFAULTS, MAPS, Maps
-from ...bake.mesh import Floats
-from ...bake.uv_check import size_for_density
 from ...edsl.errors import ShadeloomError
+from ...geometry.mesh import Floats
+from ...geometry.uv_check import size_for_density
 from .. import current
 from ..journal import Journal, alone
 from ..scene import mesh_arrays as arrays

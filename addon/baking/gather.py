@@ -8,8 +8,8 @@ from typing import Any
 import bpy
 
 from ...bake.dependence import Dependence
-from ...bake.pairing import pair, world_box
 from ...edsl.errors import ShadeloomError
+from ...geometry.pairing import pair, world_box
 from ...loading.failures import script_errors
 from ..journal import Journal
 from ..scene import evaluate, timeline

@@ -10,9 +10,9 @@ from typing import Any
 
 import bpy
 
-from ...bake.files import safe_name
 from ...bake.maps import MAPS
 from ...edsl.errors import ShadeloomError
+from ...files.writing import safe_name
 from ..journal import Journal
 from ..scene.color_spaces import SRGB_NAMES
 from .plan import FIRST_TILE

@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...bake.png import encode_png
+from ...files.png import encode_png
 from ..journal import Journal
 from . import images, principled
 from .plan import FIRST_TILE, TextureSet

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from ...bake.job import Part
-from ...bake.mesh import Mesh
 from ...bake.stretch import stretched
-from ...bake.tangents import build_mesh
+from ...geometry.mesh import Mesh
+from ...geometry.tangents import build_mesh
 from .plan import Group, Plan, Surface
 
 

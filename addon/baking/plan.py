@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...bake import uv_check
 from ...bake.job import Occluder, Settings
 from ...bake.maps import Maps
-from ...bake.mesh import Floats, Indices
+from ...edsl.calls.material import Material
 from ...edsl.errors import ShadeloomError
-from ...edsl.material import Material
+from ...geometry import uv_check
+from ...geometry.mesh import Floats, Indices
 
 FIRST_TILE = uv_check.FIRST_TILE
 BAKE_UV = "Shadeloom"  # the name of the UV map that a bake makes

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from ...bake.dependence import Dependence
-from ...bake.mesh import Floats
 from ...bake.stretch import uneven_scale
-from ...edsl.basic_types import Color, Float
+from ...edsl.calls.material import Material
 from ...edsl.errors import ShadeloomError
-from ...edsl.material import Material
-from ...edsl.pbr import PBR
-from ...edsl.surface import Surface as Point
+from ...edsl.types.basic_types import Color, Float
+from ...edsl.types.pbr import PBR
+from ...edsl.types.surface import Surface as Point
+from ...geometry.mesh import Floats
 from ..node_trees.node_objects import tells_instances_apart
 from ..scene import mesh_arrays as arrays
 from ..scene.attributes import read_attributes

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...bake.maps import MAPS, Maps, Slot
-from ...bake.srgb import to_linear, to_srgb
+from ...files.srgb import to_linear, to_srgb
 
 
 def encode(values: Any, slot: Slot, dtype: Any) -> NDArray[Any]:

@@ -8,11 +8,11 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...bake.mesh import Floats, Indices
-from ...bake.recent import Recent, digest
-from ...bake.topology import uv_areas
-from ...bake.uv_check import fit, uv_problems
+from ...cache import cached, digest
 from ...edsl.errors import ShadeloomError
+from ...geometry.mesh import Floats, Indices
+from ...geometry.topology import uv_areas
+from ...geometry.uv_check import fit, uv_problems
 from ..journal import Journal, alone
 from ..scene import mesh_arrays as arrays
 from .plan import BAKE_UV, Group, Surface
@@ -20,8 +20,6 @@ from .plan import BAKE_UV, Group, Surface
 _GAPS = (6, 3)  # texels between islands; fewer where the gaps would crowd the islands out
 _FAIR_COVER = 0.3
 _ANGLE_LIMITS = (66, 35, 10)  # a lower limit makes more islands, which fold over less
-
-_layouts: Recent[Floats] = Recent(most_bytes=2**26)
 
 
 def source_uv_name(mesh: Any) -> str:
@@ -95,7 +93,7 @@ def _unwrap(mesh: Any, surface: Surface, group: Group, size: int) -> Floats:
             " Remove doubled or collapsed faces, or unwrap the mesh by hand"
         )
 
-    return _layouts.get((digest(*shape), size), unwrap)
+    return cached((digest(*shape), size), unwrap)
 
 
 def _roomy_layout(mesh: Any, triangles: Indices, angle: float, size: int) -> Floats:

@@ -8,8 +8,8 @@ from typing import Any
 
 import bpy
 
-from ...bake.files import system_errors
 from ...edsl.errors import ShadeloomError
+from ...files.writing import system_errors
 from .. import tasks
 from ..journal import is_editable, object_mode
 from ..scene import evaluate

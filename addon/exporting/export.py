@@ -12,8 +12,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...bake.files import check_writable, write_files
 from ...edsl.errors import ShadeloomError
+from ...files.writing import check_writable, write_files
 from ...gltf.document import Document
 from ...gltf.finish import add_tangents, untint
 from ...gltf.materials import Look, Textures, build_material, inheriting

@@ -10,8 +10,8 @@ import bmesh
 import numpy as np
 from mathutils import Matrix
 
-from ...bake.topology import unit
 from ...edsl.errors import ShadeloomError
+from ...geometry.topology import unit
 from ..baking.plan import Target
 from ..journal import Journal
 from ..scene import evaluate

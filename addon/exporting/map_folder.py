@@ -8,10 +8,10 @@ from typing import Any
 
 import bpy
 
-from ...bake.files import check_writable
 from ...bake.outputs import OutputFormat
 from ...bake.sequence import write_maps
 from ...edsl.errors import ShadeloomError
+from ...files.writing import check_writable
 from .. import bundled, tasks
 from ..baking.plan import Request, Result
 from ..scene import timeline

@@ -6,8 +6,8 @@ from typing import Any
 
 import bpy
 
-from ...bake.files import system_errors
 from ...edsl.errors import ShadeloomError
+from ...files.writing import system_errors
 from .. import current
 from ..journal import Journal, object_mode
 from .job import Outcome, Subject

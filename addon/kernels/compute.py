@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from ...bake.bvh import build_bvh
-from ...bake.files import system_errors
 from ...bake.job import Progress
+from ...bake.masks.bvh import build_bvh
 from ...edsl.errors import ShadeloomError
+from ...files.writing import system_errors
 from ...loading.failures import script_errors
 from ...runtime.device import get_device
 from . import pixels

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...bake.recent import digest
+from ...cache import digest
 from ...edsl.errors import ShadeloomError
 from ...loading.failures import suggest
 from ..scene import mesh_arrays

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ...bake.image_formats import encode_image
-from ...bake.png import encode_png
-from ...bake.srgb import to_linear, to_srgb
 from ...edsl.errors import ShadeloomError
 from ...edsl.program import Layout
+from ...files.image_formats import encode_image
+from ...files.png import encode_png
+from ...files.srgb import to_linear, to_srgb
 from ..node_trees import node_images
 from .domains import Array
 from .elements import resized, to_elements

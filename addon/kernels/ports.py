@@ -11,11 +11,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
-from ...edsl.buffers import is_resource_annotation, split_annotation
 from ...edsl.errors import ShadeloomError
 from ...edsl.lib.bvh import Bvh
-from ...edsl.packing import element_of
 from ...edsl.program import Layout, Parameter
+from ...edsl.types.buffers import is_resource_annotation, split_annotation
+from ...edsl.types.packing import element_of
 from ...loading.failures import suggest
 
 DOMAINS = ("POINT", "EDGE", "FACE", "CORNER")

@@ -8,9 +8,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...bake.files import system_errors
-from ...bake.recent import digest
+from ...cache import digest
 from ...edsl.errors import ShadeloomError
+from ...files.writing import system_errors
 from ...runtime.layouts import host_dtype
 from .. import bundled, current
 from ..journal import Journal, object_mode

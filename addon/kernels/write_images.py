@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from ...bake.files import safe_name, safe_names, write_files
+from ...files.writing import safe_name, safe_names, write_files
 from ..baking.images import use_srgb
 from ..journal import Journal, is_editable
 from .job import ImageChange, Outcome, numbered

@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
-from ...bake.srgb import to_srgb
+from ...files.srgb import to_srgb
 from ...nodes.graph import Picture
 from .. import bundled
 

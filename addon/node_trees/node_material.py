@@ -10,8 +10,8 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...edsl.calls.material import Material
 from ...edsl.errors import ShadeloomError, TraceError
-from ...edsl.material import Material
 from ...nodes.errors import NodeWarning, Untraceable
 from ...nodes.graph import Graph
 from ...nodes.material import Description, describe, to_material

@@ -10,8 +10,8 @@ import bpy
 import numpy as np
 
 from ... import language
-from ...bake.files import write_files
 from ...edsl.errors import ShadeloomError
+from ...files.writing import write_files
 from ...loading.failures import suggest
 from ...nodes.errors import NodeWarning
 from ...nodes.material import describe

@@ -8,8 +8,8 @@ from typing import Any
 
 import bpy
 
+from ...edsl.calls.material import Material
 from ...edsl.errors import ShadeloomError
-from ...edsl.material import Material
 from ...edsl.program import Program
 from ...edsl.targets.osl_shader import notes
 from ...loading.failures import script_errors

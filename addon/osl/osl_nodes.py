@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...edsl.program import Program
-from ...edsl.surface import FRAME, TIME
 from ...edsl.targets.osl_shader import attribute_sockets, socket_values
+from ...edsl.types.surface import FRAME, TIME
 from ...runtime.convert import convert
 from ...runtime.errors import BadArgument
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...bake.mesh import Floats
 from ...edsl.errors import ShadeloomError
+from ...geometry.mesh import Floats
 from . import mesh_arrays as arrays
 
 BUILT_IN_PREFIX = "shadeloom:"

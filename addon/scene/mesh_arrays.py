@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...bake.mesh import Floats, Indices
 from ...edsl.errors import ShadeloomError
+from ...geometry.mesh import Floats, Indices
 
 MAX_UV_MAPS = 8
 

@@ -22,7 +22,7 @@ SUFFIX = ".json"
 
 def subfolder(source: Any) -> str:
     """Where a source's sets lie, below each of Blender's folders for presets."""
-    from ...bake.files import safe_name
+    from ...files.writing import safe_name
 
     text = source.text.name if source.kind == "TEXT" and source.text else ""
     name = text or source.filepath.replace("\\", "/")
@@ -32,7 +32,7 @@ def subfolder(source: Any) -> str:
 
 def save(source: Any, name: str) -> Path:
     """Write the present values, in place of any set of that name."""
-    from ...bake.files import write_files
+    from ...files.writing import write_files
 
     values = controls.numbers(source, assigned.load(source))
     content = json.dumps({"version": _FORMAT_VERSION, "values": values}, indent=1)
@@ -80,7 +80,7 @@ def load(source: Any, path: Path) -> list[str]:
 
 def path_of(source: Any, name: str) -> Path:
     """The file of one of the user's sets."""
-    from ...bake.files import safe_name
+    from ...files.writing import safe_name
 
     if not name.strip():
         raise ShadeloomError("a set of values needs a name")

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ...bake.srgb import to_linear
-from ...edsl.buffers import is_resource_annotation, split_annotation
 from ...edsl.errors import ShadeloomError
-from ...edsl.images import Image
+from ...edsl.types.buffers import is_resource_annotation, split_annotation
+from ...edsl.types.images import Image
+from ...files.srgb import to_linear
 from ..node_trees.node_images import picture
 
 

@@ -31,7 +31,7 @@ from .. import preferences, presets
 from . import trust
 
 if TYPE_CHECKING:
-    from ...edsl.material import Material
+    from ...edsl.calls.material import Material
 
 TEXT_PREFIX = "text:"
 
@@ -40,7 +40,7 @@ def material(
     spec: str, values: str = "", *, stored: bool = False
 ) -> tuple[Material, dict[str, Any]]:
     """A material, and the values that `name=value; name=value` gives its parameters."""
-    from ...edsl.material import Material
+    from ...edsl.calls.material import Material
 
     found = load(spec, stored=stored, prefer_material=True)
     if not isinstance(found, Material):
@@ -50,7 +50,7 @@ def material(
 
 def kernel(spec: str, *, stored: bool = False) -> Any:
     """A kernel or a graph."""
-    from ...edsl.material import Material
+    from ...edsl.calls.material import Material
 
     found = load(spec, stored=stored)
     if isinstance(found, Material):

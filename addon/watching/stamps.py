@@ -189,7 +189,7 @@ def by_uid(uids: Iterable[int]) -> dict[int, Any]:
 
 
 def _reads_time(group: Any) -> bool:
-    from ...edsl.surface import FRAME, TIME
+    from ...edsl.types.surface import FRAME, TIME
 
     if group.material is None:
         return False

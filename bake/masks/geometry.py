@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from ...cache import cached, digest
+from ...geometry.topology import Array, unit
 from ...runtime.device import Device, DeviceArray
-from ..bvh import build_bvh, upload_bvh
 from ..job import Occluder, Part
-from ..part_inputs import placement
 from ..passes.mask_patches import Patch
-from ..recent import Recent, digest
-from ..topology import Array, unit
+from ..shading.part_inputs import placement
+from .bvh import build_bvh, upload_bvh
 from .patches import patches_of
 
 
@@ -32,10 +32,6 @@ class Patches:
     @property
     def alive(self) -> bool:
         return self.tree.alive
-
-
-_trees: Recent[DeviceArray] = Recent(most_bytes=2**28)
-_patches: Recent[Patches] = Recent(most_bytes=2**29)
 
 
 def in_world(positions: Array, matrix: Array) -> Array:
@@ -105,7 +101,7 @@ class Geometry:
             triangles = [each.triangles + at for each, at in zip(objects, starts, strict=False)]
             return upload_bvh(self.device, build_bvh(positions, np.concatenate(triangles)))
 
-        return _trees.get((self.device, self.key_of(objects)), make)
+        return cached(("device bvh", self.device, self.key_of(objects)), make)
 
     def patches(self, part: Part, radius: float) -> Patches:
         """Of the part's object."""
@@ -121,7 +117,7 @@ class Geometry:
             tree = build_bvh(corners.reshape(-1, 3), np.arange(3 * len(corners)).reshape(-1, 3))
             return Patches(upload_bvh(self.device, tree), self.device.upload(Patch._layout, fields))
 
-        return _patches.get((self.device, self.key(part, False), radius), make)
+        return cached(("patches", self.device, self.key(part, False), radius), make)
 
 
 def _own(part: Part) -> Occluder:

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...edsl.basic_types import Float, Int, UInt
+from ...edsl.calls.kernel import KernelSource
 from ...edsl.errors import ShadeloomError
-from ...edsl.kernel import KernelSource
 from ...edsl.masks import BEVEL, CURVATURE, THICKNESS
+from ...edsl.types.basic_types import Float, Int, UInt
 from ...runtime import loops
 from ...runtime.device import DeviceArray
 from ..job import Part
@@ -21,9 +21,9 @@ from ..passes.mask_lookup import width_of
 from ..passes.mask_neighbours import PERIOD, RADIUS, fit, gather, link, link_bit, phase_offsets
 from ..passes.mask_patches import integrate
 from ..passes.mask_rays import PHASE_BITS, cast_rays
-from ..passes.spots import Point, locate
-from ..recording import launch
-from ..sheets import Sheet
+from ..passes.sample_points import Point, locate
+from ..raster.sheets import Sheet
+from ..shading.recording import launch
 from .geometry import Geometry
 from .questions import Question
 
@@ -33,7 +33,7 @@ _FEWEST_RAYS = 8
 _SAMPLES_A_RAY = 4  # a texel gets the rest from its neighbours
 _RAYS_A_THREAD = 16  # some drivers end a thread's loops early, after a fixed number of rounds
 
-# For each chunk of a part: its arguments, with the sheet's "bake:spots".
+# For each chunk of a part: its arguments, with the sheet's "bake:sample points".
 Chunks = Callable[[], Iterable[Mapping[str, Any]]]
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..topology import Array, area_vectors, renumber, shared_edges, sums, unit, weld
+from ...geometry.topology import Array, area_vectors, renumber, shared_edges, sums, unit, weld
 
 # Triangles this small a share of the radius merge, by cells of this side: so a point meets about
 # the same number of patches however dense the mesh is.

@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from ...edsl.basic_types import Vec2, Vec3
+from ...cache import cached
 from ...edsl.errors import ShadeloomError
 from ...edsl.program import Program
+from ...edsl.types.basic_types import Vec2, Vec3
 from ...runtime.device import DeviceArray
 from ..job import Part
 from ..passes import mask_lookup as lookup
-from ..sheets import Sheet
+from ..raster.sheets import Sheet
 from .geometry import Geometry
 from .layers import Chunks, SheetPoints
 from .questions import Asked, Question
-from .shelf import kept
 
 _MOST_ROUNDS = 24
 
@@ -103,10 +103,10 @@ class MaskSupply:
             points = SheetPoints(self.geometry, part, sheet, where.chunks, tell, where.are_texels)
             layers, first = self.device.array(Vec3._layout, count * sheet.threads), 0
             for question, key in zip(questions, keys, strict=True):
-                values = kept(where.owner, key, partial(points.values, question))
+                values = cached(("mask", key), partial(points.values, question), where.owner)
                 points.fit(question, values, layers, first)
                 first += lookup.width_of(question.mask)
             self._tell("Shading")
             return layers
 
-        return kept(where.owner, tuple(keys), make)
+        return cached(("mask layers", *keys), make, where.owner)

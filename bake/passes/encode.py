@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from ...edsl.basic_types import Color, Float, Vec4
-from ...edsl.images import OutputImage
-from ...edsl.inputs import bind, uniform
 from ...edsl.lib.color import linear_to_srgb
-from ...edsl.packing import Unorm8, Unorm16
-from ...edsl.pbr import PBR
+from ...edsl.tracer.inputs import bind, uniform
+from ...edsl.types.basic_types import Color, Float, Vec4
+from ...edsl.types.images import OutputImage
+from ...edsl.types.packing import Unorm8, Unorm16
+from ...edsl.types.pbr import PBR
 from ..maps import CORE_MAPS, MAPS, Slot
 
 MAP_PREFIX = "bake:map "

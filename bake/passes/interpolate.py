@@ -4,14 +4,24 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...edsl.basic_types import Float, Int, Vec2, Vec3, Vec4
-from ...edsl.functions import function
-from ...edsl.inputs import uniform
-from ...edsl.intrinsics import clamp, cross, dot, length, max, min, normalize, saturate, select
-from ...edsl.matrices import Mat3
-from ...edsl.shader import Shader, var
-from ...edsl.structs import Struct
-from ...edsl.surface import Step, Surface
+from ...edsl.calls.functions import function
+from ...edsl.calls.intrinsics import (
+    clamp,
+    cross,
+    dot,
+    length,
+    max,
+    min,
+    normalize,
+    saturate,
+    select,
+)
+from ...edsl.calls.shader import Shader, var
+from ...edsl.tracer.inputs import uniform
+from ...edsl.types.basic_types import Float, Int, Vec2, Vec3, Vec4
+from ...edsl.types.matrices import Mat3
+from ...edsl.types.structs import Struct
+from ...edsl.types.surface import Step, Surface
 
 # A step is lengthened to this share of the coordinates, so that rounding does not swamp a slope.
 _SHORTEST_STEP = 2.0**-14

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...edsl.basic_types import Int
+from ...edsl.types.basic_types import Int
 
 INDEX_BITS = 26
 MOST_TRIANGLES = 2**INDEX_BITS

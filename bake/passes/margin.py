@@ -9,16 +9,16 @@ from __future__ import annotations
 from itertools import product
 from typing import Any
 
-from ...edsl.basic_types import Int, IVec2, UInt
-from ...edsl.buffers import Buffer, Output
-from ...edsl.functions import function
-from ...edsl.images import Image, OutputImage
-from ...edsl.inputs import bind
-from ...edsl.intrinsics import all, leading_zeros, max, min, select
-from ...edsl.kernel import KernelSource
+from ...edsl.calls.functions import function
+from ...edsl.calls.intrinsics import all, leading_zeros, max, min, select
+from ...edsl.calls.kernel import KernelSource
+from ...edsl.calls.shader import Shader, var
+from ...edsl.calls.threads import grid_size, thread_position
 from ...edsl.lib.lattice import counting
-from ...edsl.shader import Shader, var
-from ...edsl.threads import grid_size, thread_position
+from ...edsl.tracer.inputs import bind
+from ...edsl.types.basic_types import Int, IVec2, UInt
+from ...edsl.types.buffers import Buffer, Output
+from ...edsl.types.images import Image, OutputImage
 from .keys import BLOCK, MOST_TRIANGLES, index_of, is_covered
 
 WORD = 32

@@ -13,12 +13,8 @@ from __future__ import annotations
 from itertools import product
 from typing import Any
 
-from ...edsl.arrays import Array
-from ...edsl.basic_types import Float, Int, Vec2, Vec3
-from ...edsl.buffers import Buffer, Output
-from ...edsl.functions import function
-from ...edsl.inputs import bind, uniform
-from ...edsl.intrinsics import (
+from ...edsl.calls.functions import function
+from ...edsl.calls.intrinsics import (
     clamp,
     dot,
     float_to_bits,
@@ -30,10 +26,14 @@ from ...edsl.intrinsics import (
     saturate,
     select,
 )
+from ...edsl.calls.shader import Shader, var
+from ...edsl.calls.threads import thread_position
 from ...edsl.masks import BEVEL, CURVATURE, OCCLUSION, THICKNESS, Mask
-from ...edsl.shader import Shader, var
-from ...edsl.structs import Struct
-from ...edsl.threads import thread_position
+from ...edsl.tracer.inputs import bind, uniform
+from ...edsl.types.arrays import Array
+from ...edsl.types.basic_types import Float, Int, Vec2, Vec3
+from ...edsl.types.buffers import Buffer, Output
+from ...edsl.types.structs import Struct
 
 LAYERS, WANTED, LAYER_LENGTH = "bake:mask layers", "bake:masks wanted", "bake:layer length"
 KINDS = (

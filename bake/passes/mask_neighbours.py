@@ -5,18 +5,18 @@ from __future__ import annotations
 from itertools import product
 from typing import Any
 
-from ...edsl.basic_types import Float, Int, IVec2, UInt, Vec2, Vec3
-from ...edsl.buffers import Buffer, Output
-from ...edsl.functions import function
-from ...edsl.images import Image
-from ...edsl.inputs import bind, uniform
-from ...edsl.intrinsics import cross, dot, length, normalize, select
-from ...edsl.kernel import KernelSource
-from ...edsl.shader import Shader, var
-from ...edsl.threads import thread_position
+from ...edsl.calls.functions import function
+from ...edsl.calls.intrinsics import cross, dot, length, normalize, select
+from ...edsl.calls.kernel import KernelSource
+from ...edsl.calls.shader import Shader, var
+from ...edsl.calls.threads import thread_position
+from ...edsl.tracer.inputs import bind, uniform
+from ...edsl.types.basic_types import Float, Int, IVec2, UInt, Vec2, Vec3
+from ...edsl.types.buffers import Buffer, Output
+from ...edsl.types.images import Image
 from .keys import BLOCK
 from .margin import listed_texel
-from .spots import Point
+from .sample_points import Point
 
 # Each texel of a square of PERIOD by PERIOD casts its own share of one set of rays: its phase. A
 # tent of this radius weighs all phases equally, and so leaves no trace of the square.

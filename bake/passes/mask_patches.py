@@ -7,16 +7,26 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...edsl.basic_types import Float, Vec2, Vec3, Vec4
-from ...edsl.buffers import Buffer, Output
-from ...edsl.functions import function
-from ...edsl.intrinsics import atan, clamp, cross, dot, max, normalize, select, smoothstep, sqrt
-from ...edsl.kernel import KernelSource
+from ...edsl.calls.functions import function
+from ...edsl.calls.intrinsics import (
+    atan,
+    clamp,
+    cross,
+    dot,
+    max,
+    normalize,
+    select,
+    smoothstep,
+    sqrt,
+)
+from ...edsl.calls.kernel import KernelSource
+from ...edsl.calls.shader import Shader, var
+from ...edsl.calls.threads import thread_position
 from ...edsl.lib.bvh import Bvh, nearest_on_triangle, visit_near
-from ...edsl.shader import Shader, var
-from ...edsl.structs import Struct
-from ...edsl.threads import thread_position
-from .spots import Point
+from ...edsl.types.basic_types import Float, Vec2, Vec3, Vec4
+from ...edsl.types.buffers import Buffer, Output
+from ...edsl.types.structs import Struct
+from .sample_points import Point
 
 
 class Patch(Struct):

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import math
 
-from ...edsl.basic_types import Bool, Float, Int, UInt, Vec3
-from ...edsl.buffers import Atomic, Buffer
-from ...edsl.intrinsics import (
+from ...edsl.calls.intrinsics import (
     cos,
     cross,
     dot,
@@ -19,12 +17,14 @@ from ...edsl.intrinsics import (
     sin,
     sqrt,
 )
-from ...edsl.kernel import KernelSource
+from ...edsl.calls.kernel import KernelSource
+from ...edsl.calls.shader import Shader, var
+from ...edsl.calls.threads import thread_position
 from ...edsl.lib.bvh import Bvh
-from ...edsl.shader import Shader, var
-from ...edsl.threads import thread_position
+from ...edsl.types.basic_types import Bool, Float, Int, UInt, Vec3
+from ...edsl.types.buffers import Atomic, Buffer
 from .mask_neighbours import FIXED_ONE, PERIOD
-from .spots import Point
+from .sample_points import Point
 
 PHASE_BITS = 4
 _GOLDEN = (3 - 5**0.5) / 2

@@ -1,4 +1,4 @@
-"""From high-poly parts to a low-poly one: finding each sample's spot, shading it, and resolving.
+"""From high-poly parts to a low-poly one: finding each sample's point, shading it, and resolving.
 
 The samples of a texel may land on different parts, so each part's material runs in a pass of its
 own, and adds to sums that the last pass turns into maps. Directions are summed in world space.
@@ -10,26 +10,26 @@ from collections.abc import Mapping
 from itertools import accumulate
 from typing import Any
 
-from ...edsl.basic_types import Bool, Float, Int, Vec2, Vec3
-from ...edsl.body import Body
-from ...edsl.buffers import Buffer, Output
-from ...edsl.functions import function
-from ...edsl.inputs import bind, uniform
-from ...edsl.intrinsics import cross, dot, length, max, normalize
-from ...edsl.kernel import KernelSource, trace_kernel
+from ...edsl.calls.functions import function
+from ...edsl.calls.intrinsics import cross, dot, length, max, normalize
+from ...edsl.calls.kernel import KernelSource, trace_kernel
+from ...edsl.calls.material import Material
+from ...edsl.calls.shader import Shader, var
+from ...edsl.calls.threads import thread_position
 from ...edsl.lib.bvh import Bvh
-from ...edsl.material import Material
-from ...edsl.matrices import Mat3
-from ...edsl.pbr import PBR
 from ...edsl.program import Program
-from ...edsl.shader import Shader, var
-from ...edsl.threads import thread_position
-from ...edsl.value import leaves
+from ...edsl.tracer.body import Body
+from ...edsl.tracer.inputs import bind, uniform
+from ...edsl.types.basic_types import Bool, Float, Int, Vec2, Vec3
+from ...edsl.types.buffers import Buffer, Output
+from ...edsl.types.matrices import Mat3
+from ...edsl.types.pbr import PBR
+from ...edsl.types.value import leaves
 from .interpolate import Placement, Triangle, blend, surface_at, weights_near
 from .keys import BLOCK
 from .report import MISSED, count
+from .sample_points import SamplePoint, find_sample_point
 from .shade import DIRECTIONS, Variant, channels_at, filtered_means, find_triangle, write_texel
-from .spots import Spot, find_spot
 
 SUMS, SUMS_LENGTH = "bake:sums", "bake:sums length"
 # The sums have a layer for each number here. All but directions are summed less their defaults, so
@@ -44,23 +44,27 @@ _MOST_BACK_FACES = 8
 
 @KernelSource
 def project(
-    sh: Shader, tree: Bvh, directions: Buffer[Mat3], reach: Float, found: Output[Spot]
+    sh: Shader, tree: Bvh, directions: Buffer[Mat3], reach: Float, found: Output[SamplePoint]
 ) -> None:
-    """The outermost front face along a ray, or else the spot itself, numbered after the tree's."""
-    find_spot(sh)
-    placement, weights = uniform("bake:placement", Placement), sh.spot.weights
+    """The outermost front face along a ray, or else the point itself, numbered after the tree's."""
+    find_sample_point(sh)
+    placement, weights = uniform("bake:placement", Placement), sh.sample_point.weights
     sh.up = normalize(Vec3(1 - weights.x - weights.y, weights) @ directions[sh.index])
     sh.position = placement.linear @ blend(sh.triangle, "position", weights) + placement.translation
     sh.nudge = max(max(abs(sh.position)), reach) * 2.0**-19
     sh.above = var(reach)
-    sh.result = var(sh.spot.replace(number=sh.spot.number + uniform("high triangles", Int)))
+    sh.result = var(
+        sh.sample_point.replace(number=sh.sample_point.number + uniform("high triangles", Int))
+    )
     with sh.for_(_MOST_BACK_FACES):
         sh.hit = tree.cast(sh.position + sh.up * sh.above, -sh.up, sh.above + reach)
         with sh.if_(~sh.hit.found):
             sh.break_()
         with sh.if_(dot(sh.hit.normal, sh.up) > 0):
             offset = sh.above - sh.hit.distance
-            sh.result = Spot(sh.hit.triangle + 1, sh.hit.weights, sh.spot.spacing, offset)
+            sh.result = SamplePoint(
+                sh.hit.triangle + 1, sh.hit.weights, sh.sample_point.spacing, offset
+            )
             sh.break_()
         sh.above -= sh.hit.distance + sh.nudge
     found[thread_position().x] = sh.result
@@ -89,16 +93,16 @@ def _add(name: str, value: Any) -> None:
         sums[place] += number
 
 
-def _shade_spots(sh: Shader, material: Material, fixed: Mapping[str, Any]) -> None:
-    find_spot(sh)
+def _shade_sample_points(sh: Shader, material: Material, fixed: Mapping[str, Any]) -> None:
+    find_sample_point(sh)
     placement, step = uniform("bake:placement", Placement), uniform("bake:step", Float)
-    sh.flat = laid_flat(sh.triangle, placement.linear, sh.spot.spacing)
-    sh.s = surface_at(sh.flat, sh.index, sh.spot.weights, placement, step)
+    sh.flat = laid_flat(sh.triangle, placement.linear, sh.sample_point.spacing)
+    sh.s = surface_at(sh.flat, sh.index, sh.sample_point.weights, placement, step)
     sh.all_finite = var(True)
     channels = channels_at(sh, sh.s, material, fixed)
     for name in channels:
         uniform(_SETS + name, Bool, True)
-    channels["height"] = channels.get("height", 0.0) + sh.spot.offset
+    channels["height"] = channels.get("height", 0.0) + sh.sample_point.offset
     for name in DIRECTIONS:
         direction = channels.pop(name, PBR._defaults[name])
         _add(name, sh.s.to_world(Vec3(direction, 0) if type(direction) is Vec2 else direction))
@@ -108,20 +112,20 @@ def _shade_spots(sh: Shader, material: Material, fixed: Mapping[str, Any]) -> No
     _add("missed", Float(uniform("bake:is fallback", Bool)))
 
 
-def spots_program(material: Material, fixed: Mapping[str, Any], target: str) -> Program:
-    """The pass that adds a material's channels at "bake:spots" to the sums."""
+def sample_points_program(material: Material, fixed: Mapping[str, Any], target: str) -> Program:
+    """The pass that adds a material's channels at "bake:sample points" to the sums."""
 
     def fill(body: Body) -> None:
-        _shade_spots(Shader(body), material, fixed)
+        _shade_sample_points(Shader(body), material, fixed)
 
     def trace() -> Program:
-        return trace_kernel(f"spots_{material.name}", target, (BLOCK**2, 1, 1), fill)
+        return trace_kernel(f"sample_points_{material.name}", target, (BLOCK**2, 1, 1), fill)
 
-    return material.cached((target, "spots"), fixed, trace)
+    return material.cached((target, "sample_points"), fixed, trace)
 
 
 def channels_of(program: Program) -> set[str]:
-    """Those that the material of a `spots_program` sets."""
+    """Those that the material of a `sample_points_program` sets."""
     names = (parameter.name for parameter in program.parameters)
     return {name.removeprefix(_SETS) for name in names if name.startswith(_SETS)}
 

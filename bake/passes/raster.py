@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from ...edsl.basic_types import Float, Int, IVec2, UInt, Vec2, Vec3
-from ...edsl.buffers import Atomic, Buffer
-from ...edsl.functions import function
-from ...edsl.intrinsics import ceil, clamp, floor, max, min
-from ...edsl.kernel import KernelSource
-from ...edsl.shader import Shader, var
-from ...edsl.structs import Struct
-from ...edsl.threads import thread_position
+from ...edsl.calls.functions import function
+from ...edsl.calls.intrinsics import ceil, clamp, floor, max, min
+from ...edsl.calls.kernel import KernelSource
+from ...edsl.calls.shader import Shader, var
+from ...edsl.calls.threads import thread_position
+from ...edsl.types.basic_types import Float, Int, IVec2, UInt, Vec2, Vec3
+from ...edsl.types.buffers import Atomic, Buffer
+from ...edsl.types.structs import Struct
 from .keys import INDEX_BITS, INSIDE
 
 # Past a texel's half diagonal, so that an island thinner than a texel still gets one.

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ...edsl.basic_types import Float, Int, IVec2, UInt
-from ...edsl.buffers import Atomic, Output
-from ...edsl.inputs import bind, uniform
-from ...edsl.intrinsics import all, float_to_bits, max, select
-from ...edsl.pbr import PBR
-from ...edsl.shader import Shader
-from ...edsl.value import leaves
+from ...edsl.calls.intrinsics import all, float_to_bits, max, select
+from ...edsl.calls.shader import Shader
+from ...edsl.tracer.inputs import bind, uniform
+from ...edsl.types.basic_types import Float, Int, IVec2, UInt
+from ...edsl.types.buffers import Atomic, Output
+from ...edsl.types.pbr import PBR
+from ...edsl.types.value import leaves
 from ..maps import DEFAULTS, NORMALS
 from .encode import UNBOUNDED
 

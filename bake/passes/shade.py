@@ -6,21 +6,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ...edsl.basic_types import Float, Int, IVec2, UInt, Vec2
-from ...edsl.body import Body, active
-from ...edsl.buffers import Buffer
-from ...edsl.functions import function
-from ...edsl.inputs import bind, uniform
-from ...edsl.intrinsics import all, is_finite, length, max, normalize, saturate, select, sqrt
-from ...edsl.kernel import trace_kernel
+from ...edsl.calls.functions import function
+from ...edsl.calls.intrinsics import all, is_finite, length, max, normalize, saturate, select, sqrt
+from ...edsl.calls.kernel import trace_kernel
+from ...edsl.calls.material import Material
+from ...edsl.calls.shader import Shader, var
 from ...edsl.lib.lattice import counting
 from ...edsl.masks import supply_masks
-from ...edsl.material import Material
-from ...edsl.pbr import PBR
 from ...edsl.program import Program
-from ...edsl.shader import Shader, var
-from ...edsl.structs import Struct
-from ...edsl.surface import Surface
+from ...edsl.tracer.body import Body, active
+from ...edsl.tracer.inputs import bind, uniform
+from ...edsl.types.basic_types import Float, Int, IVec2, UInt, Vec2
+from ...edsl.types.buffers import Buffer
+from ...edsl.types.pbr import PBR
+from ...edsl.types.structs import Struct
+from ...edsl.types.surface import Surface
 from ..maps import DEFAULTS, NORMALS
 from .encode import HEIGHT_MAP, MAP_PREFIX, UNBOUNDED, map_annotation, store_maps
 from .interpolate import Placement, Triangle, surface_at, weights_near

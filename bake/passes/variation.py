@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...edsl.basic_types import BVec4, Int, UInt
-from ...edsl.buffers import Atomic
-from ...edsl.inputs import bind
-from ...edsl.intrinsics import all, any
-from ...edsl.kernel import KernelSource
-from ...edsl.shader import Shader, var
-from ...edsl.threads import thread_position
+from ...edsl.calls.intrinsics import all, any
+from ...edsl.calls.kernel import KernelSource
+from ...edsl.calls.shader import Shader, var
+from ...edsl.calls.threads import thread_position
+from ...edsl.tracer.inputs import bind
+from ...edsl.types.basic_types import BVec4, Int, UInt
+from ...edsl.types.buffers import Atomic
 from ..maps import MAPS
 from .encode import MAP_PREFIX, map_annotation
 

@@ -11,8 +11,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...bake.files import check_writable
 from ...edsl.errors import ShadeloomError
+from ...files.writing import check_writable
 
 REPORT, SHEET, PICTURES, STATE = "report.json", "index.html", "thumbnails", ".shadeloom"
 

@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ...bake.files import distinct_names
 from ...bake.shapes import SHAPES
+from ...files.writing import distinct_names
 from ...loading.failures import suggest
 from ..options import MODEL_SUFFIXES, UsageError
 from .folder import STATE

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from ...bake.files import write_file
+from ...files.writing import write_file
 from .bake_options import bake_parser
 from .folder import Job
 

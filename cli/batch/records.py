@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-from ...bake.files import write_file
+from ...files.writing import write_file
 from ...loading.presets import preset_files
 from ...loading.resolve import split_spec
 from ..report import installed_version

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ...bake.files import write_files
+from ...files.writing import write_files
 from ..report import installed_version
 from .folder import REPORT, SHEET, Job
 from .pictures import picture_of

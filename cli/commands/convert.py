@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ...bake.files import check_writable
+    from ...files.writing import check_writable
     from ..console import say, silenced
 
     source, output = read_path(arguments.file), read_path(arguments.output)

@@ -14,7 +14,6 @@ REQUIRED = ("shadeloom", "numpy", "wgpu", "pygltflib", "pillow", "isal")
 EXTRAS = {
     "bpy": ("blender", ".blend input"),
     "cuda-bindings": ("cuda", "--backend cuda"),
-    "xatlas": ("unwrap", "better UVs for meshes without sound ones"),
     "OpenImageIO": ("formats", "EXR, JPEG and WebP output, which bpy also gives"),
     "distributed": ("cluster", "batch --scheduler"),
 }

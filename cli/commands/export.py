@@ -51,7 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ...bake.files import write_file
+    from ...files.writing import write_file
     from ...loading.resolve import load
     from ...runtime.bundles.container import zipped
     from ...runtime.bundles.writing import bundle_files
@@ -74,7 +74,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
     """Replaces an earlier export. Files that were not part of that are left alone."""
-    from ...bake.files import write_files
+    from ...files.writing import write_files
     from ...runtime.bundles.container import listed_files
 
     old = listed_files(folder)

@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from ... import preview
-    from ...bake.files import check_writable, write_file
+    from ...files.writing import check_writable, write_file
     from ...loading.resolve import load_material, split_spec
     from ...loading.values import parse_size
     from ...preview.renderer import check_samples, checked_size

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ..basic_types import Color, Float, Vec3
-from ..functions import function
-from ..intrinsics import fract, max, min, mix, saturate, select
-from ..shader import Shader
+from ..calls.functions import function
+from ..calls.intrinsics import fract, max, min, mix, saturate, select
+from ..calls.shader import Shader
+from ..types.basic_types import Color, Float, Vec3
 from .color import hsl_to_rgb, hsv_to_rgb, rgb_to_hsl, rgb_to_hsv
 from .lattice import check_choice
 

@@ -7,9 +7,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..basic_types import Float, Vec3
-from ..functions import function
-from ..intrinsics import (
+from ..calls.functions import function
+from ..calls.intrinsics import (
     bits_to_float,
     clamp,
     float_to_bits,
@@ -24,7 +23,8 @@ from ..intrinsics import (
     sqrt,
     trunc,
 )
-from ..shader import Shader
+from ..calls.shader import Shader
+from ..types.basic_types import Float, Vec3
 from .lattice import check_choice
 
 Number = Float | Vec3

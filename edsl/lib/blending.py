@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ..basic_types import Color, Float, Vec3
-from ..functions import function
-from ..intrinsics import max, min, mix, saturate, select
+from ..calls.functions import function
+from ..calls.intrinsics import max, min, mix, saturate, select
+from ..types.basic_types import Color, Float, Vec3
 from .adjustments import separate_color
 from .color import hsv_to_rgb
 from .lattice import check_choice

@@ -7,13 +7,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..basic_types import Color, Float, Vec2, Vec3
-from ..functions import function
-from ..intrinsics import cross, dot, max, min, mix, normalize, pi, saturate, select
-from ..matrices import Mat3
-from ..pbr import PBR
-from ..shader import Shader
-from ..structs import Struct
+from ..calls.functions import function
+from ..calls.intrinsics import cross, dot, max, min, mix, normalize, pi, saturate, select
+from ..calls.shader import Shader
+from ..types.basic_types import Color, Float, Vec2, Vec3
+from ..types.matrices import Mat3
+from ..types.pbr import PBR
+from ..types.structs import Struct
 from .microfacets import charlie, ggx, schlick
 
 Features = frozenset[str]

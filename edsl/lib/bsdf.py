@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from ..basic_types import Color, Float, Vec3
-from ..intrinsics import exp, max, min, mix, normalize, saturate, sqrt
+from ..calls.intrinsics import exp, max, min, mix, normalize, saturate, sqrt
+from ..types.basic_types import Color, Float, Vec3
 
 
 @dataclass(frozen=True, eq=False)

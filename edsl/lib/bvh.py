@@ -11,13 +11,23 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ..arrays import Array
-from ..basic_types import Bool, Float, Int, UVec4, Vec2, Vec3
-from ..buffers import Buffer
-from ..functions import function
-from ..intrinsics import bits_to_float, cross, dot, max, min, normalize, saturate, select, sqrt
-from ..shader import Shader, scratch, var
-from ..structs import Struct
+from ..calls.functions import function
+from ..calls.intrinsics import (
+    bits_to_float,
+    cross,
+    dot,
+    max,
+    min,
+    normalize,
+    saturate,
+    select,
+    sqrt,
+)
+from ..calls.shader import Shader, scratch, var
+from ..types.arrays import Array
+from ..types.basic_types import Bool, Float, Int, UVec4, Vec2, Vec3
+from ..types.buffers import Buffer
+from ..types.structs import Struct
 
 ROOT = 1
 LEAF_BITS = 4

@@ -10,15 +10,15 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from ..basic_types import Color, Float, Vec3
-from ..body import active
-from ..conversion import unify
+from ..calls.functions import function
+from ..calls.intrinsics import dot, fract, max, min, mix, saturate, select, sign, smoothstep
+from ..calls.shader import Shader
 from ..errors import TypeMismatch
-from ..functions import function
-from ..intrinsics import dot, fract, max, min, mix, saturate, select, sign, smoothstep
-from ..matrices import Mat3
-from ..shader import Shader
-from ..value import coerce
+from ..tracer.body import active
+from ..types.basic_types import Color, Float, Vec3
+from ..types.conversion import unify
+from ..types.matrices import Mat3
+from ..types.value import coerce
 
 __all__ = [
     "adjust",

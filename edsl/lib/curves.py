@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..basic_types import Color, Float, Int, Vec3, Vec4
+from ..calls.functions import function
+from ..calls.intrinsics import clamp, floor, mix, saturate
+from ..calls.shader import Shader
 from ..errors import TypeMismatch
-from ..functions import function
-from ..intrinsics import clamp, floor, mix, saturate
-from ..shader import Shader
+from ..types.basic_types import Color, Float, Int, Vec3, Vec4
 from .lookup import Lookup
 
 

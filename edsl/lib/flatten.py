@@ -5,11 +5,23 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ..basic_types import Color, Float, Vec2, Vec3
-from ..body import active
-from ..intrinsics import cos, dot, max, min, mix, normalize, saturate, select, sin, smoothstep, tau
-from ..pbr import PBR
-from ..surface import Surface
+from ..calls.intrinsics import (
+    cos,
+    dot,
+    max,
+    min,
+    mix,
+    normalize,
+    saturate,
+    select,
+    sin,
+    smoothstep,
+    tau,
+)
+from ..tracer.body import active
+from ..types.basic_types import Color, Float, Vec2, Vec3
+from ..types.pbr import PBR
+from ..types.surface import Surface
 from .bsdf import BSDF, Lobe, reflectance
 from .geometry import radial_tangent
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
-from ..basic_types import Float, Vec2, Vec3
-from ..functions import function
-from ..intrinsics import (
+from ..calls.functions import function
+from ..calls.intrinsics import (
     atan2,
     cos,
     dot,
@@ -22,9 +21,10 @@ from ..intrinsics import (
     sin,
     tau,
 )
-from ..numeric import Vector
-from ..shader import Shader, var
-from ..value import coerce
+from ..calls.shader import Shader, var
+from ..types.basic_types import Float, Vec2, Vec3
+from ..types.numeric import Vector
+from ..types.value import coerce
 from . import hashes
 from .lattice import as_floats, as_point, converted, counting, joined, neighbours
 

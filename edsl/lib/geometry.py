@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..basic_types import Float, Vec2, Vec3
-from ..functions import function
-from ..intrinsics import cross, dot, length, normalize, select, sign
-from ..matrices import Mat3, Mat4
-from ..shader import Shader
-from ..surface import Surface
+from ..calls.functions import function
+from ..calls.intrinsics import cross, dot, length, normalize, select, sign
+from ..calls.shader import Shader
+from ..types.basic_types import Float, Vec2, Vec3
+from ..types.matrices import Mat3, Mat4
+from ..types.surface import Surface
 
 _ALIGNED = 0.01  # the slant up to which a UV map counts as running the way the baked one does
 

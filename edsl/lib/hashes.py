@@ -9,14 +9,14 @@ from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
 
-from ..basic_types import Color, Float, UInt, Vec2, Vec3, Vec4
-from ..conversion import lift
+from ..calls.functions import function
+from ..calls.intrinsics import float_to_bits
+from ..calls.shader import Shader
 from ..errors import TypeMismatch
-from ..functions import function
-from ..intrinsics import float_to_bits
-from ..numeric import Numeric, Vector
-from ..shader import Shader
-from ..value import describe
+from ..types.basic_types import Color, Float, UInt, Vec2, Vec3, Vec4
+from ..types.conversion import lift
+from ..types.numeric import Numeric, Vector
+from ..types.value import describe
 from .lattice import converted, joined, known, parts
 
 __all__ = ["lookup3", "pcg", "to_color", "to_float", "to_vec2", "to_vec3", "to_vec4"]

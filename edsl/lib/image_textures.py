@@ -4,11 +4,22 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..basic_types import Color, Float, Vec2, Vec3, Vec4
-from ..functions import function
-from ..images import Image
-from ..intrinsics import acos, atan2, floor, length, normalize, pi, saturate, select, sqrt, tau
-from ..shader import Shader, var
+from ..calls.functions import function
+from ..calls.intrinsics import (
+    acos,
+    atan2,
+    floor,
+    length,
+    normalize,
+    pi,
+    saturate,
+    select,
+    sqrt,
+    tau,
+)
+from ..calls.shader import Shader, var
+from ..types.basic_types import Color, Float, Vec2, Vec3, Vec4
+from ..types.images import Image
 from .color import srgb_to_linear
 
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Generic, TypeVar, get_args
 
-from ..basic_types import Float
-from ..body import active
-from ..conversion import lift
+from ..calls.intrinsics import floor, max, select
+from ..calls.shader import Shader, var
 from ..errors import TypeMismatch
-from ..intrinsics import floor, max, select
-from ..numeric import Numeric, Vector, numeric_type
-from ..shader import Shader, var
-from ..value import Value, coerce, describe
+from ..tracer.body import active
+from ..types.basic_types import Float
+from ..types.conversion import lift
+from ..types.numeric import Numeric, Vector, numeric_type
+from ..types.value import Value, coerce, describe
 
 T = TypeVar("T")
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ..basic_types import Float
-from ..functions import function
-from ..intrinsics import max, mix, saturate, smoothstep
-from ..pbr import PBR
-from ..shader import Shader
+from ..calls.functions import function
+from ..calls.intrinsics import max, mix, saturate, smoothstep
+from ..calls.shader import Shader
+from ..types.basic_types import Float
+from ..types.pbr import PBR
 from .sdf import smooth_min
 
 

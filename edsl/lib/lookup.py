@@ -8,14 +8,14 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from ..arrays import constant
-from ..basic_types import Int, IVec2, Vec4
-from ..body import active
-from ..buffers import Buffer
+from ..calls.intrinsics import clamp
 from ..errors import TypeMismatch
-from ..images import Image
-from ..intrinsics import clamp
-from ..packing import Half, Unorm8, Unorm16
+from ..tracer.body import active
+from ..types.arrays import constant
+from ..types.basic_types import Int, IVec2, Vec4
+from ..types.buffers import Buffer
+from ..types.images import Image
+from ..types.packing import Half, Unorm8, Unorm16
 
 _ROW = struct.Struct("<4f")
 

@@ -5,9 +5,8 @@
 
 from __future__ import annotations
 
-from ..basic_types import Float, Vec2, Vec3
-from ..functions import function
-from ..intrinsics import (
+from ..calls.functions import function
+from ..calls.intrinsics import (
     cos,
     dot,
     exp,
@@ -24,7 +23,8 @@ from ..intrinsics import (
     sqrt,
     tau,
 )
-from ..shader import Shader
+from ..calls.shader import Shader
+from ..types.basic_types import Float, Vec2, Vec3
 
 # Conty and Kulla's fit of the sheen's shadowing, when fully rough and when smooth.
 _SHEEN_FIT = (

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
-from ..basic_types import Color, Float, Int, Vec2
-from ..functions import function
-from ..intrinsics import ceil, clamp, max, min, mix, saturate, select
-from ..numeric import Numeric
-from ..shader import Shader, var
-from ..structs import Struct
+from ..calls.functions import function
+from ..calls.intrinsics import ceil, clamp, max, min, mix, saturate, select
+from ..calls.shader import Shader, var
+from ..types.basic_types import Color, Float, Int, Vec2
+from ..types.numeric import Numeric
+from ..types.structs import Struct
 from .hashes import to_float
 from .lattice import (
     NEWEST_BLENDER,

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..basic_types import Color, Float, Vec3
-from ..body import active
-from ..conversion import lift
-from ..functions import function
-from ..intrinsics import all, dot, is_finite, max, mix, normalize, saturate, select
-from ..matrices import Mat4
-from ..shader import Shader, var
-from ..surface import Surface
+from ..calls.functions import function
+from ..calls.intrinsics import all, dot, is_finite, max, mix, normalize, saturate, select
+from ..calls.shader import Shader, var
+from ..tracer.body import active
+from ..types.basic_types import Color, Float, Vec3
+from ..types.conversion import lift
+from ..types.matrices import Mat4
+from ..types.surface import Surface
 from .geometry import normal_to_world, uv_frame
 from .lattice import counting
 from .probes import probed, probes_for

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from ..basic_types import Float, Int, IVec2, Vec2, Vec3
-from ..functions import function
-from ..intrinsics import dot, floor, fract, length, max, min, mix, select, smoothstep, sqrt
-from ..shader import Shader
-from ..structs import Struct
+from ..calls.functions import function
+from ..calls.intrinsics import dot, floor, fract, length, max, min, mix, select, smoothstep, sqrt
+from ..calls.shader import Shader
+from ..types.basic_types import Float, Int, IVec2, Vec2, Vec3
+from ..types.structs import Struct
 
 __all__ = ["Cell", "Thread", "bricks", "checker", "dots", "hexagons", "squares", "stripes", "weave"]
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from itertools import product
 from typing import Any
 
-from ..arrays import Array
-from ..basic_types import Float, IVec3, UInt
-from ..body import active
-from ..functions import function
-from ..intrinsics import bits_to_float, float_to_bits, floor, select, trunc
-from ..numeric import Numeric
-from ..shader import Shader, var
+from ..calls.functions import function
+from ..calls.intrinsics import bits_to_float, float_to_bits, floor, select, trunc
+from ..calls.shader import Shader, var
 from ..targets import cuda_warp
+from ..tracer.body import active
+from ..types.arrays import Array
+from ..types.basic_types import Float, IVec3, UInt
+from ..types.numeric import Numeric
 from .hashes import lookup3, stir_words
 from .lattice import converted, fitted, joined, parts, wrapped
 

@@ -5,12 +5,12 @@ With a wide filter the choice shows, since a difference also shifts the bump tow
 
 from __future__ import annotations
 
-from ..basic_types import Float, Int, Vec2, Vec3
-from ..functions import function
-from ..intrinsics import cross, dot, length, max, normalize, select
-from ..shader import Shader
-from ..structs import Struct
-from ..surface import Step, Surface
+from ..calls.functions import function
+from ..calls.intrinsics import cross, dot, length, max, normalize, select
+from ..calls.shader import Shader
+from ..types.basic_types import Float, Int, Vec2, Vec3
+from ..types.structs import Struct
+from ..types.surface import Step, Surface
 
 
 class Probes(Struct):

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ..basic_types import Float, Vec2, Vec3
-from ..body import active
-from ..functions import function
-from ..images import Image
-from ..intrinsics import dot, max, mix, normalize, select
-from ..shader import Shader
+from ..calls.functions import function
+from ..calls.intrinsics import dot, max, mix, normalize, select
+from ..calls.shader import Shader
+from ..tracer.body import active
+from ..types.basic_types import Float, Vec2, Vec3
+from ..types.images import Image
 from .sides import Side, box, heading
 
 __all__ = ["Side", "box", "heading", "triplanar", "triplanar_normal", "triplanar_weights"]

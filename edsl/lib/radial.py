@@ -8,9 +8,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..basic_types import Bool, Float, Vec2, Vec3
-from ..functions import function
-from ..intrinsics import (
+from ..calls.functions import function
+from ..calls.intrinsics import (
     atan,
     atan2,
     cos,
@@ -29,8 +28,9 @@ from ..intrinsics import (
     tan,
     tau,
 )
-from ..shader import Shader, var
-from ..structs import Struct
+from ..calls.shader import Shader, var
+from ..types.basic_types import Bool, Float, Vec2, Vec3
+from ..types.structs import Struct
 
 
 class RadialTiling(Struct):

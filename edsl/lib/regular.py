@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Literal, NamedTuple
 
-from ..basic_types import Color, Float, Int, IVec3, UInt, Vec2, Vec3
-from ..errors import TypeMismatch
-from ..functions import function
-from ..intrinsics import (
+from ..calls.functions import function
+from ..calls.intrinsics import (
     atan2,
     clamp,
     cos,
@@ -23,8 +21,10 @@ from ..intrinsics import (
     tau,
     trunc,
 )
-from ..shader import Shader, var
-from ..value import coerce, describe
+from ..calls.shader import Shader, var
+from ..errors import TypeMismatch
+from ..types.basic_types import Color, Float, Int, IVec3, UInt, Vec2, Vec3
+from ..types.value import coerce, describe
 from .lattice import NEWEST_BLENDER, as_floats, as_point, check_choice, known
 from .noise import Octaves, fbm, is_whole
 

@@ -9,11 +9,8 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
-from ..arrays import Array
-from ..basic_types import Float, Int, Vec2, Vec3
-from ..errors import TypeMismatch
-from ..functions import function
-from ..intrinsics import (
+from ..calls.functions import function
+from ..calls.intrinsics import (
     atan2,
     cos,
     dot,
@@ -29,7 +26,10 @@ from ..intrinsics import (
     sin,
     smoothstep,
 )
-from ..shader import Shader, var
+from ..calls.shader import Shader, var
+from ..errors import TypeMismatch
+from ..types.arrays import Array
+from ..types.basic_types import Float, Int, Vec2, Vec3
 
 __all__ = [
     "box",

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from ..basic_types import Float, Int, Vec2, Vec3
-from ..functions import function
-from ..intrinsics import any, cross, dot, length, max, min, normalize, select
-from ..shader import Shader
-from ..structs import Struct
-from ..surface import Surface
+from ..calls.functions import function
+from ..calls.intrinsics import any, cross, dot, length, max, min, normalize, select
+from ..calls.shader import Shader
+from ..types.basic_types import Float, Int, Vec2, Vec3
+from ..types.structs import Struct
+from ..types.surface import Surface
 
 # A flat face at 45 degrees would otherwise flicker between two sides.
 _PREFERENCE = (1.0, 1.007, 1.013)

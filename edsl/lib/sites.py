@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from ..basic_types import Color, Float, IVec3
-from ..functions import function
-from ..intrinsics import all, any, floor, max, min, mix, saturate, select, sqrt
-from ..numeric import Numeric
-from ..shader import Shader, var
+from ..calls.functions import function
+from ..calls.intrinsics import all, any, floor, max, min, mix, saturate, select, sqrt
+from ..calls.shader import Shader, var
+from ..types.basic_types import Color, Float, IVec3
+from ..types.numeric import Numeric
 from . import hashes
 from .lattice import converted, inner, joined, neighbours, parts, wrapped
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..basic_types import Color, Float, Vec3
-from ..intrinsics import dot
+from ..calls.intrinsics import dot
+from ..types.basic_types import Color, Float, Vec3
 from .lattice import NEWEST_BLENDER
 from .spectrum import luminances
 

@@ -7,12 +7,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..arrays import constant
-from ..basic_types import Color, Float, Int, Vec3
-from ..functions import function
-from ..intrinsics import clamp, dot, max, mix, select, trunc
-from ..matrices import Mat3
-from ..shader import Shader, var
+from ..calls.functions import function
+from ..calls.intrinsics import clamp, dot, max, mix, select, trunc
+from ..calls.shader import Shader, var
+from ..types.arrays import constant
+from ..types.basic_types import Color, Float, Int, Vec3
+from ..types.matrices import Mat3
 from .lattice import NEWEST_BLENDER
 
 NEW_WHITE_SINCE = (5, 0)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ..basic_types import Float, Vec3
-from ..functions import function
-from ..intrinsics import cos, cross, dot, length, normalize, select, sin
-from ..matrices import Mat3, Mat4
-from ..shader import Shader
+from ..calls.functions import function
+from ..calls.intrinsics import cos, cross, dot, length, normalize, select, sin
+from ..calls.shader import Shader
+from ..types.basic_types import Float, Vec3
+from ..types.matrices import Mat3, Mat4
 from .lattice import check_choice
 
 _MAPPINGS = ("point", "texture", "vector", "normal")

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from ..basic_types import Color, Float
-from ..functions import function
-from ..intrinsics import clamp, min, mix, saturate, select
-from ..numeric import Numeric
-from ..shader import Shader, var
-from ..structs import Struct
+from ..calls.functions import function
+from ..calls.intrinsics import clamp, min, mix, saturate, select
+from ..calls.shader import Shader, var
+from ..types.basic_types import Color, Float
+from ..types.numeric import Numeric
+from ..types.structs import Struct
 from . import sites
 from .lattice import NEWEST_BLENDER, as_floats, check_choice, fitted, in_cells, joined, known
 from .noise import MOST_DETAIL, octaves

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..basic_types import Color, Float
+from ..types.basic_types import Color, Float
 from . import hashes
 from .lattice import Lazy, as_point
 

@@ -6,22 +6,23 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from .. import inputs, masks
-from ..basic_types import Bool, Float, Vec3, Vec4
-from ..body import Body, active
-from ..buffers import Resource
-from ..definitions import Definition
+from .. import masks
+from ..calls.material import Material
 from ..errors import Unsupported
-from ..material import Material
-from ..names import Names
-from ..pbr import PBR
-from ..surface import Step, Surface, presence_parameter, stepped
 from ..targets.base import Target
 from ..targets.cuda import CUDA
 from ..targets.forms import ATOM, Expression, arguments
 from ..targets.wgsl import WGSL
-from ..trace import Trace
-from ..value import V, Value, is_concrete
+from ..tracer import inputs
+from ..tracer.body import Body, active
+from ..tracer.definitions import Definition
+from ..tracer.names import Names
+from ..tracer.trace import Trace
+from ..types.basic_types import Bool, Float, Vec3, Vec4
+from ..types.buffers import Resource
+from ..types.pbr import PBR
+from ..types.surface import Step, Surface, presence_parameter, stepped
+from ..types.value import V, Value, is_concrete
 from .library import (
     IMPORTED,
     PREFIX,

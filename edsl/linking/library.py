@@ -21,13 +21,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from ..basic_types import Int
-from ..matrices import Mat3
-from ..packing import from_leaves
 from ..program import Binding, Parameter
-from ..structs import Struct
-from ..surface import Step, Surface
-from ..value import Value, leaves
+from ..types.basic_types import Int
+from ..types.matrices import Mat3
+from ..types.packing import from_leaves
+from ..types.structs import Struct
+from ..types.surface import Step, Surface
+from ..types.value import Value, leaves
 
 PREFIX = "lib__"  # No traced name has a doubled underscore.
 IMPORTED = "in__"

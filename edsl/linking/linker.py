@@ -7,22 +7,23 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from .. import inputs, masks
-from ..basic_types import Float, Int, UInt, Vec4
-from ..body import active
-from ..buffers import Buffer
-from ..definitions import Definition, define
+from .. import masks
+from ..calls.material import Material
 from ..errors import Unsupported
-from ..images import Image
-from ..material import Material
-from ..pbr import PBR
 from ..program import Binding, Program
-from ..rebuilding import BUILT_IN, control_of, kind_of, with_signature
-from ..signature import ABSENT, Control, Slot
-from ..surface import Step, Surface
 from ..targets.forms import ATOM
 from ..targets.glue import GLUES
-from ..value import Value, is_concrete, leaves
+from ..tracer import inputs
+from ..tracer.body import active
+from ..tracer.definitions import Definition, define
+from ..tracer.signature import ABSENT, Control, Slot
+from ..types.basic_types import Float, Int, UInt, Vec4
+from ..types.buffers import Buffer
+from ..types.images import Image
+from ..types.pbr import PBR
+from ..types.rebuilding import BUILT_IN, control_of, kind_of, with_signature
+from ..types.surface import Step, Surface
+from ..types.value import Value, is_concrete, leaves
 from .library import (
     IMPORTED,
     PREFIX,

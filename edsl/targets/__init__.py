@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ..errors import ShadeloomError
 
 if TYPE_CHECKING:
-    from ..trace import Trace
+    from ..tracer.trace import Trace
     from .base import Target
 
 NAMES = ("wgsl", "osl", "cuda")

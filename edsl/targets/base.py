@@ -7,21 +7,21 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from ..arrays import Array, contents
-from ..body import INDENT, SPILL_LENGTH, Body, Line
-from ..definitions import Argument
 from ..errors import TypeMismatch, Unsupported
-from ..folding import shortest
-from ..names import Names, identifier
-from ..numeric import Numeric, Scalar, Vector
-from ..structs import Struct
-from ..value import Value, leaves
+from ..tracer.body import INDENT, SPILL_LENGTH, Body, Line
+from ..tracer.definitions import Argument
+from ..tracer.folding import shortest
+from ..tracer.names import Names, identifier
+from ..types.arrays import Array, contents
+from ..types.numeric import Numeric, Scalar, Vector
+from ..types.structs import Struct
+from ..types.value import Value, leaves
 from .forms import ATOM, SUM, UNARY, Expression, Form, arguments, operand
 
 if TYPE_CHECKING:
-    from ..material import Material
+    from ..calls.material import Material
     from ..program import Program
-    from ..trace import Trace
+    from ..tracer.trace import Trace
 
 
 class Target(ABC):

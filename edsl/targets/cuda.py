@@ -6,11 +6,11 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ..arrays import Array
-from ..body import INDENT, Body, Line
-from ..definitions import Argument
-from ..numeric import Numeric, Vector
-from ..value import Value
+from ..tracer.body import INDENT, Body, Line
+from ..tracer.definitions import Argument
+from ..types.arrays import Array
+from ..types.numeric import Numeric, Vector
+from ..types.value import Value
 from .base import Target
 from .forms import (
     ATOM,
@@ -27,7 +27,7 @@ from .forms import (
 from .reserved import C_LIBRARY, CUDA_WORDS
 
 if TYPE_CHECKING:
-    from ..trace import Trace
+    from ..tracer.trace import Trace
 
 _WITH_SUFFIX = (
     "acos asin atan atan2 ceil cos cosh exp exp2 floor log log2 pow sin sinh sqrt tan tanh trunc"

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..basic_types import Int, IVec4, UInt
-from ..body import active
+from ..tracer.body import active
+from ..types.basic_types import Int, IVec4, UInt
 
 _LOWEST_CELL = """\
 // The warp's lowest cell, and 1 if all its threads are here, within two cells along each axis.

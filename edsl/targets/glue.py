@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
-from ..definitions import Definition
+from ..tracer.definitions import Definition
 from .base import Target
 
 

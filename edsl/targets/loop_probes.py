@@ -10,8 +10,8 @@ import math
 import re
 from dataclasses import replace
 
-from ..location import Location
 from ..program import GRID_OFFSET, Binding, Layout, Program
+from ..tracer.location import Location
 
 STATUS = Binding("loops:status", Layout("UInt", "u32"), True, 1, GRID_OFFSET + 3)  # a spare word
 

@@ -9,12 +9,12 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..arrays import Array
-from ..body import INDENT, active
-from ..definitions import Argument
-from ..numeric import Numeric, Vector
-from ..structs import Struct
-from ..value import Value
+from ..tracer.body import INDENT, active
+from ..tracer.definitions import Argument
+from ..types.arrays import Array
+from ..types.numeric import Numeric, Vector
+from ..types.structs import Struct
+from ..types.value import Value
 from .base import Target
 from .forms import (
     ATOM,
@@ -33,9 +33,9 @@ from .osl_shader import ShaderWriter
 from .reserved import OSL_LIBRARY, OSL_WORDS
 
 if TYPE_CHECKING:
-    from ..material import Material
+    from ..calls.material import Material
     from ..program import Program
-    from ..trace import Trace
+    from ..tracer.trace import Trace
 
 _BY_COMPONENT = (
     "abs acos asin atan atan2 ceil cos cosh exp exp2 floor log log2 max min mix pow sin sinh sqrt "

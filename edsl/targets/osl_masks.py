@@ -6,11 +6,11 @@ import math
 from typing import Any
 
 from .. import masks
-from ..basic_types import Float, Int
-from ..body import active
-from ..functions import function
-from ..intrinsics import fract, max, sqrt
-from ..shader import Shader, var
+from ..calls.functions import function
+from ..calls.intrinsics import fract, max, sqrt
+from ..calls.shader import Shader, var
+from ..tracer.body import active
+from ..types.basic_types import Float, Int
 from .forms import ATOM, call
 
 _GOLDEN = 0.618034

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ..basic_types import Bool, Float, Int, UInt
-from ..primitives import named, primitive
-from ..safe import choose
+from ..tracer.primitives import named, primitive
+from ..tracer.safe import choose
+from ..types.basic_types import Bool, Float, Int, UInt
 
 _SIGN = -(2**31)
 

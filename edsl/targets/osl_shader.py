@@ -10,19 +10,19 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from ..basic_types import Bool, Color, Float, Vec2, Vec3, Vec4
-from ..body import INDENT, Body, Line
 from ..masks import supply_masks
-from ..names import Names
-from ..pbr import PBR
 from ..program import Layout, Parameter, Program
-from ..surface import Step, Surface
-from ..value import Value
+from ..tracer.body import INDENT, Body, Line
+from ..tracer.names import Names
+from ..types.basic_types import Bool, Color, Float, Vec2, Vec3, Vec4
+from ..types.pbr import PBR
+from ..types.surface import Step, Surface
+from ..types.value import Value
 from .forms import ATOM
 from .osl_masks import TracedMasks
 
 if TYPE_CHECKING:
-    from ..material import Material
+    from ..calls.material import Material
     from .osl import OSL
 
 # For each field of Surface: its socket, with that socket's type and default.

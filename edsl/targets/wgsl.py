@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..arrays import Array
-from ..body import INDENT, Body, Line, active
-from ..definitions import Argument
-from ..numeric import Numeric
-from ..trace import Storage
-from ..value import Value
+from ..tracer.body import INDENT, Body, Line, active
+from ..tracer.definitions import Argument
+from ..tracer.trace import Storage
+from ..types.arrays import Array
+from ..types.numeric import Numeric
+from ..types.value import Value
 from .base import Target
 from .forms import ATOM, C_OPERATORS, Expression, Form, call, operand, template
 from .reserved import WGSL_WORDS

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ...edsl.basic_types import Color, Float
-from ...edsl.intrinsics import max as larger
+from ...edsl.calls.intrinsics import max as larger
 from ...edsl.lib import converters
 from ...edsl.lib.curves import slim_curve
+from ...edsl.types.basic_types import Color, Float
 from ..conversions import white_of
 from ..expression import Expr, call
 from ..graph import Curves, Ramp

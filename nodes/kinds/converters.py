@@ -7,10 +7,10 @@ import operator
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ...edsl import intrinsics as built_in
-from ...edsl.basic_types import Float
+from ...edsl.calls import intrinsics as built_in
 from ...edsl.lib import converters
 from ...edsl.lib.blending import MODES
+from ...edsl.types.basic_types import Float
 from ..expression import Expr, call
 from ..table import kind, unsupported
 from ..view import NodeView

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...edsl.basic_types import Color, Float, Vec3
 from ...edsl.lib import image_textures
 from ...edsl.lib.normals import normal_to_object
+from ...edsl.types.basic_types import Color, Float, Vec3
 from ..expression import Expr, Texels, call
 from ..graph import Picture
 from ..table import kind

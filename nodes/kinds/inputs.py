@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ...edsl.basic_types import Float, Int, Vec3, Vec4
-from ...edsl.intrinsics import normalize
+from ...edsl.calls.intrinsics import normalize
 from ...edsl.lib import geometry
-from ...edsl.matrices import Mat4
+from ...edsl.types.basic_types import Float, Int, Vec3, Vec4
+from ...edsl.types.matrices import Mat4
 from ..conversions import TYPES
 from ..expression import SURFACE, Expr, Setting, call
 from ..table import kind

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...edsl.basic_types import Vec3
 from ...edsl.lib import normals
+from ...edsl.types.basic_types import Vec3
 from ..expression import Expr, Rise, call
 from ..table import kind
 from ..view import NodeView

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...edsl.basic_types import Color
 from ...edsl.lib import bsdf, geometry
+from ...edsl.types.basic_types import Color
 from ..expression import SURFACE, Call, Expr, call, in_order
 from ..table import kind
 from ..view import NodeView

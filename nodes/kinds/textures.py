@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...edsl.basic_types import Color, Float, Vec3, Vec4
-from ...edsl.intrinsics import mix
+from ...edsl.calls.intrinsics import mix
 from ...edsl.lib import textures
 from ...edsl.lib.noise import FUSED_SINCE
 from ...edsl.lib.regular import MAGIC_WRAPS_SCALED_SINCE
 from ...edsl.lib.sockets import vector_to_float
 from ...edsl.lib.voronoi import PCG_SINCE
+from ...edsl.types.basic_types import Color, Float, Vec3, Vec4
 from ..expression import Expr, call
 from ..table import kind
 from ..view import NodeView

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...edsl.basic_types import Vec3
-from ...edsl.intrinsics import dot, normalize
+from ...edsl.calls.intrinsics import dot, normalize
 from ...edsl.lib import converters
 from ...edsl.lib.vectors import mapping_by_matrix
-from ...edsl.matrices import Mat3
+from ...edsl.types.basic_types import Vec3
+from ...edsl.types.matrices import Mat3
 from ..expression import Expr, Setting, call
 from ..table import kind
 from ..transforms import rotation_matrix

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ...edsl.basic_types import Float, Vec3
-from ...edsl.intrinsics import dot, max
+from ...edsl.calls.intrinsics import dot, max
 from ...edsl.lib import bsdf
+from ...edsl.types.basic_types import Float, Vec3
 from ..expression import SURFACE, Expr, call
 from ..table import kind
 from ..view import NodeView

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ...edsl.kernel import KernelSource
-from ...edsl.material import Material
+from ...edsl.calls.kernel import KernelSource
+from ...edsl.calls.material import Material
 from ...edsl.program import Program
 from ..errors import BadArgument
 from ..graphs.graph import Graph, size_outputs_like_kernels

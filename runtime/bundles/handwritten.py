@@ -9,9 +9,9 @@ import os
 from pathlib import Path
 from typing import Any
 
-from ...edsl.packing import element_of
 from ...edsl.program import ORIGIN_OFFSET, Layout, Program
-from ...edsl.rebuilding import BUILT_IN
+from ...edsl.types.packing import element_of
+from ...edsl.types.rebuilding import BUILT_IN
 from ..errors import BadBundle
 from ..foreign import EXTENSIONS
 from . import schema

@@ -11,10 +11,10 @@ from typing import Any
 
 from ...edsl.errors import TypeMismatch
 from ...edsl.linking.linker import LinkedMaterial
-from ...edsl.location import Location
 from ...edsl.program import Binding, Parameter, Program
-from ...edsl.rebuilding import RESOURCES, control_of, kind_of, resource_slot, with_signature
-from ...edsl.signature import Slot
+from ...edsl.tracer.location import Location
+from ...edsl.tracer.signature import Slot
+from ...edsl.types.rebuilding import RESOURCES, control_of, kind_of, resource_slot, with_signature
 from ..errors import BadBundle, LacksTarget
 from ..foreign import EXTENSIONS, SOURCES
 from ..graphs.graph import Graph

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from ...edsl.errors import TraceError
 from ...edsl.linking.library import SHARED_TYPES, Library, Usage
-from ...edsl.pbr import PBR
 from ...edsl.program import Program
+from ...edsl.types.pbr import PBR
 from ..errors import BadArgument, BadBundle, LacksTarget, NeedsTrust
 from ..foreign import EXTENSIONS, NATIVE, SOURCES, ForeignProgram
 from ..graphs.plan import Plan

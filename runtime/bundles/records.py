@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from ...edsl.program import Binding, Layout, Parameter
-from ...edsl.rebuilding import kind_of
+from ...edsl.types.rebuilding import kind_of
 from ..convert import convert
 from ..errors import BadBundle
 

@@ -5,26 +5,26 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...edsl.basic_types import Bool, Color, Float, Int, Vec2, Vec3, Vec4
-from ...edsl.body import Body, active
-from ...edsl.buffers import Buffer, Output
-from ...edsl.functions import function
-from ...edsl.images import Image, OutputImage
-from ...edsl.inputs import bind, uniform
-from ...edsl.intrinsics import cross, dot, length, normalize, saturate, select
-from ...edsl.kernel import trace_kernel
+from ...edsl.calls.functions import function
+from ...edsl.calls.intrinsics import cross, dot, length, normalize, saturate, select
+from ...edsl.calls.kernel import trace_kernel
+from ...edsl.calls.material import Material
+from ...edsl.calls.shader import Shader
+from ...edsl.calls.threads import grid_size, thread_index, thread_position
 from ...edsl.lib.color import linear_to_srgb
-from ...edsl.material import Material
-from ...edsl.matrices import Mat3
-from ...edsl.packing import Unorm8
-from ...edsl.pbr import PBR
 from ...edsl.program import Program
-from ...edsl.shader import Shader
-from ...edsl.signature import Control
-from ...edsl.structs import Struct
-from ...edsl.surface import Step, Surface
-from ...edsl.threads import grid_size, thread_index, thread_position
-from ...edsl.value import Value
+from ...edsl.tracer.body import Body, active
+from ...edsl.tracer.inputs import bind, uniform
+from ...edsl.tracer.signature import Control
+from ...edsl.types.basic_types import Bool, Color, Float, Int, Vec2, Vec3, Vec4
+from ...edsl.types.buffers import Buffer, Output
+from ...edsl.types.images import Image, OutputImage
+from ...edsl.types.matrices import Mat3
+from ...edsl.types.packing import Unorm8
+from ...edsl.types.pbr import PBR
+from ...edsl.types.structs import Struct
+from ...edsl.types.surface import Step, Surface
+from ...edsl.types.value import Value
 
 ENTRIES = ("square", "texels", "points")
 MAPS = ("base_color", "orm", "normal", "emission")

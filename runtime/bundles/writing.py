@@ -9,14 +9,14 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
-from ...edsl import inputs
-from ...edsl.buffers import is_resource_annotation, split_annotation
+from ...edsl.calls.material import Material
 from ...edsl.errors import Unsupported
 from ...edsl.linking.exporting import library_of
-from ...edsl.material import Material
-from ...edsl.names import Names
 from ...edsl.program import Binding, Parameter, Program
-from ...edsl.rebuilding import RESOURCES
+from ...edsl.tracer import inputs
+from ...edsl.tracer.names import Names
+from ...edsl.types.buffers import is_resource_annotation, split_annotation
+from ...edsl.types.rebuilding import RESOURCES
 from ..convert import check_names
 from ..errors import BadArgument, BadBundle, LacksTarget
 from ..foreign import EXTENSIONS, NATIVE, SOURCES, ForeignProgram, is_divisible

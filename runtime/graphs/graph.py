@@ -10,15 +10,15 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from ...edsl import inputs
-from ...edsl.buffers import is_resource_annotation, split_annotation
+from ...edsl.calls.functions import Fixed
+from ...edsl.calls.kernel import EntryPoint
 from ...edsl.errors import OwnFramesHidden, ShadeloomError, TypeMismatch
-from ...edsl.functions import Fixed
-from ...edsl.kernel import EntryPoint
-from ...edsl.location import Location, is_ours
-from ...edsl.lru import LruCache
-from ...edsl.packing import element_of
-from ...edsl.signature import Signature, Slot
+from ...edsl.tracer import inputs
+from ...edsl.tracer.location import Location, is_ours
+from ...edsl.tracer.lru import LruCache
+from ...edsl.tracer.signature import Signature, Slot
+from ...edsl.types.buffers import is_resource_annotation, split_annotation
+from ...edsl.types.packing import element_of
 from .. import loops
 from ..calling import as_result, check_arguments, is_shape
 from ..convert import convert

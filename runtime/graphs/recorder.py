@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from ...edsl.kernel import KernelSource
-from ...edsl.packing import element_of
+from ...edsl.calls.kernel import KernelSource
 from ...edsl.program import Binding, Layout, Parameter, Program
+from ...edsl.types.packing import element_of
 from ..array import DeviceArray
 from ..convert import check_names, convert
 from ..errors import BadArgument

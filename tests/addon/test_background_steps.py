@@ -14,7 +14,7 @@ from shadeloom.addon.baking.vertex_colors import vertex_color_steps
 from shadeloom.addon.exporting import map_folder, scene_bake
 from shadeloom.addon.node_trees.node_material import from_blender, trace_ahead
 from shadeloom.bake.job import Settings
-from shadeloom.edsl import material as materials
+from shadeloom.edsl.calls import material as materials
 from shadeloom.edsl.errors import Cancelled, ShadeloomError
 
 REQUEST = Request(settings=Settings(16, 16, 1))

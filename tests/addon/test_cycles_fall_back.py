@@ -9,7 +9,7 @@ from support.node_materials import group, shaded
 
 from shadeloom.addon import status
 from shadeloom.addon.node_trees import node_material as nodes_to_material
-from shadeloom.bake.png import encode_png
+from shadeloom.files.png import encode_png
 from shadeloom.runtime.device import Device
 
 SHADER = """

@@ -4,7 +4,7 @@ import numpy as np
 
 from shadeloom.bake.baker import bake
 from shadeloom.bake.job import Part, Settings
-from shadeloom.bake.tangents import build_mesh
+from shadeloom.geometry.tangents import build_mesh
 
 
 def flat_mesh(uv, positions=None, attributes=None):

@@ -5,9 +5,10 @@ import pytest
 from bake_meshes import baked, flat_mesh, rectangle
 
 from shadeloom import *
-from shadeloom.bake import baker, coverage, shapes
-from shadeloom.bake.coverage_cache import forget_meshes
+from shadeloom import cache
+from shadeloom.bake import baker, shapes
 from shadeloom.bake.passes.keys import BLOCK, INDEX_BITS, INSIDE
+from shadeloom.bake.raster import coverage
 from shadeloom.runtime.device import get_device
 
 
@@ -99,7 +100,7 @@ def test_bands_and_chunks_change_nothing_within_the_margin(monkeypatch):
     whole = baked(mesh, coordinates, 128, samples=4, margin=4).images["orm"]
     monkeypatch.setattr(coverage, "_BAND_TEXELS", 128 * 30)
     monkeypatch.setattr(coverage, "CHUNK_TRIANGLES", 500)
-    forget_meshes()
+    cache.clear()
     tiled = baked(mesh, coordinates, 128, samples=4, margin=4).images["orm"]
     covered = keys_of(mesh.bake_uv[mesh.triangles], 128, 128, 4)[0] > 0
     near = covered | np.roll(covered, 3, axis=0) | np.roll(covered, -3, axis=0)

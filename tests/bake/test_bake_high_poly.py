@@ -7,9 +7,10 @@ import pytest
 from bake_meshes import assert_bytes
 
 from shadeloom import *
-from shadeloom.bake import projection, shapes
+from shadeloom.bake import shapes
 from shadeloom.bake.baker import bake
 from shadeloom.bake.job import Part, Settings
+from shadeloom.bake.shading import projection
 from shadeloom.bake.vertices import bake_vertices
 
 PLANE, CUBE, BALL = shapes.plane(), shapes.cube(), shapes.sphere()

@@ -26,8 +26,8 @@ from mishaps import (
     with_memory,
 )
 
-from shadeloom.bake.files import write_file
 from shadeloom.cli.main import main
+from shadeloom.files.writing import write_file
 
 pytestmark = linux_only
 

@@ -12,8 +12,8 @@ from mishaps import ENDLESS, SCRIPT, at_stage, kill, linux_only, other_children,
 from shadeloom import *
 from shadeloom.bake.baker import bake
 from shadeloom.bake.job import Part, Settings
-from shadeloom.bake.tangents import build_mesh
 from shadeloom.bake.vertices import bake_vertices
+from shadeloom.geometry.tangents import build_mesh
 from shadeloom.preview.ball import baked_scene
 from shadeloom.runtime.device import new_pace
 from shadeloom.runtime.embedding import Host

@@ -18,11 +18,11 @@ ROOT = Path(__file__).parents[2]
 # By the start of a row.
 CONSTANTS = {
     "Texels along": "bake.job.MAX_SIZE",
-    "Texels in one bake": "bake.room.MAX_TEXELS",
+    "Texels in one bake": "bake.memory_check.MAX_TEXELS",
     "Samples": "bake.job.MAX_SAMPLES",
     "Margin": "bake.job.MAX_MARGIN",
     "Triangles on": "bake.passes.keys.MOST_TRIANGLES",
-    "Triangles that": "bake.bvh._MOST_TRIANGLES",
+    "Triangles that": "bake.masks.bvh._MOST_TRIANGLES",
     "Rays": "bake.passes.mask_lookup.MOST_SAMPLES",
     "Highest frame": "cli.bake_request._LAST_FRAME",
     "Jobs": "cli.batch.job_file.MAX_JOBS",
@@ -31,16 +31,16 @@ CONSTANTS = {
     "Nodes": "nodes.graph.MAX_NODES",
     "Closures": "nodes.graph.MAX_NESTING",
     "Iterations": "nodes.zones.MAX_ROUNDS",
-    "Nested blocks": "edsl.limits.MAX_NESTING",
-    "Numbers in a variable": "edsl.limits.MAX_LOCAL_WORDS",
-    "Products": "edsl.limits.MAX_INTEGER_PRODUCTS",
-    "Statements in one": "edsl.limits.MAX_STATEMENTS",
-    "Statements with": "edsl.limits.MAX_INLINED_STATEMENTS",
-    "Depth of calls": "edsl.trace.MAX_CALL_DEPTH",
-    "Numbers in a constant": "edsl.arrays.MAX_WORDS",
-    "Numbers in parameters": "edsl.inputs.MAX_UNIFORM_WORDS",
-    "Numbers in workgroup": "edsl.shader.MAX_SHARED_WORDS",
-    "Threads in a workgroup": "edsl.kernel.MAX_WORKGROUP",
+    "Nested blocks": "edsl.tracer.limits.MAX_NESTING",
+    "Numbers in a variable": "edsl.tracer.limits.MAX_LOCAL_WORDS",
+    "Products": "edsl.tracer.limits.MAX_INTEGER_PRODUCTS",
+    "Statements in one": "edsl.tracer.limits.MAX_STATEMENTS",
+    "Statements with": "edsl.tracer.limits.MAX_INLINED_STATEMENTS",
+    "Depth of calls": "edsl.tracer.trace.MAX_CALL_DEPTH",
+    "Numbers in a constant": "edsl.types.arrays.MAX_WORDS",
+    "Numbers in parameters": "edsl.tracer.inputs.MAX_UNIFORM_WORDS",
+    "Numbers in workgroup": "edsl.calls.shader.MAX_SHARED_WORDS",
+    "Threads in a workgroup": "edsl.calls.kernel.MAX_WORKGROUP",
     "Threads in a grid": "runtime.grid.MAX_THREADS",
     "Steps in a run": "runtime.graphs.commands.MAX_STEPS",
     "Steps in repeats": "runtime.graphs.commands.MOST_WRITTEN_OUT",
@@ -69,9 +69,12 @@ def test_each_quoted_message_is_in_the_code():
     files = [
         *ROOT.glob("addon/kernels/*.py"),
         ROOT / "addon/scripting/trust.py",
-        ROOT / "edsl/limits.py",
+        ROOT / "edsl/tracer/limits.py",
     ]
-    files += [*ROOT.glob("runtime/**/*.py"), *ROOT.glob("bake/*.py"), *ROOT.glob("cli/*.py")]
+    files += [*ROOT.glob("runtime/**/*.py"), *ROOT.glob("cli/*.py")]
+    files += [
+        f for name in ("bake", "files", "geometry", "plan") for f in ROOT.glob(f"{name}/**/*.py")
+    ]
     nodes = (
         n for f in [*files, ROOT / "loading/values.py"] for n in ast.walk(ast.parse(f.read_bytes()))
     )

@@ -12,7 +12,7 @@ from support.command import texel
 from support.validator import assert_valid
 
 from shadeloom import load_bundle
-from shadeloom.edsl.names import identifier
+from shadeloom.edsl.tracer.names import identifier
 
 SCRIPT = '''from shadeloom import *
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from shadeloom.bake import coverage, shapes
+from shadeloom.bake import shapes
 from shadeloom.bake.passes.keys import BLOCK
+from shadeloom.bake.raster import coverage
 from shadeloom.runtime.device import get_device
 
 

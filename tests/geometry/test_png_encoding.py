@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from support.models import make_maps
 
-from shadeloom.bake.png import encode_map, encode_maps, encode_png
+from shadeloom.files.png import encode_png, encode_pngs
 
 
 def pictures(size=512):
@@ -65,7 +65,7 @@ def test_every_layout(shape, channels):
 
 def test_only_an_alpha_that_says_something_is_kept():
     def channels(name, **settings):
-        return decoded(encode_map(make_maps(**settings), name)).shape[2]
+        return decoded(encode_png(make_maps(**settings).pixels(name))).shape[2]
 
     assert channels("base_color") == channels("orm") == channels("specular") == 3
     assert channels("base_color", varying=["alpha"]) == channels("base_color", alpha=0.5) == 4
@@ -75,7 +75,8 @@ def test_only_an_alpha_that_says_something_is_kept():
 @pytest.mark.parametrize("names", [("waves", "one channel"), ("rows", "rows"), ("tiles", "rows")])
 def test_maps_together_are_near_the_size_of_level_6(names):
     given = dict(zip(("base_color", "orm"), map(pictures().get, names), strict=True))
-    files = encode_maps(replace(make_maps(), images=given), list(given))
+    maps = replace(make_maps(), images=given)
+    files = dict(zip(given, encode_pngs([maps.pixels(name) for name in given]), strict=True))
     reference = io.BytesIO()
     for name, pixels in given.items():
         assert (decoded(files[name]) == pixels).all()

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from shadeloom.bake import shapes
-from shadeloom.bake.tangents import build_mesh, tangents
-from shadeloom.bake.topology import uv_areas
 from shadeloom.edsl.errors import ShadeloomError
+from shadeloom.geometry.tangents import build_mesh, tangents
+from shadeloom.geometry.topology import uv_areas
 
 
 def mirror(mesh, positions, uv):

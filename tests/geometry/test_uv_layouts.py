@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from shadeloom.bake import shapes
-from shadeloom.bake.atlas import pack_atlas
-from shadeloom.bake.tangents import build_mesh, tangents
-from shadeloom.bake.topology import area_vectors, surface_areas, uv_areas
-from shadeloom.bake.unwrap import BUILT_IN, XATLAS, unwrap
-from shadeloom.bake.uv_check import fit, size_for_density, tile_origin, uv_problems
 from shadeloom.edsl.errors import ShadeloomError
+from shadeloom.geometry.atlas import pack_atlas
+from shadeloom.geometry.tangents import build_mesh, tangents
+from shadeloom.geometry.topology import area_vectors, surface_areas, uv_areas
+from shadeloom.geometry.unwrap import BUILT_IN, XATLAS, unwrap
+from shadeloom.geometry.uv_check import fit, size_for_density, tile_origin, uv_problems
 
 CUBE = shapes.cube()
 

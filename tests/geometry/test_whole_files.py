@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from shadeloom.bake.files import check_writable, safe_name, safe_names, write_file, write_files
 from shadeloom.edsl.errors import ShadeloomError
+from shadeloom.files.writing import check_writable, safe_name, safe_names, write_file, write_files
 
 
 def contents(folder):

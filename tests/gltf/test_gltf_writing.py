@@ -5,10 +5,10 @@ import pytest
 from support.models import QUAD, QUAD_UV, Builder, Glb, make_maps
 from support.validator import assert_valid
 
-from shadeloom.bake.files import write_files
 from shadeloom.bake.maps import DEFAULTS
-from shadeloom.bake.uv_check import uv_problems
 from shadeloom.edsl.errors import ShadeloomError
+from shadeloom.files.writing import write_files
+from shadeloom.geometry.uv_check import uv_problems
 from shadeloom.gltf.document import Document
 from shadeloom.gltf.finish import add_tangents
 from shadeloom.gltf.layout import Needs, lay_out, open_model

@@ -5,9 +5,9 @@ import pytest
 from support.language import evaluate, source_of
 
 from shadeloom import *
-from shadeloom.edsl import body
 from shadeloom.edsl.errors import TooLarge
-from shadeloom.edsl.limits import MAX_NESTING
+from shadeloom.edsl.tracer import body
+from shadeloom.edsl.tracer.limits import MAX_NESTING
 
 
 def nested(sh, i, count, level=0):

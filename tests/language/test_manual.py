@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import shadeloom
-from shadeloom.edsl.material import Material
+from shadeloom.edsl.calls.material import Material
 from shadeloom.edsl.targets import NAMES
 from shadeloom.runtime.device import get_device
 

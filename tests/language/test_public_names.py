@@ -5,7 +5,7 @@ import inspect
 import pytest
 
 import shadeloom
-from shadeloom.edsl.functions import Function
+from shadeloom.edsl.calls.functions import Function
 
 
 def members(label, thing):

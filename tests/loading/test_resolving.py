@@ -1,8 +1,8 @@
 import pytest
 
+from shadeloom.edsl.calls.kernel import KernelSource
+from shadeloom.edsl.calls.material import Material
 from shadeloom.edsl.errors import ShadeloomError
-from shadeloom.edsl.kernel import KernelSource
-from shadeloom.edsl.material import Material
 from shadeloom.loading.failures import script_errors
 from shadeloom.loading.presets import list_presets
 from shadeloom.loading.resolve import load, load_material, load_text, split_spec

@@ -6,15 +6,16 @@ import numpy as np
 import pytest
 
 from shadeloom import *
-from shadeloom.bake import coverage, shapes, sheets
+from shadeloom import cache
+from shadeloom.bake import shapes
 from shadeloom.bake.baker import bake
-from shadeloom.bake.coverage_cache import forget_meshes
 from shadeloom.bake.job import Occluder, Part, Settings
 from shadeloom.bake.masks.layers import SheetPoints
 from shadeloom.bake.passes import mask_patches, mask_rays, project
 from shadeloom.bake.passes.shade import Variant, shading_program
-from shadeloom.bake.tangents import build_mesh
+from shadeloom.bake.raster import coverage, sheets
 from shadeloom.bake.vertices import bake_vertices
+from shadeloom.geometry.tangents import build_mesh
 from shadeloom.runtime import cuda
 from shadeloom.runtime.device import get_device
 
@@ -195,7 +196,7 @@ def test_sheets_and_bands_leave_no_seams(monkeypatch):
     whole = probed(PLANE, OPEN, 1.5, size=96, occluders=[WALL])
     monkeypatch.setattr(sheets, "MOST_THREADS", 96 * 32)
     monkeypatch.setattr(coverage, "_BAND_TEXELS", 96 * 90)
-    forget_meshes()
+    cache.clear()
     pieces = probed(PLANE, OPEN, 1.5, size=96, occluders=[WALL])
     np.testing.assert_allclose(pieces.height, whole.height, atol=1e-4)
     assert np.abs(pieces.images["normal"].astype(int) - whole.images["normal"]).max() <= 1
@@ -248,7 +249,7 @@ def test_the_passes_compile_for_cuda():
     programs = [
         mask_rays.cast_rays.program("cuda", thickness=True),
         mask_patches.integrate.program("cuda", bevel=False),
-        project.spots_program(probe, {}, "cuda"),
+        project.sample_points_program(probe, {}, "cuda"),
     ]
     assert all(cuda.compile(program, "compute_75") for program in programs)
 

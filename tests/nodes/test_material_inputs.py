@@ -20,7 +20,7 @@ from support.node_materials import (
 )
 
 from shadeloom.addon.node_trees.node_material import from_blender
-from shadeloom.bake.png import encode_png
+from shadeloom.files.png import encode_png
 from shadeloom.nodes.errors import Untraceable
 
 RANDOM = np.random.default_rng(4)

@@ -11,14 +11,20 @@ ROOT = Path(__file__).parents[2]
 BLENDER = {"bpy", "bmesh", "mathutils", "bpy_extras", "gpu", "gpu_extras", "blf", "addon_utils"}
 BLENDER |= {"bl_math", "bl_ui", "idprop", "io_scene_gltf2", "cycles", "_cycles"}
 RUNTIME = {".edsl", ".runtime", "numpy", "wgpu", "cuda", "nvidia"}
-BAKE = RUNTIME - {"wgpu", "cuda", "nvidia"} | {".bake", "xatlas", "PIL", "isal"}
+GEOMETRY = {".geometry", ".cache", "numpy"}
+PLAN = GEOMETRY | {".plan", ".edsl"}
+BAKE = PLAN | {".runtime", ".bake", ".files", "PIL"}
 GLTF = BAKE | {".gltf", "pygltflib"}
 ENGINE = GLTF | {".nodes", ".loading", ".language", ".preview"}
 ADDON = ENGINE | BLENDER | {".addon"}
+ERRORS = {"shadeloom.edsl.errors", "shadeloom.runtime.errors"}  # which any folder may raise
 # By folder, what it may import besides the standard library. A dot marks a folder of the package.
 ALLOWED = {
     "edsl": {".edsl"},
     "runtime": RUNTIME,
+    "geometry": GEOMETRY | {"xatlas"},
+    "plan": PLAN,
+    "files": {".files", "numpy", "isal", "PIL"},
     "bake": BAKE,
     "nodes": {".edsl", ".nodes"},
     "loading": {".edsl", ".runtime", ".loading"},
@@ -27,7 +33,7 @@ ALLOWED = {
     "addon": ADDON,
     "operators": ADDON | {".operators"},
     "ui": ADDON | {".operators", ".ui"},
-    "cli": ENGINE | {".cli", ".addon", "distributed"},
+    "cli": ENGINE | {".cli", ".addon", "distributed", "filelock"},
     "presets": {"shadeloom"},
 }
 
@@ -40,7 +46,8 @@ def imports(source, package):
             yield node.module.partition(".")[0]
         elif isinstance(node, ast.ImportFrom):
             module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
-            yield from ("." + f"{module}.{alias.name}".split(".")[1] for alias in node.names)
+            if module not in ERRORS:
+                yield from ("." + f"{module}.{alias.name}".split(".")[1] for alias in node.names)
 
 
 def forbidden(source, file):

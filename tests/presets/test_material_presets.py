@@ -8,7 +8,7 @@ from support.differential import Case, run
 
 from shadeloom import Bool, Color, Float, Int, Surface, Vec2, Vec3
 from shadeloom.edsl import masks
-from shadeloom.edsl.surface import Step
+from shadeloom.edsl.types.surface import Step
 from shadeloom.loading.presets import BUILT_IN, list_presets
 from shadeloom.loading.resolve import load_material
 

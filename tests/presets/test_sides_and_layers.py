@@ -1,7 +1,7 @@
 import numpy as np
 
 from shadeloom import *
-from shadeloom.edsl.surface import Step
+from shadeloom.edsl.types.surface import Step
 
 STEP = 1e-3
 

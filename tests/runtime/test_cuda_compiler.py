@@ -5,8 +5,8 @@ import os
 import pytest
 from runtime_kernels import FLOAT
 
-from shadeloom.edsl.location import Location
 from shadeloom.edsl.program import Program
+from shadeloom.edsl.tracer.location import Location
 from shadeloom.runtime import cuda
 from shadeloom.runtime.device import Device
 from shadeloom.runtime.errors import CompileError, NoDevice

@@ -33,8 +33,8 @@ from shadeloom import (
     thread_index,
     var,
 )
-from shadeloom.edsl.packing import from_leaves
-from shadeloom.edsl.value import leaves
+from shadeloom.edsl.types.packing import from_leaves
+from shadeloom.edsl.types.value import leaves
 
 TARGETS = ["wgsl", "cuda", pytest.param("osl", marks=pytest.mark.bpy)]
 _CASES_PER_COMPILE = {"wgsl": 60, "cuda": 1000, "osl": 30}

@@ -48,7 +48,7 @@ def backend_for(target):
 
 
 @functools.cache
-def _workshop():
+def _context():
     folder = tempfile.TemporaryDirectory()
     _compile("-c", HERE / "host_cuda.cpp", "-o", Path(folder.name, "grid.o"))
     return folder
@@ -62,7 +62,7 @@ def _compile(*arguments):
 
 
 def _library(program):
-    folder = Path(_workshop().name)
+    folder = Path(_context().name)
     source, library = folder / f"{program.key}.cpp", folder / f"{program.key}.so"
     if not library.exists():
         cuda.compile(program, "compute_75")

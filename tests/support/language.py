@@ -3,8 +3,8 @@
 import numpy as np
 
 from shadeloom import Buffer, Output, kernel, thread_index
-from shadeloom.edsl.conversion import lift
-from shadeloom.edsl.inputs import bind
+from shadeloom.edsl.tracer.inputs import bind
+from shadeloom.edsl.types.conversion import lift
 from shadeloom.runtime.device import get_device
 
 

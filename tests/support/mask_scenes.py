@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 
 from shadeloom.bake.job import Occluder, Part
-from shadeloom.bake.tangents import build_mesh
+from shadeloom.geometry.tangents import build_mesh
 
 
 def _read(items, name, width, dtype=np.float32):

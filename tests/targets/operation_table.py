@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import shadeloom as sl
-from shadeloom.edsl.numeric import numeric_type
+from shadeloom.edsl.types.numeric import numeric_type
 
 # The first four of each are also tried as constants.
 FLOATS = [0, -2.5, 1, 7, -1, 0.5, -0.5, 2.5, 1.5, -7, 3, 49, 0.3, -0.75, 2, 1e-3, -100.25]

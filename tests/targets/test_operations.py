@@ -10,8 +10,8 @@ from operation_table import OPERATIONS, VALUES
 from support.differential import TARGETS, Case, literal, run
 
 from shadeloom import language
-from shadeloom.edsl import intrinsics
-from shadeloom.edsl.numeric import Numeric, numeric_type
+from shadeloom.edsl.calls import intrinsics
+from shadeloom.edsl.types.numeric import Numeric, numeric_type
 
 DTYPES = {"f32": np.float64, "i32": np.int64, "u32": np.int64, "bool": bool}
 MOST_SAMPLES = 300

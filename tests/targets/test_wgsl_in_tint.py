@@ -9,8 +9,8 @@ from random_programs import Program
 from support.differential import Case, as_kernel
 
 from shadeloom import *
-from shadeloom.edsl.limits import MAX_NESTING
 from shadeloom.edsl.targets.loop_probes import has_loops, with_canary
+from shadeloom.edsl.tracer.limits import MAX_NESTING
 from shadeloom.loading.presets import BUILT_IN
 from shadeloom.loading.resolve import load_material
 from shadeloom.runtime.bundles.loading import load_bundle

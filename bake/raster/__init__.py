@@ -1,0 +1,1 @@
+"""Which triangle each texel belongs to."""

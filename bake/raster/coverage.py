@@ -1,0 +1,227 @@
+"""A band of rows, rasterised and with its margins found: all of a bake that no material changes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...cache import cached, digest
+from ...edsl.calls.kernel import KernelSource
+from ...edsl.errors import ShadeloomError
+from ...edsl.types.basic_types import Int, IVec2, UInt
+from ...geometry.mesh import Mesh
+from ...runtime.device import Device, DeviceArray, new_pace
+from ..passes import margin as margins
+from ..passes.interpolate import Corner, Triangle
+from ..passes.keys import BLOCK, MOST_TRIANGLES
+from ..passes.raster import Footprint, rasterise
+from .footprints import footprints, texel_corners, visible
+
+_BAND_TEXELS = 2**24
+_LARGEST_TEXEL_BYTES = 8
+CHUNK_TRIANGLES = 2**17
+_MOST_KEPT_TRIANGLES = 2**19
+
+
+@dataclass(frozen=True)
+class Band:
+    """Rows `start` to `stop` of the maps, computed with the rows around them that margins need."""
+
+    width: int
+    height: int  # of the whole maps
+    start: int
+    stop: int
+    margin: int
+
+    @property
+    def bottom(self) -> int:
+        return max(self.start - self.margin - 1, 0)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.width, min(self.stop + self.margin + 1, self.height) - self.bottom
+
+
+def bands(device: Device, width: int, height: int, margin: int) -> list[Band]:
+    """As few as fit the device's largest buffer."""
+    rows = min(_BAND_TEXELS, device.max_buffer_bytes // _LARGEST_TEXEL_BYTES) // width
+    if rows < height:
+        rows -= 2 * (margin + 1)
+    return [Band(width, height, y, min(y + rows, height), margin) for y in range(0, height, rows)]
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Triangles of one mesh, few enough for one buffer."""
+
+    mesh_number: int
+    selection: NDArray[np.intp]
+    first: int  # what the keys call its first triangle
+    triangles: DeviceArray
+
+
+class Coverage:
+    """Each texel's triangle, or the texel that it copies."""
+
+    def __init__(self, device: Device, meshes: Sequence[Mesh], band: Band) -> None:
+        self.device, self.band, self._pace = device, band, new_pace()
+        self.keys = device.array(UInt._layout, band.size[0] * band.size[1])
+        self.chunks = list(self._rasterise(meshes))
+        seeds, self._covered, self._triangles = self._survey()
+        self._occupied = self._triangles[..., 1] >= 0
+        self.is_empty = not self._occupied.any()
+        self._blocks: dict[int, DeviceArray] = {}
+        if not self.is_empty:
+            row, column = divmod(int(self._occupied.argmax()), self._occupied.shape[1])
+            self.covered_texel = seeds.read(row, row + 1)[0, column]
+            self._link_margins(seeds)
+
+    @property
+    def nbytes(self) -> int:
+        return self.keys.nbytes + sum(chunk.triangles.nbytes for chunk in self.chunks)
+
+    @property
+    def alive(self) -> bool:
+        return self.keys.alive
+
+    def run(self, kernel: KernelSource, grid: Any, /, **arguments: Any) -> None:
+        fixed, given = kernel.split(arguments)
+        arrays = {name: value for name, value in given.items() if isinstance(value, DeviceArray)}
+        values = {name: value for name, value in given.items() if name not in arrays}
+        program = kernel.program(self.device.target, **fixed)
+        self.device.dispatch(program, grid, values, arrays, pace=self._pace)
+
+    def _rasterise(self, meshes: Sequence[Mesh]) -> Iterator[Chunk]:
+        band, upload, first = self.band, self.device.upload, 0
+        for number, mesh in enumerate(meshes):
+            order = _in_band(mesh, band)
+            for start in range(0, len(order), CHUNK_TRIANGLES):
+                selection = order[start : start + CHUNK_TRIANGLES]
+                some = mesh.select(selection)
+                corners = texel_corners(some, band.width, band.height) - (0, band.bottom)
+                kept = visible(corners, band.size)
+                if not len(kept):
+                    continue
+                if len(kept) < len(selection):
+                    selection, some, corners = selection[kept], some.select(kept), corners[:, kept]
+                shapes = footprints(corners, band.size)
+                if first + len(kept) > MOST_TRIANGLES or shapes.spans >= 2**31:
+                    raise ShadeloomError(
+                        "too many triangles lie on one set of maps: bake fewer at once"
+                    )
+                self.run(
+                    rasterise,
+                    shapes.spans,
+                    footprints=upload(Footprint._layout, shapes.fields),
+                    starts=upload(Int._layout, shapes.starts),
+                    first_triangle=first,
+                    width=band.width,
+                    keys=self.keys,
+                )
+                records = upload(Triangle._layout, records_of(some, corners))
+                yield Chunk(number, selection, first, records)
+                first += len(kept)
+
+    def _survey(self) -> tuple[DeviceArray, DeviceArray, NDArray[np.int32]]:
+        width, height = self.band.size
+        words, blocks = -(-width // margins.WORD), (-(-height // BLOCK), -(-width // BLOCK))
+        covered = self.device.array(UInt._layout, words * height)
+        seeds, triangles = (self.device.array(IVec2._layout, blocks) for _ in range(2))
+        self.run(
+            margins.survey,
+            (words, blocks[0]),
+            keys=self.keys,
+            size=(width, height),
+            covered=covered,
+            seeds=seeds,
+            triangles=triangles,
+        )
+        return seeds, covered, triangles.read()
+
+    def _link_margins(self, seeds: DeviceArray) -> None:
+        (width, height), margin = self.band.size, self.band.margin
+        spare = self.device.array(IVec2._layout, seeds.shape)
+        for power in reversed(range(max(seeds.shape).bit_length())):
+            self.run(margins.flood, seeds.shape[::-1], seeds=seeds, jump=2**power, nearer=spare)
+            seeds, spare = spare, seeds
+        shared = {"covered": self._covered, "size": (width, height), "keys": self.keys}
+        self.seeds = seeds
+        unfilled = ~_full_blocks(self._covered.read().reshape(height, -1), seeds.shape)
+        near = self._listed(_grown(self._occupied, -(-margin // BLOCK)) & unfilled)
+        self.run(margins.link_near, threads_for(near), blocks=near, margin=margin, **shared)
+        self.unfilled_blocks = self._listed(unfilled)
+
+    def _listed(self, blocks: NDArray[np.bool_]) -> DeviceArray:
+        return self.device.upload(IVec2._layout, np.argwhere(blocks)[:, ::-1].astype(np.int32))
+
+    def blocks_of(self, chunk: Chunk) -> DeviceArray:
+        """The blocks that may hold one of the chunk's triangles."""
+        if chunk.first not in self._blocks:
+            lowest, highest = self._triangles[..., 0], self._triangles[..., 1]
+            overlaps = (highest >= chunk.first) & (lowest < chunk.first + len(chunk.selection))
+            self._blocks[chunk.first] = self._listed(overlaps)
+        return self._blocks[chunk.first]
+
+
+def coverage_of(device: Device, meshes: Sequence[Mesh], band: Band) -> Coverage:
+    """It stays on the device unless it is very large, so that a changed parameter only shades."""
+    is_whole = band.stop - band.start == band.height
+    if not is_whole or sum(len(mesh.triangles) for mesh in meshes) > _MOST_KEPT_TRIANGLES:
+        return Coverage(device, meshes, band)
+    fields = "triangles", "positions", "normals", "tangents", "bake_uv", "uv", "generated"
+    content = digest(*(getattr(mesh, name) for mesh in meshes for name in fields))
+    return cached(("coverage", device, band, content), lambda: Coverage(device, meshes, band))
+
+
+def threads_for(blocks: DeviceArray) -> int:
+    return blocks.shape[0] * BLOCK**2
+
+
+def _in_band(mesh: Mesh, band: Band) -> NDArray[np.intp]:
+    """The triangles that may reach a band. If they fill several chunks, from the bottom up.
+
+    Each chunk is shaded over all the blocks that it touches, so chunks must not be interleaved.
+    """
+    if len(mesh.triangles) <= CHUNK_TRIANGLES:
+        return np.arange(len(mesh.triangles))
+    heights = np.ascontiguousarray(mesh.bake_uv[:, 1]) * band.height - band.bottom
+    a, b, c = (heights.take(corner) for corner in mesh.triangles.T)
+    low, high = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
+    near = np.flatnonzero((high > -1) & (low < band.size[1] + 1))
+    if len(near) <= CHUNK_TRIANGLES:
+        return near
+    rows = (low[near].clip(0) // BLOCK).astype(np.uint16)  # which numpy sorts in linear time
+    return near[np.argsort(rows, kind="stable")]
+
+
+def records_of(mesh: Mesh, corners: NDArray[np.float64]) -> dict[str, Any]:
+    sources = mesh.positions, mesh.normals, mesh.tangents, mesh.uv, mesh.generated
+    spare = np.zeros((len(mesh.triangles), 3), np.float32)
+
+    def corner(texel: NDArray[Any], vertices: NDArray[Any]) -> dict[str, Any]:
+        values = texel, *(each.take(vertices, axis=0) for each in sources), spare
+        return dict(zip(Corner._fields, values, strict=True))
+
+    return dict(zip(Triangle._fields, map(corner, corners, mesh.triangles.T), strict=True))
+
+
+def _full_blocks(covered: NDArray[np.uint32], shape: tuple[int, ...]) -> NDArray[np.bool_]:
+    """A byte of the bits is one row of a block."""
+    rows = np.zeros((shape[0] * BLOCK, shape[1]), np.uint8)
+    rows[: len(covered)] = covered.view(np.uint8)[:, : shape[1]]
+    full: NDArray[np.bool_] = rows.reshape(shape[0], BLOCK, shape[1]).min(axis=1) == 255
+    return full
+
+
+def _grown(mask: NDArray[np.bool_], distance: int) -> NDArray[np.bool_]:
+    grown = mask.copy()
+    for _ in range(distance):
+        for view in (grown, grown.T):
+            before = view.copy()
+            view[1:] |= before[:-1]
+            view[:-1] |= before[1:]
+    return grown

@@ -1,0 +1,1 @@
+"""The host side of the passes that run a material."""

@@ -1,0 +1,1 @@
+"""What a script calls: the decorators, `sh`, and the built-in functions."""

@@ -1,0 +1,338 @@
+"""`@function`: traced on first use, once for each set of argument types and Python values."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import inspect
+import typing
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, Generic, NoReturn, Self, TypeVar
+
+from ..errors import MissingReturn, NotAVariable, PythonControlFlow, Recursion, TypeMismatch
+from ..targets.forms import ATOM
+from ..tracer import places
+from ..tracer.blocks import check_blocks
+from ..tracer.body import Body, Variable, active
+from ..tracer.definitions import Argument, Definition, define
+from ..tracer.signature import ABSENT, Signature, Slot
+from ..types.arrays import contents
+from ..types.buffers import check_resource, is_resource_annotation
+from ..types.generics import Bound, alternatives, is_shader_annotation, match, substitute
+from ..types.numeric import Scalar
+from ..types.structs import Results, Struct, from_class, results_type
+from ..types.value import Value, describe, is_concrete
+from .shader import Shader, assign, leave
+from .threads import note_barrier
+
+R = TypeVar("R")
+T = TypeVar("T")
+
+_TRACING = object()
+
+
+class InOut(Generic[T]):
+    """A parameter that the function can change: `def grow(sh, x: InOut[Float]): x.value += 1`.
+
+    The caller passes a variable, or a part of one.
+    """
+
+    __slots__ = ("_variable",)
+
+    def __init__(self, variable: Variable) -> None:
+        self._variable = variable
+
+    def _body(self) -> Body:
+        body = active()
+        if self._variable.scope.body is not body:
+            raise NotAVariable(f"{self._variable.name} belongs to another function: pass it on")
+        return body
+
+    @property
+    def value(self) -> Any:
+        """The caller's variable, to read and to assign."""
+        return self._body().read(self._variable)
+
+    @value.setter
+    def value(self, thing: Any) -> None:
+        assign(self._body(), self._variable, thing)
+
+    def _misused(self, *_: object) -> NoReturn:
+        name = self._variable.name
+        raise NotAVariable(f"{name} is InOut: read and assign {name}.value")
+
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = _misused
+    __lt__ = __gt__ = __le__ = __ge__ = __getitem__ = __setitem__ = __bool__ = _misused
+
+    def __repr__(self) -> str:
+        return f"the InOut {self._variable.name} without its .value"
+
+
+class Fixed:
+    """A Python value, for which the function is specialised."""
+
+    def __init__(self, thing: Any, role: str) -> None:
+        self.thing = thing
+        self.key = _freeze(thing, role)
+
+    @property
+    def mark(self) -> str:
+        """A word for the name of the specialised function."""
+        if isinstance(self.thing, int | str):
+            return str(self.thing)
+        return str(getattr(self.thing, "__name__", None) or getattr(self.thing, "_name", ""))
+
+
+def _freeze(thing: Any, role: str) -> Any:
+    if isinstance(thing, Value):
+        if thing._literal is None:
+            raise PythonControlFlow(
+                f"{role} is fixed while tracing, so it cannot be or hold {describe(thing)}: "
+                "give the parameter a shader type"
+            )
+        return contents(thing)
+    if isinstance(thing, tuple | list):
+        return type(thing), *(_freeze(item, role) for item in thing)
+    if isinstance(thing, dict):
+        return dict, _freeze(list(thing.items()), role)
+    if hasattr(type(thing), "tolist"):
+        return type(thing), _freeze(thing.tolist(), role)
+    if not isinstance(thing, Hashable):
+        return id(thing), repr(thing), _settings(thing)
+    return type(thing), thing, _settings(thing)
+
+
+def _settings(thing: Any) -> Hashable:
+    """The numbers and strings that an object holds or a function closes over, which may change."""
+    if inspect.isfunction(thing):
+        held = []
+        for cell in thing.__closure__ or ():
+            with contextlib.suppress(ValueError):  # not assigned yet
+                held.append(cell.cell_contents)
+    else:
+        held = [] if inspect.isclass(thing) else list(getattr(thing, "__dict__", {}).values())
+    return tuple(repr(item) for item in held if isinstance(item, int | float | str))
+
+
+def _is_in_out(slot: Slot) -> bool:
+    return typing.get_origin(slot.annotation) is InOut
+
+
+def _classify(slot: Slot, thing: Any, bound: Bound, role: str) -> Value | Fixed:
+    annotation = slot.annotation
+    if type(thing) is annotation and isinstance(thing, Value):
+        return thing
+    if _is_in_out(slot):
+        thing = thing.value if isinstance(thing, InOut) else thing
+        (wanted,) = annotation.__args__
+        if not isinstance(thing, Value) or match(wanted, thing, bound, role) is not thing:
+            raise NotAVariable(f"{role} is InOut: it must be a variable of exactly its type")
+        return thing
+    if thing is None and type(None) in alternatives(annotation):
+        return Fixed(thing, role)
+    if is_shader_annotation(annotation):
+        return match(annotation, thing, bound, role)
+    if is_resource_annotation(annotation):
+        check_resource(annotation, thing, bound, role)
+    elif isinstance(thing, Value) and annotation in (ABSENT, Any):
+        return thing
+    elif isinstance(thing, Scalar) and thing._literal is not None:
+        thing = thing.plain()
+    return Fixed(thing, role)
+
+
+def _bound_by(instance: Any) -> Bound:
+    """What `Self` and a generic struct's variables mean in a method of this instance."""
+    generic, arguments = getattr(instance, "_specialises", (Struct, ()))
+    return {Self: type(instance), **dict(zip(generic._variables, arguments, strict=True))}
+
+
+def _result_type(annotation: Any, bound: Bound, role: str) -> type[Value] | None:
+    """What the annotation settles. None leaves it to the first return."""
+    if typing.get_origin(annotation) is tuple:
+        kinds = tuple(substitute(each, bound) for each in typing.get_args(annotation))
+        return results_type(kinds) if all(map(is_concrete, kinds)) else None
+    if annotation in (float, int, bool):
+        raise TypeMismatch(f"{role} must be a shader type: write {annotation.__name__.title()}")
+    kind = substitute(annotation, bound)
+    return kind if is_concrete(kind) else None
+
+
+def run_body(signature: Signature, body: Body, arguments: Sequence[Any]) -> None:
+    """Run the Python function into the body, and see that every path ends as it should."""
+    body.code = signature.python.__code__
+    returned = signature.run(Shader(body), arguments)
+    check_blocks(body, returned)
+    if returned is not None:
+        try:
+            leave(body, returned)
+        except (TypeMismatch, PythonControlFlow) as error:
+            error.location = signature.origin  # its frame is gone, so the caller would be blamed
+            raise
+    elif not body.root.returned and (body.result or signature.result not in (ABSENT, None, Any)):
+        raise MissingReturn(
+            f"{signature.name}() can reach its end without a value: end it with return",
+            signature.origin,
+        )
+
+
+class Function(Generic[R]):
+    """A function of the shader. Call it without `sh`."""
+
+    def __init__(self, python: Callable[..., R], *, is_method: bool = False) -> None:
+        self.signature = Signature(python, is_method)
+        self.name = python.__name__
+        functools.update_wrapper(self, python)
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = f"{owner.__name__}_{name}"
+        variables = {each.__name__: each for each in getattr(owner, "_variables", ())}
+        self.signature.names |= {**variables, owner.__name__: owner}
+
+    def __get__(self, instance: object, owner: type | None = None) -> Callable[..., R]:
+        return self if instance is None else functools.partial(self, instance)
+
+    def __call__(self, *positional: Any, **named: Any) -> R:
+        body, slots = active(), self.signature.slots
+        given = self.signature.bind(positional, named)
+        bound = _bound_by(given[0]) if self.signature.is_method and given else {}
+        # Traced arguments come first, so that they decide what a type variable means to literals.
+        for index in sorted(range(len(slots)), key=lambda i: not isinstance(given[i], Value)):
+            role = f"{slots[index].name} of {self.name}()"
+            given[index] = _classify(slots[index], given[index], bound, role)
+        kinds = (each.key if isinstance(each, Fixed) else type(each) for each in given)
+        key: Any = self, _settings(self.signature.python), *kinds
+        definition = body.trace.once.get(key)
+        if definition is _TRACING:
+            raise Recursion(f"{self.name}() calls itself: use a loop, or count down a Python int")
+        if definition is None:
+            body.trace.once[key] = _TRACING
+            try:
+                definition = self._define(body, given, bound)
+            finally:
+                body.trace.once[key] = definition
+        result: R = self._emit_call(body, definition, given)
+        return result
+
+    def _define(self, caller: Body, given: Sequence[Value | Fixed], bound: Bound) -> Definition:
+        signature = self.signature
+        parameters: list[Argument] = []
+        arguments: list[Any] = []
+        with caller.trace.function(self.name) as body:
+            body.result = _result_type(signature.result, bound, f"the result of {self.name}()")
+            body.returns_nothing = signature.result is None
+            for slot, each in zip(signature.slots, given, strict=True):
+                if isinstance(each, Fixed):
+                    arguments.append(each.thing)
+                    continue
+                name, kind = body.claim(slot.name), type(each)
+                parameters.append((name, kind, _is_in_out(slot)))
+                if _is_in_out(slot):
+                    text = body.target.dereference(name)
+                    arguments.append(InOut(Variable(slot.name, text, kind, body.root)))
+                else:
+                    arguments.append(body.value(kind, (name, ATOM)))
+            run_body(signature, body, arguments)
+        return define(body, self._wish(caller, given), parameters, signature.origin)
+
+    def _wish(self, caller: Body, given: Sequence[Value | Fixed]) -> str:
+        """Its own name, and for a further specialisation, what sets that one apart."""
+        marks = [each.mark if isinstance(each, Fixed) else type(each).__name__ for each in given]
+        first = caller.trace.once.setdefault((self, "first"), marks)
+        different = (mark for mark, old in zip(marks, first, strict=True) if mark != old)
+        return "_".join([self.name, *dict.fromkeys(different)])
+
+    def _emit_call(self, body: Body, definition: Definition, given: Sequence[Value | Fixed]) -> Any:
+        """Calls are made at once, which keeps them in Python's order."""
+        slots = self.signature.slots
+        pairs = [(s, v) for s, v in zip(slots, given, strict=True) if isinstance(v, Value)]
+        changed = [Borrowed(body, value) if _is_in_out(slot) else None for slot, value in pairs]
+        variables = [each.variable for each in changed if each]
+        if len(set(variables)) < len(variables):
+            raise NotAVariable(f"{self.name}() cannot take one variable as two InOut arguments")
+        values = [value for _, value in pairs]
+        if variables and body.target.aliases_arguments:
+            values = [
+                v if each else body.settle(v) for each, v in zip(changed, values, strict=True)
+            ]
+        texts = [
+            (body.target.reference(each.variable.text), ATOM) if each else body.use(value)
+            for each, value in zip(changed, values, strict=True)
+        ]
+        for variable in variables:
+            variable.stored_at = len(body.lines)
+        if definition.has_barrier:
+            note_barrier(body)
+        result: Any = None
+        if definition.result is None:
+            body.statement(definition.call(body, texts) + ";")
+        else:
+            wish = f"{self.name}_result"
+            result = body.temporary(definition.result, definition.call(body, texts), wish)
+        for each in filter(None, changed):
+            each.give_back()
+        for slot, value in pairs:
+            if _is_in_out(slot):
+                places.retire(value)
+        if isinstance(result, Results):
+            return tuple(result._member(index) for index in range(len(result._members())))
+        return result
+
+
+class Borrowed:
+    """An in-out argument. A part of a variable is copied in and back: WGSL cannot point at one."""
+
+    def __init__(self, body: Body, value: Value) -> None:
+        self._body, self._place = body, places.resolve(value)
+        if isinstance(self._place, Variable) and not self._place.shared:
+            self.variable = self._place
+            return
+        if any(variable.shared for variable in value._reads):
+            raise NotAVariable("shared memory cannot be an InOut argument: return the new value")
+        self._frozen = places.freeze(self._place)
+        name = body.claim("part")
+        body.emit(body.target.variable(name, type(value), body.use(value)[0]))
+        self.variable = Variable(name, name, type(value), body.scope)
+
+    def give_back(self) -> None:
+        if self.variable is not self._place:
+            self._frozen(self.variable.text)
+
+
+def function(python: Callable[..., R]) -> Function[R]:
+    """Emit a Python function as a function of the shader.
+
+    A parameter with a shader type is passed on the GPU. One with a Python type is fixed while
+    tracing. One with a TypeVar, or no annotation, follows its argument.
+    """
+    return Function(python)
+
+
+def struct(plain: type[T]) -> Any:
+    """Make a class with annotated fields a shader type. Its methods become shader functions.
+
+    A method that needs the generator takes `sh` beside `self`. Subclass `Generic[...]` for
+    parameters, which may be types or lengths.
+    """
+    if not inspect.isclass(plain):
+        raise TypeMismatch(f"@struct takes a class, not {describe(plain)}")
+    for name in ("__init__", "__new__", "__post_init__"):
+        if name in vars(plain):
+            raise TypeMismatch(f"a struct cannot have {name}: build it in a classmethod")
+    methods = {
+        name: Function(member, is_method=True)
+        for name, member in vars(plain).items()
+        if inspect.isfunction(member) and name not in _PYTHON_PROTOCOL
+    }
+    return from_class(plain, methods)
+
+
+# Python needs their answers while tracing.
+_PYTHON_PROTOCOL = (
+    "__len__",
+    "__iter__",
+    "__repr__",
+    "__str__",
+    "__annotate_func__",
+    "__annotate__",
+)

@@ -1,0 +1,171 @@
+"""A PNG encoder that uses every core. Compression takes longer than a bake on a GPU does."""
+
+from __future__ import annotations
+
+import os
+import struct
+import zlib
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from isal import isal_zlib
+from numpy.typing import NDArray
+
+_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_COLOR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}  # by the number of channels
+_NONE, _UP, _PAETH = 0, 2, 4  # PNG's row filters
+# Fixed, so that the bytes do not depend on the number of cores. With smaller strips, threads spend
+# their time waiting for Python's lock.
+_STRIP_BYTES = 3 << 19
+_MOST_THREADS = 8  # for one image
+_MAPS_AT_ONCE = 3
+_PROBE_BYTES = 1 << 16
+_PROBE_BANDS = 4
+_TOLERATED_GROWTH = 1.25  # over deflate's level 6
+_ADLER_BASE = 65521
+
+_Bytes = NDArray[np.uint8]
+
+
+class _Method(NamedTuple):
+    row_filter: int
+    library: Any
+    level: int
+    strategy: int
+
+
+# From fast to thorough. ISA-L is thirty times as fast as level 6, and near it on most maps. Runs
+# alone do well on smooth ones, but miss a pattern that repeats.
+_METHODS = (
+    _Method(_UP, isal_zlib, 2, zlib.Z_DEFAULT_STRATEGY),
+    _Method(_PAETH, zlib, 1, zlib.Z_RLE),
+    _Method(_UP, zlib, 4, zlib.Z_DEFAULT_STRATEGY),
+    _Method(_UP, zlib, 6, zlib.Z_DEFAULT_STRATEGY),
+)
+_STORED = _Method(_NONE, zlib, 0, zlib.Z_DEFAULT_STRATEGY)
+
+
+def encode_png(pixels: NDArray[Any]) -> bytes:
+    """A PNG file of (height, width, 1 to 4) uint8 or uint16 pixels, given bottom row first."""
+    if pixels.ndim != 3 or pixels.shape[2] not in _COLOR_TYPES or not pixels.size:
+        raise ValueError(f"pixels must have the shape (height, width, 1 to 4), not {pixels.shape}")
+    if pixels.dtype not in (np.uint8, np.uint16):
+        raise ValueError(f"pixels must be uint8 or uint16, not {pixels.dtype}")
+    return _encode(pixels, None)
+
+
+def _encode(pixels: NDArray[Any], chosen: _Method | None) -> bytes:
+    height, width, channels = pixels.shape
+    planes = _byte_planes(pixels[::-1])
+    method = chosen or _choose(planes)
+    step = max(1, _STRIP_BYTES // (width * len(planes)))
+
+    def strip(start: int) -> tuple[bytes, int, int]:
+        rows = _filtered(planes, start, min(start + step, height), method.row_filter)
+        return _chunk(b"IDAT", _deflate(rows, method)), isal_zlib.adler32(rows.data), rows.size
+
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+        strips = list(pool.map(strip, range(0, height, step)))
+    checksum = 1
+    for _, adler, length in strips:
+        checksum = _join_adler(checksum, adler, length)
+    header = struct.pack(">IIBB3x", width, height, 8 * pixels.itemsize, _COLOR_TYPES[channels])
+    return b"".join(
+        [
+            _SIGNATURE,
+            _chunk(b"IHDR", header),
+            _chunk(b"IDAT", b"\x78\x01"),
+            *(chunk for chunk, _, _ in strips),
+            _chunk(b"IDAT", b"\x03\x00" + struct.pack(">I", checksum)),  # an empty last block
+            _chunk(b"IEND", b""),
+        ]
+    )
+
+
+def encode_pngs(images: Sequence[NDArray[Any]]) -> list[bytes]:
+    """Several at once. Only their size together counts, so more take the fastest method."""
+    planes = [_byte_planes(pixels[::-1]) for pixels in images]
+    with ThreadPoolExecutor(_MAPS_AT_ONCE) as pool:
+        fastest, smallest = (
+            sum(pool.map(partial(_probe, method=method), planes))
+            for method in (_METHODS[0], _METHODS[-1])
+        )
+        method = _METHODS[0] if fastest <= _TOLERATED_GROWTH * smallest else None
+        return list(pool.map(partial(_encode, chosen=method), images))
+
+
+def store_png(pixels: NDArray[Any]) -> bytes:
+    """Not compressed: for a preview, that and decoding it would take as long as shading it."""
+    return _encode(pixels, _STORED)
+
+
+def _byte_planes(pixels: NDArray[Any]) -> list[_Bytes]:
+    """A (height, width) view of each byte of a pixel, in the file's order."""
+    order = range(pixels.itemsize)[:: -1 if np.little_endian else 1]
+    octets = pixels[..., None].view(np.uint8)
+    return [octets[:, :, channel, k] for channel in range(pixels.shape[2]) for k in order]
+
+
+def _filtered(planes: list[_Bytes], start: int, stop: int, kind: int) -> _Bytes:
+    """Rows as deflate gets them: the filter's number, then each byte less its prediction."""
+    step = len(planes)
+    # With the row above and a pixel to the left, which are zero outside the image.
+    padded = np.zeros((stop - start + 1, (planes[0].shape[1] + 1) * step), np.uint8)
+    for k, plane in enumerate(planes):
+        padded[0 if start else 1 :, step + k :: step] = plane[max(start - 1, 0) : stop]
+    above = padded[:-1, step:]
+    prediction: Any = above if kind == _UP else 0
+    if kind == _PAETH:
+        prediction = _paeth(padded[1:, :-step], above, padded[:-1, :-step])
+    rows = np.empty((stop - start, 1 + above.shape[1]), np.uint8)
+    rows[:, 0] = kind
+    np.subtract(padded[1:, step:], prediction, out=rows[:, 1:])
+    return rows
+
+
+def _paeth(left: _Bytes, above: _Bytes, corner: _Bytes) -> _Bytes:
+    """The neighbour nearest to `left + above - corner`, in bytes and without a branch."""
+    low, high = np.minimum(left, above), np.maximum(left, above)
+    # A corner outside the range of the other two gives the same answer as one at its end.
+    corner = np.minimum(np.maximum(corner, low), high)
+    down, up = corner - low, high - corner
+    prediction: _Bytes = corner + up * (down <= up // 2) - down * (up <= down // 2)
+    return prediction
+
+
+def _probe(planes: list[_Bytes], method: _Method) -> int:
+    """The compressed size of a few bands of rows."""
+    height, width = planes[0].shape
+    rows = max(1, _PROBE_BYTES // (_PROBE_BANDS * width * len(planes)))
+    starts = sorted({height * (2 * k + 1) // (2 * _PROBE_BANDS) for k in range(_PROBE_BANDS)})
+    bands = [_filtered(planes, y, min(y + rows, height), method.row_filter) for y in starts]
+    return len(_deflate(np.concatenate(bands), method))
+
+
+def _choose(planes: list[_Bytes]) -> _Method:
+    """The fastest method that is good enough."""
+    limit = _TOLERATED_GROWTH * _probe(planes, _METHODS[-1])
+    return next((each for each in _METHODS[:-1] if _probe(planes, each) <= limit), _METHODS[-1])
+
+
+def _deflate(rows: _Bytes, method: _Method) -> bytes:
+    """Raw deflate blocks that end on a whole byte, so that others can follow them."""
+    _, library, level, strategy = method
+    packer = library.compressobj(level, zlib.DEFLATED, -zlib.MAX_WBITS, 8, strategy)
+    return bytes(packer.compress(rows.data) + packer.flush(library.Z_SYNC_FLUSH))
+
+
+def _join_adler(first: int, second: int, second_length: int) -> int:
+    """The Adler-32 of two runs of bytes, from that of each."""
+    carried = (first & 0xFFFF) - 1
+    low = (carried + (second & 0xFFFF)) % _ADLER_BASE
+    high = ((first >> 16) + (second >> 16) + second_length * carried) % _ADLER_BASE
+    return high << 16 | low
+
+
+def _chunk(kind: bytes, data: bytes) -> bytes:
+    checksum = isal_zlib.crc32(data, isal_zlib.crc32(kind))
+    return b"".join([struct.pack(">I", len(data)), kind, data, struct.pack(">I", checksum)])

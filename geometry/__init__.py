@@ -1,0 +1,1 @@
+"""Meshes as plain arrays: topology, tangents, UV checks, unwrapping and packing."""

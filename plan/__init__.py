@@ -1,0 +1,1 @@
+"""From a scene to every decision about its bake, without Blender or a GPU."""
