@@ -1,143 +1,204 @@
-"""New UV layouts, for when Blender's unwrapper is not at hand."""
+"""Lays any mesh flat, as islands at the surface's true scale. `packing` gives them their places."""
 
 from __future__ import annotations
 
-import importlib
-import importlib.util
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from .atlas import pack_islands
+from ..cache import cached, digest
+from .charting import new_islands, overlay, own_islands
 from .mesh import Floats, Indices
-from .topology import (
-    Array,
-    area_vectors,
-    bounds,
-    components,
-    renumber,
-    shared_edges,
-    split_vertices,
-    sums,
-    unit,
-    weld,
-)
-from .uv_check import overlapped, uv_problems
+from .patches import Charts, Patch, across, build_patch, flat_areas, total
+from .topology import Array, renumber, weld
 
-XATLAS, BUILT_IN = "xatlas", "the built-in unwrapper"
-_XATLAS_TRIANGLES = 50_000  # Its time grows faster than the mesh, and it cannot be interrupted.
-_AXES = np.concatenate([np.eye(3), -np.eye(3)])
-_LEAST_FACING = 0.5  # the cosine between a triangle and its chart, which bounds the stretch
-_HALVINGS = 6
-_TURNS = 16
+XATLAS_BUDGET = 30_000  # triangles for a whole scene
+_BATCH = 50_000  # triangles: small meshes are unwrapped together, as numpy's calls cost time
 
 
-class Unwrapped(NamedTuple):
-    """A layout. Triangles keep their order; vertices on seams are copied to the end."""
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """What is to be laid flat. Vertices at one position count as one, and some may be unused."""
 
-    triangles: Indices
-    source: Indices  # for each vertex, the given vertex that it came from
-    uv: Floats
-    method: str  # XATLAS or BUILT_IN, to tell the user
-
-
-def unwrap(
-    positions: Array, triangles: Array, size: int = 1024, *, use_xatlas: bool = True
-) -> Unwrapped:
-    """Lay at least one triangle out in the unit square, for maps of `size` texels a side."""
-    positions = np.asarray(positions, np.float32)
-    welded = weld(positions)[triangles]
-    corners, method = None, XATLAS
-    if use_xatlas and len(triangles) <= _XATLAS_TRIANGLES and importlib.util.find_spec("xatlas"):
-        corners = _with_xatlas(positions, welded, size)
-    if corners is None:
-        corners, method = _with_projections(positions, welded, size), BUILT_IN
-    return Unwrapped(*split_vertices(triangles, corners, len(positions)), method)
+    positions: Array  # (vertices, 3), in the proportions that they have in the world
+    triangles: Array  # (triangles, 3), at least one
+    # Each triangle's polygon. A polygon lies in one island, with one UV for each of its vertices.
+    faces: Array | None = None
+    uv: Array | None = None  # (vertices, 2): the mesh's own, of which the sound islands are kept
+    may_turn: bool = True  # False if the material depends on the tangents of kept islands
 
 
-def _with_xatlas(positions: Array, triangles: Array, size: int) -> Array | None:
-    """UVs at the corners, or None if xatlas gives no sound layout."""
-    xatlas = importlib.import_module("xatlas")
-    # It drops faces under a fixed area, so it gets every mesh at the same size.
-    used, compact = np.unique(triangles, return_inverse=True)
-    points = positions[used] - positions[used].mean(axis=0)
-    points *= np.float32(100 / max(np.abs(points).max(), 1e-30))
-    compact = compact.reshape(-1, 3)
-    if not np.abs(area_vectors(points, compact)).max() > 1e-5:
-        return None
-    atlas = xatlas.Atlas()
-    atlas.add_mesh(points, compact.astype(np.uint32))
-    packing = xatlas.PackOptions()
-    packing.resolution = min(max(size, 128), 1024)  # Packing takes time by the texel.
-    packing.padding = 2
-    atlas.generate(pack_options=packing)
-    _, indices, uv = atlas[0]
-    corners = uv[indices] * (atlas.width, atlas.height) / max(atlas.width, atlas.height)
-    apart = np.arange(triangles.size).reshape(-1, 3)
-    unsound = uv_problems(corners.reshape(-1, 2), apart, points[compact.ravel()])
-    return None if unsound else corners
+@dataclass(frozen=True, eq=False)
+class Islands:
+    """A shape laid flat. A collapsed face is a point on an island."""
+
+    corners: Floats  # (triangles, 3, 2): each island around the origin, with its true area
+    labels: Indices  # (triangles,): the island, from 0
+    faces: Indices  # (triangles,): the polygon, from 0
+    twins: Indices  # (triangles, 3): the corner across each corner's edge, or -1 at a seam
+    kept: Array  # (islands,): whether it comes from the shape's own UVs
+    may_turn: Array  # (islands,)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in self._arrays)
+
+    @cached_property
+    def key(self) -> bytes:
+        """Equal for equal islands."""
+        return digest(*self._arrays)
+
+    @property
+    def _arrays(self) -> tuple[Array, ...]:
+        return self.corners, self.labels, self.faces, self.twins, self.kept, self.may_turn
 
 
-def _with_projections(positions: Array, triangles: Array, size: int) -> Array:
-    """UVs at the corners: charts of neighbours that face the same axis, each projected flat."""
-    areas = area_vectors(positions, triangles)
-    axis = _facing_axes(areas, triangles)
-    left, right = (corner // 3 for corner in shared_edges(triangles))
-    points = positions[triangles].astype(np.float64)
-    apart = np.arange(triangles.size).reshape(-1, 3)
-    joined = axis[left] == axis[right]
-    for attempt in range(_HALVINGS + 2):
-        left, right = left[joined], right[joined]
-        chart = renumber(components(len(triangles), left, right))
-        flat = _flatten(points, areas, _AXES[axis], chart)
-        uv = pack_islands(flat, np.repeat(chart, 3), size)
-        # A ramp or a thread faces one way, and yet lies over itself.
-        folded = np.bincount(chart, overlapped(uv, apart))[chart] > 0
-        if not folded.any():
-            break
-        if attempt < _HALVINGS:
-            upper = _upper_halves((points.mean(axis=1) * _AXES[axis]).sum(axis=1), chart)
-            joined = ~folded[left] | (upper[left] == upper[right])
-        else:
-            joined = ~folded[left]
-    return uv.reshape(-1, 3, 2)
+class _Batch(NamedTuple):
+    islands: list[Islands]
+
+    @property
+    def nbytes(self) -> int:
+        return sum(islands.nbytes for islands in self.islands)
 
 
-def _facing_axes(areas: Array, triangles: Array) -> Array:
-    """The axis that each triangle faces. Its surroundings decide if they can, for larger charts."""
-    own = unit(areas) @ _AXES.T
-    around = sums(np.repeat(areas, 3, axis=0), triangles.ravel())[triangles].sum(axis=1)
-    # The bias settles ties, which rounding would scatter over a face at 45 degrees.
-    liking = unit(around) @ _AXES.T + np.arange(6) * 1e-3
-    return np.asarray(np.where(own >= _LEAST_FACING, liking, -np.inf).argmax(axis=1))
+class _Source(NamedTuple):
+    """A shape with only its used vertices, around the origin and of size 1."""
+
+    positions: Array
+    triangles: Array
+    faces: Array
+    uv: Array  # complex
+    size: float
 
 
-def _flatten(points: Array, areas: Array, axes: Array, chart: Array) -> Array:
-    """Corners in their chart's plane, at the surface's scale, turned to fill a wide box."""
-    mean = unit(sums(areas, chart))[chart]
-    steep = (unit(areas, mean) * mean).sum(axis=1) < _LEAST_FACING
-    normal = np.where((np.bincount(chart, steep) > 0)[chart, None], axes, mean)
-    u = unit(np.cross(np.roll(axes, 1, axis=1), normal), (1.0, 0.0, 0.0))
-    flat = np.einsum("tcx,tax->tca", points, np.stack([u, np.cross(normal, u)], axis=1))
-    true = np.bincount(chart, np.linalg.norm(areas, axis=1))
-    projected = np.bincount(chart, (areas * normal).sum(axis=1))
-    flat *= np.sqrt(true / np.maximum(projected, 1e-300))[chart, None, None]
-    return _turned(flat.reshape(-1, 2), np.repeat(chart, 3))
+def unwrap(shapes: Sequence[Shape], tick: Callable[[], None] = lambda: None) -> list[Islands]:
+    """Islands for each shape of a scene. It cannot fail, but `tick` may raise, to cancel it."""
+    keys = []
+    for shape in shapes:
+        tick()
+        keys.append(
+            (digest(shape.positions, shape.triangles, shape.faces, shape.uv), shape.may_turn)
+        )
+    distinct = dict(zip(keys, shapes, strict=True))
+    batches: list[list[tuple[bytes, bool]]] = []
+    room = 0
+    for key in sorted(distinct, key=lambda key: len(distinct[key].triangles)):
+        if (count := len(distinct[key].triangles)) > room:
+            batches.append([])
+            room = _BATCH
+        batches[-1].append(key)
+        room -= count
+    found: dict[tuple[bytes, bool], Islands] = {}
+    for batch in batches:
+        # Large meshes come last, and are seldom made of the small pieces that xatlas takes.
+        budget = XATLAS_BUDGET * len(batch) // len(distinct)
+        make = partial(_unwrap_batch, [distinct[key] for key in batch], budget, tick)
+        found.update(zip(batch, cached(("unwrap", budget, *batch), make).islands, strict=True))
+    return [found[key] for key in keys]
 
 
-def _turned(points: Array, chart: Array) -> Array:
-    plane = points[:, 0] + 1j * points[:, 1]
-    least = np.full(chart.max() + 1, np.inf)
-    best = np.ones(len(least), complex)
-    for turn in np.exp(0.5j * np.pi * np.arange(_TURNS) / _TURNS):
-        low, high = bounds((plane * turn).view(np.float64).reshape(-1, 2), chart)
-        width, height = (high - low).T
-        better = width * height < least * 0.999
-        least[better] = (width * height)[better]
-        best[better] = np.where(width < height, turn * 1j, turn)[better]
-    return np.asarray((plane * best[chart]).view(np.float64).reshape(-1, 2))
+def _unwrap_batch(shapes: list[Shape], budget: int, tick: Callable[[], None]) -> _Batch:
+    sources = [_source(shape) for shape in shapes]
+    counts = [len(source.triangles) for source in sources]
+    owners = np.repeat(np.arange(len(shapes)), counts)
+    patch, reverse = _join(sources, owners)
+    tick()
+    uv = np.concatenate([source.uv for source in sources])[patch.indices]
+    may_turn = np.array([shape.may_turn for shape in shapes])[owners]
+    real = np.bincount(patch.faces, patch.areas)[patch.faces] > 0
+    charts = Charts(np.zeros(uv.shape, complex), np.full(len(patch), -1))
+    if real.any():
+        overlay(charts, real, own_islands(patch.select(real), uv[real], may_turn[real]))
+    kept = charts.labels >= 0
+    if (missing := real & ~kept).any():
+        overlay(charts, missing, new_islands(patch.select(missing), budget, tick))
+    tick()
+    twins = np.where(patch.glued(charts), patch.twins, -1)
+    flat = _at_true_scale(patch, charts) * np.array([s.size for s in sources])[owners, None]
+    _place_collapsed(patch, Charts(flat, charts.labels), owners)
+    tick()
+    # Rounding must not part the corners that a polygon has at one vertex.
+    flat = flat.take(weld(patch.faces.repeat(3)[:, None], patch.indices.reshape(-1, 1)))
+    flat, twins = _wound_as_given(flat.reshape(-1, 3), twins, reverse)
+    corners = flat.astype(np.complex64).view(np.float32).reshape(-1, 3, 2)
+    result = []
+    for shape, source, stop in zip(shapes, sources, np.cumsum(counts).tolist(), strict=True):
+        rows = slice(stop - len(source.triangles), stop)
+        labels = renumber(charts.labels[rows] - charts.labels[rows].min())
+        own = np.bincount(labels, kept[rows]) > 0
+        links = np.maximum(twins[rows] - 3 * rows.start, -1).astype(np.int32)
+        result.append(
+            Islands(corners[rows], labels, source.faces, links, own, ~own | shape.may_turn)
+        )
+    return _Batch(result)
 
 
-def _upper_halves(heights: Array, chart: Array) -> Array:
-    low, high = bounds(heights[:, None], chart)
-    return np.asarray(heights > (low + high)[chart, 0] / 2)
+def _source(shape: Shape) -> _Source:
+    used = np.flatnonzero(np.bincount(shape.triangles.ravel().astype(np.intp)))
+    triangles = renumber(shape.triangles.ravel().astype(np.intp)).reshape(-1, 3)
+    faces = np.arange(len(triangles))
+    if shape.faces is not None:
+        faces = np.unique(shape.faces, return_inverse=True)[1]
+    positions = shape.positions[used].astype(np.float64)
+    finite = np.isfinite(positions).all(axis=1)
+    if not finite.all():  # Faces with such a vertex collapse onto it.
+        positions[~finite] = positions[finite.argmax()] if finite.any() else 0
+        triangles[np.bincount(faces, ~finite[triangles].all(axis=1))[faces] > 0] = finite.argmin()
+    positions -= positions.mean(axis=0)
+    size = float(np.abs(positions).max()) or 1.0
+    uv = np.full(len(used), np.nan, complex)
+    if shape.uv is not None:
+        uv = np.ascontiguousarray(shape.uv[used], np.float64).view(complex)[:, 0]
+        uv[~(np.abs(uv) < 1e12)] = np.nan
+    return _Source(positions / size, triangles, faces.astype(np.int32), uv, size)
+
+
+def _join(sources: list[_Source], owners: Array) -> tuple[Patch, Array]:
+    vertices = np.array([len(source.positions) for source in sources], np.int32)
+    faces = np.array([source.faces.max() + 1 for source in sources], np.int32)
+    first_vertex, first_face = (np.cumsum(n, dtype=np.int32) - n for n in (vertices, faces))
+    return build_patch(
+        np.concatenate([source.positions for source in sources]),
+        np.repeat(np.arange(len(sources)), vertices),
+        np.concatenate([source.triangles for source in sources]) + first_vertex[owners, None],
+        np.concatenate([source.faces for source in sources]) + first_face[owners],
+    )
+
+
+def _at_true_scale(patch: Patch, charts: Charts) -> Array:
+    labels = charts.labels + 1
+    covered = np.bincount(labels, np.abs(flat_areas(charts.flat)))
+    scale = np.sqrt(np.bincount(labels, patch.areas) / np.where(covered > 0, covered, np.inf))
+    centre = total(across(np.add, charts.flat), labels) / np.maximum(3 * np.bincount(labels), 1)
+    return np.asarray((charts.flat - centre[labels, None]) * scale[labels, None])
+
+
+def _place_collapsed(patch: Patch, charts: Charts, owners: Array) -> None:
+    """Make each collapsed face a point: a corner of a face that it touches, or else of any."""
+    flat, labels = charts
+    lost = np.flatnonzero(labels < 0)
+    if not len(lost):
+        return
+    corners = np.flatnonzero((labels >= 0).repeat(3))
+    at_vertex, of_owner = np.full(patch.welded.max() + 1, -1), np.full(owners[-1] + 1, -1)
+    np.maximum.at(at_vertex, patch.welded.take(corners), corners)
+    np.maximum.at(of_owner, owners[corners // 3], corners)
+    of_face = np.full(patch.faces.max() + 1, -1)
+    np.maximum.at(of_face, patch.faces[lost], across(np.maximum, at_vertex[patch.welded[lost]]))
+    host = of_face[patch.faces[lost]]
+    host = np.where(host < 0, of_owner[owners[lost]], host)
+    flat[lost] = np.where(host < 0, 0, flat.take(host))[:, None]
+    labels[lost] = np.where(host < 0, -1, labels[host // 3])
+
+
+def _wound_as_given(flat: Array, twins: Array, reverse: Array) -> tuple[Array, Array]:
+    if not reverse.any():
+        return flat, twins
+    # Reversing a triangle swaps its first two edges.
+    edge = np.arange(twins.size).reshape(-1, 3)
+    edge[reverse] = edge[reverse][:, [1, 0, 2]]
+    twins = np.append(edge, -1)[twins.take(edge)]
+    return np.where(reverse[:, None], flat[:, ::-1], flat), twins

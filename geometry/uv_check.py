@@ -120,17 +120,6 @@ def size_for_density(
     return size
 
 
-def overlapped(uv: Array, triangles: Array) -> Array:
-    """Which triangles have, within their bounding box, a place that is covered twice."""
-    points = _on_grid(uv, triangles)
-    doubled = _layers(points, triangles, uv_areas(points, triangles)) > 1
-    table = np.pad(doubled, (1, 0)).cumsum(axis=0).cumsum(axis=1)
-    corners = np.ceil(points).astype(np.int64).take(triangles.T, axis=0)
-    (left, bottom), (right, top) = corners.min(axis=0).T, corners.max(axis=0).T
-    inside = table[top, right] - table[top, left] - table[bottom, right] + table[bottom, left]
-    return np.asarray(inside > 0)
-
-
 def _tile_numbers(corners: Array) -> Array:
     """Each triangle's UDIM tile, or 0 if it has none."""
     tile = np.floor(corners.mean(axis=1))

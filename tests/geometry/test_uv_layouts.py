@@ -3,10 +3,8 @@ import pytest
 
 from shadeloom.bake import shapes
 from shadeloom.edsl.errors import ShadeloomError
-from shadeloom.geometry.atlas import pack_atlas
-from shadeloom.geometry.tangents import build_mesh, tangents
-from shadeloom.geometry.topology import area_vectors, surface_areas, uv_areas
-from shadeloom.geometry.unwrap import BUILT_IN, XATLAS, unwrap
+from shadeloom.geometry.tangents import build_mesh
+from shadeloom.geometry.topology import area_vectors
 from shadeloom.geometry.uv_check import fit, size_for_density, tile_origin, uv_problems
 
 CUBE = shapes.cube()
@@ -93,60 +91,3 @@ def test_shapes_are_sound_and_face_outwards(name):
     facing = area_vectors(mesh.positions, mesh.triangles) * mesh.normals[mesh.triangles[:, 0]]
     assert (facing.sum(axis=1) > 0).all() and (mesh.tangents[:, 3] == 1).all()
     assert np.ptp(mesh.positions[:, 0]) == 2
-
-
-def ramp():
-    """Five turns that all face up."""
-    turn = np.repeat(np.linspace(0, 10 * np.pi, 200), 2)
-    radius = np.tile([1, 2], 200)
-    positions = np.column_stack([radius * np.cos(turn), radius * np.sin(turn), turn / 20])
-    return positions, (np.arange(0, 398, 2)[:, None] + [0, 1, 3, 0, 3, 2]).reshape(-1, 3)
-
-
-def soup():
-    return np.random.default_rng(0).normal(size=(300, 3)), np.arange(300).reshape(-1, 3)
-
-
-def doubled():
-    return CUBE.positions * 1e-4, np.vstack([CUBE.triangles, CUBE.triangles[:, ::-1], [(0, 0, 1)]])
-
-
-def monkey():
-    return blender_arrays("monkey")[::3]
-
-
-@pytest.mark.parametrize("method", [BUILT_IN, XATLAS])
-@pytest.mark.parametrize("make", [ramp, soup, doubled, pytest.param(monkey, marks=pytest.mark.bpy)])
-def test_unwrapping_is_sound_and_even(make, method):
-    if method == XATLAS:
-        pytest.importorskip("xatlas")
-    positions, triangles = make()
-    result = unwrap(positions, triangles, use_xatlas=method == XATLAS)
-    assert result.method == method
-    assert (result.source[result.triangles] == triangles).all()
-    assert uv_problems(result.uv, result.triangles, positions[result.source]) == []
-    areas, room = surface_areas(positions, triangles), np.abs(uv_areas(result.uv, result.triangles))
-    assert room.sum() > 0.2
-    density = room[areas > 0] / areas[areas > 0] * areas.sum() / room.sum()
-    assert np.percentile(density, 2) > 0.5 and np.percentile(density, 98) < 2
-
-
-def test_an_atlas_has_one_density_and_keeps_the_tangents():
-    meshes = [shapes.sphere(16, 8), CUBE.select(slice(4)), CUBE.select(slice(0))]
-    meshes += [shapes.plane()] * 25
-    matrices = [np.diag([1 + k % 3] * 3 + [1]) for k in range(len(meshes))]
-    packed = pack_atlas(meshes, matrices)
-    corners = np.concatenate([mesh.bake_uv[mesh.triangles.ravel()] for mesh in packed])
-    triangles = np.arange(len(corners)).reshape(-1, 3)
-    assert uv_problems(corners, triangles) == []
-    assert uv_areas(corners, triangles).sum() > 0.6
-    densities = [
-        uv_areas(m.bake_uv, m.triangles).sum() / surface_areas(m.positions, m.triangles, x).sum()
-        for m, x in zip(packed, matrices, strict=True)
-        if len(m.triangles)
-    ]
-    assert np.allclose(densities, densities[0], rtol=1e-4)
-    ball = packed[0]
-    fresh = tangents(ball.positions, ball.normals, ball.bake_uv, ball.triangles)
-    assert np.allclose(fresh, ball.tangents[ball.triangles], atol=1e-4)
-    assert ball.uv is meshes[0].uv

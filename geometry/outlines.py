@@ -1,0 +1,165 @@
+"""Islands made ready for packing: cut where they would pack badly, and turned to fill their box."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .patches import (
+    NEXT,
+    across,
+    best_of,
+    extremes,
+    flat_areas,
+    linked_faces,
+    select_twins,
+    total,
+)
+from .topology import Array, renumber
+from .unwrap import Islands
+
+_TURNS = 12  # angles tried within a quarter turn
+_CUTTING_ROUNDS = 6
+_USUAL_USE = 0.75  # of a map, to foresee its size from the islands' area
+_LONGEST = 0.8  # of the map's side
+_LARGE = 0.004  # A box with this share of the map is cut...
+_HOLLOW = 0.4  # ...if its island fills less of it than this.
+_HUGE, _LOOSE = 0.12, 0.7  # the same for boxes around which little else could be arranged
+_FEW = 4  # So many islands are left whole, unless they are hollow or thin.
+
+
+@dataclass(frozen=True, eq=False)
+class Outlines:
+    """All islands of a map. Each has its box's lower left corner at the origin."""
+
+    flat: Array  # (triangles, 3), complex
+    labels: Array  # (triangles,)
+    start: Array  # (edges,), complex: the outlines' edges, with the island on their left
+    end: Array
+    owners: Array  # (edges,)
+    sizes: Array  # (islands,), complex: width and height
+    areas: Array  # (islands,)
+    may_turn: Array  # (islands,)
+
+
+def find_outlines(
+    groups: Sequence[Islands], scales: Sequence[float], aspect: float, tick: Callable[[], None]
+) -> Outlines:
+    """The islands of all groups, for a map that is `aspect` times as wide as it is high."""
+    counts = [len(group.labels) for group in groups]
+
+    def joined(arrays: list[Array], sizes: list[int]) -> Array:
+        return np.asarray(np.concatenate(arrays) + np.repeat(np.cumsum(sizes) - sizes, counts))
+
+    corners = np.concatenate([group.corners for group in groups]).astype(np.float64)
+    flat = corners.view(complex)[..., 0] * np.repeat(scales, counts)[:, None]
+    labels = joined([g.labels for g in groups], [len(g.may_turn) for g in groups])
+    faces = joined([g.faces for g in groups], counts)
+    twins = np.concatenate([group.twins for group in groups])
+    twins = np.where(
+        twins < 0, -1, twins + 3 * np.repeat(np.cumsum(counts) - counts, counts)[:, None]
+    )
+    may_turn = np.concatenate([group.may_turn for group in groups])[labels]
+    for remaining in range(_CUTTING_ROUNDS, -1, -1):
+        tick()
+        outlines = _upright(flat, labels, twins, may_turn)
+        awkward = _awkward(outlines, aspect)[labels]
+        if not remaining or not awkward.any():
+            break
+        parts = _halves(outlines, awkward, faces, twins)
+        if parts.max() + 1 == np.count_nonzero(np.bincount(labels[awkward])):
+            break
+        labels = labels.copy()
+        labels[awkward] = parts + len(outlines.sizes)
+        labels = renumber(labels)
+    return outlines
+
+
+def turned(points: Array, turns: Array) -> Array:
+    """The complex product, rounded alike for equal values, which numpy's own need not be."""
+    x, y = points.real, points.imag
+    return np.asarray(x * turns.real - y * turns.imag + 1j * (x * turns.imag + y * turns.real))
+
+
+def _upright(flat: Array, labels: Array, twins: Array, may_turn: Array) -> Outlines:
+    count = labels.max() + 1
+    signed = flat_areas(flat)
+    rows, corners = np.nonzero((twins < 0) | (labels[twins // 3] != labels[:, None]))
+    start, end, owners = flat[rows, corners], flat[rows, np.take(NEXT, corners)], labels[rows]
+    start, end = np.where(signed[rows] < 0, (end, start), (start, end))
+    free = np.bincount(labels, may_turn) > 0
+    turn = np.where(free, _best_turns(start, end, owners, count), 1)
+    flat, start, end = (
+        turned(flat, turn[labels, None]),
+        *(turned(p, turn[owners]) for p in (start, end)),
+    )
+    (left, right), (bottom, top) = (
+        extremes(values.ravel(), labels.repeat(3), count) for values in (flat.real, flat.imag)
+    )
+    low = left + 1j * bottom
+    return Outlines(
+        flat - low[labels, None],
+        labels,
+        start - low[owners],
+        end - low[owners],
+        owners,
+        right + 1j * top - low,
+        np.bincount(labels, np.abs(signed)),
+        free,
+    )
+
+
+def _best_turns(start: Array, end: Array, owners: Array, count: int) -> Array:
+    """For each island, the turn that gives it the smallest box."""
+    edges = end - start
+    longest = edges[best_of(np.abs(edges), owners, count)]
+    centred = (
+        start - (total(start, owners, count) / np.bincount(owners, None, count).clip(1))[owners]
+    )
+    angles = [
+        np.zeros(count),
+        np.angle(longest),
+        np.angle(total(edges**4 / np.maximum(np.abs(edges), 1e-100) ** 3, owners, count)) / 4,
+        np.angle(total(centred**2, owners, count)) / 2,
+        *(np.full(count, np.pi / 2 * step / _TURNS) for step in range(1, _TURNS)),
+    ]
+    least, best = np.full(count, np.inf), np.ones(count, complex)
+    for angle in angles:
+        turn = np.exp(-1j * angle)
+        points = start * turn[owners]
+        (left, right), (bottom, top) = (
+            extremes(v, owners, count) for v in (points.real, points.imag)
+        )
+        area = (right - left) * (top - bottom)
+        better = area < least * 0.995
+        least[better], best[better] = area[better], turn[better]
+    return best
+
+
+def _awkward(outlines: Outlines, aspect: float) -> Array:
+    """The islands that are so long that they would set the scale, or are large and hollow."""
+    width, height = outlines.sizes.real, outlines.sizes.imag
+    room = outlines.areas.sum() / _USUAL_USE
+    wide, high = np.sqrt(room * aspect), np.sqrt(room / aspect)
+    reach = np.maximum(width / max(wide, 1e-100), height / max(high, 1e-100))
+    crosswise = np.maximum(height / max(wide, 1e-100), width / max(high, 1e-100))
+    reach = np.where(outlines.may_turn, np.minimum(reach, crosswise), reach)
+    box = width * height
+    awkward = (reach > 1.4) | (box > _LARGE * room) & (outlines.areas < _HOLLOW * box)
+    if len(box) > _FEW:
+        awkward |= (reach > _LONGEST) & (outlines.areas < 0.4 * room) | (reach > 1)
+        awkward |= (box > _HUGE * room) & (outlines.areas < _LOOSE * box)
+    return np.asarray(awkward)
+
+
+def _halves(outlines: Outlines, chosen: Array, faces: Array, twins: Array) -> Array:
+    """Labels for the connected parts of the chosen triangles, cut across their box's longer side."""
+    faces, twins = renumber(faces[chosen]), select_twins(twins, chosen)
+    size = outlines.sizes[outlines.labels[chosen]]
+    centre = total(across(np.add, outlines.flat[chosen]), faces) / (3 * np.bincount(faces))
+    offset = centre[faces] - size / 2
+    half = np.where(size.real > size.imag, offset.real, offset.imag) > 0
+    side = 2 * outlines.labels[chosen] + half
+    return linked_faces(faces, twins, (twins >= 0) & (side[twins // 3] == side[:, None]))
