@@ -14,6 +14,7 @@ from .topology import Array
 
 MOST_OUTLINES = 2000  # The largest islands are placed by their outline, and the rest as boxes.
 _TINY = 3  # columns, or margins: an island no longer than this gains nothing from its outline
+_BEYOND_HOLES = 0.02  # A box with this share of the map will hardly find a hole.
 _STAGES = (0.5, 0.75, 0.9)  # shares of the map's height, at which the holes so far are filled
 
 
@@ -24,6 +25,13 @@ class Sheet(NamedTuple):
     height: int
     margin: float  # around each island: half of the gap
     least: float  # an island's width and height
+
+
+class Style(NamedTuple):
+    """A way to arrange islands. Which is best depends on their shapes."""
+
+    thrift: float  # how much it matters to leave no room under an island
+    length_first: float  # how much an island's length, beside its box's area, brings it forward
 
 
 class Arrangement(NamedTuple):
@@ -52,7 +60,7 @@ def stretched(points: Array, stretch: Array) -> Array:
 
 
 def arrange(
-    outlines: Outlines, sheet: Sheet, density: float, tick: Callable[[], None]
+    outlines: Outlines, sheet: Sheet, density: float, style: Style, tick: Callable[[], None]
 ) -> Arrangement:
     """Large islands are dropped onto a skyline, and small ones fill the holes that they leave."""
     stretch, sizes = measure(outlines, sheet, density)
@@ -61,13 +69,19 @@ def arrange(
     columns, rows = (int(np.clip(side * ratio, 8, 2048)) for ratio in (aspect, 1 / aspect))
     cell = complex(sheet.width / columns, sheet.height / rows)
     longer = np.maximum(sizes.real, sizes.imag)
-    order = np.argsort(-sizes.real * sizes.imag * longer**0.5, kind="stable")[:MOST_OUTLINES]
+    order = np.argsort(-sizes.real * sizes.imag * longer**style.length_first, kind="stable")[
+        :MOST_OUTLINES
+    ]
     order = order[longer[order] > _TINY * max(cell.real, sheet.margin)]
     poses = _poses(outlines, order, stretch, sizes, sheet.margin, cell.real)
-    boxes, skyline = Boxes(sizes, outlines.may_turn), Skyline(columns, cell.real, sheet.height)
+    boxes, skyline = (
+        Boxes(sizes, outlines.may_turn),
+        Skyline(columns, cell.real, sheet.height, style.thrift),
+    )
     free = np.ones((rows, columns), bool)
     levels = np.arange(1, rows + 1)[:, None] * cell.imag
-    stages = [share * sheet.height for share in _STAGES]
+    small = sizes.real * sizes.imag <= _BEYOND_HOLES * sheet.width * sheet.height
+    stages = [share * sheet.height for share in _STAGES if small.any()]
     dropped: list[int] = []
     for rank, island in enumerate(order.tolist()):
         if stages and not rank % 4 and skyline.heights.mean() > stages[0] and boxes.waiting.any():
@@ -93,6 +107,8 @@ def arrange(
             boxes.places[island] = complex(column * cell.real + spare * (turns > 1), level)
             boxes.turns[island], boxes.waiting[island] = turns, False
             dropped.append(rank)
+        elif not small[island]:
+            return Arrangement(stretch, sizes, boxes.turns, boxes.places, _BEYOND_HOLES)
     if boxes.waiting.any():
         boxes.fill(free & ~_covered(poses, order, dropped, boxes, cell, free.shape), cell, tick)
     left_over = (sizes.real * sizes.imag + 1e-9)[boxes.waiting].sum() / sheet.width / sheet.height

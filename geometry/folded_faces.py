@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from .patches import NEXT, Charts, Patch, best_of
-from .topology import Array, renumber, shared_edges
+from .topology import renumber, shared_edges
 
 _MOST_HINGES = 64  # between a face's first triangle and its last
 

@@ -25,23 +25,24 @@ class Flaws(NamedTuple):
     islands: Array  # of the islands that lie over themselves, or are too stretched as a whole
 
 
-def find_flaws(patch: Patch, charts: Charts) -> Flaws:
+def find_flaws(patch: Patch, charts: Charts, most_stretch: float = ISLAND_STRETCH) -> Flaws:
     """The flaws of islands that should be wound counter-clockwise."""
-    labels, faces = charts.labels, patch.faces
-    areas = flat_areas(charts.flat)
-    covered = np.bincount(labels, np.abs(areas))
-    surface = np.maximum(np.bincount(labels, patch.areas), 1e-300)
-    along_u, along_v = _squared_stretch(patch, charts.flat, areas)
-    stretch = (along_u + along_v) / 2 * (covered / surface)[labels]
-    face_surface, face_covered = np.bincount(faces, patch.areas), np.bincount(faces, areas)
-    bad = np.bincount(faces, stretch) > FACE_STRETCH**2 * face_surface
-    bad |= np.bincount(faces, np.maximum(-areas, 0)) >= _NEGLIGIBLE * face_covered
-    unsound = np.bincount(labels, stretch * ~bad[faces]) > ISLAND_STRETCH**2 * surface
+    labels = charts.labels
+    bad, stretch = _judge_faces(patch, charts)
+    unsound = np.bincount(labels, stretch * ~bad) > most_stretch**2 * np.bincount(
+        labels, patch.areas
+    )
+    covered = np.bincount(labels, np.abs(flat_areas(charts.flat)))
     allowed = covered * (_NEGLIGIBLE / np.maximum(np.bincount(labels), 1) + 1e-10)
     rows, corners = np.nonzero(~patch.glued(charts))
     ends = charts.flat[rows, corners], charts.flat[rows, np.take(NEXT, corners)]
     unsound |= _doubled_areas(*ends, labels[rows], len(covered)) > allowed
-    return Flaws(bad[faces], unsound[labels])
+    return Flaws(bad, unsound[labels])
+
+
+def bad_faces(patch: Patch, charts: Charts) -> Array:
+    """`Flaws.faces` alone, which is much quicker."""
+    return _judge_faces(patch, charts)[0]
 
 
 def rescale_axes(patch: Patch, charts: Charts) -> Array:
@@ -54,6 +55,20 @@ def rescale_axes(patch: Patch, charts: Charts) -> Array:
     ratio = np.sqrt(along_u) / np.sqrt(along_v)
     ratio[(ratio + 1 / ratio) / 2 < _WORTH_RESCALING**2] = 1
     return np.asarray(flat.real * np.clip(ratio, 1e-9, 1e9)[labels, None] + 1j * flat.imag)
+
+
+def _judge_faces(patch: Patch, charts: Charts) -> tuple[Array, Array]:
+    """For each triangle, whether its face is bad, and its squared stretch times its area."""
+    labels, faces = charts.labels, patch.faces
+    areas = flat_areas(charts.flat)
+    scale = np.bincount(labels, np.abs(areas)) / np.maximum(
+        np.bincount(labels, patch.areas), 1e-200
+    )
+    along_u, along_v = _squared_stretch(patch, charts.flat, areas)
+    stretch = (along_u + along_v) / 2 * scale[labels]
+    bad = np.bincount(faces, stretch) > FACE_STRETCH**2 * np.bincount(faces, patch.areas)
+    bad |= np.bincount(faces, np.maximum(-areas, 0)) >= _NEGLIGIBLE * np.bincount(faces, areas)
+    return bad[faces], stretch
 
 
 def _squared_stretch(patch: Patch, flat: Array, areas: Array) -> tuple[Array, Array]:

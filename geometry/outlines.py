@@ -27,7 +27,8 @@ _LONGEST = 0.8  # of the map's side
 _LARGE = 0.004  # A box with this share of the map is cut...
 _HOLLOW = 0.4  # ...if its island fills less of it than this.
 _HUGE, _LOOSE = 0.12, 0.7  # the same for boxes around which little else could be arranged
-_FEW = 4  # So many islands are left whole, unless they are hollow or thin.
+_BULKY = 0.02  # of all islands' area: cutting smaller boxes does not help an atlas
+FEW = 4  # So many islands are left whole, unless they are hollow or thin.
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,8 @@ class Outlines:
 
     flat: Array  # (triangles, 3), complex
     labels: Array  # (triangles,)
+    faces: Array  # (triangles,)
+    twins: Array  # (triangles, 3)
     start: Array  # (edges,), complex: the outlines' edges, with the island on their left
     end: Array
     owners: Array  # (edges,)
@@ -62,19 +65,21 @@ def find_outlines(
         twins < 0, -1, twins + 3 * np.repeat(np.cumsum(counts) - counts, counts)[:, None]
     )
     may_turn = np.concatenate([group.may_turn for group in groups])[labels]
-    for remaining in range(_CUTTING_ROUNDS, -1, -1):
+    outlines = _upright(flat, labels, faces, twins, may_turn)
+    for _ in range(_CUTTING_ROUNDS):
         tick()
-        outlines = _upright(flat, labels, twins, may_turn)
-        awkward = _awkward(outlines, aspect)[labels]
-        if not remaining or not awkward.any():
+        if (finer := _cut(outlines, _awkward(outlines, aspect))) is None:
             break
-        parts = _halves(outlines, awkward, faces, twins)
-        if parts.max() + 1 == np.count_nonzero(np.bincount(labels[awkward])):
-            break
-        labels = labels.copy()
-        labels[awkward] = parts + len(outlines.sizes)
-        labels = renumber(labels)
+        outlines = finer
     return outlines
+
+
+def cut_largest(outlines: Outlines) -> Outlines | None:
+    """The outlines with the largest islands halved. None if those are single polygons."""
+    boxes = outlines.sizes.real * outlines.sizes.imag
+    first, last = extremes(outlines.faces, outlines.labels, len(boxes))
+    boxes = boxes * (first < last)
+    return _cut(outlines, boxes > max(0.6 * boxes.max(), _BULKY * outlines.areas.sum()))
 
 
 def turned(points: Array, turns: Array) -> Array:
@@ -83,7 +88,7 @@ def turned(points: Array, turns: Array) -> Array:
     return np.asarray(x * turns.real - y * turns.imag + 1j * (x * turns.imag + y * turns.real))
 
 
-def _upright(flat: Array, labels: Array, twins: Array, may_turn: Array) -> Outlines:
+def _upright(flat: Array, labels: Array, faces: Array, twins: Array, may_turn: Array) -> Outlines:
     count = labels.max() + 1
     signed = flat_areas(flat)
     rows, corners = np.nonzero((twins < 0) | (labels[twins // 3] != labels[:, None]))
@@ -102,6 +107,8 @@ def _upright(flat: Array, labels: Array, twins: Array, may_turn: Array) -> Outli
     return Outlines(
         flat - low[labels, None],
         labels,
+        faces,
+        twins,
         start - low[owners],
         end - low[owners],
         owners,
@@ -126,14 +133,14 @@ def _best_turns(start: Array, end: Array, owners: Array, count: int) -> Array:
         *(np.full(count, np.pi / 2 * step / _TURNS) for step in range(1, _TURNS)),
     ]
     least, best = np.full(count, np.inf), np.ones(count, complex)
-    for angle in angles:
+    for number, angle in enumerate(angles):
         turn = np.exp(-1j * angle)
         points = start * turn[owners]
         (left, right), (bottom, top) = (
             extremes(v, owners, count) for v in (points.real, points.imag)
         )
         area = (right - left) * (top - bottom)
-        better = area < least * 0.995
+        better = area < least * (0.995 if number < 3 else 0.93)  # Straight edges are best upright.
         least[better], best[better] = area[better], turn[better]
     return best
 
@@ -148,18 +155,27 @@ def _awkward(outlines: Outlines, aspect: float) -> Array:
     reach = np.where(outlines.may_turn, np.minimum(reach, crosswise), reach)
     box = width * height
     awkward = (reach > 1.4) | (box > _LARGE * room) & (outlines.areas < _HOLLOW * box)
-    if len(box) > _FEW:
+    if len(box) > FEW:
         awkward |= (reach > _LONGEST) & (outlines.areas < 0.4 * room) | (reach > 1)
         awkward |= (box > _HUGE * room) & (outlines.areas < _LOOSE * box)
     return np.asarray(awkward)
 
 
-def _halves(outlines: Outlines, chosen: Array, faces: Array, twins: Array) -> Array:
-    """Labels for the connected parts of the chosen triangles, cut across their box's longer side."""
-    faces, twins = renumber(faces[chosen]), select_twins(twins, chosen)
+def _cut(outlines: Outlines, islands: Array) -> Outlines | None:
+    """Halve a mask's islands across their box's longer side. None if that changes nothing."""
+    if not islands.any():
+        return None
+    chosen = islands[outlines.labels]
+    faces, twins = renumber(outlines.faces[chosen]), select_twins(outlines.twins, chosen)
     size = outlines.sizes[outlines.labels[chosen]]
     centre = total(across(np.add, outlines.flat[chosen]), faces) / (3 * np.bincount(faces))
     offset = centre[faces] - size / 2
     half = np.where(size.real > size.imag, offset.real, offset.imag) > 0
     side = 2 * outlines.labels[chosen] + half
-    return linked_faces(faces, twins, (twins >= 0) & (side[twins // 3] == side[:, None]))
+    parts = linked_faces(faces, twins, (twins >= 0) & (side[twins // 3] == side[:, None]))
+    if parts.max() + 1 == np.count_nonzero(islands):
+        return None
+    labels = outlines.labels.copy()
+    labels[chosen] = parts + len(islands)
+    may_turn = outlines.may_turn[outlines.labels]
+    return _upright(outlines.flat, renumber(labels), outlines.faces, outlines.twins, may_turn)

@@ -9,15 +9,20 @@ from typing import NamedTuple
 import numpy as np
 
 from ..cache import cached, digest
-from .arrangement import MOST_OUTLINES, Arrangement, Sheet, arrange, measure, stretched
+from .arrangement import MOST_OUTLINES, Arrangement, Sheet, Style, arrange, measure, stretched
 from .mesh import Floats
-from .outlines import Outlines, find_outlines, turned
+from .outlines import FEW, Outlines, cut_largest, find_outlines, turned
 from .unwrap import Islands
 
 GAP, WIDE_GAP = 3.0, 4.0  # texels between islands
 _CHEAP = 0.02  # the share of a map that the wide gap may cost
 _ROUNDING = 0.01  # texels that are added to a margin, for what 32-bit UVs lose
 _MOST_ATTEMPTS = 24
+_STYLES = (Style(1.0, 0.5), Style(0.25, 0.0), Style(3.0, 0.0), Style(0.5, 3.0))
+_STYLED_ISLANDS = 600  # islands times styles, so that large atlases try fewer
+_WELL_USED = 0.68  # Below this share of the map, the largest islands are cut for another try...
+_WORTH_SEAMS = 1.01  # ...which counts if it raises the density by this much.
+_RECUTS = 3
 
 
 class Packed(NamedTuple):
@@ -64,6 +69,13 @@ def _pack(
     if found is None:
         sheet = sheet._replace(margin=gap / 2)
         found = _in_grid(outlines, sheet)
+    finer: Outlines | None = outlines
+    for _ in range(_RECUTS if len(outlines.sizes) > FEW and gap >= GAP else 0):
+        used = outlines.areas.sum() * found[0] ** 2 / (width * height)
+        if used >= _WELL_USED or finer is None or (finer := cut_largest(finer)) is None:
+            break
+        if better := _search(finer, sheet, tick, found[0] * _WORTH_SEAMS):
+            outlines, found = finer, better
     density, (stretch, boxes, turns, places, _) = found
     turn = np.array([1, 1j, -1, -1j])[turns]
     diagonal = boxes * turn
@@ -92,24 +104,33 @@ def _spacing(outlines: Outlines, width: int, height: int) -> tuple[float, float]
 
 
 def _search(
-    outlines: Outlines, sheet: Sheet, tick: Callable[[], None]
+    outlines: Outlines, sheet: Sheet, tick: Callable[[], None], at_least: float = 0.0
 ) -> tuple[float, Arrangement] | None:
     """The highest density at which an arrangement was found."""
     count = len(outlines.sizes)
-    precision = 1.005 if 1 < count < MOST_OUTLINES / 4 else 1.015
+    precision = 1.01 if count < MOST_OUTLINES / 4 else 1.015
+    styles = list(_STYLES[: max(_STYLED_ISLANDS // count, 1)])
+    longest = np.maximum(outlines.sizes.real, outlines.sizes.imag).max()
     best, fits = None, 0.0
     fails = _density_for(outlines, sheet, 1.0)
-    density = fails if count == 1 else _density_for(outlines, sheet, 0.82)
+    if at_least >= fails:
+        return None
+    density = at_least or (fails if count == 1 else _density_for(outlines, sheet, 0.82))
     for attempt in range(_MOST_ATTEMPTS):
-        tick()
-        arrangement = arrange(outlines, sheet, density, tick)
-        if arrangement.left_over:
-            fails = density
+        for style in styles:
+            tick()
+            arrangement = arrange(outlines, sheet, density, style, tick)
+            if not arrangement.left_over:
+                best, fits = (density, arrangement), density
+                styles.insert(0, styles.pop(styles.index(style)))
+                break
         else:
-            best, fits = (density, arrangement), density
-        if fails <= fits * precision:
+            fails = density
+        if fails <= max(fits * precision, at_least):
             break
         if best is None:
+            if density * longest <= sheet.least:  # No island can get any smaller.
+                break
             density *= max(0.97 - arrangement.left_over / 2, 0.85) ** (1 + attempt**2 / 4)
         else:
             density = min((fits + fails) / 2, fits * 1.04)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -51,7 +52,7 @@ def project_faces(patch: Patch) -> Charts:
     return Charts(_onto_planes(patch, normals, patch.faces), patch.faces)
 
 
-def project_smoothed(patch: Patch, rounds: int) -> Charts:
+def project_smoothed(patch: Patch, rounds: int, tick: Callable[[], None]) -> Charts:
     """The islands of a smoothed copy, which bumps neither break up nor fold over."""
     vertices = renumber(patch.welded.ravel()).reshape(-1, 3)
     uses = np.bincount(vertices.ravel())
@@ -62,6 +63,7 @@ def project_smoothed(patch: Patch, rounds: int) -> Charts:
     positions[:, vertices.ravel()] = patch.points.reshape(-1, 3).T
     for values in positions:
         for _ in range(rounds):
+            tick()
             centres = np.tile(values.take(corners).sum(axis=0) / 3, 3)
             np.copyto(values, np.bincount(corners.ravel(), centres) / uses, where=free)
     points = positions.T[vertices]

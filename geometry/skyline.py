@@ -9,8 +9,6 @@ import numpy as np
 from .patches import extremes
 from .topology import Array, ranges
 
-_WASTE = 1.0  # what room left under an island costs, against lying higher
-
 
 class Columns(NamedTuple):
     """Outlines with their margin, cut into columns. A piece is one edge within one column."""
@@ -56,8 +54,9 @@ def cut_columns(
 class Skyline:
     """The height that islands reach in each column of a map."""
 
-    def __init__(self, columns: int, step: float, ceiling: float) -> None:
+    def __init__(self, columns: int, step: float, ceiling: float, thrift: float) -> None:
         self.step, self.ceiling = step, ceiling
+        self.thrift = thrift  # what room left under an island costs, against lying higher
         padded = np.zeros(2 * columns, np.float32)
         self.heights = padded[:columns]
         self._shifted = np.lib.stride_tricks.sliding_window_view(padded, columns)
@@ -86,7 +85,7 @@ class Skyline:
                 np.maximum(lift, 0, out=lift)
                 sunk, risen = under.sum() / width, over.sum() / width
                 # The waste is an area, and counts against the island's own size.
-                weight = _WASTE * (width * self.step / max(risen - sunk, 1e-9)) ** 0.5
+                weight = self.thrift * (width * self.step / max(risen - sunk, 1e-9)) ** 0.5
                 cost = lift * (1 + weight) - ground * weight
                 cost[lift > self.ceiling - height] = np.inf
                 column = int(cost.argmin())

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..cache import cached, digest
-from .charting import new_islands, overlay, own_islands
+from .charting import new_islands, no_charts, overlay, own_islands
 from .mesh import Floats, Indices
 from .patches import Charts, Patch, across, build_patch, flat_areas, total
 from .topology import Array, renumber, weld
@@ -109,7 +109,7 @@ def _unwrap_batch(shapes: list[Shape], budget: int, tick: Callable[[], None]) ->
     uv = np.concatenate([source.uv for source in sources])[patch.indices]
     may_turn = np.array([shape.may_turn for shape in shapes])[owners]
     real = np.bincount(patch.faces, patch.areas)[patch.faces] > 0
-    charts = Charts(np.zeros(uv.shape, complex), np.full(len(patch), -1))
+    charts = no_charts(len(patch))
     if real.any():
         overlay(charts, real, own_islands(patch.select(real), uv[real], may_turn[real]))
     kept = charts.labels >= 0
