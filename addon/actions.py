@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import bpy
 
-from ..bake.job import Progress, Settings
+from ..bake.job import Settings
+from ..bake.result import BakeResult
 from ..edsl.errors import ShadeloomError
 from ..files.writing import system_errors
 from . import preferences, tasks
 from .baking import switch
 from .baking.apply import apply, require_local
 from .baking.compute import compute
-from .baking.gather import gather
-from .baking.plan import Request, Result
+from .baking.read import find_objects, read_scene
+from .baking.request import BakeRequest
 from .exporting import export
+from .exporting.scene_bake import SceneBaker
 from .journal import Journal, object_mode
 from .scene import evaluate
 from .scene.visibility import rendered_objects
@@ -26,20 +27,24 @@ from .scripting import assigned, sources
 from .watching import stamps
 
 
-def make_request(options: Any, material: str = "", values: str = "", slot: int = -1) -> Request:
+def make_request(
+    options: Any, material: str = "", values: str = "", slot: int = -1, for_gltf: bool = False
+) -> BakeRequest:
     """A request from an operator's properties, or from the sidebar's, which have the same names."""
     if values.strip("; ") and not material:
         raise ShadeloomError("`values` are for a preset or a script: name one in `material`")
     preferences.configure_devices()
     source, given = sources.material(material, values) if material else (None, {})
     size, backend = options.size, backend_of(options)
-    return Request(
+    return BakeRequest(
         material=source,
         values=given,
         settings=Settings(size, size, options.samples, options.margin, backend),
         atlas=options.atlas,
         strict=options.strict,
         density=options.density,
+        auto_size=for_gltf and options.auto_size,
+        custom_properties=getattr(options, "custom_properties", False),
         slot=slot if slot >= 0 else None,
         high_poly=_high_poly(getattr(options, "high_poly", None)),
         reach=getattr(options, "reach", 0.0),
@@ -48,7 +53,7 @@ def make_request(options: Any, material: str = "", values: str = "", slot: int =
 
 def backend_of(options: Any) -> str:
     """The one that an operator's caller chose, or else that of the preferences."""
-    properties = getattr(options, "properties", options)
+    properties: Any = getattr(options, "properties", None)
     is_given = hasattr(properties, "backend") and properties.is_property_set("backend")
     return str(options.backend if is_given else preferences.get("backend"))
 
@@ -65,33 +70,27 @@ def _high_poly(given: Any) -> tuple[str, ...]:
     return tuple(names)
 
 
-def bake_steps(objects: Sequence[Any], request: Request) -> tasks.Steps[Result]:
+def bake_steps(objects: Sequence[Any], request: BakeRequest) -> tasks.Steps[BakeResult]:
     """Bake, and show the result on the objects."""
     surfaces = evaluate.with_instanced(objects)
     if not surfaces:
         raise ShadeloomError("Select a mesh, a curve or a text to bake")
     with system_errors(), object_mode():
         _update_controls(surfaces if request.material is None else ())
-        plan = gather(objects, request)
-        if not plan.targets:
+        scene = read_scene(objects, request)
+        if not scene.instances:
             raise ShadeloomError(_why_nothing(request))
-        baked = {target.session_uid for target in plan.targets}
-        require_local([obj for obj in surfaces if obj.session_uid in baked])
-        taken = stamps.take(plan)
-    result: Result = yield lambda progress: compute(plan, progress)
+        require_local(list(find_objects(scene)))
+        taken = stamps.take(scene, request)
+    result: BakeResult = yield lambda progress: compute(scene, request, progress)
     was_editing = bpy.context.mode != "OBJECT"
     with system_errors(), object_mode():
-        apply(result)
+        apply(result, request.slot)
         stamps.write(taken)
         if was_editing and not bpy.app.background:
             # A step in Edit Mode holds the mesh alone, and would not hold the bake.
             bpy.ops.ed.undo_push(message="Bake")
     return result
-
-
-def bake_objects(objects: Sequence[Any], request: Request, progress: Progress | None) -> Result:
-    """`bake_steps`, all at once."""
-    return tasks.finish(bake_steps(objects, request), progress)
 
 
 def _update_controls(objects: Sequence[Any]) -> None:
@@ -100,38 +99,30 @@ def _update_controls(objects: Sequence[Any]) -> None:
             assigned.refresh(source)
 
 
-def _why_nothing(request: Request) -> str:
+def _why_nothing(request: BakeRequest) -> str:
     where = "The selection" if request.slot is None else f"Slot {request.slot} of the selection"
     if request.material is not None:
         return f"{where} has no faces to bake on"
     return f"{where} has no procedural material: glTF can hold it as it is"
 
 
-def export_steps(path: Path, request: Request, selected_only: bool) -> tasks.Steps[Result]:
+def export_steps(path: Path, request: BakeRequest, selected_only: bool) -> tasks.Steps[BakeResult]:
     """Bake what needs it and export, without keeping the bake."""
     export.check_path(path)
-    with system_errors(), object_mode():
-        objects = rendered_objects(selected_only)
-        if not objects:
-            raise ShadeloomError("There is nothing to export: no object is selected and rendered")
-        plan = gather(objects, replace(request, for_export=True))
-        plan.warnings += stale_bakes(objects) if request.material is None else []
-        chosen = [obj.session_uid for obj in objects]
-    result: Result = yield lambda progress: compute(plan, progress)
-    with system_errors(), object_mode():
-        if [obj.session_uid for obj in rendered_objects(selected_only)] != chosen:
-            raise ShadeloomError("The objects to export changed during the bake: export again")
-        export.write_gltf(result, path, selected_only)
+    if not (chosen := _exported(selected_only)):
+        raise ShadeloomError("There is nothing to export: no object is selected and rendered")
+    baker = SceneBaker(request, selected_only)
+    baked = yield lambda progress: baker.bake(None, progress)
+    if _exported(selected_only) != chosen:
+        raise ShadeloomError("The objects to export changed during the bake: export again")
+    with system_errors():
+        baked.save(path)
+    result: BakeResult = baked.result
     return result
 
 
-def stale_bakes(objects: Sequence[Any]) -> list[str]:
-    """Warnings for an export, which keeps each bake that is on show."""
-    return [
-        f"{obj.name} is exported with a bake that is out of date: bake it, or show the original"
-        for obj in evaluate.with_instanced(objects)
-        if switch.record_of(obj) and obj.shadeloom.shown and stamps.is_out_of_date(obj)
-    ]
+def _exported(selected_only: bool) -> list[int]:
+    return [obj.session_uid for obj in rendered_objects(selected_only)]
 
 
 def show(objects: Sequence[Any], baked: bool) -> None:

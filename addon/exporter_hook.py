@@ -11,9 +11,10 @@ from typing import Any
 import bpy
 
 from . import status
-from .properties import is_stored
+from .properties import bakes_on_export
 
-_HOOK_NAME = "glTF2ExportUserExtension"  # the exporter looks for it in each enabled add-on
+_HOOK_NAME = "glTF2ExportUserExtension"  # the exporter looks for these in each enabled add-on
+_CALLBACK_NAME = "glTF2_pre_export_callback"
 _PANEL_KEY = "Shadeloom"
 _IOR, _SPECULAR = "KHR_materials_ior", "KHR_materials_specular"
 
@@ -23,20 +24,16 @@ class ExportExtension:
 
     def __init__(self) -> None:
         self._undo = ExitStack()
-        self._is_staged = False
-        self._iors: dict[str, float] = {}  # by the name of a baked material
-
-    def pre_export_hook(self, settings: dict[str, Any]) -> None:
-        """An error in a hook is only logged. One in a callback stops the export, as it should."""
-        if bakes_on_export(bpy.context.scene):
-            settings["pre_export_callbacks"].append(self._stage)
+        self._staged: Any = None
 
     def gather_material_hook(self, exported: Any, *_rest: Any) -> None:
         """The exporter drops an index of refraction that comes without other extensions."""
         _drop_settings(exported)
-        if (ior := self._iors.get(exported.name, 1.5)) != 1.5:
+        staged = self._staged and self._staged.materials.get(exported.name)
+        if staged and "ior" in staged.baked.first.features:
+            ior = round(max(staged.baked.first.constants["ior"], 1.0), 6)
             kind = importlib.import_module("io_scene_gltf2.io.com.gltf2_io_extensions").Extension
-            exported.extensions[_IOR] = kind(_IOR, {"ior": max(ior, 1.0)}, required=False)
+            exported.extensions[_IOR] = kind(_IOR, {"ior": ior}, required=False)
             # One that changes nothing is enough.
             other = exported.extensions.setdefault(_SPECULAR, kind(_SPECULAR, {}, required=False))
             other.extension.setdefault("specularFactor", 1.0)
@@ -47,12 +44,21 @@ class ExportExtension:
 
     gather_scene_hook = gather_node_hook
 
-    def gather_gltf_hook(self, _active: int, scenes: list[Any], *_rest: Any) -> None:
+    def gather_gltf_hook(self, *_rest: Any) -> None:
         """The exporter has read the scene. All that can fail from here on is writing files."""
         self._undo.close()
-        if self._is_staged:
-            for node in (node for scene in scenes for node in scene.nodes):
-                _fold_carriers(node)
+
+    def gather_gltf_extensions_hook(self, gltf: Any, *_rest: Any) -> None:
+        """No hook is given the JSON, so the method that makes it gets a last step."""
+        to_dict = gltf.to_dict
+
+        def finished() -> dict[str, Any]:
+            root: dict[str, Any] = _without_blanks(to_dict())
+            self._staged.finish(root)
+            return root
+
+        if self._staged:
+            gltf.to_dict = finished
 
     def _undo_on_failure(self) -> None:
         """The exporter calls no hook after it has raised, but Blender prints the exception."""
@@ -67,36 +73,31 @@ class ExportExtension:
         bpy.app.timers.register(close)  # in case another add-on has swallowed the exception
         self._undo.callback(_cancel_timer, close)
 
-    def _stage(self, settings: dict[str, Any]) -> None:
+    def stage(self, settings: dict[str, Any]) -> None:
+        """Bake, and dress the scene until the exporter has read it."""
         from . import actions
-        from .baking import principled
         from .baking.compute import compute
-        from .baking.gather import gather
+        from .baking.read import high_poly_objects, read_scene
         from .exporting.export_meshes import split_ngons
         from .exporting.staging import stage
         from .journal import Journal
         from .scene import evaluate
         from .scene.timeline import keep_pose
+        from .scene.visibility import hidden_members
 
         scene: Any = bpy.context.scene
         objects = [obj for obj in scene.objects if _is_exported(obj, settings)]
-        request = replace(actions.make_request(scene.shadeloom), for_export=True)
-        plan = gather(objects, request)
-        plan.warnings += actions.stale_bakes(objects)
-        result = compute(plan)
+        request = replace(actions.make_request(scene.shadeloom, for_gltf=True), for_export=True)
+        result = compute(read_scene(objects, request), request)
         with Journal() as journal:
             keep_pose(objects, journal)
-            meshes, materials = set(bpy.data.meshes), set(bpy.data.materials)
-            stage(
-                result, evaluate.with_instanced(objects) if settings["gltf_apply"] else [], journal
-            )
-            for mesh in set(bpy.data.meshes) - meshes:
-                if mesh.users:
-                    split_ngons(mesh)
-            for material in set(bpy.data.materials) - materials:
-                self._iors[material.name] = principled.ior_of(material)
+            hidden = [*hidden_members(objects), *high_poly_objects(request)]
+            shown = [obj for obj in evaluate.with_instanced(objects) if obj not in hidden]
+            others = shown if settings["gltf_apply"] else []
+            self._staged = stage(result, others, journal, without=hidden)
+            for name in self._staged.meshes:
+                split_ngons(bpy.data.meshes[name])
             self._undo.push(journal.pop_all())
-        self._is_staged = True
         self._undo_on_failure()
         settings["gltf_apply"], settings["gltf_tangents"] = False, settings["gltf_normals"]
         status.last.succeeded(result)
@@ -104,9 +105,20 @@ class ExportExtension:
             settings["log"].warning(str(warning), popup=True)
 
 
-def bakes_on_export(scene: Any) -> bool:
-    """Whether the option is on."""
-    return is_stored(scene) and bool(scene.shadeloom.bake_on_export)
+def _before_export(settings: dict[str, Any]) -> None:
+    """Every version calls it, and an error in it stops the export. One in a hook is only logged."""
+    for extension in settings["gltf_user_extensions"]:
+        if isinstance(extension, ExportExtension) and bakes_on_export(bpy.context.scene):
+            extension.stage(settings)
+
+
+def _without_blanks(value: Any, key: str = "") -> Any:
+    """The exporter's JSON has None or an empty list for whatever is absent."""
+    if isinstance(value, list):
+        return [_without_blanks(item) for item in value]
+    if not isinstance(value, dict) or key == "extras":
+        return value
+    return {k: _without_blanks(x, k) for k, x in value.items() if x is not None and x != []}
 
 
 def _drop_settings(exported: Any) -> None:
@@ -134,17 +146,6 @@ def _is_exported(obj: Any, settings: dict[str, Any]) -> bool:
     )
 
 
-def _fold_carriers(node: Any) -> None:
-    from .exporting.staging import CARRIER
-
-    for child in list(node.children or ()):
-        if CARRIER in (child.name or "") and child.mesh and not (node.mesh or child.scale):
-            node.mesh = child.mesh
-            node.children.remove(child)
-        else:
-            _fold_carriers(child)
-
-
 def _draw(context: Any, layout: Any) -> None:
     layout.prop(context.scene.shadeloom, "bake_on_export")
 
@@ -164,6 +165,7 @@ def _package() -> Any:
 def register() -> None:
     """Offer the option."""
     setattr(_package(), _HOOK_NAME, ExportExtension)
+    setattr(_package(), _CALLBACK_NAME, _before_export)
     _add_panel()
     if _PANEL_KEY not in _panels():  # at start-up, the exporter may be loaded after this add-on
         bpy.app.timers.register(_add_panel, persistent=True)
@@ -174,3 +176,4 @@ def unregister() -> None:
     _cancel_timer(_add_panel)
     _panels().pop(_PANEL_KEY, None)
     delattr(_package(), _HOOK_NAME)
+    delattr(_package(), _CALLBACK_NAME)

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import hashlib
 import os
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import bpy
 
-from ..edsl.errors import ShadeloomError
-from . import preferences, tasks
+from . import preferences
 
 Item = tuple[str, str, str, Any, int]
 
@@ -78,45 +76,6 @@ def thumbnail_path(script: Path) -> Path:
             return path
     digest = hashlib.sha256(script.read_bytes()).hexdigest()[:16]
     return Path(bpy.utils.user_resource("DATAFILES"), "shadeloom", "thumbnails", f"{digest}.png")
-
-
-def refresh() -> tasks.Steps[list[str]]:
-    """Read the folders again, and make the user's presets' thumbnails. Gives what went wrong."""
-    from ..files.writing import write_files
-    from ..loading.presets import BUILT_IN, list_presets
-    from .scripting import sources
-
-    problems = []
-    forget()
-    for preset in list_presets(preferences.preset_folder()):
-        if preset.kind != "material" or BUILT_IN in preset.path.parents:
-            continue
-        try:
-            if (path := thumbnail_path(preset.path)).is_file():
-                continue
-            material = sources.material(preset.name)[0]
-        except (ShadeloomError, OSError) as error:
-            problems.append(f"{preset.name}: {error}")
-            continue
-        picture = yield partial(_thumbnail, material)
-        if isinstance(picture, bytes):
-            write_files({path: picture})
-        else:
-            problems.append(f"{preset.name}: {picture}")
-    forget()
-    return problems
-
-
-def _thumbnail(material: Any, progress: tasks.Progress) -> bytes | ShadeloomError:
-    from ..loading.failures import script_errors
-    from ..preview.ball import thumbnail
-
-    progress(0.0, f"Picturing {material.name}")
-    try:
-        with script_errors():
-            return thumbnail(material)
-    except ShadeloomError as error:
-        return error
 
 
 def forget() -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import bpy
@@ -19,6 +20,14 @@ from . import presets
 
 # Stored beside everything else. 0 means that nothing has been stored yet.
 FORMAT_VERSION = 1
+AUTO_SIZE: dict[str, Any] = {
+    "name": "Auto Size",
+    "description": "In a glTF file, put the surfaces on a few sets of maps, with texels by area",
+}
+
+# Told of each change, while the add-on is enabled.
+source_listeners: list[Callable[[Any], None]] = []
+live_listeners: list[Callable[[bool], None]] = []
 
 
 def bake_options(**extra: Any) -> dict[str, Any]:
@@ -66,28 +75,28 @@ def is_stored(block: Any) -> bool:
     return hasattr(type(block), "shadeloom") and bool(block.is_property_set("shadeloom"))
 
 
+def bakes_on_export(scene: Any) -> bool:
+    """Whether the option in Blender's own exporter is on."""
+    return is_stored(scene) and bool(scene.shadeloom.bake_on_export)
+
+
 def _stamp(settings: Any, _context: Any) -> None:
     if settings.version < FORMAT_VERSION:
         settings.version = FORMAT_VERSION
 
 
 def _source_changed(source: Any, context: Any) -> None:
-    from .scripting import assigned
-    from .watching import watcher
-
     _stamp(source, context)
     if source.kind == "PRESET" and not source.preset_name:
         source.preset_name = source.preset
-    assigned.refresh(source)
-    if source.defines == "material":
-        watcher.source_changed()
+    for listener in source_listeners:
+        listener(source)
 
 
 def _live_switched(settings: Any, context: Any) -> None:
-    from .watching import watcher
-
     _stamp(settings, context)
-    watcher.live_switched(settings.live)
+    for listener in live_listeners:
+        listener(settings.live)
 
 
 class Control(bpy.types.PropertyGroup):
@@ -153,6 +162,17 @@ def _scene_options() -> dict[str, Any]:
     return options
 
 
+def _is_auto_size(settings: Any) -> bool:
+    """Until the user says, a size that was typed in counts for exports too."""
+    if settings.is_property_set("auto_size_choice"):
+        return bool(settings.auto_size_choice)
+    return not settings.is_property_set("size")
+
+
+def _choose_auto_size(settings: Any, is_auto: bool) -> None:
+    settings.auto_size_choice = is_auto
+
+
 class SceneSettings(bpy.types.PropertyGroup):
     """The sidebar's settings."""
 
@@ -168,6 +188,10 @@ class SceneSettings(bpy.types.PropertyGroup):
             name="Preview Size", description="Of the maps, while a control is being dragged",
             subtype="PIXEL", default=512, min=16, max=4096, update=_stamp, options=set(),
         ),
+        "auto_size": BoolProperty(
+            **AUTO_SIZE, get=_is_auto_size, set=_choose_auto_size, update=_stamp, options=set()
+        ),
+        "auto_size_choice": BoolProperty(options={"HIDDEN"}),
         "bake_on_export": BoolProperty(
             name="Bake procedural materials",
             description="Bake what glTF cannot express, with the settings in Shadeloom's sidebar",
@@ -204,17 +228,22 @@ class MaterialRecord(bpy.types.PropertyGroup):
 
 
 class BakeRecord(bpy.types.PropertyGroup):
-    """What a bake did to an object."""
+    """What a bake did to an object, and its share of the next."""
 
     __annotations__ = {
         "version": IntProperty(),
         "shown": BoolProperty(),
         "in_atlas": BoolProperty(),
+        "layout": StringProperty(),  # a digest of the UV map that the bake made
+        "weight": FloatProperty(
+            name="Weight", default=1, min=0.001, soft_max=16, options=set(),
+            description="Multiplies this object's texels in an atlas, and under Auto Size",
+        ),
         "slots": CollectionProperty(type=SlotRecord),
         "materials": CollectionProperty(type=MaterialRecord),
         "stand_in": PointerProperty(type=bpy.types.NodeTree),
         "stamp": StringProperty(),  # what it was baked from: see addon/watching/stamps.py
-    }
+    }  # fmt: skip
 
 
 CLASSES = (

@@ -22,12 +22,14 @@ class Status:
     warnings: list[Any] = field(default_factory=list)
 
     def succeeded(self, result: Any) -> None:
-        """Take over what a bake's Result holds, or anything with `notes` and `warnings`."""
-        is_bake = hasattr(result, "sets")
-        adapters = dict.fromkeys(maps.adapter for maps in result.sets.values()) if is_bake else ()
+        """Take over what a BakeResult holds, or anything with `notes` and `warnings`."""
+        is_bake = hasattr(result, "baked")
+        adapters = (
+            dict.fromkeys(each.first.adapter for each in result.baked.values()) if is_bake else ()
+        )
         self.adapter = ", ".join(adapters) or self.adapter
         self.failed("")
-        self.notes, self.warnings = (result.plan if is_bake else result).notes, result.warnings
+        self.notes, self.warnings = result.notes, result.warnings
 
     def failed(self, error: Exception | str) -> None:
         """Replace the last bake's messages with an error."""

@@ -17,7 +17,14 @@ from ..runtime.errors import OutOfMemory
 from .job import Part, Progress, Settings
 from .maps import MAPS, Maps
 from .passes import report
-from .passes.encode import HEIGHT_MAP, MAP_PREFIX, UNBOUNDED, map_annotation, scale_parameter
+from .passes.encode import (
+    HEIGHT_MAP,
+    MAP_PREFIX,
+    UNBOUNDED,
+    clear_map,
+    map_annotation,
+    scale_parameter,
+)
 from .passes.margin import fill
 from .passes.variation import THREADS_A_ROW, find_variation
 from .raster.canvas import canvas
@@ -73,10 +80,12 @@ class _Job:
         self.shadings = shadings_of(BakeContext(self.device, self.settings, self.tell), self.parts)
         if not self.shadings:
             raise ShadeloomError("there is nothing to bake")
-        program, shape = self.shadings[0].program, (self.settings.height, self.settings.width)
         self.layouts = {
-            name: program.binding(MAP_PREFIX + name).layout for name in sorted(maps_of(program))
+            name: shading.program.binding(MAP_PREFIX + name).layout
+            for shading in self.shadings
+            for name in sorted(maps_of(shading.program))
         }
+        shape = self.settings.height, self.settings.width
         self._require_room()
         self.tell("Compiling")
         for shading in self.shadings:
@@ -172,6 +181,10 @@ class _Job:
         }
         recording = Recording(self.device, tell)
         self.tell(STAGE)
+        for name in self.layouts:
+            if any(name not in maps_of(shading.program) for shading in self.shadings):
+                own = {"width": band.width, "name": name, "bits": self.settings.bits}
+                recording.add(clear_map, band.width * band.size[1], given | own, STAGE)
         for chunk in coverage.chunks:
             self.shadings[chunk.mesh_number].record(coverage, chunk, given, recording)
         maps = tuple((MAP_PREFIX + n, map_annotation(n, self.settings.bits)) for n in self.layouts)

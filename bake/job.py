@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ..edsl.calls.material import Material
 from ..edsl.errors import ShadeloomError
-from ..geometry.mesh import Floats, Indices, Mesh
+from ..geometry.mesh import Mesh, Occluder
 from ..geometry.uv_check import MAX_SIZE
 
 MAX_SAMPLES = 256
@@ -20,15 +20,6 @@ MAX_MARGIN = 256
 
 # Gets the share done and what is being done. It may raise Cancelled.
 Progress = Callable[[float, str], None]
-
-
-@dataclass(frozen=True, eq=False)
-class Occluder:
-    """An object that hides light from others. Instances may share their arrays."""
-
-    positions: Floats  # (vertices, 3), in object space
-    triangles: Indices  # (triangles, 3)
-    matrix: NDArray[np.floating] = field(default_factory=lambda: np.eye(4))  # object to world
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +44,8 @@ class Part:
     occluders: Sequence[Occluder] = ()
     high: Sequence[Part] = ()
     reach: float = 0.0  # in scene units; 0 takes a twentieth of the object's diagonal
+    # The scale that has been moved from `matrix` into `mesh`, which the material does not see.
+    stretch: Sequence[float] = (1.0, 1.0, 1.0)
 
     def __post_init__(self) -> None:
         if not 0 <= self.reach < math.inf:
@@ -90,3 +83,13 @@ class Settings:
         for name in ("time", "frame"):
             if not math.isfinite(value := getattr(self, name)):
                 raise ShadeloomError(f"{name} must be a finite number, not {value}")
+
+
+def share_of(progress: Progress | None, start: float, length: float, prefix: str = "") -> Progress:
+    """The progress of one step among several."""
+
+    def report(done: float, doing: str) -> None:
+        if progress:
+            progress(start + done * length, prefix + doing)
+
+    return report

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from ..files.png import encode_pngs
@@ -34,6 +35,7 @@ MAPS: Mapping[str, tuple[Slot, ...]] = {
     "anisotropy": (Slot("anisotropy_direction", 0, 2, "direction"), Slot("anisotropy", 2)),
 }
 CORE_MAPS = ("base_color", "orm", "normal")
+ALPHA_MODES = ("OPAQUE", "MASK", "BLEND")  # glTF's, each of which can stand for those before it
 NORMALS = ("normal", "clearcoat_normal")
 
 # What each channel is when a material does not set it. Those in no map are factors only.
@@ -98,3 +100,52 @@ class Maps:
     def needs_texture(self, name: str) -> bool:
         """Whether any channel of this map varies."""
         return any(slot.channel not in self.constants for slot in MAPS[name])
+
+    def is_set(self, channel: str) -> bool:
+        """Whether a channel is anything but its default."""
+        value = self.constants.get(channel)
+        if value is None:
+            return any(slot.channel == channel for slots in MAPS.values() for slot in slots)
+        return not np.allclose(value, DEFAULTS[channel])
+
+    @property
+    def features(self) -> list[str]:
+        """What it needs of glTF besides the core and alpha. Most are KHR_materials_ extensions."""
+        is_set = self.is_set
+        wanted = {
+            "specular": is_set("specular") or is_set("specular_color"),
+            "clearcoat": is_set("clearcoat"),
+            "sheen": is_set("sheen_color"),
+            "transmission": is_set("transmission"),
+            "volume": is_set("transmission") and is_set("thickness"),
+            "ior": is_set("ior"),
+            "anisotropy": is_set("anisotropy"),
+            "emission": is_set("emission"),
+        }
+        return [name for name in wanted if wanted[name]]
+
+    @property
+    def is_directed(self) -> bool:
+        """Whether any of it is in tangent space, and so depends on how a viewer makes that."""
+        return any(map(self.is_set, (*NORMALS, "anisotropy")))
+
+    @property
+    def alpha_mode(self) -> str:
+        """OPAQUE; MASK for a cut-out, whose alpha is partial only at its edges; or else BLEND."""
+        if "alpha" in self.constants:
+            return "OPAQUE" if self.constants["alpha"] >= 1 else "BLEND"
+        alpha = self.images["base_color"][..., 3]
+        clear, solid = alpha == 0, alpha == np.iinfo(alpha.dtype).max
+        if solid.all():
+            return "OPAQUE"
+        partial = ~(clear | solid)
+        soft = partial & ~(_near(clear) & _near(solid))
+        return "BLEND" if np.count_nonzero(soft) > 0.1 * np.count_nonzero(partial) else "MASK"
+
+
+def _near(mask: NDArray[Any]) -> NDArray[Any]:
+    """Where the mask is set, or is within two texels of that."""
+    for _ in range(2):
+        padded = np.pad(mask, ((2, 2), (0, 0)))
+        mask = np.logical_or.reduce([padded[k : k + len(mask)] for k in range(5)]).T
+    return mask

@@ -12,7 +12,7 @@ from .maps import CORE_MAPS
 MAX_TEXELS = 1 << 30  # over all sets, whose three plain maps then take 12 GB
 
 
-def require_room(sets: Sequence[Settings]) -> None:
+def check_memory(sets: Sequence[Settings]) -> None:
     """Refuses before any of them is baked."""
     if sum(each.width * each.height for each in sets) > MAX_TEXELS:
         raise ShadeloomError(

@@ -15,8 +15,9 @@ from ..edsl.errors import ShadeloomError
 from ..files.image_formats import encode_image, image_library
 from ..files.png import encode_png
 from ..files.srgb import to_linear
-from ..files.writing import distinct_names, safe_names, write_files
+from ..files.writing import safe_names, write_files
 from ..geometry.topology import Array
+from ..naming import distinct_names
 from .maps import MAPS, Maps, Slot
 
 VERSION = 1  # of the JSON file beside the maps

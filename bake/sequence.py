@@ -9,9 +9,10 @@ from typing import Protocol
 
 from ..edsl.errors import ShadeloomError
 from ..files.writing import safe_name, write_files
-from .job import Progress
+from .job import Progress, share_of
 from .maps import Maps
 from .outputs import OutputFormat, folder_files
+from .result import BakeResult
 
 _BAKING_SHARE = 0.9  # of a frame's progress; the rest is for writing
 
@@ -19,6 +20,8 @@ _BAKING_SHARE = 0.9  # of a frame's progress; the rest is for writing
 class Baked(Protocol):
     """What baking a glTF model and baking a Blender scene both give."""
 
+    @property
+    def result(self) -> BakeResult: ...
     @property
     def sets(self) -> Mapping[str, Maps]: ...
     @property
@@ -30,7 +33,7 @@ class Baked(Protocol):
     def save(self, path: Path) -> list[Path]: ...
 
 
-class Source(Protocol):
+class Bakeable(Protocol):
     """Something to bake, and where to tell what came of it."""
 
     def bake(self, frame: int | None, progress: Progress) -> Baked:
@@ -41,18 +44,8 @@ class Source(Protocol):
         """It may raise, and then nothing is written."""
 
 
-def share_of(progress: Progress | None, start: float, length: float, prefix: str = "") -> Progress:
-    """The progress of one step among several."""
-
-    def report(done: float, doing: str) -> None:
-        if progress:
-            progress(start + done * length, prefix + doing)
-
-    return report
-
-
 def write_maps(
-    source: Source,
+    source: Bakeable,
     name: str,
     folder: Path,
     form: OutputFormat,

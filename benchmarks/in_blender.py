@@ -20,8 +20,8 @@ from timing import Stages, seconds, show
 
 import shadeloom
 from shadeloom import cache
-from shadeloom.addon import actions
-from shadeloom.addon.baking.plan import Request
+from shadeloom.addon import actions, tasks
+from shadeloom.addon.baking.request import BakeRequest
 from shadeloom.bake.job import Settings
 from shadeloom.bake.maps import Maps
 from shadeloom.cli.console import silenced
@@ -61,10 +61,10 @@ def _cycles(obj: Any, size: int) -> tuple[float, Any, Any]:
 def _ours(obj: Any, size: int, script: str = "") -> _Timed:
     """From the mesh to packed images on a material, with the shader compiled."""
     material = load_material(script) if script else None
-    request = Request(material, {}, Settings(size, size, samples=1))
+    request = BakeRequest(material, {}, Settings(size, size, samples=1))
 
     def bake(stages: Stages | None = None) -> Any:
-        return actions.bake_objects([obj], request, stages)
+        return tasks.finish(actions.bake_steps([obj], request), stages)
 
     def bake_anew(stages: Stages | None = None) -> Any:
         cache.clear()

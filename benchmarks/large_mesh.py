@@ -67,8 +67,8 @@ def _cpu_seconds() -> float:
 
 def _measure(triangles: int, size: int) -> None:
     import shadeloom
-    from shadeloom.addon import actions
-    from shadeloom.addon.baking.plan import Request
+    from shadeloom.addon import actions, tasks
+    from shadeloom.addon.baking.request import BakeRequest
     from shadeloom.bake import shapes
     from shadeloom.bake.baker import bake
     from shadeloom.bake.job import Part, Settings
@@ -94,8 +94,8 @@ def _measure(triangles: int, size: int) -> None:
     started, cpu = time.perf_counter(), _cpu_seconds()
     watcher.start()
     try:
-        request = Request(material, {}, Settings(size, size, samples=1))
-        actions.bake_objects([obj], request, progress)
+        request = BakeRequest(material, {}, Settings(size, size, samples=1))
+        tasks.finish(actions.bake_steps([obj], request), progress)
     finally:
         done.set()
         watcher.join()

@@ -6,36 +6,35 @@ import dataclasses
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from ..bake.job import Progress
+from ..bake.job import Progress, share_of
 from ..bake.maps import Maps
-from ..bake.sequence import Baked, share_of, write_maps
-from ..edsl.calls.material import Material
+from ..bake.sequence import Baked, write_maps
 from ..edsl.errors import ShadeloomError
 from ..files.writing import check_writable, safe_names
 from ..loading.resolve import load_material
+from ..plan import report as plan_report
 from ..runtime.device import get_device, start_device
-from .bake_request import Request
+from .bake_command import BakeCommand
+from .bakers import Baker, open_blend, open_gltf
 from .console import ProgressLine, say, silenced
 from .options import read_values, require_blend
 from .report import reporting
 
 BAKING_SHARE = 0.9  # of the progress; the rest is for writing
-_GLTF_FRAMES_A_SECOND = 24  # glTF has no frames, and this is Blender's default
-
-Bake = Callable[[int | None, Progress], Baked]
 
 
-def carry_out(request: Request) -> None:
+def carry_out(request: BakeCommand) -> None:
     """Bake, write the output and the report, and say what was done."""
     started = time.perf_counter()
     with reporting(request.report) as report:
         settings = dataclasses.asdict(request.settings)
         del settings["time"], settings["frame"]
+        settings["auto_size"] = request.auto_size and not request.density
         report.update(input=request.source, material=request.material, settings=settings)
         report["frames"] = list(request.frames)
         _check_paths(request)
@@ -44,19 +43,25 @@ def carry_out(request: Request) -> None:
         values = read_values(material, request.assignments) if material else {}
         report.update(values=values, notes=[], warnings=[])
         hush = request.is_blend and not request.verbose
-        opened = _open_blend if request.is_blend else _open_gltf
+        opened = open_blend if request.is_blend else open_gltf
         try:
             with silenced() if hush else nullcontext(sys.stderr) as stream:
                 with ProgressLine(stream) as progress:
-                    with opened(request, material, values, progress) as bake:
-                        report["files"] = _Run(request, bake, report).write(progress)
+                    with opened(request, material, values, progress) as baker:
+                        run = _Run(request, baker, report)
+                        report["files"] = (run.plan if request.dry_run else run.write)(progress)
         finally:
             _tell(report)
     seconds = time.perf_counter() - started
-    print(f"wrote {request.output}: {_summary(request, report['sets'])} in {seconds:.1f} s")
+    if request.dry_run:
+        print(f"{request.output}: {plan_report.summary(report['plan'])}")
+        for heading, text in plan_report.lines(report["plan"]):
+            print(f"  {heading}: {text}")
+    else:
+        print(f"wrote {request.output}: {_summary(request, report['sets'])} in {seconds:.1f} s")
 
 
-def _check_paths(request: Request) -> None:
+def _check_paths(request: BakeCommand) -> None:
     if request.is_blend:
         require_blend(Path(request.source))
     elif isinstance(request.source, Path) and not os.path.isfile(request.source):
@@ -64,59 +69,19 @@ def _check_paths(request: Request) -> None:
     check_writable(request.output / "maps" if request.form else request.output)
 
 
-@contextmanager
-def _open_blend(
-    request: Request, material: Material | None, values: Mapping[str, Any], progress: Progress
-) -> Iterator[Bake]:
-    progress(0.0, "Starting Blender")
-    from ..addon.baking import plan
-    from ..addon.exporting.scene_bake import scene_baker
-    from ..addon.scripting.stored_sources import open_with_sources
-
-    progress(0.0, "Reading the file")
-    asked = plan.Request(
-        material,
-        values,
-        request.settings,
-        atlas=request.atlas,
-        strict=request.strict,
-        density=request.density,
-        high_poly=request.high_poly,
-        reach=request.reach,
-        for_folder=request.form is not None,
-        vertex_channel="base_color" if request.vertex_colors else "",
-    )
-    with open_with_sources(request.source, request.trust_scripts), scene_baker(asked) as baker:
-        yield baker.bake
-
-
-@contextmanager
-def _open_gltf(
-    request: Request, material: Material | None, values: Mapping[str, Any], progress: Progress
-) -> Iterator[Bake]:
-    from ..gltf.bake import Model
-
-    progress(0.0, "Reading the model")
-    options = {name: getattr(request, name) for name in ("atlas", "density", "high_poly", "reach")}
-    model = Model(request.source, **options, trust_paths=request.trust_paths)
-
-    def bake(frame: int | None, progress: Progress) -> Baked:
-        assert material is not None
-        frame = frame or 0
-        when = dataclasses.replace(
-            request.settings, frame=frame, time=frame / _GLTF_FRAMES_A_SECOND
-        )
-        how = model.bake_vertices if request.vertex_colors else model.bake
-        return how(material, values, when, progress)
-
-    yield bake
-
-
 class _Run:
     """Bakes and writes, and keeps the report up to date for the case that either fails."""
 
-    def __init__(self, request: Request, bake: Bake, report: dict[str, Any]) -> None:
-        self._request, self._bake, self._report = request, bake, report
+    def __init__(self, request: BakeCommand, baker: Baker, report: dict[str, Any]) -> None:
+        self._request, self._baker, self._report = request, baker, report
+
+    def plan(self, progress: Progress) -> list[Path]:
+        plan, self._report["plan"] = self._baker.plan(
+            next(iter(self._request.frames), None), progress
+        )
+        self._add("notes", *plan.notes)
+        self.warn(*plan.warnings)
+        return []
 
     def write(self, progress: Progress) -> list[Path]:
         request = self._request
@@ -130,13 +95,14 @@ class _Run:
         return files
 
     def bake(self, frame: int | None, progress: Progress) -> Baked:
-        baked = self._bake(
+        baked = self._baker.bake(
             next(iter(self._request.frames), None) if frame is None else frame, progress
         )
         _spare_descriptions(self._request, baked)
         adapter = get_device(self._request.settings.backend).info
         self._report.update(adapter=str(adapter), software=adapter.software)
-        described = {name: _describe(maps) for name, maps in baked.sets.items()}
+        sets = baked.sets if self._request.form else baked.result.sets
+        described = {name: _describe(maps) for name, maps in sets.items()}
         self._report["sets"] = described | self._report.get("sets", {})
         self._add("notes", *baked.notes)
         self.warn(*baked.warnings)
@@ -154,7 +120,7 @@ class _Run:
         self._report[field] = list(dict.fromkeys([*self._report[field], *map(str, messages)]))
 
 
-def _spare_descriptions(request: Request, baked: Baked) -> None:
+def _spare_descriptions(request: BakeCommand, baked: Baked) -> None:
     """The report is written last, and would replace a set's JSON file of the same name."""
     report = request.report
     if report is None or not request.form or report.resolve().parent != request.output.resolve():
@@ -170,7 +136,7 @@ def _describe(maps: Maps) -> dict[str, Any]:
     }
 
 
-def _summary(request: Request, sets: Mapping[str, Any]) -> str:
+def _summary(request: BakeCommand, sets: Mapping[str, Any]) -> str:
     if not sets:
         return "vertex colours" if request.vertex_colors else "no maps"
     sizes = sorted({each["size"] for each in sets.values()})

@@ -40,6 +40,7 @@ def supply_masks(masks: Masks) -> None:
 
 
 def ask(mask: Mask, surface: Any, distance: Any, samples: Any) -> Any:
+    active().trace.reads.add("masks")
     masks: Masks = active().trace.once.get("masks", _alone)
     return masks(mask, surface, distance, samples)
 
@@ -48,7 +49,9 @@ def _alone(mask: Mask, surface: Any, distance: Any, samples: Any) -> Any:
     """As on a flat surface with nothing near, unless the host sets the parameter."""
     name = _PREFIX + mask.name + " in the scene" * (not mask.only_local)
     share = uniform(name, Float, 0.0 if mask.name == CURVATURE else 1.0)
-    return share * {THICKNESS: distance, BEVEL: surface.world_normal}.get(mask.name, 1.0)
+    if mask.name == BEVEL:
+        return share * surface.world_normal
+    return share * (distance if mask.name == THICKNESS else 1.0)
 
 
 def reads_masks(program: Program) -> bool:

@@ -85,6 +85,10 @@ class Program:
     lines: tuple[Location | None, ...]  # one for each line of `source`
     attributes: tuple[str, ...] = ()  # the named mesh attributes that a material reads
     required_attributes: tuple[str, ...] = ()  # those of them that it has no default for
+    # The fields of Surface that a material reads, "step FIELD" for those of a Step, and "masks".
+    # With "world directions", its normals and tangents are all found in the world, as nodes' are.
+    reads: frozenset[str] = frozenset()
+    channels: frozenset[str] = frozenset()  # the fields of PBR that it sets
 
     @cached_property
     def key(self) -> str:

@@ -15,6 +15,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ..edsl.errors import ShadeloomError
+from ..naming import distinct_names
 from ..runtime.errors import NO_MEMORY, OutOfMemory
 
 # A file's bytes, perhaps in pieces, which saves joining them.
@@ -94,20 +95,6 @@ def safe_name(name: str) -> str:
 def safe_names(names: Iterable[str]) -> list[str]:
     """Safe stems that differ from each other, also on a disk that ignores case."""
     return distinct_names(safe_name(name) for name in names)
-
-
-def distinct_names(names: Iterable[str]) -> list[str]:
-    """The names, with a number after each that an earlier one has taken, whatever its case."""
-    counts: dict[str, int] = {}
-    result = []
-    for name in names:
-        free, key = name, name.casefold()
-        while free.casefold() in counts:
-            counts[key] += 1
-            free = f"{name}_{counts[key]}"
-        counts[free.casefold()] = 1
-        result.append(free)
-    return result
 
 
 def _stage(path: Path, data: Content, undo: ExitStack) -> tuple[Path, Path]:

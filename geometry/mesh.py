@@ -32,3 +32,12 @@ class Mesh:
     def select(self, triangles: NDArray[np.bool_] | NDArray[np.integer] | slice) -> Mesh:
         """Some of the triangles, sharing this mesh's vertices."""
         return replace(self, triangles=self.triangles[triangles])
+
+
+@dataclass(frozen=True, eq=False)
+class Occluder:
+    """An object that hides light from others. Instances may share their arrays."""
+
+    positions: Floats  # (vertices, 3), in object space
+    triangles: Indices  # (triangles, 3)
+    matrix: NDArray[np.floating] = field(default_factory=lambda: np.eye(4))  # object to world

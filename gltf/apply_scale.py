@@ -1,49 +1,23 @@
-"""Moving uneven and negative scale from nodes into their meshes. `bake.stretch` says why."""
+"""Moving uneven and negative scale from nodes into their meshes. plan/share.py says why."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from ..bake.stretch import mirrors, uneven_scale
 from ..geometry.topology import Array
 from .accessors import add_indices, add_vectors, read_floats
 from .document import Document, remove_extension
 from .geometry import read_triangles
-from .rearrange import separate
-from .scene import Placement, placements
 from .schema import Json
+from .tidy import CARRIER
 
-_SWAP_Y_AND_Z = [0, 2, 1]  # which takes a scale from either's axes to the other's
-
-
-def stretch_of(document: Document, place: Placement) -> Array | None:
-    """The scale that a mesh would have to take from its node, in Blender's axes, if it can."""
-    node = document.root["nodes"][place.node]
-    if "skin" in node or "EXT_mesh_gpu_instancing" in node.get("extensions", ()):
-        return None
-    if not abs(np.linalg.det(place.matrix)) > 0:
-        return None
-    scale, is_mirrored = uneven_scale(place.matrix), mirrors(place.matrix)
-    if scale is None and not is_mirrored:
-        return None
-    return np.asarray((np.ones(3) if scale is None else scale) * (-1 if is_mirrored else 1, 1, 1))
+_SWAP_Y_AND_Z = [0, 2, 1]  # which takes a scale from Blender's axes to glTF's
 
 
-def even_out(document: Document) -> tuple[dict[int, Array], dict[int, int]]:
-    """Returns each changed mesh's stretch, and the parent of each node that had to be added."""
-    stretches = {place.node: stretch_of(document, place) for place in placements(document)}
-    keys = {node: b"" if x is None else x.round(6).tobytes() for node, x in stretches.items()}
-    separate(document, placements(document), keys)
-    by_mesh, parents = {}, {}
-    for node, stretch in stretches.items():
-        if stretch is not None:
-            mesh = document.root["nodes"][node]["mesh"]
-            if mesh not in by_mesh:
-                by_mesh[mesh] = stretch
-                for primitive in document.root["meshes"][mesh]["primitives"]:
-                    _scale_primitive(document, mesh, primitive, stretch[_SWAP_Y_AND_Z])
-            parents[_make_up_for(document, node, by_mesh[mesh][_SWAP_Y_AND_Z])] = node
-    return by_mesh, parents
+def scale_mesh(document: Document, mesh: int, scale: Array) -> None:
+    """With its normals and morph targets. Each node that shows it must then make up for that."""
+    for primitive in document.root["meshes"][mesh]["primitives"]:
+        _scale_primitive(document, mesh, primitive, scale[_SWAP_Y_AND_Z])
 
 
 def _scale_primitive(document: Document, mesh: int, primitive: Json, scale: Array) -> None:
@@ -67,9 +41,9 @@ def _scale_primitive(document: Document, mesh: int, primitive: Json, scale: Arra
             table[name] = add_vectors(document, rows, bounded=name == "POSITION")
 
 
-def _make_up_for(document: Document, index: int, scale: Array) -> int:
-    """Divide a node's scale, or else give its mesh to a child that does. Returns which has it."""
-    node = document.root["nodes"][index]
+def make_up_for(document: Document, index: int, scale: Array) -> None:
+    """Divide a node's scale, or else give its mesh to a child that does."""
+    node, scale = document.root["nodes"][index], scale[_SWAP_Y_AND_Z]
     channels = (channel for each in document.all("animations") for channel in each["channels"])
     targets = [each["target"] for each in channels if each["target"].get("node") == index]
     is_leaf = not node.keys() & {"children", "camera", "extensions"}
@@ -79,12 +53,11 @@ def _make_up_for(document: Document, index: int, scale: Array) -> int:
             node["matrix"] = (np.array(node["matrix"]) / np.repeat((*scale, 1), 4)).tolist()
         else:
             node["scale"] = np.divide(node.get("scale", 1), scale).tolist()
-        return index
+        return
     child = {key: node.pop(key) for key in ("mesh", "weights") if key in node}
-    child |= {"name": f"{node.get('name', 'node')} (surface)", "scale": (1 / scale).tolist()}
+    child |= {"name": node.get("name", "node") + CARRIER, "scale": (1 / scale).tolist()}
     number = document.add("nodes", child)
     node["children"] = [*node.get("children", ()), number]
     for target in targets:
         if target["path"] == "weights":
             target["node"] = number
-    return number

@@ -4,34 +4,57 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
-from weakref import WeakSet
 
-from ..bake.baker import bake
-from ..bake.density import sized_for
-from ..bake.dependence import dependence
-from ..bake.job import Part, Progress, Settings
-from ..bake.memory_check import require_room
-from ..bake.sequence import share_of
-from ..bake.stretch import is_directed, stretched
-from ..bake.vertex_colors import for_gltf
-from ..bake.vertices import bake_vertices
+from ..bake.executor import Executor
+from ..bake.job import Progress, Settings, share_of
+from ..bake.result import BakeResult
 from ..edsl.calls.material import Material
-from ..edsl.errors import ShadeloomError
-from .layout import Layout, Needs, TextureSet, lay_out, open_model, write_colors
-from .model import BakedModel
+from ..files.writing import write_files
+from ..plan.options import PlanOptions
+from ..plan.plan import Plan
+from .document import Document
+from .read import ModelReader, open_model
+from .save import to_files
 from .scene import naming
+from .write import Dressed
 
-__all__ = ["BakedModel", "Model", "bake_model"]
+
+class BakedModel:
+    """The maps by the name of their set, and the model that they belong on."""
+
+    def __init__(self, result: BakeResult, dressed: Dressed, material_name: str) -> None:
+        self.result, self._dressed, self._material_name = result, dressed, material_name
+        self.sets = result.folder_sets
+        self.notes = (*result.notes, *dressed.notes)  # what was changed
+        self.warnings = tuple(result.warnings)
+        self.new_uvs = result.plan.has_new_uv  # If so, the maps fit the saved model alone.
+
+    def save(self, path: Path | str) -> list[Path]:
+        """Write a .glb, or a .gltf with its buffer and images, whole or not at all."""
+        return write_files(to_files(self._document, Path(path)))
+
+    def files(self, path: Path | str) -> dict[Path, bytes]:
+        """What `save` would write."""
+        files = to_files(self._document, Path(path))
+        return {file: x if isinstance(x, bytes) else b"".join(x) for file, x in files.items()}
+
+    @cached_property
+    def _document(self) -> Document:
+        """Made on demand, since encoding the maps is wasted on those who want only `sets`."""
+        return self._dressed.with_materials(self.result, self._material_name)
 
 
 class Model:
     """A .glb, a .gltf, or the string "plane", "cube" or "sphere", read once for many bakes.
 
-    Each mesh gets its own set of maps. With `atlas`, all share one. A `density` in texels for each
-    scene unit chooses their size. `high_poly` names the nodes or meshes whose surface others take.
-    With `trust_paths`, its URIs may name files outside its folder.
+    Each mesh gets its own set of maps, of the settings' size. With `atlas`, all share one. A
+    `density` in texels for each scene unit chooses their size, and with `auto_size` the planner
+    chooses both sets and sizes. `weights` multiply the texels of nodes, by name. `high_poly` names
+    the nodes or meshes whose surface others take. With `trust_paths`, its URIs may name files
+    outside its folder.
     """
 
     def __init__(
@@ -40,16 +63,17 @@ class Model:
         *,
         atlas: bool = False,
         density: float = 0.0,
+        auto_size: bool = False,
+        weights: Mapping[str, float] | None = None,
         high_poly: Sequence[str] = (),
         reach: float = 0.0,
         trust_paths: bool = False,
     ) -> None:
-        self._path, self._density = Path(source), density
-        self._needs = Needs(atlas=atlas, high_poly=tuple(high_poly), reach=reach)
-        self._latest: tuple[Needs, Layout] | None = None
-        self._directed: WeakSet[Material] = WeakSet()
+        self._path, self._has_size = Path(source), not (auto_size or density)
+        self._options = PlanOptions(None, density, atlas, weights or {}, True, reach=reach)
+        self._dressed: Dressed | None = None
         with naming(self._path):
-            self._document = open_model(source, trust_paths)
+            self._reader = ModelReader(open_model(source, trust_paths), high_poly, reach)
 
     def bake(
         self,
@@ -57,28 +81,11 @@ class Model:
         values: Mapping[str, Any] | None = None,
         settings: Settings | None = None,
         progress: Progress | None = None,
+        first: BakedModel | None = None,
     ) -> BakedModel:
-        """Bake onto every surface. UVs and tangents are those of the last bake, if they suit."""
-        values, settings = values or {}, settings or Settings()
-        share_of(progress, 0, 1)(0.0, "Reading the model")
-        needs = self._needs_of(material, values, size=min(settings.width, settings.height))
-        needs = replace(needs, even=material in self._directed)
-        if self._latest is None or self._latest[0] != needs:
-            self._latest = needs, self._lay_out(needs)
-        layout = self._latest[1]
-        parts = {name: self._parts(layout, x, material, values) for name, x in layout.sets.items()}
-        with naming(self._path):
-            sized = {name: sized_for(each, settings, self._density) for name, each in parts.items()}
-            require_room(list(sized.values()))
-        sets, share = {}, 1 / len(parts)
-        # Only its maps tell whether a material needs even scale, so those that would tell go first.
-        unsure = {name for name, each in layout.sets.items() if each.meshes & layout.uneven}
-        for number, name in enumerate(sorted(parts, key=lambda name: name not in unsure)):
-            sets[name] = bake(parts[name], sized[name], share_of(progress, number * share, share))
-            if name in unsure and is_directed(sets[name]):
-                self._directed.add(material)
-                return self.bake(material, values, settings, progress)
-        return BakedModel(layout, {name: sets[name] for name in parts}, material.name)
+        """Bake onto every surface. `first` is the bake of the first frame of a range."""
+        executor, plan = self._plan(material, values, settings, progress, False, first)
+        return self._dress(executor.run(plan), material)
 
     def bake_vertices(
         self,
@@ -88,39 +95,47 @@ class Model:
         progress: Progress | None = None,
     ) -> BakedModel:
         """Bake to COLOR_0, with no maps."""
-        values, maps, modes = values or {}, {}, {}
-        layout = self._lay_out(self._needs_of(material, values, to_vertices=True))
-        share = 1 / len(layout.sets)
-        for number, (name, members) in enumerate(layout.sets.items()):
-            (part,) = self._parts(layout, members, material, values)
-            found = bake_vertices(part, settings, share_of(progress, number * share, share))
-            colors, maps[name], modes[name] = for_gltf(found)
-            write_colors(layout, name, members.members[0], colors, maps[name])
-        return BakedModel(layout, maps, material.name, modes)
+        executor, plan = self._plan(material, values, settings, progress, True)
+        return self._dress(executor.paint(plan), material)
 
-    def _needs_of(self, material: Material, values: Mapping[str, Any], **more: Any) -> Needs:
-        reads = dependence([(material, values)])
-        return replace(self._needs, attributes=material.attributes(values), reads=reads, **more)
+    def plan(
+        self,
+        material: Material,
+        values: Mapping[str, Any] | None = None,
+        settings: Settings | None = None,
+        progress: Progress | None = None,
+        to_vertices: bool = False,
+    ) -> tuple[Plan, dict[str, Any]]:
+        """What a bake would do, and that as a user sees it."""
+        executor, plan = self._plan(material, values, settings, progress, to_vertices)
+        return plan, executor.describe(plan)
 
-    def _lay_out(self, needs: Needs) -> Layout:
+    def _plan(
+        self,
+        material: Material,
+        values: Mapping[str, Any] | None,
+        settings: Settings | None,
+        progress: Progress | None,
+        to_vertices: bool,
+        first: BakedModel | None = None,
+    ) -> tuple[Executor, Plan]:
+        settings = settings or Settings()
+        share_of(progress, 0, 1)(0.0, "Reading the model")
+        material.program_for(values or {})  # A mistake in it is not the file's.
+        size = (settings.width, settings.height) if self._has_size else None
         with naming(self._path):
-            layout = lay_out(self._document.copy(), needs)
-            if not layout.sets:
-                raise ShadeloomError("it has no triangles to bake on")
-        return layout
+            scene = self._reader.scene(material, values or {})
+        scene.frame, scene.time = settings.frame, settings.time
+        executor = Executor(scene, settings, progress)
+        options = replace(self._options, size=size, to_vertices=to_vertices)
+        return executor, executor.plan(options, first.result.plan if first else None)
 
-    def _parts(
-        self, layout: Layout, members: TextureSet, material: Material, values: Mapping[str, Any]
-    ) -> list[Part]:
-        def part(mesh: Any, matrix: Any, **more: Any) -> Part:
-            return Part(mesh, material, values, matrix, occluders=layout.occluders, **more)
-
-        parts = []
-        for member in members.members:
-            high, reach = [part(*each) for each in member.high], self._needs.reach
-            low = part(member.mesh, member.matrix, whole=member.whole, high=high, reach=reach)
-            parts.append(stretched(low, layout.stretches.get(member.mesh_number)))
-        return parts
+    def _dress(self, result: BakeResult, material: Material) -> BakedModel:
+        """UVs and tangents are those of the last bake, if they suit."""
+        if self._dressed is None or not self._dressed.fits(result):
+            with naming(self._path):
+                self._dressed = Dressed(self._reader, result)
+        return BakedModel(result, self._dressed, material.name)
 
 
 def bake_model(

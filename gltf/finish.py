@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+import hashlib
+from collections.abc import Hashable
 
 from ..geometry.tangents import vertex_tangents
 from .accessors import read_floats
 from .axes import to_gltf
 from .document import Document
 from .geometry import are_unit, read_attribute, read_geometry, write_primitive
-from .schema import Json
+from .schema import Json, is_understood
+from .tidy import merge_equal
 
 
 def add_tangents(document: Document) -> bool:
@@ -25,16 +27,24 @@ def add_tangents(document: Document) -> bool:
     return changed
 
 
-def untint(document: Document, materials: Container[int]) -> None:
-    """Keep vertex colours from tinting these materials. They stay in the file, as _COLOR_n."""
-    for mesh in document.all("meshes"):
-        for primitive in mesh["primitives"]:
-            attributes = primitive["attributes"]
-            if primitive.get("material") not in materials or "COLOR_0" not in attributes:
-                continue
-            if read_floats(document, attributes["COLOR_0"]).min() < 1:
-                for name in [name for name in attributes if name.startswith("COLOR_")]:
-                    attributes[f"_{name}"] = attributes.pop(name)
+def merge_equal_meshes(document: Document) -> None:
+    """Store equal vertex data once, and then equal meshes."""
+    if not all(map(is_understood, document.root.get("extensionsUsed", ()))):
+        return
+
+    def content(accessor: Json) -> Hashable:
+        if "bufferView" not in accessor or "sparse" in accessor:
+            return id(accessor)
+        number, fields = accessor["bufferView"], dict(accessor, bufferView=0)
+        view = dict(document.root["bufferViews"][number], byteOffset=0)
+        return repr((fields, view)), hashlib.sha1(
+            document.views[number], usedforsecurity=False
+        ).digest()
+
+    merge_equal(document.root, "accessors", content)
+    merge_equal(document.root, "meshes")
+    for name in ("materials", "accessors", "bufferViews"):  # so that `prune` drops what is unused
+        document.referenced[name] = set(range(len(document.all(name))))
 
 
 def _add_to_mesh(document: Document, index: int, uv_set: str) -> bool:

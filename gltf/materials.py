@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pygltflib
 
 from ..bake.maps import DEFAULTS, MAPS, Maps
+from ..bake.result import BakedSet
 from ..geometry.topology import Array
 from .document import Document, plain
 from .schema import Json
@@ -28,35 +29,26 @@ _EXTENSIONS = {
 }
 
 
-class Look(NamedTuple):
-    """What a material needs besides its maps."""
-
-    repeats: bool = False  # whether the UVs lie outside the unit square
-    uv_set: int = 0
-    files: Mapping[str, bytes] = {}  # those of its maps that are PNG files already
-    alpha_mode: str = ""  # by default, what the maps call for
-
-
 class Textures:
     """Adds maps to a document, each picture once."""
 
     def __init__(self, document: Document) -> None:
         self._document = document
-        self._by_map: dict[tuple[Maps, str], int] = {}
+        self._by_map: dict[tuple[BakedSet, int, str], int] = {}
         # By length, since hashing the files would take longer than writing them.
         self._images: dict[int, list[tuple[bytes, int]]] = {}
-        self._encoded: dict[Maps, dict[str, bytes]] = {}
         self._samplers: dict[bool, int] = {}
         self._textures: dict[tuple[int, bool], int] = {}
 
-    def index(self, maps: Maps, name: str, label: str, look: Look) -> int:
-        if (maps, name) not in self._by_map:
-            if not look.files and maps not in self._encoded:
-                self._encoded[maps] = maps.to_png()
-            png = (look.files or self._encoded[maps])[name]
-            self._by_map[maps, name] = self._image(png, f"{label}_{name}")
-        if (key := (self._by_map[maps, name], look.repeats)) not in self._textures:
-            texture = {"sampler": self._sampler(look.repeats), "source": key[0]}
+    def index(self, baked: BakedSet, tile: int, name: str, label: str) -> int:
+        if (baked, tile, name) not in self._by_map:
+            if tile not in baked.files:
+                baked.files[tile] = baked.maps[tile].to_png()
+            self._by_map[baked, tile, name] = self._image(
+                baked.files[tile][name], f"{label}_{name}"
+            )
+        if (key := (self._by_map[baked, tile, name], baked.planned.repeats)) not in self._textures:
+            texture = {"sampler": self._sampler(key[1]), "source": key[0]}
             self._textures[key] = self._document.add("textures", texture)
         return self._textures[key]
 
@@ -97,9 +89,9 @@ def inheriting(baked: Json, old: Json) -> Json:
     return copy
 
 
-def build_material(maps: Maps, label: str, textures: Textures, look: Look = Look()) -> Json:
+def build_material(baked: BakedSet, tile: int, label: str, textures: Textures) -> Json:
     """The material's JSON. Textures are added only for channels that vary."""
-    channels = _Channels(maps, label, textures, look)
+    channels = _Channels(baked.maps[tile], lambda name: textures.index(baked, tile, name, label))
     color, alpha = channels.shared_factors("base_color", "alpha")
     metallic, roughness = channels.shared_factors("metallic", "roughness")
     emission = channels.factor("emission")
@@ -114,10 +106,10 @@ def build_material(maps: Maps, label: str, textures: Textures, look: Look = Look
         ),
         normalTexture=channels.texture("normal"),
         # Occlusion has no factor, so even a constant one needs the texture.
-        occlusionTexture=channels.map("orm") if channels.is_set("occlusion") else None,
+        occlusionTexture=channels.map("orm") if channels.maps.is_set("occlusion") else None,
         emissiveFactor=[value / strength for value in emission],
         emissiveTexture=channels.texture("emission"),
-        alphaMode=look.alpha_mode or alpha_mode(maps),
+        alphaMode=baked.alpha_mode,
     )
     extensions = _extensions(channels)
     if strength > 1:
@@ -126,44 +118,17 @@ def build_material(maps: Maps, label: str, textures: Textures, look: Look = Look
     return plain(material)
 
 
-def alpha_mode(maps: Maps) -> str:
-    """OPAQUE; MASK for a cut-out, whose alpha is partial only along its edges; or else BLEND."""
-    if "alpha" in maps.constants:
-        return "OPAQUE" if maps.constants["alpha"] >= 1 else "BLEND"
-    alpha = maps.images["base_color"][..., 3]
-    clear, solid = alpha == 0, alpha == np.iinfo(alpha.dtype).max
-    if solid.all():
-        return "OPAQUE"
-    partial = ~(clear | solid)
-    soft = partial & ~(_near(clear) & _near(solid))
-    return "BLEND" if np.count_nonzero(soft) > 0.1 * np.count_nonzero(partial) else "MASK"
-
-
-def _near(mask: Array) -> Array:
-    """Where the mask is set, or is within two texels of that."""
-    for _ in range(2):
-        padded = np.pad(mask, ((2, 2), (0, 0)))
-        mask = np.logical_or.reduce([padded[k : k + len(mask)] for k in range(5)]).T
-    return mask
-
-
 class _Channels:
     """Each channel of the maps as a factor and perhaps a texture."""
 
-    def __init__(self, maps: Maps, label: str, textures: Textures, look: Look) -> None:
-        self.maps = maps
-        self._label = label
-        self._textures = textures
-        self._look = look
+    def __init__(self, maps: Maps, texture_of: Callable[[str], int]) -> None:
+        self.maps, self._texture_of = maps, texture_of
 
     def varies(self, channel: str) -> bool:
         return channel in _MAP_OF and channel not in self.maps.constants
 
     def constant(self, channel: str) -> Array:
         return np.asarray(self.maps.constants.get(channel, DEFAULTS[channel]), np.float64)
-
-    def is_set(self, channel: str) -> bool:
-        return self.varies(channel) or not np.allclose(self.constant(channel), DEFAULTS[channel])
 
     def factor(self, channel: str) -> Any:
         value = self.constant(channel)
@@ -179,23 +144,15 @@ class _Channels:
         return factors
 
     def map(self, name: str) -> Any:
-        info = {"index": self._textures.index(self.maps, name, self._label, self._look)}
-        return info | {"texCoord": self._look.uv_set} if self._look.uv_set else info
+        return {"index": self._texture_of(name)}
 
     def texture(self, *channels: str) -> Any:
         return self.map(_MAP_OF[channels[0]]) if any(map(self.varies, channels)) else None
 
 
 def _extensions(channels: _Channels) -> dict[str, Json]:
-    is_set = channels.is_set
-    wanted = {
-        "specular": is_set("specular") or is_set("specular_color"),
-        "clearcoat": is_set("clearcoat"),
-        "sheen": is_set("sheen_color"),
-        "transmission": is_set("transmission"),
-        "volume": is_set("transmission") and is_set("thickness"),
-    }
-    found: dict[str, Json] = {name: {} for name in wanted if wanted[name]}
+    features = channels.maps.features
+    found: dict[str, Json] = {name: {} for name in features if name in _EXTENSIONS}
     for name, body in found.items():
         for channel, stem in _EXTENSIONS[name].items():
             body[f"{stem}Factor"] = channels.factor(channel)
@@ -205,9 +162,9 @@ def _extensions(channels: _Channels) -> dict[str, Json]:
     if "volume" in found and (distance := float(channels.constant("attenuation_distance"))) > 0:
         found["volume"]["attenuationDistance"] = distance
         found["volume"]["attenuationColor"] = channels.factor("attenuation_color")
-    if is_set("ior"):
+    if "ior" in features:
         found["ior"] = {"ior": round(max(float(channels.constant("ior")), 1.0), 7)}
-    if is_set("anisotropy"):
+    if "anisotropy" in features:
         texture = channels.texture("anisotropy", "anisotropy_direction")
         x, y = channels.constant("anisotropy_direction")
         found["anisotropy"] = {

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Collection
 
 import numpy as np
 
 from ..files.png import encode_png
-from .document import Document
+from .document import Document, remove_extension
 from .schema import Json, is_understood, references
 
 _PRUNED = ("materials", "textures", "samplers", "images", "accessors", "bufferViews")
@@ -28,6 +29,27 @@ def prune(document: Document) -> None:
         _empty(document)
     _declare_extensions(root)
     document.note_references()
+
+
+def take_out(document: Document, nodes: Collection[int]) -> set[int]:
+    """Leave these nodes without their meshes. Returns the meshes that no node then shows.
+
+    The nodes stay, for their children and animation.
+    """
+    meshes = {document.root["nodes"][node].pop("mesh") for node in nodes}
+    for node in (document.root["nodes"][index] for index in nodes):
+        for key in ("skin", "weights"):
+            node.pop(key, None)
+        remove_extension(node, "EXT_mesh_gpu_instancing")
+    for animation in document.all("animations"):
+        animation["channels"] = [
+            channel
+            for channel in animation["channels"]
+            if channel["target"]["path"] != "weights" or channel["target"].get("node") not in nodes
+        ]
+    if playing := [each for each in document.root.pop("animations", ()) if each["channels"]]:
+        document.root["animations"] = playing
+    return meshes - document.in_use("meshes")
 
 
 def drop_meshes(document: Document, unused: set[int]) -> None:

@@ -9,7 +9,8 @@ from urllib.parse import quote
 import pygltflib
 
 from ..edsl.errors import ShadeloomError
-from ..files.writing import Content, distinct_names, safe_name
+from ..files.writing import Content, safe_name
+from ..naming import distinct_names
 from .document import CHUNK_HEADER, GLB_HEADER, Document
 from .schema import Json, Malformed
 

@@ -10,19 +10,22 @@ from ..edsl.calls.shader import Shader
 from ..edsl.lib.bsdf import BSDF
 from ..edsl.lib.flatten import flatten
 from ..edsl.lib.normals import displaced_normal
+from ..edsl.tracer.body import active
 from ..edsl.tracer.lru import LruCache
 from ..edsl.types.pbr import PBR
 from ..edsl.types.surface import Surface
 from .errors import NodeWarning
 from .expression import SURFACE, Expr, Rise, call, in_order
 from .graph import Graph, Node
+from .pose import Pose
 from .run import Inputs, Runner
 from .slopes import lower
 from .walk import Walk
 
 _BLACK = "so it is black, as in Cycles"
 _FILTER_WIDTH = 0.1  # what Cycles takes for displacement
-_materials: LruCache[Material] = LruCache(64)
+_structures: LruCache[Material] = LruCache(128)
+_materials: LruCache[Material] = LruCache(1024)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,7 @@ class Description:
     titles: Mapping[str, str]  # by key: the node that an expression is the result of
     labels: frozenset[str]  # the titles that the artist wrote
     warnings: tuple[NodeWarning, ...]
+    pose: Pose
 
 
 def describe(graph: Graph, *, for_script: bool = False) -> Description:
@@ -48,9 +52,9 @@ def describe(graph: Graph, *, for_script: bool = False) -> Description:
             walk.restart(bumped)
         shader = walk.finish(lambda: _shader(walk, output))
     result = call(flatten, SURFACE, shader, **({} if bumped is None else {"normal": bumped}))
-    warnings = _warnings(walk, result)
+    warnings, pose = _warnings(walk, result), Pose(result)
     result = lower(result, walk)
-    return Description(graph.name, result, walk.titles, frozenset(walk.labels), warnings)
+    return Description(graph.name, result, walk.titles, frozenset(walk.labels), warnings, pose)
 
 
 def _warnings(walk: Walk, result: Expr) -> tuple[NodeWarning, ...]:
@@ -98,8 +102,12 @@ def to_material(description: Description, inputs: Inputs) -> Material:
 
         def node_material(sh: Shader, s: Surface) -> PBR:
             shaded: PBR = runner.run(sh, result, {SURFACE.key: s})
+            description.pose.correct(active().trace.reads)
             return shaded
 
         return Material(node_material, description.name)
 
-    return _materials.get((description.name, result.key, repr(inputs.compiled_in)), make)
+    # Materials that differ only in their names and values share their compiled programs.
+    structure = result.key, repr(inputs.compiled_in)
+    first = _structures.get(structure, make)
+    return _materials.get((description.name, first), lambda: first.renamed(description.name))

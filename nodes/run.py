@@ -15,6 +15,7 @@ from ..edsl.tracer.trace import Trace
 from ..edsl.types.basic_types import Vec4
 from ..edsl.types.buffers import Buffer
 from ..edsl.types.images import Image
+from ..edsl.types.surface import POSE_VALUES
 from ..edsl.types.value import Value
 from .batches import call_in_turn, in_batches
 from .expression import Call, Expr, Field, Fixed, Items, Routine, Setting, Table, Texels, in_order
@@ -51,7 +52,8 @@ class Inputs:
             if isinstance(expr, Setting):
                 size = expr.kind._layout.words
                 words += 1 if size == 1 else size + 4  # with the most that alignment can cost
-                place = self.uniforms if words <= _UNIFORM_WORDS else self.compiled_in
+                fits = words <= _UNIFORM_WORDS or expr.name in POSE_VALUES
+                place = self.uniforms if fits else self.compiled_in
                 place[expr.name] = expr.value
             elif isinstance(expr, Table):
                 self.lookups[expr.name] = _BoundLookup(len(self.rows), len(expr.rows))
@@ -59,10 +61,12 @@ class Inputs:
             elif isinstance(expr, Texels):
                 self.pictures[expr.name] = expr.picture
 
-    def values(self) -> dict[str, Any]:
-        """What to run the program with, by name. This reads the images."""
+    def values(self, pixels: dict[str, Any] | None = None) -> dict[str, Any]:
+        """What to run the program with, by name. This reads the images that `pixels` lacks."""
+        pixels = {} if pixels is None else pixels
+        pixels |= {name: each.read() for name, each in self.pictures.items() if name not in pixels}
         tables = {TABLES: self.rows} if self.rows else {}
-        return self.uniforms | tables | {name: each.read() for name, each in self.pictures.items()}
+        return self.uniforms | tables | {name: pixels[name] for name in self.pictures}
 
 
 class Runner:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from ..edsl.calls.intrinsics import normalize
 from ..edsl.lib.normals import normal_to_object
 from ..edsl.types.matrices import Mat4
+from ..edsl.types.surface import OBJECT_TO_WORLD, WORLD_TO_OBJECT
 from .errors import NodeWarning, Untraceable
 from .expression import SURFACE, Expr, Setting, Table, call
 from .graph import Node, Rows
@@ -101,7 +102,11 @@ class NodeView:
     def given_normal(self, *, own_only: bool = False) -> dict[str, Expr]:
         """The argument `normal`, unless it is `s.world_normal`, or with `own_only` unlinked."""
         is_given = self.linked("Normal") or not (own_only or self.walk.bumped is None)
-        return {"normal": self.normal()} if is_given else {}
+        if not is_given:
+            return {}
+        normal = self.normal()
+        is_plain = self.walk.bumped is None and normal.key == self.shading_normal.key
+        return {} if is_plain else {"normal": normal}
 
     @property
     def shading_normal(self) -> Expr:
@@ -118,12 +123,12 @@ class NodeView:
     @property
     def object_to_world(self) -> Expr:
         """The baked object's Mat4."""
-        return Setting("object to world", Mat4, self.graph.object.matrix)
+        return Setting(OBJECT_TO_WORLD, Mat4, self.graph.object.matrix)
 
     @property
     def world_to_object(self) -> Expr:
         """The inverse of the baked object's Mat4."""
-        return Setting("world to object", Mat4, inverse(self.graph.object.matrix))
+        return Setting(WORLD_TO_OBJECT, Mat4, inverse(self.graph.object.matrix))
 
     @property
     def title(self) -> str:

@@ -58,12 +58,13 @@ def take_sidebar_options(operator: Any, context: Any) -> None:
             setattr(operator, name, getattr(value, "name", "") if name == "high_poly" else value)
 
 
-def draw_bake_options(operator: Any) -> None:
+def draw_bake_options(operator: Any, *more: str) -> None:
     """Beside a file browser. A density from the sidebar takes the place of the size."""
     operator.layout.use_property_split, operator.layout.use_property_decorate = True, False
-    column = operator.layout.column()
-    size = "density" if operator.density else "size"
-    for name in ("selected_only", size, "samples", "margin", "atlas", "strict"):
+    column, has_auto = operator.layout.column(), hasattr(operator, "auto_size")
+    sizes = ["auto_size"] * has_auto + ["size"] * (not (has_auto and operator.auto_size))
+    sizes = ["density"] if operator.density else sizes
+    for name in ("selected_only", *sizes, "samples", "margin", "atlas", "strict", *more):
         column.prop(operator, name)
 
 

@@ -8,7 +8,9 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-from ..addon.properties import path_options
+from ..addon import labels
+from ..addon.exporting import plan_preview
+from ..addon.properties import AUTO_SIZE, path_options
 from .common import (
     Stepwise,
     bake_arguments,
@@ -16,6 +18,8 @@ from .common import (
     high_poly_arguments,
     take_sidebar_options,
 )
+
+_MOST_LINES = 12  # of the plan
 
 
 class SHADELOOM_OT_export_gltf(Stepwise, bpy.types.Operator):
@@ -38,11 +42,18 @@ class SHADELOOM_OT_export_gltf(Stepwise, bpy.types.Operator):
             description="Leave out what is not selected",
             options={"SKIP_SAVE"},
         ),
+        "auto_size": BoolProperty(**AUTO_SIZE, default=True, options={"SKIP_SAVE"}),
+        "custom_properties": BoolProperty(
+            name="Custom Properties",
+            description="Write custom properties as glTF's extras. They may hold private paths",
+            options={"SKIP_SAVE"},
+        ),
         **bake_arguments(),
         **high_poly_arguments(),
     }
 
     def invoke(self: Any, context: Any, event: Any) -> Any:
+        self._settle_auto_size(context.scene.shadeloom.auto_size)
         take_sidebar_options(self, context)
         if not self.filepath:
             self.filepath = str(Path(bpy.data.filepath or "untitled").with_suffix(".glb"))
@@ -58,13 +69,35 @@ class SHADELOOM_OT_export_gltf(Stepwise, bpy.types.Operator):
         return True
 
     def draw(self: Any, context: Any) -> None:
-        draw_bake_options(self)
+        draw_bake_options(self, "custom_properties")
+        names = "selected_only", "auto_size", *bake_arguments(), *high_poly_arguments()
+        preview = plan_preview.of({name: getattr(self, name) for name in names})
+        box = self.layout.box()
+        box.label(text=preview.heading, icon="TEXTURE", translate=False)
+        for heading, text in preview.lines[:_MOST_LINES]:
+            labels.wrapped(box, context, f"{heading}: {text}", "DOT")
+        if (hidden := len(preview.lines) - _MOST_LINES) > 0:
+            box.label(text=f"and {hidden} more", icon="BLANK1")
+
+    def execute(self: Any, context: Any) -> Any:
+        plan_preview.stop()
+        self._settle_auto_size(True)
+        return Stepwise.execute(self, context)
+
+    def cancel(self: Any, context: Any) -> None:
+        plan_preview.stop()
+        Stepwise.cancel(self, context)
+
+    def _settle_auto_size(self: Any, otherwise: bool) -> None:
+        """A caller who gives a size means it."""
+        if not self.properties.is_property_set("auto_size"):
+            self.auto_size = otherwise and not self.properties.is_property_set("size")
 
     def steps(self: Any) -> Any:
         from ..addon import actions
         from ..addon.scripting import sources
 
-        request = actions.make_request(self, self.material, self.values)
+        request = actions.make_request(self, self.material, self.values, for_gltf=True)
         return actions.export_steps(
             sources.argument_path(self.filepath), request, self.selected_only
         )

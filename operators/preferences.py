@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from ..addon import presets, tasks
+from ..addon import tasks, thumbnails
 from ..addon.scripting import trust
 from .common import Simple, Stepwise
 
@@ -44,5 +44,5 @@ class SHADELOOM_OT_refresh_presets(Stepwise, bpy.types.Operator):
     bl_label = "Refresh Presets"
 
     def steps(self) -> tasks.Steps[Any]:
-        warnings = yield from presets.refresh()
+        warnings = yield from thumbnails.refresh()
         return SimpleNamespace(notes=[], warnings=warnings)

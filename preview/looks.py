@@ -21,7 +21,6 @@ from ..edsl.types.packing import Unorm8
 from ..edsl.types.pbr import PBR
 from ..edsl.types.structs import Struct
 from ..geometry.topology import Array
-from ..gltf.materials import alpha_mode
 
 SLOTS: Mapping[str, Slot] = {slot.channel: slot for slots in MAPS.values() for slot in slots}
 # What a texture is multiplied by if nothing else is said.
@@ -111,7 +110,7 @@ def look_of_maps(maps: Maps) -> Look:
             del textures[channel]
         else:
             factors[channel] = np.multiply(UNIT_FACTORS[channel], maps.scales.get(channel, 1.0))
-    return Look(factors, textures, tuple(maps.images[name] for name in names), alpha_mode(maps))
+    return Look(factors, textures, tuple(maps.images[name] for name in names), maps.alpha_mode)
 
 
 class Sampler(Struct):

@@ -5,13 +5,9 @@ from __future__ import annotations
 import os
 from typing import Any
 
-import blf
-
-from ..addon import presets, scripts, status
+from ..addon import labels, presets, scripts, status
 from ..addon.scripting import assigned, controls, trust
 
-_PANEL_PADDING = 78  # beside a message: the tabs, the margins and the icon, at a scale of 1
-_MOST_LINES = 8
 _MOST_WARNINGS = 6
 
 
@@ -22,38 +18,11 @@ def properties(layout: Any, animated: bool = False) -> Any:
     return column
 
 
-def message(layout: Any, context: Any, text: str, icon: str, inset: int = 0) -> None:
-    """Text that is broken into lines to fit, which Blender's labels are not."""
-    scale = context.preferences.system.ui_scale or 1
-    room = context.region.width - (_PANEL_PADDING + inset) * scale if context.region else 400
-    blf.size(0, context.preferences.ui_styles[0].widget.points * scale)
-    lines = [line for part in text.splitlines() for line in _wrap(part, room)]
-    column = layout.column(align=True)
-    column.scale_y = 0.8
-    for number, line in enumerate(lines[:_MOST_LINES]):
-        more = " …" if number + 1 == _MOST_LINES < len(lines) else ""
-        column.label(text=line + more, icon="BLANK1" if number else icon, translate=False)
-
-
-def _wrap(text: str, room: float) -> list[str]:
-    lines: list[str] = []
-    for word in text.split():
-        if lines and blf.dimensions(0, f"{lines[-1]} {word}")[0] <= room:
-            lines[-1] += f" {word}"
-            continue
-        lines.append("")
-        for letter in word:  # a path may be longer than a line
-            if blf.dimensions(0, lines[-1] + letter)[0] > room:
-                lines.append("")
-            lines[-1] += letter
-    return lines
-
-
 def error(layout: Any, context: Any, text: str, location: Any) -> None:
     """With a button that goes to its line."""
     box = layout.box()
     box.alert = True
-    message(box, context, text.removeprefix(f"{location}: "), "CANCEL", inset=10)
+    labels.wrapped(box, context, text.removeprefix(f"{location}: "), "CANCEL", inset=10)
     if location:
         box.alert = False
         place = f"{os.path.basename(location.file)}, line {location.line}"
@@ -66,7 +35,9 @@ def permission(layout: Any, context: Any, script: Any) -> None:
     is_file = isinstance(script, os.PathLike)
     box = layout.box()
     name = str(script) if is_file else script.name
-    message(box, context, f"{name} is code. Allow it only if you trust its author.", "LOCKED", 10)
+    labels.wrapped(
+        box, context, f"{name} is code. Allow it only if you trust its author.", "LOCKED", 10
+    )
     row = box.row(align=True)
     if getattr(context, "edit_text", None) == script:
         row.operator("shadeloom.allow").script = f"text:{script.name_full}"
@@ -151,15 +122,15 @@ def messages(layout: Any, context: Any) -> None:
     for warning in last.warnings[:_MOST_WARNINGS]:
         box = layout.box()
         if getattr(warning, "node", ""):
-            message(
+            labels.wrapped(
                 box, context, warning.message[:1].upper() + warning.message[1:], "ERROR", inset=10
             )
             button = box.operator("shadeloom.show_node", text=warning.place, icon="NODE_SEL")
             button.material, button.node = warning.material, warning.node
             button.groups = "\n".join(warning.groups)
         else:
-            message(box, context, str(warning), "ERROR", inset=10)
+            labels.wrapped(box, context, str(warning), "ERROR", inset=10)
     if (hidden := len(last.warnings) - _MOST_WARNINGS) > 0:
         layout.label(text=f"and {hidden} more", icon="BLANK1")
     for note in last.notes[:_MOST_WARNINGS]:
-        message(layout, context, note, "INFO")
+        labels.wrapped(layout, context, note, "INFO")

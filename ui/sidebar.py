@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from ..addon import presets, status
+from ..addon import labels, presets, status
 from ..addon.baking import switch
 from ..addon.journal import is_editable
 from ..addon.properties import FORMAT_VERSION, is_stored
@@ -31,7 +31,7 @@ class _Material:
         if obj and hasattr(obj.data, "materials"):
             _draw_source(layout.column(), context, obj)
         else:
-            parts.message(layout, context, "Select a mesh, a curve or a text", "INFO")
+            labels.wrapped(layout, context, "Select a mesh, a curve or a text", "INFO")
         _draw_buttons(layout, context, obj)
         parts.messages(layout, context)
 
@@ -119,8 +119,13 @@ class _Settings:
         row = layout.row()
         row.active = not settings.density
         row.prop(settings, "size")
+        row = layout.row()
+        row.active = not settings.density
+        row.prop(settings, "auto_size", text="Auto for glTF")
         layout.prop(settings, "density", text="Density")
         layout.prop(settings, "preview_size", text="Preview")
+        if context.object and hasattr(context.object.data, "materials"):
+            layout.prop(context.object.shadeloom, "weight")
         layout.separator()
         for name in ("samples", "margin", "atlas", "strict"):
             layout.prop(settings, name)
@@ -131,7 +136,7 @@ class _Settings:
         row.prop(settings, "reach")
         if status.last.adapter:
             layout.separator()
-            parts.message(self.layout, context, status.last.adapter, "MEMORY", inset=10)
+            labels.wrapped(self.layout, context, status.last.adapter, "MEMORY", inset=10)
 
 
 class _Outputs:

@@ -7,22 +7,17 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...bake.result import BakedSet, BakeResult
 from ...edsl.errors import ShadeloomError
+from ...plan.scene import Instance
 from ..journal import Journal, is_editable, remove
+from ..names import BAKE_UV
 from ..properties import FORMAT_VERSION
 from ..scene import evaluate
 from ..scene import mesh_arrays as arrays
 from . import materials, principled, stand_in, switch
-from .plan import Result, Surface, Target, TextureSet
-
-
-def find_objects(result: Result) -> dict[Any, Target]:
-    """The object of each target. They may have been deleted since the bake began."""
-    by_uid = {obj.session_uid: obj for obj in bpy.data.objects}
-    for target in result.plan.targets:
-        if target.session_uid not in by_uid:
-            raise ShadeloomError(f"{target.name} was deleted during the bake")
-    return {by_uid[target.session_uid]: target for target in result.plan.targets}
+from .read import ByPiece, find_objects, key_of, still_fits
+from .read_meshes import at_corners
 
 
 def require_local(objects: list[Any]) -> None:
@@ -35,13 +30,13 @@ def require_local(objects: list[Any]) -> None:
             )
 
 
-def apply(result: Result) -> None:
+def apply(result: BakeResult, only_slot: int | None = None) -> None:
     """Give each object its baked materials, and remember the originals."""
-    targets = find_objects(result)
+    targets = find_objects(result.plan.scene)
     require_local(list(targets))
     earlier = _earlier_data(list(targets))
     with Journal() as journal:
-        change = _Change(result, targets, journal)
+        change = _Change(result, targets, only_slot, journal)
         for obj in targets:
             switch.show(obj, False, journal)
         for obj, target in targets.items():
@@ -54,6 +49,12 @@ def apply(result: Result) -> None:
             remove(block)
     for obj, group in change.stand_ins.items():
         stand_in.name_after(obj, group)  # now that the last bake's names are free
+
+
+def uv_map_of(result: BakeResult, instance: Instance) -> str:
+    """The name of the UV map that an instance's maps lie on."""
+    is_new = any(chart.uv is not None for chart in result.plan.charts(instance).values())
+    return BAKE_UV if is_new else key_of(instance).uv_map
 
 
 def _earlier_data(objects: list[Any]) -> list[Any]:
@@ -69,11 +70,18 @@ def _earlier_data(objects: list[Any]) -> list[Any]:
 class _Change:
     """Steps that can fail go through the journal. `finish` has those that cannot be undone."""
 
-    def __init__(self, result: Result, targets: dict[Any, Target], journal: Journal) -> None:
+    def __init__(
+        self,
+        result: BakeResult,
+        targets: dict[Any, ByPiece],
+        only_slot: int | None,
+        journal: Journal,
+    ) -> None:
         self.result, self.targets, self.journal = result, targets, journal
-        self.only_slot = result.plan.request.slot
-        self.materials: dict[TextureSet, Any] = {}
-        self.rewire: list[tuple[Any, TextureSet, dict[str, Any], str]] = []
+        self.only_slot = only_slot
+        self.layouts: dict[Any, str] = {}
+        self.materials: dict[tuple[BakedSet, str], Any] = {}
+        self.rewire: list[tuple[Any, BakedSet, dict[str, Any], str]] = []
         self.slots: dict[Any, list[tuple[int, Any, str, Any]]] = {obj: [] for obj in targets}
         self.made: dict[Any, dict[str, Any]] = {obj: {} for obj in targets}
         self.stand_ins: dict[Any, Any] = {}
@@ -93,8 +101,8 @@ class _Change:
                 taken |= {e.material for e in entries if not e.name.endswith(f":{self.only_slot}")}
         return taken
 
-    def material(self, obj: Any, key: str, texture: TextureSet, uv_map: str) -> Any:
-        if texture not in self.materials:
+    def material(self, obj: Any, key: str, texture: BakedSet, uv_map: str) -> Any:
+        if (texture, uv_map) not in self.materials:
             record = switch.record_of(obj)
             old = record.materials[key].material if record and key in record.materials else None
             if old and old not in self.taken and is_editable(old):
@@ -102,21 +110,23 @@ class _Change:
                 found = materials.refilled_images(old, texture, self.journal)
                 self.rewire.append((old, texture, found, uv_map))
             else:
-                old = materials.new_material(texture, uv_map, self.journal)
-            self.materials[texture] = old
-        return self.materials[texture]
+                old = materials.new_material(
+                    texture, materials.new_images(texture, self.journal), uv_map, self.journal
+                )
+            self.materials[texture, uv_map] = old
+        return self.materials[texture, uv_map]
 
-    def dress(self, obj: Any, target: Target) -> None:
-        for number, surface in enumerate(target.surfaces):
-            for group in surface.groups if surface else ():
-                assert surface is not None
-                texture, uv_map = self.result.textures[group], self.result.uv_map(surface)
-                material = self.material(obj, f"{number}:{group.slots[0]}", texture, uv_map)
-                self.made[obj] |= {f"{number}:{slot}": material for slot in group.slots}
+    def dress(self, obj: Any, instances: ByPiece) -> None:
+        for number, instance in instances.items():
+            uv_map = uv_map_of(self.result, instance)
+            for submesh in self.result.plan.submeshes[instance].values():
+                baked, slots = self.result.of(submesh), submesh.slots
+                material = self.material(obj, f"{number}:{slots[0]}", baked, uv_map)
+                self.made[obj] |= {f"{number}:{slot}": material for slot in slots}
         self.keep_other_slots(obj)
-        own = target.surfaces[0]
+        own = instances.get(0)
         # What modifiers add may have materials of its own, which the slots do not reach.
-        generated = evaluate.may_gain_materials(obj) or len(target.surfaces) > 1
+        generated = evaluate.may_gain_materials(obj) or own is None or key_of(own).pieces > 1
         if generated or own is None or not (self.fill_slots(obj) and self.write_uv(obj, own)):
             self.stand_ins[obj] = None
 
@@ -138,16 +148,17 @@ class _Change:
                 switch.put(obj, index, baked, self.journal)
         return True
 
-    def write_uv(self, obj: Any, surface: Surface) -> bool:
+    def write_uv(self, obj: Any, instance: Instance) -> bool:
         """Put a new UV map on the object's own mesh, if that can hold it."""
-        if not self.result.has_new_uv(surface):
+        if self.result.plan.new_uv(instance) is None:
             return True
-        mesh, uv, name = obj.data, self.result.bake_uv[surface], self.result.uv_map(surface)
+        mesh, name = obj.data, BAKE_UV
         reshaped = any(m.type not in evaluate.DEFORMING for m in evaluate.render_modifiers(obj))
         if obj.type != "MESH" or reshaped or not is_editable(mesh):
             return False
-        if len(mesh.loops) != len(uv):
+        if len(mesh.loops) != len(instance.mesh.positions):
             raise ShadeloomError(f"{obj.name} was edited during the bake: bake it again")
+        uv = self.layout(obj, mesh, instance)
         if name in mesh.uv_layers:
             old = arrays.read_uv(mesh, name)
             if mesh.users - mesh.use_fake_user > 1:  # another object's bake may lie on it
@@ -160,6 +171,16 @@ class _Change:
         arrays.write_uv(mesh, name, uv)
         return True
 
+    def layout(self, obj: Any, mesh: Any, instance: Instance) -> Any:
+        """The bake's UV map. Slots that are not baked now keep their places in it."""
+        earlier = arrays.read_uv(mesh, BAKE_UV) if BAKE_UV in mesh.uv_layers else None
+        new = self.result.plan.new_uv(instance, earlier)
+        assert new is not None
+        uv = at_corners(instance.mesh, new)
+        if instance.mesh.spare_uv is None or not np.array_equal(uv, earlier):  # type: ignore[arg-type]
+            self.layouts[obj] = switch.digest_of_layout(uv)
+        return uv
+
     def add_stand_ins(self) -> None:
         objects = list(self.stand_ins)
         if not objects:
@@ -169,18 +190,16 @@ class _Change:
             frozen = evaluate.freeze(objects, scratch)
             for obj, pieces in frozen.items():
                 target = self.targets[obj]
-                if not evaluate.still_fits(pieces, target):
+                if not still_fits(pieces, target):
                     raise ShadeloomError(f"{obj.name} was edited during the bake: bake it again")
-                for number, (piece, surface) in enumerate(
-                    zip(pieces, target.surfaces, strict=True)
-                ):
+                for number, piece in enumerate(pieces):
                     made, slots = self.made[obj], enumerate(piece.materials)
                     arrays.set_materials(
                         piece.mesh, [made.get(f"{number}:{i}", m) for i, m in slots]
                     )
-                    if surface and self.result.has_new_uv(surface):
-                        name = self.result.uv_map(surface)
-                        arrays.write_uv(piece.mesh, name, self.result.bake_uv[surface])
+                    if number in target and self.result.plan.new_uv(target[number]) is not None:
+                        uv = self.layout(obj, piece.mesh, target[number])
+                        arrays.write_uv(piece.mesh, BAKE_UV, uv)
                 self.stand_ins[obj] = stand_in.add_stand_in(obj, pieces, self.journal)
 
     def finish(self) -> None:
@@ -193,10 +212,8 @@ class _Change:
                 obj.modifiers.remove(modifier)
             record = obj.shadeloom
             record.version, record.shown = FORMAT_VERSION, True
-            record.in_atlas, record.stand_in = (
-                self.result.plan.request.atlas,
-                self.stand_ins.get(obj),
-            )
+            record.in_atlas, record.stand_in = False, self.stand_ins.get(obj)
+            record.layout = self.layouts.get(obj, record.layout)
             record.slots.clear()
             for values in self.slots[obj]:
                 entry = record.slots.add()

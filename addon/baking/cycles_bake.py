@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,16 +13,18 @@ from mathutils import Matrix
 
 from ...bake.job import Settings
 from ...bake.maps import DEFAULTS, MAPS, Maps
+from ...bake.texels import encode
 from ...edsl.errors import ShadeloomError
 from ...geometry.mesh import Floats
-from ...geometry.uv_check import size_for_density
+from ...plan.plan import Plan, TextureSet
 from .. import current
 from ..journal import Journal, alone
+from ..scene import evaluate
 from ..scene import mesh_arrays as arrays
 from ..scene.evaluate import Piece
-from .plan import Group, Request, Surface
 from .principled import with_nodes
-from .texels import encode
+from .read import find_objects, key_of, show_originals, still_fits
+from .read_meshes import MeshReader
 
 _TARGET_UV = "Shadeloom target"
 _METALS = {"BSDF_GLOSSY", "BSDF_ANISOTROPIC", "BSDF_METALLIC"}
@@ -34,49 +36,69 @@ Reading = Callable[[Any], tuple[Any, Any]]
 
 
 def bake_with_cycles(
-    obj: Any, piece: Piece, undeformed: Floats, surface: Surface, group: Group, request: Request
-) -> None:
-    """Fill `group.cycles_maps`: base colour, metallic, roughness, alpha, emission and normal."""
+    plan: Plan, sets: Sequence[TextureSet], settings: Settings
+) -> dict[TextureSet, dict[int, Maps]]:
+    """Base colour, metallic, roughness, alpha, emission and normal, for each tile of these sets."""
     if "cycles" not in current.context().preferences.addons:
-        raise ShadeloomError(f"{group.source} needs Cycles to bake: enable it in Preferences")
-    settings = request.settings
-    if request.density:
-        triangles = surface.triangles[group.faces[surface.corner_faces[surface.triangles[:, 0]]]]
-        size = size_for_density(
-            surface.bake_uv, triangles, surface.positions, request.density, surface.matrix
-        )
-        settings = replace(settings, width=size, height=size)
-    material = piece.materials[group.slots[0]]
-    trees = _trees(material)
+        name = sets[0].members[0].material.name
+        raise ShadeloomError(f"{name} needs Cycles to bake: enable it in Preferences")
+    found = find_objects(plan.scene)
+    owners = {instance: obj for obj, each in found.items() for instance in each.values()}
+    objects = list(dict.fromkeys(owners[each.members[0].instance] for each in sets))
     with Journal() as journal:
-        copy = _copy_object(obj, piece, undeformed, surface, journal)
+        show_originals(objects, journal)
+        evaluate.use_render_settings(objects, journal)
+        pieces = evaluate.freeze(objects, journal)
+        meshes, baked = MeshReader(evaluate.undeformed_positions(objects)), {}
+        for texture in sets:
+            instance = texture.members[0].instance
+            if not still_fits(pieces[obj := owners[instance]], found[obj]):
+                raise ShadeloomError(f"{obj.name} was edited during the bake: bake it again")
+            piece = pieces[obj][key_of(instance).number]
+            sized = replace(settings, width=texture.size[0], height=texture.size[1])
+            baked[texture] = _bake_set(
+                obj, piece, meshes.rest_positions(obj, piece), plan, texture, sized
+            )
+    return baked
+
+
+def _bake_set(
+    obj: Any, piece: Piece, undeformed: Floats, plan: Plan, texture: TextureSet, settings: Settings
+) -> dict[int, Maps]:
+    ((submesh, chart),) = texture.charts.items()
+    material, mesh = piece.materials[submesh.slots[0]], submesh.mesh
+    trees, baked = _trees(material), {}
+    with Journal() as journal:
+        copy = _copy_object(obj, piece, undeformed, submesh.instance.matrix, journal)
         with alone(copy) as scene:
             scene.render.engine = "CYCLES"
-            scene.frame_current = obj.users_scene[0].frame_current if obj.users_scene else 1
+            scene.frame_current = int(plan.scene.frame)
             scene.cycles.samples = settings.samples
             scene.cycles.use_denoising = False
             scene.cycles.shading_system = any([*map(_has_script, trees)])
-            for tile in group.tiles:
+            for tile in chart.tile_numbers:
                 # Other faces stay, for their normals and shadows, but lie outside the image.
-                inside = group.faces_in(tile)[surface.corner_faces, None]
-                uv = np.where(inside, surface.bake_uv - group.origin(tile), np.float32(-9))
+                uv = np.full((len(mesh.positions), 2), -9, np.float32)
+                inside = slice(None) if chart.tiles is None else chart.tiles == tile
+                uv[submesh.triangles[inside]] = (chart.corners(submesh) - chart.origin(tile))[
+                    inside
+                ]
                 arrays.write_uv(copy.data, _TARGET_UV, uv)
                 copy.data.uv_layers.active = copy.data.uv_layers[_TARGET_UV]
-                group.cycles_maps[tile] = _bake_maps(copy, material, settings)
+                baked[tile] = _bake_maps(copy, material, settings)
+    return baked
 
 
-def _copy_object(
-    obj: Any, piece: Piece, undeformed: Floats, surface: Surface, journal: Journal
-) -> Any:
+def _copy_object(obj: Any, piece: Piece, undeformed: Floats, matrix: Any, journal: Journal) -> Any:
     mesh = journal.own(piece.mesh.copy())
     copy: Any = journal.own(bpy.data.objects.new("Shadeloom copy", mesh))
     journal.take_name(copy, obj)  # Object Info's Random comes from the name
     copy.color, copy.pass_index = obj.color, obj.pass_index
-    copy.matrix_world = Matrix(surface.matrix.tolist())
+    copy.matrix_world = Matrix(matrix.tolist())
     mesh.use_auto_texspace = False
     mesh.texspace_location, mesh.texspace_size = piece.texture_space
     if not mesh.uv_layers:
-        arrays.write_uv(mesh, "UVMap", surface.uv)
+        arrays.write_uv(mesh, "UVMap", np.zeros((len(mesh.loops), 2), np.float32))
     points = arrays.positions(mesh)
     if not np.array_equal(points, undeformed):
         # Generated coordinates come from the basis, and the shape from the key.

@@ -13,9 +13,9 @@ import bpy
 from ...bake.maps import MAPS
 from ...edsl.errors import ShadeloomError
 from ...files.writing import safe_name
+from ...geometry.uv_check import FIRST_TILE
 from ..journal import Journal
 from ..scene.color_spaces import SRGB_NAMES
-from .plan import FIRST_TILE
 
 MARK = "shadeloom_map"  # a custom property on each image that a bake made, and may overwrite
 

@@ -6,67 +6,61 @@ from collections.abc import Sequence
 from typing import Any
 
 import bpy
-import numpy as np
 
-from ...files.png import encode_png
+from ...bake.result import BakedSet
+from ...geometry.uv_check import FIRST_TILE
+from ...plan.plan import Route
 from ..journal import Journal
+from ..names import COLORS
 from . import images, principled
-from .plan import FIRST_TILE, TextureSet
 
 
-def new_material(
-    texture: TextureSet, uv_map: str, journal: Journal, tile: int | None = None
-) -> Any:
-    """A material for all tiles of a set, or for one tile as an ordinary, repeating texture."""
-    name = _name(texture, tile)
-    tiles = list(texture.maps) if tile is None else [tile]
-    found = {
-        key: images.new_image(f"{name} {key}", key, _files(texture, key, tiles), journal)
-        for key in texture.files[tiles[0]]
+def new_images(baked: BakedSet, journal: Journal, tile: int | None = None) -> dict[str, Any]:
+    """For all tiles of a set, or for one tile as ordinary, repeating textures."""
+    tiles = list(baked.maps) if tile is None else [tile]
+    name = baked.name if len(tiles) == len(baked.maps) else f"{baked.name} {tile}"
+    return {
+        key: images.new_image(f"{name} {key}", key, _files(baked, key, tiles), journal)
+        for key in baked.files[tiles[0]]
     }
-    if principled.needs_gltf_group(texture.maps[tiles[0]]) and not principled.find_gltf_group():
+
+
+def new_material(baked: BakedSet, found: dict[str, Any], uv_map: str, journal: Journal) -> Any:
+    """A Principled material over a set's images."""
+    if principled.needs_gltf_group(baked.first) and not principled.find_gltf_group():
         journal.own(principled.gltf_group())
-    material = journal.own(bpy.data.materials.new(name))
-    principled.wire(material, texture, found, uv_map)
+    material = journal.own(bpy.data.materials.new(baked.name))
+    principled.wire(material, baked, found, uv_map)
     return material
 
 
-def new_proxy(texture: TextureSet, tile: int, source: str, journal: Journal) -> Any:
-    """A material that only makes the exporter write a UV map, or else a colour attribute.
+def new_proxy(baked: BakedSet, journal: Journal) -> Any:
+    """A material that holds a place, and makes the exporter write vertex colours if there are any.
 
     The exporter decodes every image that it meets, which takes longer than baking them did.
     """
-    material: Any = journal.own(bpy.data.materials.new(_name(texture, tile)))
-    material.use_backface_culling = not texture.double_sided
-    tree = principled.with_nodes(material)
-    inputs = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED").inputs
-    if texture.maps[tile].images:
-        uv, node = tree.nodes.new("ShaderNodeUVMap"), tree.nodes.new("ShaderNodeTexImage")
-        uv.uv_map, pixel = source, encode_png(np.zeros((1, 1, 3), np.uint8))
-        node.image = images.new_image("Proxy", "base_color", {FIRST_TILE: pixel}, journal)
-        tree.links.new(uv.outputs[0], node.inputs[0])
-    else:
+    material: Any = journal.own(bpy.data.materials.new(baked.name))
+    material.use_backface_culling = not baked.planned.members[0].material.double_sided
+    if baked.planned.route is Route.VERTICES:
+        tree = principled.with_nodes(material)
+        inputs = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED").inputs
         node = tree.nodes.new("ShaderNodeVertexColor")
-        node.layer_name = source
+        node.layer_name = COLORS
         tree.links.new(node.outputs["Alpha"], inputs["Alpha"])
-    tree.links.new(node.outputs["Color"], inputs["Base Color"])
+        tree.links.new(node.outputs["Color"], inputs["Base Color"])
     return material
 
 
-def _name(texture: TextureSet, tile: int | None) -> str:
-    return texture.name if tile is None or len(texture.maps) == 1 else f"{texture.name} {tile}"
-
-
-def refilled_images(material: Any, texture: TextureSet, journal: Journal) -> dict[str, Any]:
+def refilled_images(material: Any, baked: BakedSet, journal: Journal) -> dict[str, Any]:
     """Images for a material of an earlier bake: its own where they can be used again."""
-    found, tiles = {}, list(texture.maps)
-    for key in texture.files[tiles[0]]:
-        files = _files(texture, key, tiles)
+    found, tiles = {}, list(baked.maps)
+    for key in baked.files[tiles[0]]:
+        files = _files(baked, key, tiles)
         found[key] = getattr(material.node_tree.nodes.get(key), "image", None)
         if images.can_refill(found[key], key, files):
             images.refill(found[key], files[FIRST_TILE], journal)
         else:
-            found[key] = images.new_image(f"{texture.name} {key}", key, files, journal)
+            found[key] = images.new_image(f"{baked.name} {key}", key, files, journal)
     return found
 
 
@@ -76,7 +70,7 @@ def baked_images(material: Any) -> list[Any]:
     return [image for image in found if image and images.MARK in image]
 
 
-def _files(texture: TextureSet, key: str, tiles: Sequence[int]) -> dict[int, bytes]:
+def _files(baked: BakedSet, key: str, tiles: Sequence[int]) -> dict[int, bytes]:
     if len(tiles) == 1:
-        return {FIRST_TILE: texture.files[tiles[0]][key]}
-    return {tile: texture.files[tile][key] for tile in tiles}
+        return {FIRST_TILE: baked.files[tiles[0]][key]}
+    return {tile: baked.files[tile][key] for tile in tiles}

@@ -9,7 +9,7 @@ from typing import Any, cast
 import bpy
 
 from ...bake.maps import DEFAULTS, MAPS, Maps
-from .plan import TextureSet
+from ...bake.result import BakedSet
 
 GLTF_GROUP = "glTF Material Output"  # the exporter finds occlusion and thickness by this name
 
@@ -36,26 +36,20 @@ def with_nodes(material: Any) -> Any:
     return material.node_tree
 
 
-def wire(material: Any, texture: TextureSet, images: Mapping[str, Any], uv_map: str) -> None:
+def wire(material: Any, baked: BakedSet, images: Mapping[str, Any], uv_map: str) -> None:
     """Replace the material's nodes. `images` has one for each map that needs a texture."""
     tree = with_nodes(material)
     tree.nodes.clear()
-    maps = next(iter(texture.maps.values()))  # all tiles have the same constants
+    maps = baked.first
     wiring = _Wiring(tree, maps, images, uv_map)
-    wiring.build(texture.alpha_mode)
+    wiring.build(baked.alpha_mode)
     for node in wiring.textures.values():
         # Repeating would blend the far side of the map into islands that touch its edge.
-        node.extension = "REPEAT" if texture.repeats else "EXTEND"
-    material.surface_render_method = "BLENDED" if texture.alpha_mode == "BLEND" else "DITHERED"
-    material.use_backface_culling = not texture.double_sided
+        node.extension = "REPEAT" if baked.planned.repeats else "EXTEND"
+    material.surface_render_method = "BLENDED" if baked.alpha_mode == "BLEND" else "DITHERED"
+    material.use_backface_culling = not baked.planned.members[0].material.double_sided
     color = maps.constants.get("base_color", DEFAULTS["base_color"])
     material.diffuse_color = (*color, 1.0)
-
-
-def ior_of(material: Any) -> float:
-    """The index of refraction of a material that `wire` has made."""
-    bsdf = next(node for node in material.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
-    return round(float(bsdf.inputs["IOR"].default_value), 6)
 
 
 class _Wiring:

@@ -18,10 +18,16 @@ def record_of(obj: Any) -> Any:
     return obj.shadeloom if obj.shadeloom.version else None
 
 
-def was_in_atlas(obj: Any) -> bool:
-    """Whether the object's last bake shared its maps."""
+def is_our_layout(obj: Any, uv: Any) -> bool:
+    """Whether the bake's UV map is as a bake left it, and so may be laid out anew."""
     record = record_of(obj)
-    return bool(record and record.in_atlas)
+    return bool(record and (record.in_atlas or record.layout == digest_of_layout(uv)))
+
+
+def digest_of_layout(uv: Any) -> str:
+    from ...cache import digest
+
+    return digest(uv).hex()
 
 
 def stand_in_modifiers(obj: Any) -> list[Any]:

@@ -7,7 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 import bpy
+import numpy as np
 
+from ...bake.result import BakeResult
 from ...edsl.errors import ShadeloomError
 from ...files.writing import system_errors
 from .. import tasks
@@ -15,31 +17,32 @@ from ..journal import is_editable, object_mode
 from ..scene import evaluate
 from ..scene import mesh_arrays as arrays
 from ..watching import stamps
-from .apply import find_objects
 from .compute import compute
-from .gather import gather
-from .plan import Request, Result
+from .read import find_objects, read_scene
+from .read_meshes import corner_colors
+from .request import BakeRequest
 
 _LONGEST_NAME = 63  # in bytes; Blender cuts longer ones
 
 
 def vertex_color_steps(
-    objects: Sequence[Any], request: Request, name: str, channel: str
-) -> tasks.Steps[Result]:
+    objects: Sequence[Any], request: BakeRequest, name: str, channel: str
+) -> tasks.Steps[BakeResult]:
     """Fill the attribute `name` with one channel, and make it the active colour."""
     if not name or name.startswith(".") or len(name.encode()) > _LONGEST_NAME:
         raise ShadeloomError(f"A colour attribute cannot be named {name!r}")
     if not evaluate.with_instanced(objects):
         raise ShadeloomError("Select a mesh to bake")
     with system_errors(), object_mode():
-        plan = gather(objects, replace(request, vertex_channel=channel))
-        if not plan.targets:
+        request = replace(request, vertex_channel=channel)
+        scene = read_scene(objects, request)
+        if not scene.instances:
             raise ShadeloomError("The selection has no faces to bake on")
-        shapes = _shapes(stamps.by_uid(target.session_uid for target in plan.targets).values())
-    result: Result = yield lambda progress: compute(plan, progress)
+        shapes = _shapes(find_objects(scene))
+    result: BakeResult = yield lambda progress: compute(scene, request, progress)
     was_editing = bpy.context.mode != "OBJECT"
     with system_errors(), object_mode():
-        if _shapes(find_objects(result)) != shapes:
+        if _shapes(find_objects(scene)) != shapes:
             raise ShadeloomError("A mesh changed during the bake: bake again")
         for mesh, colors in _colors_by_mesh(result, name).items():
             arrays.write_colors(mesh, name, colors)
@@ -56,18 +59,17 @@ def _shapes(objects: Iterable[Any]) -> dict[int, stamps.Stamp]:
     return {obj.session_uid: stamps.of_shape(obj) for obj in objects}
 
 
-def _colors_by_mesh(result: Result, name: str) -> dict[Any, Any]:
+def _colors_by_mesh(result: BakeResult, name: str) -> dict[Any, Any]:
     """Raises for whatever could keep one from being written."""
     found: dict[Any, Any] = {}
-    for obj, target in find_objects(result).items():
-        mesh, (surface,) = obj.data, target.surfaces
-        assert surface is not None
+    for obj, instances in find_objects(result.plan.scene).items():
+        mesh, colors = obj.data, corner_colors(result, instances[0])
         if not is_editable(mesh):
             raise ShadeloomError(f"{obj.name}'s mesh is linked from another file: make it local")
         old = mesh.attributes.get(name)
         if name in obj.vertex_groups or (old and name not in mesh.color_attributes):
             raise ShadeloomError(f"{obj.name} has {name!r}, which is no colour: use another name")
-        if found.setdefault(mesh, result.colors[surface]) is not result.colors[surface]:
+        if not np.array_equal(found.setdefault(mesh, colors), colors):
             result.warnings.append(
                 f"{obj.name} shares its mesh with another object, and so gets that one's colours"
             )

@@ -12,7 +12,7 @@ from mathutils import Matrix
 
 from ...edsl.errors import ShadeloomError
 from ...geometry.topology import unit
-from ..baking.plan import Target
+from ..baking.read import ByPiece, still_fits
 from ..journal import Journal
 from ..scene import evaluate
 from ..scene import mesh_arrays as arrays
@@ -22,7 +22,7 @@ _NORMALS = "shadeloom normals"
 
 
 def export_pieces(
-    objects: Sequence[Any], targets: Mapping[Any, Target], warnings: list[Any], journal: Journal
+    objects: Sequence[Any], targets: Mapping[Any, ByPiece], warnings: list[Any], journal: Journal
 ) -> dict[Any, list[Piece]]:
     """The pieces of each object at rest. Their meshes belong to the journal."""
     with Journal() as scratch:
@@ -34,10 +34,10 @@ def export_pieces(
             for obj in objects:
                 if obj.type == "MESH" and pieces[obj] and not pieces[obj][0].is_instanced:
                     pieces[obj][0].mesh = _complete(obj, pieces[obj][0].mesh, warnings, journal)
-        posed = [obj for obj in targets if not evaluate.still_fits(pieces[obj], targets[obj])]
+        posed = [obj for obj in targets if not still_fits(pieces[obj], targets[obj])]
         pieces |= evaluate.freeze(posed, journal)
     for obj in posed:
-        if not evaluate.still_fits(pieces[obj], targets[obj]):
+        if not still_fits(pieces[obj], targets[obj]):
             raise ShadeloomError(f"{obj.name} has changed since it was baked: export it again")
         warnings.append(
             f"{obj.name}: its pose changes which faces its modifiers make,"

@@ -9,17 +9,18 @@ from typing import Any
 import bpy
 
 from ...bake.outputs import OutputFormat
+from ...bake.result import BakeResult
 from ...bake.sequence import write_maps
 from ...edsl.errors import ShadeloomError
 from ...files.writing import check_writable
 from .. import bundled, tasks
-from ..baking.plan import Request, Result
+from ..baking.request import BakeRequest
 from ..scene import timeline
 from ..scripting import sources
 from .scene_bake import SceneBaker, scene_baker
 
 
-def export_steps(request: Request, options: Any) -> tasks.Steps[Result]:
+def export_steps(request: BakeRequest, options: Any) -> tasks.Steps[BakeResult]:
     """Write what the properties of `shadeloom.export_maps` ask for. Gives the first frame."""
     folder, frames = _folder(options.directory), _frames(options)
     normals = None if options.normals == "auto" else options.normals

@@ -13,15 +13,16 @@ from typing import Any
 
 from ...bake.job import Progress
 from ...bake.maps import Maps
+from ...bake.result import BakeResult
 from ...edsl.errors import ShadeloomError
+from ...plan.plan import Plan
+from ...plan.scene import Scene
 from .. import current, tasks
-from ..baking import switch
-from ..baking.apply import find_objects
-from ..baking.compute import compute
-from ..baking.gather import gather
-from ..baking.plan import Plan, Request, Result, refuse_warnings
+from ..baking.compute import compute, describe_plan
+from ..baking.read import find_objects, read_scene
+from ..baking.request import BakeRequest
 from ..journal import Journal, object_mode
-from ..scene import evaluate, timeline
+from ..scene import timeline
 from ..scene.visibility import rendered_objects
 from .export import check_path, write_gltf
 
@@ -30,19 +31,20 @@ from .export import check_path, write_gltf
 class BakedScene:
     """The bake of one frame."""
 
-    result: Result
+    result: BakeResult
+    request: BakeRequest
     selected_only: bool
     frame: int | None  # None where the scene is at it
 
     @property
     def sets(self) -> dict[str, Maps]:
         """The maps, by the name of their object and material."""
-        return {} if self.result.colors else self.result.sets
+        return self.result.folder_sets
 
     @property
     def notes(self) -> list[str]:
         """What was decided on the user's behalf."""
-        return self.result.plan.notes
+        return self.result.notes
 
     @property
     def warnings(self) -> list[Any]:
@@ -51,8 +53,7 @@ class BakedScene:
 
     @property
     def new_uvs(self) -> bool:
-        """Whether any maps lie on UVs that their meshes did not come with."""
-        return any(map(self.result.has_new_uv, self.result.plan.surfaces))
+        return self.result.plan.has_new_uv
 
     def save(self, path: Path) -> list[Path]:
         """Write a .glb, or a .gltf with its files."""
@@ -60,55 +61,75 @@ class BakedScene:
         return tasks.on_main(lambda: self._save(path))
 
     def _save(self, path: Path) -> list[Path]:
-        with _scene_at(self.frame, self.result.plan.request, self.selected_only):
-            return write_gltf(self.result, path, self.selected_only)
+        with _scene_at(self.frame):
+            return write_gltf(self.result, self.request, path, self.selected_only)
 
 
 class SceneBaker:
-    """A source for `bake.sequence.write_maps`. Every frame keeps the layout of the first."""
+    """Every export bakes through one. Each frame keeps the layout of the first."""
 
-    def __init__(self, request: Request, selected_only: bool, held: Journal | None = None) -> None:
+    def __init__(
+        self, request: BakeRequest, selected_only: bool, held: Journal | None = None
+    ) -> None:
         """With `held`, the scene stays at each frame until the next, as a simulation needs."""
         self._request, self._selected_only = replace(request, for_export=True), selected_only
         self._subject = _subject(selected_only)
         self._held, self._has_moved = held, False
-        self.first: Result | None = None  # which gathers the notes and warnings of all frames
+        self.first: BakeResult | None = None  # which gathers the notes and warnings of all frames
 
     def bake(self, frame: int | None, progress: Progress | None = None) -> BakedScene:
         """None is the frame that the scene is at."""
-        if self._held is not None and frame is not None:
-            if not self._has_moved:
-                timeline.come_back(self._held)
-                self._has_moved = True
-            timeline.go_to(frame)
-            frame = None
-        result = compute(tasks.on_main(lambda: self._gather(frame)), progress)
+        frame = self._go_to(frame)
+        scene = tasks.on_main(lambda: self._read(frame))
+        first = self.first.plan if self.first else None
+        result = compute(scene, self._request, progress, first, lambda: _scene_at(frame))
         self.first = self.first or result
-        return BakedScene(result, self._selected_only, frame)
+        return BakedScene(result, self._request, self._selected_only, frame)
 
-    def _gather(self, frame: int | None) -> Plan:
-        if self.first:
-            find_objects(self.first)
+    def plan(
+        self, frame: int | None, progress: Progress | None = None
+    ) -> tuple[Plan, dict[str, Any]]:
+        """What `bake` would do, and that as a user sees it."""
+        frame = self._go_to(frame)
+        return describe_plan(tasks.on_main(lambda: self._read(frame)), self._request, progress)
+
+    def _check_subject(self) -> None:
+        """Raise if the scene or the selection is no longer the one that was to be exported."""
         if _subject(self._selected_only) != self._subject:
             raise ShadeloomError("The objects to export changed during the bake: export again")
-        with _scene_at(frame, self._request, self._selected_only) as objects:
+
+    def _go_to(self, frame: int | None) -> int | None:
+        if self._held is None or frame is None:
+            return frame
+        if not self._has_moved:
+            timeline.come_back(self._held)
+            self._has_moved = True
+        timeline.go_to(frame)
+        return None
+
+    def _read(self, frame: int | None) -> Scene:
+        if self.first:
+            find_objects(self.first.plan.scene)
+        self._check_subject()
+        with _scene_at(frame):
+            objects = rendered_objects(self._selected_only)
             if self._selected_only and not objects:
                 raise ShadeloomError(
                     "There is nothing to export: no object is selected and rendered"
                 )
-            plan = gather(objects, self._request, self.first)
-        if not plan.targets:
+            scene = read_scene(objects, self._request)
+        if not scene.instances:
             if self._request.material is not None:
                 raise ShadeloomError("The scene has no faces to bake on")
-            plan.notes.append("No material is procedural, so nothing was baked")
-        return plan
+            scene.notes.append("No material is procedural, so nothing was baked")
+        return scene
 
     def note(self, text: str) -> None:
         if self.first:
-            self.first.plan.notes.append(text)
+            self.first.notes.append(text)
 
     def warn(self, warning: object) -> None:
-        refuse_warnings(self._request, [warning])
+        self._request.refuse([warning])
         if self.first and str(warning) not in map(str, self.first.warnings):
             self.first.warnings.append(warning)
 
@@ -120,20 +141,17 @@ def _subject(selected_only: bool) -> tuple[int, set[int]]:
 
 
 @contextmanager
-def _scene_at(frame: int | None, request: Request, selected_only: bool) -> Iterator[list[Any]]:
-    """The objects to bake, at a frame or at the present one. Afterwards the scene is as it was."""
+def _scene_at(frame: int | None) -> Iterator[None]:
+    """At a frame or at the present one. Afterwards the scene is as it was."""
     with object_mode(), Journal() as journal:
         if frame is not None:
             timeline.come_back(journal)
             timeline.go_to(frame)
-        objects = rendered_objects(selected_only)
-        for obj in evaluate.with_instanced(objects) if request.for_folder else ():
-            switch.show(obj, False, journal)
-        yield objects
+        yield
 
 
 @contextmanager
-def scene_baker(request: Request, selected_only: bool = False) -> Iterator[SceneBaker]:
+def scene_baker(request: BakeRequest, selected_only: bool = False) -> Iterator[SceneBaker]:
     """For a caller that keeps the main thread. Afterwards the mode and the frame are as before."""
     with object_mode(), Journal() as journal:
         yield SceneBaker(request, selected_only, journal)

@@ -3,52 +3,54 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ...bake.stretch import is_directed, mirrors
+from ...bake.result import BakedSet, BakeResult
+from ...gltf.tidy import CARRIER
+from ...plan.plan import Submesh
+from ...plan.scene import Instance
 from .. import current
 from ..baking import materials
-from ..baking.apply import find_objects
 from ..baking.images import lend_tiles
-from ..baking.plan import COLORS, Group, Result, Surface, TextureSet
+from ..baking.read import find_objects, key_of, show_originals
+from ..baking.read_meshes import at_corners, corner_colors
 from ..journal import Journal
+from ..names import BAKE_UV, COLORS
 from ..scene import evaluate
 from ..scene import mesh_arrays as arrays
 from ..scene.evaluate import Piece
+from ..scene.procedural import color_attributes
 from .export_meshes import apply_scale, export_pieces
-
-# Ends the name of a child that carries the mesh of an object which cannot hold one itself.
-CARRIER = " (surface)"
-PROXY = "shadeloom_proxy"
+from .staged import Staged, StagedMaterial, StagedMesh
 
 
 def stage(
-    result: Result,
+    result: BakeResult,
     others: Sequence[Any],
     journal: Journal,
     *,
     proxies: bool = False,
     without: Sequence[Any] = (),
-) -> list[tuple[TextureSet, int]]:
+) -> Staged:
     """Give baked objects their evaluated meshes and baked materials, and `others` their meshes.
 
-    The exporter must then not apply modifiers. With `proxies`, the materials only hold a place:
-    each has a custom property PROXY, an index into the list returned of texture sets and tiles.
+    The exporter must then not apply modifiers. With `proxies`, the materials only hold a place.
     `without` lose their faces, since the exporter writes all of an instanced collection.
     """
-    targets = {obj: each for obj, each in find_objects(result).items() if obj not in without}
+    found = find_objects(result.plan.scene)
+    show_originals([*found, *others], journal)
+    targets = {obj: each for obj, each in found.items() if obj not in without}
     objects = list(dict.fromkeys([*targets, *filter(_needs_evaluating, others)]))
     pieces = export_pieces(objects, targets, result.warnings, journal)
     dresser = _Dresser(result, journal, proxies)
     for obj in objects:
-        surfaces = targets[obj].surfaces if obj in targets else [None] * len(pieces[obj])
-        for piece, surface in zip(pieces[obj], surfaces, strict=True):
-            dresser.dress(piece, surface, obj)
+        for number, piece in enumerate(pieces[obj]):
+            dresser.dress(piece, targets.get(obj, {}).get(number), obj.data.name)
     for obj in objects:
         _install(obj, pieces[obj], journal)
     for obj in without:
@@ -58,7 +60,8 @@ def stage(
         if image.source == "TILED" and image.packed_files and image.users:
             lend_tiles(image, journal)
     current.context().view_layer.update()
-    return [key[:2] for key in dresser.materials]
+    dresser.staged.tinted |= {each.name for each in bpy.data.materials if color_attributes(each)}
+    return dresser.staged
 
 
 def _needs_evaluating(obj: Any) -> bool:
@@ -66,81 +69,97 @@ def _needs_evaluating(obj: Any) -> bool:
 
 
 class _Dresser:
-    def __init__(self, result: Result, journal: Journal, proxies: bool) -> None:
+    def __init__(self, result: BakeResult, journal: Journal, proxies: bool) -> None:
         self.result, self.journal, self.proxies = result, journal, proxies
-        self.materials: dict[tuple[TextureSet, int, str], Any] = {}
-        self.meshes: dict[Surface, Any] = {}
-        self.bakes_of = Counter(group.source for group in result.textures)
+        self.staged = Staged()
+        self.materials: dict[Hashable, Any] = {}
+        self.images: dict[Hashable, dict[str, Any]] = {}
+        self.meshes: dict[Hashable, Any] = {}
+        worn = (pair for each in result.plan.submeshes.values() for pair in each.items())
+        bakes = {(material.origin, result.of(submesh)) for material, submesh in worn}
+        self.bake_counts = Counter(origin for origin, baked in bakes for _ in baked.maps)
 
-    def dress(self, piece: Piece, surface: Surface | None, obj: Any) -> None:
-        stretch = self.stretch(piece, surface, obj) if surface else None
-        if stretch is not None:
-            piece.placements = [np.diag((*1 / stretch, 1))]
-            piece.is_stretched = True
-        if surface in self.meshes:  # so that the file holds the mesh once
-            piece.mesh = self.meshes[surface]
-            return
-        mesh, slots = piece.mesh, list(piece.materials)
-        self.journal.take_name(mesh, obj.data)
-        if surface:
-            self.meshes[surface] = mesh
-            face_slots, uv_map = arrays.face_slots(mesh, len(slots)), self.result.uv_map(surface)
-            for group in surface.groups:
-                for number, tile in enumerate(self.result.textures[group].maps):
-                    slot = len(slots) if number else group.slots[0]
-                    slots[slot : slot + 1] = [self.material(piece, group, tile, uv_map)]
-                    in_atlas = self.result.plan.request.atlas and group.material is not None
-                    face_slots[group.faces if in_atlas else group.faces_in(tile)] = slot
-            mesh.polygons.foreach_set("material_index", face_slots)
-            if self.result.has_new_uv(surface):
-                whole = np.logical_or.reduce([group.faces for group in surface.groups]).all()
-                _add_uv(mesh, uv_map, self.result.bake_uv[surface], first=bool(whole))
-            if surface in self.result.colors:
-                arrays.write_colors(mesh, COLORS, self.result.colors[surface])
-            else:
-                mesh.uv_layers.active = mesh.uv_layers[uv_map]  # the one that tangents are for
-            if stretch is not None:
-                apply_scale(mesh, stretch)
+    def dress(self, piece: Piece, instance: Instance | None, name: str) -> None:
+        mesh, slots, new_uv = piece.mesh, list(piece.materials), None
+        if instance:
+            scale, worn = self.result.applied_scale(instance), self.result.plan.submeshes[instance]
+            if scale is not None:
+                piece.placements, piece.is_stretched = [np.diag((*1 / scale, 1))], True
+            key = instance.mesh, *worn.values(), *slots, None if scale is None else scale.tobytes()
+            piece.mesh = self.meshes.setdefault(key, mesh)
+            if piece.mesh is not mesh:  # so that the file holds the mesh once
+                return
+            new_uv = self.add_uv(mesh, instance)
+            self.fill_slots(mesh, slots, instance, new_uv)
+            self.add_colors(mesh, instance)
+            if scale is not None:
+                apply_scale(mesh, scale)
         arrays.set_materials(mesh, slots)
+        self.staged.add_mesh(mesh, StagedMesh(name, new_uv))
 
-    def stretch(self, piece: Piece, surface: Surface, obj: Any) -> Any:
-        """The scale to apply to the mesh, where its maps depend on that."""
-        every = [maps for g in surface.groups for maps in self.result.textures[g].maps.values()]
-        # The exporter applies the whole transform to a mesh with a skin.
-        skinned = any(modifier.type == "ARMATURE" and modifier.object for modifier in obj.modifiers)
-        if skinned or piece.is_instanced or not any(map(is_directed, every)):
-            return None
-        if mirrors(surface.matrix):  # On all axes, which is how Blender takes a mirror apart.
-            return -(np.ones(3) if surface.stretch is None else surface.stretch)
-        return surface.stretch
+    def add_uv(self, mesh: Any, instance: Instance) -> int | None:
+        """It comes last, so that materials that are not baked find their own where they were."""
+        uv, layers = self.result.plan.new_uv(instance), mesh.uv_layers
+        if BAKE_UV in layers and uv is not None:
+            layers.remove(layers[BAKE_UV])
+        if uv is not None:
+            if len(layers) == arrays.MAX_UV_MAPS:
+                layers.remove(layers[-1])
+            arrays.write_uv(mesh, BAKE_UV, at_corners(instance.mesh, uv))
+        if self.result.plan.charts(instance):  # The exporter's tangents are for the active one.
+            layers.active = layers[key_of(instance).uv_map if uv is None else BAKE_UV]
+        return None if uv is None else len(layers) - 1
 
-    def material(self, piece: Piece, group: Group, tile: int, uv_map: str) -> Any:
-        texture = self.result.textures[group]
-        if (key := (texture, tile, uv_map)) not in self.materials:
+    def fill_slots(
+        self, mesh: Any, slots: list[Any], instance: Instance, new_uv: int | None
+    ) -> None:
+        """Each UDIM tile gets a slot of its own."""
+        face_slots, charts = arrays.face_slots(mesh, len(slots)), self.result.plan.charts(instance)
+        assert instance.mesh.faces is not None
+        for material, submesh in self.result.plan.submeshes[instance].items():
+            chart, baked, first = charts.get(submesh), self.result.of(submesh), submesh.slots[0]
+            original = slots[first] if material.origin else None
+            uv_map = mesh.uv_layers.active.name if chart else ""
+            uv_set = mesh.uv_layers.active_index if chart and new_uv is None else 0
+            faces = instance.mesh.faces[submesh.selection]
+            for number, tile in enumerate(chart.tile_numbers if chart else baked.maps):
+                slot = len(slots) if number else first
+                slots[slot : slot + 1] = [self.material(submesh, tile, original, uv_map, uv_set)]
+                face_slots[
+                    faces[chart.tiles == tile] if chart and chart.tiles is not None else faces
+                ] = slot
+        mesh.polygons.foreach_set("material_index", face_slots)
+
+    def add_colors(self, mesh: Any, instance: Instance) -> None:
+        if self.result.colors:
+            arrays.write_colors(mesh, COLORS, corner_colors(self.result, instance))
+
+    def material(self, submesh: Submesh, tile: int, original: Any, uv_map: str, uv_set: int) -> Any:
+        baked = self.result.of(submesh)
+        if baked.planned.is_atlas and self.result.plan.options.atlas:
+            original = None  # One atlas is asked for in order to get one material.
+        if (key := (baked, tile, original, uv_map, uv_set)) not in self.materials:
             if self.proxies:
-                source = COLORS if self.result.colors else uv_map
-                proxy = materials.new_proxy(texture, tile, source, self.journal)
-                proxy[PROXY], self.materials[key] = len(self.materials), proxy
+                made = materials.new_proxy(baked, self.journal)
             else:
-                self.materials[key] = materials.new_material(texture, uv_map, self.journal, tile)
-            original = piece.materials[group.slots[0]]
-            if group.source and texture.name != "Atlas":
-                for name in original.keys():  # noqa: SIM118 (datablocks cannot be iterated)
-                    if name not in original.bl_rna.properties:
-                        self.materials[key][name] = original[name]
-                if self.bakes_of[group.source] == len(texture.maps) == 1:
-                    self.journal.take_name(self.materials[key], original)
+                if (baked, tile) not in self.images:
+                    self.images[baked, tile] = materials.new_images(baked, self.journal, tile)
+                made = materials.new_material(baked, self.images[baked, tile], uv_map, self.journal)
+            for name in original.keys() if original else ():
+                if name not in original.bl_rna.properties:
+                    made[name] = original[name]
+            name = self.name(submesh, baked, original) + f" {tile}" * (len(baked.maps) > 1)
+            self.staged.add_material(made, StagedMaterial(name, baked, tile, uv_set))
+            self.materials[key] = made
         return self.materials[key]
 
-
-def _add_uv(mesh: Any, name: str, uv: Any, first: bool) -> None:
-    """Some engines read TEXCOORD_0 only, so the bake's map comes first where nothing minds."""
-    names = [layer.name for layer in mesh.uv_layers if layer.name != name]
-    others = {other: arrays.read_uv(mesh, other) for other in names} if first else {}
-    for other in others:
-        mesh.uv_layers.remove(mesh.uv_layers[other])
-    for layer, values in list({name: uv, **others}.items())[: arrays.MAX_UV_MAPS]:
-        arrays.write_uv(mesh, layer, values)
+    def name(self, submesh: Submesh, baked: BakedSet, original: Any) -> str:
+        """That of its source, unless that has several bakes."""
+        if original and self.bake_counts[original.session_uid] == len(baked.maps):
+            return str(original.name)
+        if baked.planned.is_atlas and not self.result.plan.options.atlas:
+            return f"{(original or submesh.material).name} ({baked.name})"
+        return baked.name
 
 
 def _install(obj: Any, pieces: list[Piece], journal: Journal) -> None:

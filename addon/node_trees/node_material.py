@@ -35,12 +35,17 @@ class NodeMaterial:
     warnings: tuple[NodeWarning, ...]
 
 
-def from_blender(material: Any, obj: Any = None, backend: str = "wgpu") -> NodeMaterial:
-    """Trace a material as it is on an object. Raises Untraceable if only Cycles can evaluate it."""
+def from_blender(
+    material: Any, obj: Any = None, backend: str = "wgpu", pixels: dict[str, Any] | None = None
+) -> NodeMaterial:
+    """Trace a material as it is on an object. Raises Untraceable if only Cycles can evaluate it.
+
+    Materials that are given the same `pixels` read each image once between them.
+    """
     description, inputs, traced = _trace(read_graph(material, obj))
     if problem := _why_too_large(list(inputs.pictures.values()), backend):
         raise Untraceable(NodeWarning(material.name, "", problem))
-    values = inputs.values()
+    values = inputs.values(pixels)
     if TABLES in values:
         values[TABLES] = np.array(values[TABLES], np.float32)
     return NodeMaterial(traced, values, description.warnings)

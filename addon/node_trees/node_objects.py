@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 import bpy
@@ -39,22 +40,26 @@ def _random(name: str) -> float:
     return words[2] / _WORD
 
 
+def asks_object(tree: Any) -> bool:
+    """Whether these nodes may give each object other values, besides its matrix."""
+    return any(node.type in ("OBJECT_INFO", "ATTRIBUTE") for node in all_nodes(tree))
+
+
 def tells_instances_apart(tree: Any) -> bool:
     """Whether these nodes ask Object Info for something that each instance has its own of."""
+    asking = (node.outputs for node in all_nodes(tree) if node.type == "OBJECT_INFO")
+    return any(each["Random"].is_linked or each["Location"].is_linked for each in asking)
+
+
+def all_nodes(tree: Any) -> Iterator[Any]:
+    """With those of each group, once."""
     seen, waiting = set(), [tree]
     while waiting:
         tree = waiting.pop()
-        if tree is None or tree in seen:
-            continue
-        seen.add(tree)
-        for node in tree.nodes:
-            if node.type == "GROUP":
-                waiting.append(node.node_tree)
-            elif node.type == "OBJECT_INFO" and (
-                node.outputs["Random"].is_linked or node.outputs["Location"].is_linked
-            ):
-                return True
-    return False
+        if tree is not None and tree not in seen:
+            seen.add(tree)
+            yield from tree.nodes
+            waiting += [getattr(node, "node_tree", None) for node in tree.nodes]
 
 
 def is_flat_attribute(obj: Any, name: str) -> bool:

@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import current
-from ..baking.plan import Target
 from ..journal import Journal
 
 SURFACE_TYPES = frozenset({"MESH", "CURVE", "SURFACE", "FONT", "META", "CURVES", "POINTCLOUD"})
@@ -169,14 +168,6 @@ def _freeze_mesh(evaluated: Any, journal: Journal) -> Piece:
     materials = [slot.material and slot.material.original for slot in evaluated.material_slots]
     mesh = journal.own(bpy.data.meshes.new_from_object(evaluated))
     return Piece(mesh, materials or [None], space)
-
-
-def still_fits(pieces: Sequence[Piece], target: Target) -> bool:
-    """Whether these pieces have the face corners that were baked."""
-    return len(pieces) == len(target.surfaces) and all(
-        surface is None or len(surface.uv) == len(piece.mesh.loops)
-        for piece, surface in zip(pieces, target.surfaces, strict=True)
-    )
 
 
 def shape_keys(obj: Any) -> list[Any]:

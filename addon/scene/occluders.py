@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...bake.job import Occluder
+from ...geometry.mesh import Occluder
 from ..journal import Journal
 from . import mesh_arrays as arrays
 from .visibility import rendered_objects, reveal

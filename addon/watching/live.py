@@ -14,10 +14,9 @@ from typing import Any
 import bpy
 
 from ...edsl.errors import Cancelled, ShadeloomError
-from .. import current, preferences, status, tasks
+from .. import current, status, tasks
 from ..baking import switch
 from ..journal import Journal
-from ..scene.procedural import is_procedural
 from ..scripting import assigned
 from . import stamps, updates
 
@@ -30,7 +29,8 @@ class _Kept:
     """What the last live bake read from the scene, and what it left there."""
 
     key: object
-    plan: Any
+    request: Any
+    scene: Any
     shapes: dict[int, stamps.Stamp]
     taken: dict[int, stamps.Stamp] = field(default_factory=dict)
     applied: Any = None
@@ -127,8 +127,7 @@ def shows_bake(obj: Any) -> bool:
 
 def _steps(uids: frozenset[int], is_preview: bool) -> tasks.Steps[None]:
     yield from tasks.warm_up()
-    from ..baking.compute import compute
-    from ..baking.draft import compute_draft
+    from ..baking.compute import compute, compute_draft
     from ..node_trees.node_material import trace_ahead
 
     yield from trace_ahead(stamps.by_uid(uids).values())
@@ -137,9 +136,10 @@ def _steps(uids: frozenset[int], is_preview: bool) -> tasks.Steps[None]:
     if kept is None:
         return
     if not (is_preview and kept.taken):  # A preview is out of date whatever its stamp says.
-        kept.taken = stamps.take(kept.plan, kept.shapes)
+        kept.taken = stamps.take(kept.scene, kept.request, kept.shapes)
     size = current.context().scene.shadeloom.preview_size
-    work = partial(compute_draft, kept.plan, size) if is_preview else partial(compute, kept.plan)
+    given = kept.scene, kept.request
+    work = partial(compute_draft, *given, size) if is_preview else partial(compute, *given)
     result = yield work
     with updates.ignored():
         before = _datablocks()
@@ -156,112 +156,77 @@ def _read(uids: frozenset[int]) -> _Kept | None:
     global _kept
     from .. import actions
     from ..baking.apply import require_local
-    from ..baking.gather import gather
-    from ..scene import timeline
+    from ..baking.read import find_objects, read_scene, with_present_values
 
     objects = stamps.by_uid(uids)
     request = actions.make_request(current.context().scene.shadeloom)
     worn = {uid: assigned.originals(obj) for uid, obj in objects.items()}
     key = request, {uid: [m and m.session_uid for m in found] for uid, found in worn.items()}
-    if _kept and _kept.key == key and _retrace(_kept.plan, objects):
-        _kept.plan.frame, _kept.plan.time = timeline.now()
+    if _kept and _kept.key == key and (scene := with_present_values(_kept.scene, request)):
+        _kept.scene = scene
         return _kept
-    for uid, materials in worn.items():
-        for material in filter(is_procedural, materials):
-            if _trace(material, objects[uid])[0] is None:
-                raise ShadeloomError(f"{material.name} needs Cycles, which is not live: press Bake")
     require_local(list(objects.values()))
-    plan = gather(objects.values(), request)
-    baked = stamps.by_uid(target.session_uid for target in plan.targets)
-    shapes = {uid: stamps.of_shape(obj) for uid, obj in baked.items()}
-    _kept = _Kept(key, plan, shapes) if plan.targets else None
+    scene = read_scene(objects.values(), request)
+    if untraced := [m.name for each in scene.instances for m in each.slots_of if not m.shader]:
+        raise ShadeloomError(f"{untraced[0]} needs Cycles, which is not live: press Bake")
+    baked = {obj.session_uid: stamps.of_shape(obj) for obj in find_objects(scene)}
+    _kept = _Kept(key, request, scene, baked) if baked else None
     for uid, obj in objects.items():
         if uid not in baked and shows_bake(obj):  # its own materials need no bake any more
             actions.show([obj], baked=False)
     return _kept
 
 
-def _trace(material: Any, obj: Any) -> Any:
-    from ...loading.failures import script_errors
-    from ..baking.surfaces import trace_nodes
-
-    with script_errors():
-        return trace_nodes(material, obj, preferences.get("backend"))
-
-
-def _retrace(plan: Any, objects: dict[int, Any]) -> bool:
-    """Give a plan the materials' present values. False if more than values has changed."""
-    materials = {material.name_full: material for material in bpy.data.materials}
-    for target in plan.targets:
-        for group in (group for each in target.surfaces if each for group in each.groups):
-            own, obj = materials.get(group.source), objects.get(target.session_uid)
-            if not (own and obj and is_procedural(own)):
-                return False
-            material, values, _ = _trace(own, obj)
-            # Fixed values, such as a count, may change which attributes are read.
-            if material is not group.material or (
-                material.split(values)[0] != material.split(group.values)[0]
-            ):
-                return False
-            group.values = values
-    return True
-
-
 def _show(kept: _Kept, result: Any) -> None:
-    from ..baking.apply import apply, find_objects
+    from ..baking.apply import apply
+    from ..baking.read import find_objects
 
-    objects, wirings = find_objects(result), kept.wirings
-    kept.wirings = {texture.name: _wiring(texture) for texture in result.textures.values()}
+    objects, wirings = find_objects(result.plan.scene), kept.wirings
+    kept.wirings = {baked.name: _wiring(baked) for baked in result.baked.values()}
     is_whole = all(
         shows_bake(o) and all(e.material for e in o.shadeloom.materials) for o in objects
     )
-    if is_whole and _fits(kept.applied, result):
+    if is_whole and kept.applied and _form(kept.applied) == _form(result):
         _refill(result, objects, {n for n, w in kept.wirings.items() if wirings.get(n) != w})
     else:
         apply(result)
     kept.applied = result
 
 
-def _wiring(texture: Any) -> object:
-    maps = next(iter(texture.maps.values()))
-    return repr((maps.constants, maps.scales, texture.alpha_mode))
+def _wiring(baked: Any) -> object:
+    return repr((baked.first.constants, baked.first.scales, baked.alpha_mode))
 
 
-def _fits(old: Any, new: Any) -> bool:
-    """Whether two results of one plan differ in nothing but texels and constants."""
-    from ..baking.plan import FIRST_TILE
-
-    def images(result: Any) -> list[Any]:
-        sets = result.textures.values()
-        return [[(tile, list(files)) for tile, files in each.files.items()] for each in sets]
-
-    return (
-        old is not None
-        and images(old) == images(new)
-        and all(list(texture.files) == [FIRST_TILE] for texture in new.textures.values())
-        and all(
-            uv is old.bake_uv[s] or (uv == old.bake_uv[s]).all() for s, uv in new.bake_uv.items()
+def _form(result: Any) -> object:
+    """Equal for results that differ in nothing but texels and constants. UVs come from a cache."""
+    return [
+        (
+            [(user.key, each.slots) for each in baked.planned.members for user in each.users],
+            [id(chart.uv) for chart in baked.planned.charts.values()],
+            [list(files) for files in baked.files.values()] if len(baked.maps) == 1 else id(baked),
         )
-    )
+        for baked in result.baked.values()
+    ]
 
 
 def _refill(result: Any, objects: dict[Any, Any], rewired: set[str]) -> None:
     """Leaves the nodes alone where it can, as the viewport would compile them again."""
     from ..baking import materials, principled
+    from ..baking.apply import uv_map_of
 
     done = set()
     with Journal() as journal:
-        for obj, target in objects.items():
-            for number, surface in enumerate(target.surfaces):
-                for group in surface.groups if surface else ():
-                    texture = result.textures[group]
-                    material = obj.shadeloom.materials[f"{number}:{group.slots[0]}"].material
+        for obj, instances in objects.items():
+            for number, instance in instances.items():
+                for submesh in result.plan.submeshes[instance].values():
+                    baked = result.of(submesh)
+                    material = obj.shadeloom.materials[f"{number}:{submesh.slots[0]}"].material
                     if material not in done:
                         done.add(material)
                         old = materials.baked_images(material)
-                        images = materials.refilled_images(material, texture, journal)
-                        if texture.name in rewired or set(old) != set(images.values()):
-                            principled.wire(material, texture, images, result.uv_map(surface))
+                        images = materials.refilled_images(material, baked, journal)
+                        if baked.name in rewired or set(old) != set(images.values()):
+                            principled.wire(material, baked, images, uv_map_of(result, instance))
         journal.pop_all()
 
 

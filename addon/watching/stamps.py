@@ -13,6 +13,7 @@ import bpy
 from ...edsl.errors import ShadeloomError
 from .. import current
 from ..baking import switch
+from ..names import BAKE_UV, COLORS
 from ..scene.procedural import is_procedural
 from ..scripting import assigned, controls
 from ..scripting.assigned import digest_of
@@ -44,8 +45,6 @@ def of_materials(obj: Any) -> Stamp:
 
 def of_shape(obj: Any) -> Stamp:
     """The object's own data and its modifiers, without what a bake adds to them."""
-    from ..baking.plan import BAKE_UV, COLORS
-
     main, rest = list[str](), list[str]()
     if obj.type == "MESH":
         main = ["position", "material_index", *obj.data.uv_layers.keys()]
@@ -96,25 +95,23 @@ def of_pose(obj: Any) -> Stamp:
     }
 
 
-def take(plan: Any, shapes: Mapping[int, Stamp] | None = None) -> dict[int, Stamp]:
-    """For each object of a plan that has just been gathered, by its session_uid."""
-    from ...bake.dependence import Dependence
-    from ..baking.likeness import dependence_of
+def take(scene: Any, request: Any, shapes: Mapping[int, Stamp] | None = None) -> dict[int, Stamp]:
+    """For each object of a scene that has just been read, by its session_uid."""
+    from ...plan.dependence import Dependence, widest_dependence
+    from ..baking.read import find_objects
 
-    request, stamps = plan.request, {}
+    objects, stamps = find_objects(scene), {}
     if request.material is not None or request.slot is not None or request.high_poly:
-        return {target.session_uid: {} for target in plan.targets}  # the file cannot repeat it
-    objects = by_uid(target.session_uid for target in plan.targets)
-    for target in plan.targets:
-        obj = objects[target.session_uid]
-        groups = [group for surface in target.surfaces if surface for group in surface.groups]
+        return {obj.session_uid: {} for obj in objects}  # the file cannot repeat it
+    for obj, instances in objects.items():
+        materials = [material for each in instances.values() for material in each.slots_of]
         stamp = of_materials(obj) | of_pose(obj)
-        stamp |= shapes[target.session_uid] if shapes else of_shape(obj)
-        if dependence_of(groups) == Dependence.SCALE:
+        stamp |= shapes[obj.session_uid] if shapes else of_shape(obj)
+        if widest_dependence(materials) <= Dependence.SCALE:
             del stamp["place"]
-        if not any(map(_reads_time, groups)):
+        if not any(map(_reads_time, materials)):
             del stamp["frame"]
-        stamps[target.session_uid] = stamp
+        stamps[obj.session_uid] = stamp
     return stamps
 
 
@@ -188,13 +185,11 @@ def by_uid(uids: Iterable[int]) -> dict[int, Any]:
     return {obj.session_uid: obj for obj in bpy.data.objects if obj.session_uid in wanted}
 
 
-def _reads_time(group: Any) -> bool:
+def _reads_time(material: Any) -> bool:
     from ...edsl.types.surface import FRAME, TIME
 
-    if group.material is None:
-        return False
-    program = group.material.program("wgsl", **group.material.split(group.values)[0])
-    return any(each.name in (FRAME, TIME) for each in program.parameters)
+    parameters = material.program.parameters if material.program else ()
+    return any(each.name in (FRAME, TIME) for each in parameters)
 
 
 def _settings(modifier: Any) -> list[Any]:

@@ -15,7 +15,7 @@ from typing import Any
 import bpy
 
 from ...edsl.errors import ShadeloomError
-from .. import current, editors, status, tasks
+from .. import current, editors, properties, status, tasks
 from ..baking import switch
 from ..journal import is_editable
 from ..properties import is_stored
@@ -66,6 +66,12 @@ def source_changed() -> None:
     if obj:
         _notes.seen[obj.session_uid] = {}
     wake()
+
+
+def _source_edited(source: Any) -> None:
+    assigned.refresh(source)
+    if source.defines == "material":
+        source_changed()
 
 
 def leave_alone(objects: Iterable[Any]) -> None:
@@ -277,6 +283,8 @@ _HANDLERS = {
 
 def register() -> None:
     """Begin to watch."""
+    properties.source_listeners.append(_source_edited)
+    properties.live_listeners.append(live_switched)
     for event, handler in _HANDLERS.items():
         getattr(bpy.app.handlers, event).append(bpy.app.handlers.persistent(handler))
     if not bpy.app.background:  # where no timer runs, and one makes bpy 4.5 hang at exit
@@ -285,6 +293,8 @@ def register() -> None:
 
 def unregister() -> None:
     """Stop, and wait for what was running."""
+    properties.source_listeners.remove(_source_edited)
+    properties.live_listeners.remove(live_switched)
     for event, handler in _HANDLERS.items():
         getattr(bpy.app.handlers, event).remove(handler)
     if bpy.app.timers.is_registered(tick):

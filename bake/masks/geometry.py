@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from ...cache import cached, digest
+from ...geometry.mesh import Occluder
 from ...geometry.topology import Array, unit
 from ...runtime.device import Device, DeviceArray
-from ..job import Occluder, Part
+from ..job import Part
 from ..passes.mask_patches import Patch
 from ..shading.part_inputs import placement
 from .bvh import build_bvh, upload_bvh

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
+from ...edsl.calls.kernel import KernelSource
+from ...edsl.calls.threads import thread_position
 from ...edsl.lib.color import linear_to_srgb
 from ...edsl.tracer.inputs import bind, uniform
-from ...edsl.types.basic_types import Color, Float, Vec4
+from ...edsl.types.basic_types import Color, Float, Int, IVec2, Vec4
 from ...edsl.types.images import OutputImage
 from ...edsl.types.packing import Unorm8, Unorm16
 from ...edsl.types.pbr import PBR
@@ -39,20 +41,23 @@ def _encoded(slot: Slot, value: Any) -> Any:
     return value * 0.5 + (0.5 + _FLAT_BIAS) if slot.encoding == "direction" else value
 
 
-def store_maps(
-    texel: Any, channels: Mapping[str, Any], bits: int, more_maps: Collection[str]
-) -> None:
-    """Write the core maps, `more_maps`, and each other map that holds one of these channels."""
+def store_maps(texel: Any, channels: Mapping[str, Any], bits: int) -> None:
+    """Write the core maps, and each other map that holds one of these channels."""
     for name, slots in MAPS.items():
-        if (
-            name in CORE_MAPS
-            or name in more_maps
-            or any(slot.channel in channels for slot in slots)
-        ):
-            components: list[Any] = [0.0, 0.0, 0.0, 1.0]
-            for slot in slots:
-                value = _encoded(slot, channels.get(slot.channel, PBR._defaults[slot.channel]))
-                components[slot.first : slot.first + slot.width] = (
-                    value if slot.width > 1 else [value]
-                )
-            bind(MAP_PREFIX + name, map_annotation(name, bits))[texel] = Vec4(*components)
+        if name in CORE_MAPS or any(slot.channel in channels for slot in slots):
+            _store(name, texel, channels, bits)
+
+
+def _store(name: str, texel: Any, channels: Mapping[str, Any], bits: int) -> None:
+    components: list[Any] = [0.0, 0.0, 0.0, 1.0]
+    for slot in MAPS[name]:
+        value = _encoded(slot, channels.get(slot.channel, PBR._defaults[slot.channel]))
+        components[slot.first : slot.first + slot.width] = value if slot.width > 1 else [value]
+    bind(MAP_PREFIX + name, map_annotation(name, bits))[texel] = Vec4(*components)
+
+
+@KernelSource
+def clear_map(width: Int, name: str, bits: int) -> None:
+    """Give every texel the defaults, which stay where a material does not write this map."""
+    index = thread_position().x
+    _store(name, IVec2(index % width, index // width), {}, bits)

@@ -56,6 +56,7 @@ class Placement(Struct):
     linear: Mat3
     translation: Vec3
     normals: Mat3
+    stretch: Vec3  # see Part.stretch
 
 
 def change(t: Triangle, field: str, weights: Any) -> Any:
@@ -145,4 +146,19 @@ def surface_at(
     step_x, step_y = (step_along(t, sh.s, placement, axis, step) for axis in ((1, 0), (0, 1)))
     sides = (placement.linear @ change(t, "position", weights_of(t, a)) for a in ((1, 0), (0, 1)))
     sh.texel_size = sum(map(length, sides)) / 2 * uniform("bake:footprint", Float, 1.0)
-    return sh.s.replace(step_x=step_x, step_y=step_y, texel_size=sh.texel_size)
+    # The material sees the object's own coordinates, and not those of the stretched mesh.
+    sh.own_normal = sh.normal * placement.stretch
+    step_x, step_y = (
+        each.replace(
+            position=each.position / placement.stretch,
+            normal=each.normal * placement.stretch / length(sh.own_normal),
+        )
+        for each in (step_x, step_y)
+    )
+    return sh.s.replace(
+        position=sh.position / placement.stretch,
+        normal=normalize(sh.own_normal),
+        step_x=step_x,
+        step_y=step_y,
+        texel_size=sh.texel_size,
+    )

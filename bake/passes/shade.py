@@ -48,7 +48,6 @@ class Variant:
     filtered: bool
     bits: int
     height_map: bool
-    more_maps: frozenset[str] = frozenset()  # that other materials of an atlas need
 
 
 def shading_program(
@@ -174,7 +173,7 @@ def _shade(sh: Shader, material: Material, fixed: Mapping[str, Any], variant: Va
 
 
 def write_texel(sh: Shader, channels: Mapping[str, Any], variant: Variant) -> None:
-    store_maps(sh.texel, channels, variant.bits, variant.more_maps)
+    store_maps(sh.texel, channels, variant.bits)
     if variant.height_map:
         image = bind(MAP_PREFIX + HEIGHT_MAP, map_annotation(HEIGHT_MAP, variant.bits))
         image[sh.texel] = channels.get("height", 0.0)

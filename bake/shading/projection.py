@@ -11,10 +11,10 @@ import numpy as np
 
 from ...edsl.types.basic_types import Float
 from ...edsl.types.matrices import Mat3
-from ...geometry.mesh import Mesh
+from ...geometry.mesh import Mesh, Occluder
 from ...geometry.topology import Array, sums, unit, weld
 from ...runtime.device import Device, DeviceArray
-from ..job import Occluder, Part, Settings
+from ..job import Part, Settings
 from ..masks.geometry import Geometry, in_world, outward, world_normals
 from ..masks.supply import MaskSupply, Where
 from ..passes import project as passes

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from ...edsl.program import Program
@@ -104,7 +103,7 @@ def maps_of(program: Program) -> frozenset[str]:
 
 
 def shadings_of(context: BakeContext, parts: Sequence[Part]) -> list[Shading | ProjectedShading]:
-    """One for each part, all of which write the same maps."""
+    """One for each part."""
     target, settings = context.device.target, context.settings
     projectors = {part: Projector(context, part) for part in parts if part.high}
 
@@ -122,11 +121,6 @@ def shadings_of(context: BakeContext, parts: Sequence[Part]) -> list[Shading | P
 
     variant = Variant(settings.samples > 1, settings.bits, settings.height_map)
     programs = [program_of(part, variant) for part in parts]
-    maps = frozenset[str]().union(*map(maps_of, programs))
-    programs = [
-        program if maps_of(program) == maps else program_of(part, replace(variant, more_maps=maps))
-        for part, program in zip(parts, programs, strict=True)
-    ]
     return [
         ProjectedShading(context, projectors[part], program)
         if part.high

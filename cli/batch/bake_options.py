@@ -11,7 +11,7 @@ from typing import Any
 from ..commands import bake
 from ..options import Parser, UsageError
 
-_NOT_FOR_JOBS = ("help", "output", "report")
+_NOT_FOR_JOBS = ("help", "output", "report", "dry_run")
 
 
 @cache

@@ -20,7 +20,7 @@ from typing import Any, TextIO
 
 from ...loading.failures import script_errors
 from ...loading.script import forget_scripts
-from ..bake_request import read_request
+from ..bake_command import read_command
 from ..baking import carry_out
 from ..main import explain
 from . import records
@@ -73,7 +73,7 @@ def _bake(job: Job, reads: Reads, result: dict[str, Any], *, verbose: bool) -> N
     path.unlink(missing_ok=True)
     arguments = bake_parser().parse_args([f"--report={path}", *job.command_line])
     arguments.verbose = verbose
-    request = read_request(arguments)
+    request = read_command(arguments)
     try:
         with reads.noting() as read:
             carry_out(request)

@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ...bake.shapes import SHAPES
-from ...files.writing import distinct_names
 from ...loading.failures import suggest
+from ...naming import distinct_names
 from ..options import MODEL_SUFFIXES, UsageError
 from .folder import STATE
 

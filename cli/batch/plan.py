@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ...loading.failures import suggest
-from ..bake_request import read_request
+from ..bake_command import read_command
 from ..options import UsageError
 from . import bake_options
 from .claims import Claims
@@ -118,4 +118,4 @@ def _with_free_name(job: Job, stem: str, claims: Claims) -> Job:
 
 
 def _check(job: Job) -> None:
-    read_request(bake_options.bake_parser().parse_args(job.command_line))
+    read_command(bake_options.bake_parser().parse_args(job.command_line))

@@ -18,11 +18,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--strict", action="store_true", help="fail, and write no output, on any warning")
     add("--trust-scripts", action="store_true", help="run the scripts that a .blend names")
     add("--trust-paths", action="store_true", help="let a glTF name files outside its folder")
+    add("--custom-properties", action="store_true", help="write a .blend's, as glTF's extras")
+    add("--dry-run", action="store_true", help="show the plan, and bake nothing")
     add("--report", metavar="FILE.json", help="write what was done, for other programs")
 
     add = parser.add_argument_group("quality").add_argument
-    add("--size", metavar="N", help="as 2048, 2k or 2048x1024 (default: 1024)")
+    add(
+        "--size",
+        metavar="N",
+        help="as 2048, 2k, 2048x1024 or auto (default: auto for glTF, else 1024)",
+    )
     add("--density", type=float, metavar="N", help="texels for each scene unit, in place of a size")
+    add(
+        "--weight",
+        action="append",
+        default=[],
+        metavar="NAME=N",
+        help="multiply an object's texels, under an atlas or the auto size; repeatable",
+    )
     add("--samples", type=int, metavar="N", help="for each texel; 1 filters nothing (default: 4)")
     add("--margin", type=int, metavar="N", help="texels filled around UV islands (default: 16)")
     add("--bits", type=int, choices=(8, 16), help="for each channel (default: 8; 16 for EXR)")
@@ -51,7 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ..bake_request import read_request
+    from ..bake_command import read_command
     from ..baking import carry_out
 
-    carry_out(read_request(arguments))
+    carry_out(read_command(arguments))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -66,9 +67,20 @@ class Material(Function[PBR], EntryPoint):
 
         return self.cached(target, fixed, trace)
 
+    def program_for(self, values: Mapping[str, Any]) -> Program:
+        """Its own program, which tells what it reads and sets with these values."""
+        return self.program("wgsl", **self.split(values)[0])
+
+    def renamed(self, name: str) -> Material:
+        """The same material and programs, under another name in messages."""
+        _ = self._programs
+        twin = copy.copy(self)
+        twin.name = name
+        return twin
+
     def attributes(self, values: Mapping[str, Any]) -> tuple[str, ...]:
         """The named mesh attributes that it reads, given these values of its parameters."""
-        return self.program("wgsl", **self.split(values)[0]).attributes
+        return self.program_for(values).attributes
 
 
 def material(python: Callable[..., PBR]) -> Material:

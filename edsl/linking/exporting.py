@@ -65,9 +65,10 @@ def library_of(material: Material, target: str, fixed: Mapping[str, Any]) -> tup
     header = trace.target.function_header(PREFIX + SHADE, listed, result, [_CONTEXT])
     program = trace.finish(SHADE, [*trace.declarations, (header, None), *body.text(), ("}", None)])
     channels = tuple(name for name in PBR._fields if name in trace.channels)
+    attributes = own.attributes, own.required_attributes
     return (
         Library(program.source, program.parameters, program.bindings, tuple(trace.calls)),
-        Usage(tuple(PBR._fields), channels, own.attributes, own.required_attributes),
+        Usage(tuple(PBR._fields), channels, *attributes, tuple(sorted(own.reads))),
     )
 
 

@@ -60,6 +60,7 @@ class Usage:
     channels: tuple[str, ...]  # those of them that it sets
     attributes: tuple[str, ...]
     required_attributes: tuple[str, ...]
+    reads: tuple[str, ...]  # as in Program
 
 
 @lru_cache(maxsize=256)

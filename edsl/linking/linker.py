@@ -99,6 +99,7 @@ class _Linker:
         shade = self._declare()
         text = shade.call(body, [body.use(surface), body.use(packed(values))])
         found = unpacked(channels, body.temporary(self._types["Result"], text, "channels"))
+        self._trace.reads.update(self._usage.reads)
         self._trace.channels.update(self._usage.channels)
         return PBR._default()._with(dict(zip(results, found, strict=True)))
 

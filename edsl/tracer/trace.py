@@ -55,6 +55,7 @@ class Trace:
         self.attributes: list[str] = []
         self.required_attributes: set[str] = set()
         self.channels: set[str] = set()  # the PBR channels that have been given a value
+        self.reads: set[str] = set()  # see Program.reads
         self.workgroup = (1, 1, 1)
         self._field_names = Names(self.target.is_reserved)
         self._words = ORIGIN_OFFSET + 3
@@ -121,4 +122,6 @@ class Trace:
             lines=tuple(origins),
             attributes=tuple(self.attributes),
             required_attributes=tuple(sorted(self.required_attributes)),
+            reads=frozenset(self.reads),
+            channels=frozenset(self.channels),
         )

@@ -24,6 +24,12 @@ ATTRIBUTE_VALUES = "surface:attributes"
 ATTRIBUTE_STRIDE = "surface:corner count"
 # The Floats that a host sets, if a program has them.
 TIME, FRAME = "surface:time", "surface:frame"
+# The Mat4s of a node material that hold its object's pose.
+OBJECT_TO_WORLD, WORLD_TO_OBJECT = POSE_VALUES = "object to world", "world to object"
+# Among `Program.reads`, those that change when an object is turned but not when it is moved.
+WORLD_DIRECTIONS = frozenset(
+    {"world_normal", "tangent_frame", "step world_position", "step world_normal"}
+)
 
 
 def presence_parameter(attribute: str) -> str:
@@ -31,10 +37,27 @@ def presence_parameter(attribute: str) -> str:
     return f"surface:has {attribute}"
 
 
-class Step(Struct):
+class _Recorded(Struct):
+    """Reading one of its fields is noted on the program."""
+
+    __slots__ = ()
+    _prefix = ""
+
+    def _member(self, index: int) -> Any:
+        if self._literal is None:
+            active().trace.reads.add(self._prefix + list(self._fields)[index])
+        return super()._member(index)
+
+    def _passed_on(self, name: str) -> Any:
+        """A field that only goes into the same field of another, and so is not read."""
+        return super()._member(list(self._fields).index(name))
+
+
+class Step(_Recorded):
     """How a Surface changes over a small step along the texture."""
 
     __slots__ = ()
+    _prefix = "step "
     uv: Vec2 = Vec2()
     position: Vec3 = Vec3()
     normal: Vec3 = Vec3()
@@ -44,7 +67,7 @@ class Step(Struct):
     weights: Vec2 = Vec2()
 
 
-class Surface(Struct):
+class Surface(_Recorded):
     """Axes are Blender's, with Z up. `position` and `normal` are in object space."""
 
     __slots__ = ()
@@ -177,7 +200,7 @@ def interpolate_attribute(sh: Shader, slot: Int, triangle: Int, weights: Vec2) -
 
 @function
 def stepped(s: Surface, step: Step) -> Surface:
-    return s.replace(**{name: getattr(s, name) + getattr(step, name) for name in Step._fields})
+    return s.replace(**{name: s._passed_on(name) + step._passed_on(name) for name in Step._fields})
 
 
 @function

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -117,10 +118,19 @@ class Bundle:
         """Of a material."""
         record = self.manifest["material"]
         keys = "results", "channels", "attributes", "required_attributes"
-        usage = Usage(*(tuple(record[key]) for key in keys))
+        reads = record["reads"] if "reads" in record else self._members_read()
+        usage = Usage(**{key: tuple(record[key]) for key in keys}, reads=tuple(reads))
         if unknown := {*usage.results, *usage.channels} - PBR._fields.keys():
             raise BadBundle(f"it sets the channel {min(unknown)}, which is new: update Shadeloom")
         return usage
+
+    def _members_read(self) -> list[str]:
+        """For a bundle that does not list its `reads`. A library reads members by their names."""
+        record = self.manifest["material"]
+        text = "".join(self._text(record[key]["file"]) for key in ("wgsl", "cuda") if key in record)
+        found = re.findall(r"(step_[xy]\.|\.)(?!step_[xy]\.)(\w+)", text)
+        fields = SHARED_TYPES["Surface"]._fields
+        return sorted({"step " * (dot != ".") + name for dot, name in found if name in fields})
 
     def library(self, target: str) -> Library:
         """Of a material."""

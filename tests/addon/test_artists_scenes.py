@@ -9,8 +9,8 @@ from support.blender_scenes import add, changes, coordinate_material, node, node
 from support.node_materials import wear
 from support.validator import assert_valid
 
-from shadeloom.addon.baking.gather import gather
-from shadeloom.addon.baking.plan import Request
+from shadeloom.addon.baking.read import read_scene
+from shadeloom.addon.baking.request import BakeRequest
 from shadeloom.addon.scene.procedural import is_procedural
 
 pytestmark = pytest.mark.usefixtures("addon")
@@ -45,7 +45,7 @@ def painted(name):
 
 def warnings_of(*objects):
     bpy.context.view_layer.update()
-    return [str(each) for each in gather(objects, Request(for_export=True)).warnings]
+    return [str(each) for each in read_scene(objects, BakeRequest(for_export=True)).warnings]
 
 
 def instance_of(*objects):
@@ -136,7 +136,7 @@ def test_a_plane_that_is_scaled_flat_keeps_its_place():
     plane = wear(coordinate_material(), add("plane", rotation=(0.3, 0, 0.7)))
     plane.scale = (3, 2, 0)
     bpy.context.view_layer.update()
-    (surface,) = gather([plane], Request()).surfaces
+    (surface,) = read_scene([plane], BakeRequest()).surfaces
     expected = np.array(plane.matrix_world)
     np.testing.assert_allclose(surface.matrix[:, [0, 1, 3]], expected[:, [0, 1, 3]], atol=1e-6)
     assert np.linalg.det(surface.matrix) > 0
@@ -166,10 +166,10 @@ def test_linked_duplicates_that_pin_different_shape_keys_get_their_own_bakes():
     second = first.copy()
     bpy.context.scene.collection.objects.link(second)
     bpy.context.view_layer.update()
-    assert len(gather([first, second], Request()).surfaces) == 1
+    assert len(read_scene([first, second], BakeRequest()).surfaces) == 1
     second.show_only_shape_key, second.active_shape_key_index = True, 1
     bpy.context.view_layer.update()
-    assert len(gather([first, second], Request()).surfaces) == 2
+    assert len(read_scene([first, second], BakeRequest()).surfaces) == 2
 
 
 def test_an_export_says_that_it_leaves_hair_out():

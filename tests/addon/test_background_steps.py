@@ -9,7 +9,7 @@ import pytest
 from support.blender_scenes import add, changes, coordinate_material, snapshot
 
 from shadeloom.addon import tasks
-from shadeloom.addon.baking.plan import Request
+from shadeloom.addon.baking.request import BakeRequest
 from shadeloom.addon.baking.vertex_colors import vertex_color_steps
 from shadeloom.addon.exporting import map_folder, scene_bake
 from shadeloom.addon.node_trees.node_material import from_blender, trace_ahead
@@ -17,7 +17,7 @@ from shadeloom.bake.job import Settings
 from shadeloom.edsl.calls import material as materials
 from shadeloom.edsl.errors import Cancelled, ShadeloomError
 
-REQUEST = Request(settings=Settings(16, 16, 1))
+REQUEST = BakeRequest(settings=Settings(16, 16, 1))
 
 
 @pytest.fixture

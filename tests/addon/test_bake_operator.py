@@ -17,11 +17,11 @@ from support.blender_scenes import (
     texels,
 )
 
-from shadeloom.addon import actions, status
+from shadeloom.addon import actions, status, tasks
 from shadeloom.addon.baking.apply import apply
 from shadeloom.addon.baking.compute import compute
-from shadeloom.addon.baking.gather import gather
-from shadeloom.addon.baking.plan import Request
+from shadeloom.addon.baking.read import read_scene
+from shadeloom.addon.baking.request import BakeRequest
 from shadeloom.bake.job import Settings
 from shadeloom.edsl.errors import Cancelled, ShadeloomError
 from shadeloom.loading.resolve import load_material
@@ -40,7 +40,7 @@ def blocks():
 
 
 def paint_request():
-    return Request(load_material(f"{PROBES}:paint"), settings=Settings(32, 32, samples=1))
+    return BakeRequest(load_material(f"{PROBES}:paint"), settings=Settings(32, 32, samples=1))
 
 
 def test_linear_half_is_188_through_three_rounds_of_bake_save_and_export(addon, tmp_path):
@@ -241,7 +241,7 @@ def test_gathering_and_a_cancelled_bake_change_nothing():
         raise Cancelled("stop")
 
     with pytest.raises(Cancelled):
-        actions.bake_objects([cube], paint_request(), cancel)
+        tasks.finish(actions.bake_steps([cube], paint_request()), cancel)
     assert not changes(before)
 
 
@@ -249,7 +249,7 @@ def test_a_result_that_no_longer_fits_is_not_applied_at_all():
     plane, cube = add("plane"), add("cube")
     bake(values="color=1,0,0")
     array = cube.modifiers.new("Array", "ARRAY")
-    result = compute(gather([plane, cube], paint_request()))
+    result = compute(read_scene([plane, cube], paint_request()))
     array.count = 3
     before = snapshot()
     with pytest.raises(ShadeloomError, match="edited during the bake"):

@@ -10,7 +10,7 @@ from support.blender_exports import PROBES, Glb, bake, export
 from support.blender_scenes import add, changes, node, node_material, snapshot
 from support.validator import assert_valid
 
-from shadeloom.addon.baking.plan import Request
+from shadeloom.addon.baking.request import BakeRequest
 from shadeloom.addon.exporting.scene_bake import scene_baker
 from shadeloom.addon.scene.blend_file import open_blend
 from shadeloom.addon.scene.procedural import is_procedural
@@ -363,7 +363,7 @@ def test_a_file_is_baked_without_running_its_scripts(tmp_path):
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "scene.blend"))
     material, shares = load_material(f"{PROBES}:paint"), []
     open_blend(tmp_path / "scene.blend")
-    with scene_baker(Request(material, {}, Settings(32, 16))) as baker:
+    with scene_baker(BakeRequest(material, {}, Settings(32, 16))) as baker:
         baked = baker.bake(None, lambda share, _: shares.append(share))
     assert baked.sets["Cube paint"].images["base_color"].shape == (16, 32, 4)
     assert "overlapping" in baked.notes[0] and not baked.warnings

@@ -12,9 +12,9 @@ import pytest
 from bundle_subjects import VALUES, distances, distances_arguments, everything, pictured, sums
 
 from shadeloom import *
-from shadeloom.bake.dependence import dependence
 from shadeloom.cli.main import main
 from shadeloom.loading.resolve import load, load_material
+from shadeloom.plan.dependence import dependence
 from shadeloom.runtime import cuda
 from shadeloom.runtime.bundles import schema
 from shadeloom.runtime.bundles.writing import bundle_files
@@ -91,7 +91,7 @@ def test_a_bake_from_a_bundle_is_that_from_its_script(exported, tmp_path, backen
 @pytest.mark.parametrize("name", ["rusty_paint", "everything"])
 def test_a_bundle_depends_on_as_little_of_the_scene_as_its_script(exported, name):
     script = everything if name == "everything" else load_material(name)
-    assert dependence([(load_bundle(exported(name)), {})]) == dependence([(script, {})])
+    assert dependence(load_bundle(exported(name)).program()) == dependence(script.program())
 
 
 def layered(lower, upper):

@@ -24,7 +24,7 @@ CONSTANTS = {
     "Triangles on": "bake.passes.keys.MOST_TRIANGLES",
     "Triangles that": "bake.masks.bvh._MOST_TRIANGLES",
     "Rays": "bake.passes.mask_lookup.MOST_SAMPLES",
-    "Highest frame": "cli.bake_request._LAST_FRAME",
+    "Highest frame": "cli.bake_command._LAST_FRAME",
     "Jobs": "cli.batch.job_file.MAX_JOBS",
     "Pixels along a preview": "preview.renderer.MAX_SIZE",
     "Lights": "preview.lights.MOST_LIGHTS",

@@ -6,7 +6,7 @@ import pytest
 from support.models import QUAD, QUAD_NORMALS, QUAD_UV, Builder, Glb
 
 from shadeloom.edsl.errors import ShadeloomError
-from shadeloom.gltf.layout import open_model
+from shadeloom.gltf.read import open_model
 from shadeloom.gltf.save import to_files
 from shadeloom.gltf.scene import read_scene
 

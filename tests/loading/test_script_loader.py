@@ -33,12 +33,12 @@ def failure(path):
 def test_every_form_of_import_reaches_the_installed_package():
     module = run_text(
         "import shadeloom.edsl.errors\nimport shadeloom.edsl.program as program\n"
-        "from shadeloom.edsl import location\nfrom shadeloom.edsl.errors import Cancelled",
+        "from shadeloom.edsl import masks\nfrom shadeloom.edsl.errors import Cancelled",
         "Text",
     ).module
     assert module.shadeloom is shadeloom
     assert module.program is shadeloom.edsl.program
-    assert module.location is shadeloom.edsl.location
+    assert module.masks is shadeloom.edsl.masks
     assert module.Cancelled is Cancelled
 
 

@@ -9,12 +9,13 @@ from shadeloom import *
 from shadeloom import cache
 from shadeloom.bake import shapes
 from shadeloom.bake.baker import bake
-from shadeloom.bake.job import Occluder, Part, Settings
+from shadeloom.bake.job import Part, Settings
 from shadeloom.bake.masks.layers import SheetPoints
 from shadeloom.bake.passes import mask_patches, mask_rays, project
 from shadeloom.bake.passes.shade import Variant, shading_program
 from shadeloom.bake.raster import coverage, sheets
 from shadeloom.bake.vertices import bake_vertices
+from shadeloom.geometry.mesh import Occluder
 from shadeloom.geometry.tangents import build_mesh
 from shadeloom.runtime import cuda
 from shadeloom.runtime.device import get_device

@@ -12,8 +12,8 @@ from support.blender_scenes import feed, node, node_material
 from support.node_materials import bake, group, shaded, wear
 
 from shadeloom.addon.node_trees.node_material import from_blender
-from shadeloom.bake.dependence import Dependence, dependence
 from shadeloom.nodes.errors import Untraceable
+from shadeloom.plan.dependence import Dependence, dependence
 from shadeloom.runtime.device import get_device
 
 RANDOM = np.random.default_rng(1)
@@ -158,7 +158,7 @@ def test_a_bump_evaluates_again_only_its_height(scene):
         return {"Base Color": node(tree, "TexMagic")[0], "Normal": bump}
 
     traced = from_blender(node_material("m", build)).material
-    assert dependence([(traced, {})]) < Dependence.POSITION  # so instances may share a bake
+    assert dependence(traced.program()) == Dependence.SCALE  # so instances may share a bake
     source = traced.program().source
     heights = source[source.index("fn heights") :].split("\n}")[0]
     assert "noise" in heights

@@ -12,7 +12,7 @@ BLENDER = {"bpy", "bmesh", "mathutils", "bpy_extras", "gpu", "gpu_extras", "blf"
 BLENDER |= {"bl_math", "bl_ui", "idprop", "io_scene_gltf2", "cycles", "_cycles"}
 RUNTIME = {".edsl", ".runtime", "numpy", "wgpu", "cuda", "nvidia"}
 GEOMETRY = {".geometry", ".cache", "numpy"}
-PLAN = GEOMETRY | {".plan", ".edsl"}
+PLAN = GEOMETRY | {".plan", ".edsl", ".naming"}
 BAKE = PLAN | {".runtime", ".bake", ".files", "PIL"}
 GLTF = BAKE | {".gltf", "pygltflib"}
 ENGINE = GLTF | {".nodes", ".loading", ".language", ".preview"}
@@ -24,7 +24,7 @@ ALLOWED = {
     "runtime": RUNTIME,
     "geometry": GEOMETRY | {"xatlas"},
     "plan": PLAN,
-    "files": {".files", "numpy", "isal", "PIL"},
+    "files": {".files", ".naming", "numpy", "isal", "PIL"},
     "bake": BAKE,
     "nodes": {".edsl", ".nodes"},
     "loading": {".edsl", ".runtime", ".loading"},

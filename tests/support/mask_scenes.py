@@ -3,7 +3,8 @@
 import bpy
 import numpy as np
 
-from shadeloom.bake.job import Occluder, Part
+from shadeloom.bake.job import Part
+from shadeloom.geometry.mesh import Occluder
 from shadeloom.geometry.tangents import build_mesh
 
 

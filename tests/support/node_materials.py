@@ -6,8 +6,8 @@ from support import blender_scenes as scenes
 from support.blender_scenes import feed, node
 
 from shadeloom.addon.baking.compute import compute
-from shadeloom.addon.baking.gather import gather
-from shadeloom.addon.baking.plan import Request
+from shadeloom.addon.baking.read import read_scene
+from shadeloom.addon.baking.request import BakeRequest
 from shadeloom.bake.job import Settings
 
 
@@ -45,7 +45,7 @@ def bake(obj, size=16, material=None, **settings):
     """The Maps and the warnings of the object's own material, or of a script's."""
     bpy.context.view_layer.update()
     settings = Settings(size, size, **{"samples": 1, "margin": 1, **settings})
-    result = compute(gather([obj], Request(material, {}, settings)), None)
+    result = compute(read_scene([obj], BakeRequest(material, {}, settings)), None)
     assert not any("Cycles bakes" in str(each) for each in result.warnings), result.warnings
     (maps,) = result.sets.values()
     return maps, [str(each) for each in result.warnings]

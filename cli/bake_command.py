@@ -6,8 +6,9 @@ import argparse
 import math
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,7 @@ _EXCLUSIVE = (
 
 
 @dataclass(frozen=True)
-class Request:
+class BakeCommand:
     """One bake, as the user asked for it."""
 
     source: Path | str  # a string is the name of a shape
@@ -44,6 +45,10 @@ class Request:
     report: Path | None
     verbose: bool
     density: float = 0.0
+    auto_size: bool = False
+    weights: Mapping[str, float] = field(default_factory=dict)
+    dry_run: bool = False
+    custom_properties: bool = False
     high_poly: tuple[str, ...] = ()
     reach: float = 0.0
     vertex_colors: bool = False
@@ -57,11 +62,11 @@ class Request:
         return Path(self.source).suffix.lower() == ".blend"
 
 
-def read_request(arguments: argparse.Namespace) -> Request:
+def read_command(arguments: argparse.Namespace) -> BakeCommand:
     """Raises UsageError for whatever is wrong with the options themselves."""
     form = _form(arguments)
     with usage_errors():
-        request = Request(
+        request = BakeCommand(
             source=_source(arguments.input),
             output=read_path(arguments.output),
             form=form,
@@ -73,6 +78,10 @@ def read_request(arguments: argparse.Namespace) -> Request:
             report=None if arguments.report is None else read_path(arguments.report),
             verbose=arguments.verbose,
             density=_positive(arguments, "density"),
+            auto_size=form is None and not _has_size(arguments),
+            weights=dict(map(_weight, arguments.weight)),
+            dry_run=arguments.dry_run,
+            custom_properties=arguments.custom_properties,
             high_poly=tuple(arguments.high_poly),
             reach=_positive(arguments, "reach"),
             vertex_colors=arguments.vertex_colors,
@@ -93,7 +102,7 @@ def read_request(arguments: argparse.Namespace) -> Request:
     return request
 
 
-def _check_combinations(arguments: argparse.Namespace, request: Request) -> None:
+def _check_combinations(arguments: argparse.Namespace, request: BakeCommand) -> None:
     for first, second in _EXCLUSIVE:
         if _is_given(arguments, first) and _is_given(arguments, second):
             raise UsageError(f"{_flag(first)} and {_flag(second)} do not go together")
@@ -101,6 +110,8 @@ def _check_combinations(arguments: argparse.Namespace, request: Request) -> None
         raise UsageError("--reach is how far to look for a --high-poly object, and none is named")
     if request.is_sequence and not request.form:
         raise UsageError("--frames needs a folder as OUT. A glTF file can hold one --frame")
+    if request.form and arguments.size is not None and not _has_size(arguments):
+        raise UsageError("--size auto is for a glTF file: give a folder of maps a size")
     if request.vertex_colors and request.form:
         raise UsageError("--vertex-colors needs a .glb or a .gltf as OUT")
 
@@ -119,6 +130,18 @@ def _positive(arguments: argparse.Namespace, name: str) -> float:
     if value is not None and not 0 < value < math.inf:
         raise UsageError(f"{_flag(name)} must be above 0, not {value:g}")
     return value or 0.0
+
+
+def _has_size(arguments: argparse.Namespace) -> bool:
+    return arguments.size is not None and arguments.size.lower() != "auto"
+
+
+def _weight(text: str) -> tuple[str, float]:
+    name, _, number = text.rpartition("=")
+    with suppress(ValueError):
+        if name and 0 < float(number) < math.inf:
+            return name, float(number)
+    raise UsageError(f"--weight is NAME=N with N above 0, as Hero=4, not '{text}'")
 
 
 def _frames(arguments: argparse.Namespace) -> Sequence[int]:
@@ -176,7 +199,7 @@ def _form(arguments: argparse.Namespace) -> OutputFormat | None:
 
 
 def _settings(arguments: argparse.Namespace, form: OutputFormat | None) -> Settings:
-    width, height = (None, None) if arguments.size is None else parse_size(arguments.size)
+    width, height = parse_size(arguments.size) if _has_size(arguments) else (None, None)
     bits = arguments.bits or (form.least_bits if form else None)
     others = {name: getattr(arguments, name) for name in ("samples", "margin", "backend")}
     return Settings(

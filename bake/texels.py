@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...bake.maps import MAPS, Maps, Slot
-from ...files.srgb import to_linear, to_srgb
+from ..files.srgb import to_linear, to_srgb
+from .maps import MAPS, Maps, Slot
 
 
 def encode(values: Any, slot: Slot, dtype: Any) -> NDArray[Any]:

@@ -1,0 +1,254 @@
+"""Blender's objects as a Scene. Main thread only; it changes nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from ...edsl.errors import ShadeloomError
+from ...geometry.pairing import pair, world_box
+from ...loading.failures import script_errors
+from ...plan.dependence import Dependence, widest_dependence
+from ...plan.scene import Instance, Scene, SceneMaterial
+from ..journal import Journal
+from ..names import BAKE_UV
+from ..properties import is_stored
+from ..scene import evaluate, timeline
+from ..scene import mesh_arrays as arrays
+from ..scene.evaluate import Piece
+from ..scene.file_references import export_warnings
+from ..scene.occluders import read_occluders
+from . import switch
+from .read_materials import MaterialReader
+from .read_meshes import MeshReader, source_uv_name
+from .request import BakeRequest
+
+
+class PieceKey(NamedTuple):
+    """The key of an instance."""
+
+    session_uid: int  # of its object
+    number: int  # among that object's pieces
+    pieces: int
+    uv_map: str  # the name of its mesh's own
+
+
+# An object's instances, by the number of their pieces. A piece that needs no bake has none.
+ByPiece = dict[int, Instance]
+
+
+def read_scene(objects: Iterable[Any], request: BakeRequest) -> Scene:
+    """These objects and all that they instance. Blender must be in Object Mode.
+
+    Objects that show a bake are read as they were before it.
+    """
+    scene, materials = Scene(new_uv_name=repr(BAKE_UV)), MaterialReader(request)
+    scene.frame, scene.time = timeline.now()
+    highs = high_poly_objects(request)
+    chosen = [obj for obj in objects if obj not in highs]
+    objects = [obj for obj in evaluate.with_instanced(chosen) if obj not in highs]
+    repeated = {source for obj in chosen for source in evaluate.instanced_by(obj)}
+    repeated |= set(objects) - set(chosen)
+    with Journal() as journal, script_errors():
+        show_originals([*objects, *highs], journal)
+        if request.for_export:
+            scene.warnings += export_warnings(objects, with_materials=request.material is None)
+        own = dict.fromkeys(slot.material for obj in objects for slot in obj.material_slots)
+        objects = [obj for obj in objects if _may_need_bake(obj, request, materials)]
+        evaluate.use_render_settings([*objects, *highs], journal)
+        if request.vertex_channel and not request.for_export:
+            _keep_own_faces(objects, scene, journal)
+        pieces = evaluate.freeze([*objects, *highs], journal)
+        meshes = MeshReader(evaluate.undeformed_positions([*objects, *highs]))
+        reader = _InstanceReader(request, materials, meshes, pieces)
+        pairs = _pairs(scene, request, objects, highs, pieces) if highs else {}
+        details = {obj: reader.high(obj) for obj in highs}
+        for obj in objects:
+            high = [each for source in pairs.get(obj, ()) for each in details[source]]
+            scene.instances += reader.low(obj, high, obj in repeated)
+        every = [*scene.instances, *(each for found in details.values() for each in found)]
+        worn = dict.fromkeys(material for each in every for material in each.slots_of)
+        if widest_dependence(worn) == Dependence.SCENE:
+            # A low-poly object stands where its high-poly one does, and would hide half of it.
+            scene.occluders = read_occluders(also=highs, without=pairs)
+        if not request.takes_any_material:
+            scene.plain_materials = [m.name for m in own if m and not materials.needs_bake(m)]
+    warnings = [*scene.warnings, *materials.warnings]
+    scene.warnings = list({str(warning): warning for warning in warnings}.values())
+    request.refuse(scene.warnings)
+    return scene
+
+
+def show_originals(objects: Iterable[Any], journal: Journal) -> None:
+    """A bake is only a cache of its source."""
+    for obj in objects:
+        switch.show(obj, False, journal)
+
+
+def with_present_values(scene: Scene, request: BakeRequest) -> Scene | None:
+    """A scene whose meshes are unchanged, with its materials read again. None if more differs."""
+    blocks, reader = (
+        {each.session_uid: each for each in bpy.data.materials},
+        MaterialReader(request),
+    )
+    instances = []
+    for obj, found in find_objects(scene).items():
+        for instance in found.values():
+            new: dict[SceneMaterial | None, SceneMaterial] = {}
+            for old in instance.slots_of:
+                if not reader.needs_bake(block := blocks.get(old.origin)):  # type: ignore[call-overload]
+                    return None
+                with script_errors():
+                    new[old] = reader.read(block, obj)
+                    if not _reads_the_same(old, new[old]):
+                        return None
+            instances.append(replace(instance, materials=[new.get(m) for m in instance.materials]))
+    frame, time = timeline.now()
+    return replace(scene, instances=instances, warnings=reader.warnings, frame=frame, time=time)
+
+
+def _reads_the_same(old: SceneMaterial, new: SceneMaterial) -> bool:
+    if not (old.program and new.program):
+        return False
+    sees_others = {widest_dependence([each]) == Dependence.SCENE for each in (old, new)}
+    return old.program.attributes == new.program.attributes and len(sees_others) == 1
+
+
+def find_objects(scene: Scene) -> dict[Any, ByPiece]:
+    """The object of each instance. They may have been deleted since the scene was read."""
+    by_uid = {obj.session_uid: obj for obj in bpy.data.objects}
+    found: dict[Any, ByPiece] = {}
+    for instance in scene.instances:
+        key = key_of(instance)
+        if key.session_uid not in by_uid:
+            raise ShadeloomError(f"{instance.name} was deleted during the bake")
+        found.setdefault(by_uid[key.session_uid], {})[key.number] = instance
+    return found
+
+
+def key_of(instance: Instance) -> PieceKey:
+    assert isinstance(instance.key, PieceKey)
+    return instance.key
+
+
+def still_fits(pieces: Sequence[Piece], instances: ByPiece) -> bool:
+    """Whether these pieces have the face corners that were read."""
+    return all(
+        key_of(each).pieces == len(pieces)
+        and len(each.mesh.positions) == len(pieces[number].mesh.loops)
+        for number, each in instances.items()
+    )
+
+
+def high_poly_objects(request: BakeRequest) -> list[Any]:
+    """The objects that the request names. They need not be shown, or even be in the scene."""
+    if missing := [name for name in request.high_poly if name not in bpy.data.objects]:
+        raise ShadeloomError(f"There is no object {missing[0]!r} to take as the high-poly one")
+    return [bpy.data.objects[name] for name in dict.fromkeys(request.high_poly)]
+
+
+class _InstanceReader:
+    def __init__(
+        self,
+        request: BakeRequest,
+        materials: MaterialReader,
+        meshes: MeshReader,
+        pieces: Mapping[Any, list[Piece]],
+    ) -> None:
+        self._request, self._materials, self._meshes = request, materials, meshes
+        self._pieces = pieces
+
+    def low(self, obj: Any, high: Sequence[Instance], is_repeated: bool) -> list[Instance]:
+        """Those of an object's pieces that need a bake."""
+        found, pieces = [], self._pieces[obj]
+        # The exporter applies the whole transform to a mesh with a skin.
+        is_skinned = any(each.type == "ARMATURE" and each.object for each in obj.modifiers)
+        for number, piece in enumerate(pieces):
+            worn = self._worn(obj, piece, self._request.slot, all_traced=bool(high))
+            if not any(worn):
+                continue
+            instance = Instance(
+                key=PieceKey(obj.session_uid, number, len(pieces), source_uv_name(piece.mesh)),
+                name=obj.name,
+                mesh=self._meshes.read(obj, piece, worn),
+                materials=worn,
+                labels=[f"{obj.name} {each.name}" if each else "" for each in worn],
+                placed=np.array(obj.matrix_world, np.float64) @ piece.placements[0],
+                is_repeated=is_repeated or len(piece.placements) > 1,
+                may_stretch=not (is_skinned or piece.is_instanced),
+                weight=obj.shadeloom.weight if is_stored(obj) else 1.0,
+                high=high,
+            )
+            found.append(instance)
+        return found
+
+    def high(self, obj: Any) -> list[Instance]:
+        """One for each place of each piece."""
+        found = []
+        for piece in self._pieces[obj]:
+            worn = self._worn(obj, piece, None, all_traced=True)
+            mesh = self._meshes.read(obj, piece, worn)
+            found += [Instance(None, obj.name, mesh, worn, (), at) for at in piece.matrices(obj)]
+        return found
+
+    def _worn(
+        self, obj: Any, piece: Piece, only: int | None, all_traced: bool
+    ) -> list[SceneMaterial | None]:
+        request, reader, own = self._request, self._materials, piece.materials
+        used = np.flatnonzero(np.bincount(arrays.face_slots(piece.mesh, len(own)))).tolist()
+        takes_any = all_traced or request.takes_any_material
+        slots = [k for k in used if only in (None, k) and (takes_any or reader.needs_bake(own[k]))]
+        if request.material:
+            found = dict.fromkeys(slots, reader.instead_of([own[slot] for slot in slots]))
+        else:
+            must_trace = all_traced or bool(request.vertex_channel)
+            found = {slot: reader.read(own[slot], obj, must_trace) for slot in slots}
+        return [found.get(slot) for slot in range(len(own))]
+
+
+def _may_need_bake(obj: Any, request: BakeRequest, materials: MaterialReader) -> bool:
+    if request.takes_any_material or request.high_poly or evaluate.may_gain_materials(obj):
+        return True
+    return any(materials.needs_bake(slot.material) for slot in obj.material_slots)
+
+
+def _keep_own_faces(objects: Sequence[Any], scene: Scene, journal: Journal) -> None:
+    """A colour attribute lies on the object's own mesh, before modifiers add to it."""
+    for obj in objects:
+        if obj.type != "MESH":
+            raise ShadeloomError(f"{obj.name} cannot hold vertex colours: convert it to a mesh")
+        reshaping = [m for m in evaluate.render_modifiers(obj) if m.type not in evaluate.DEFORMING]
+        for modifier in reshaping:
+            journal.set(modifier, "show_viewport", False)
+        if reshaping:
+            scene.notes.append(
+                f"{obj.name}: the colours are those of its own vertices, without"
+                f" {', '.join(modifier.name for modifier in reshaping)}"
+            )
+
+
+def _pairs(
+    scene: Scene,
+    request: BakeRequest,
+    lows: Sequence[Any],
+    highs: Sequence[Any],
+    pieces: Mapping[Any, list[Piece]],
+) -> dict[Any, list[Any]]:
+    def box(obj: Any) -> Any:
+        placed = ((arrays.positions(p.mesh), p.matrices(obj)) for p in pieces[obj])
+        return world_box((points, matrix) for points, matrices in placed for matrix in matrices)
+
+    if empty := [obj.name for obj in highs if not pieces[obj]]:
+        raise ShadeloomError(f"The high-poly {empty[0]} has no faces")
+    names = pair(
+        {obj: box(obj) for obj in lows if pieces[obj]},
+        {obj.name: box(obj) for obj in highs},
+        request.reach,
+        best_only=request.for_export,
+    )
+    scene.notes += [f"{obj.name} takes the surface of {', '.join(x)}" for obj, x in names.items()]
+    return {low: [obj for obj in highs if obj.name in found] for low, found in names.items()}

@@ -1,0 +1,99 @@
+"""Blender's materials as the planner takes them. Each is traced once, unless it asks its object."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+from ...edsl.calls.material import Material
+from ...edsl.errors import ShadeloomError
+from ...edsl.types.basic_types import Color, Float
+from ...edsl.types.pbr import PBR
+from ...edsl.types.surface import Surface
+from ...nodes.errors import Untraceable
+from ...plan.scene import SceneMaterial
+from ..node_trees.node_material import from_blender
+from ..node_trees.node_objects import asks_object, tells_instances_apart
+from ..scene.procedural import is_procedural, uses_nodes
+from ..scripting import assigned
+from .request import BakeRequest
+
+
+@Material
+def plain(
+    _s: Surface,
+    color: Color = Color(0.8),
+    metallic: Float = Float(0),
+    roughness: Float = Float(0.5),
+) -> PBR:
+    """What an empty slot, or a material without nodes, looks like."""
+    return PBR(base_color=color, metallic=metallic, roughness=roughness)
+
+
+class MaterialReader:
+    """Serves one reading of the scene."""
+
+    def __init__(self, request: BakeRequest) -> None:
+        self._request = request
+        self._known: dict[Hashable, SceneMaterial] = {}
+        self._procedural: dict[Any, bool] = {}
+        self._asking: dict[Any, bool] = {}
+        self._pixels: dict[str, Any] = {}
+        self.warnings: list[Any] = []
+
+    def needs_bake(self, material: Any) -> bool:
+        """Whether glTF cannot hold it as it is."""
+        if material not in self._procedural:
+            self._procedural[material] = is_procedural(material)
+        return self._procedural[material]
+
+    def instead_of(self, replaced: list[Any]) -> SceneMaterial:
+        """The request's own material, for the slots that hold these."""
+        request = self._request
+        shader: Material | None = request.material
+        assert shader is not None
+        both = not all(each and each.use_backface_culling for each in replaced)
+        if both not in self._known:
+            self._known[both] = SceneMaterial(shader.name, shader, request.values, both)
+        return self._known[both]
+
+    def read(self, material: Any, obj: Any, must_trace: bool = False) -> SceneMaterial:
+        """A slot's material, which may be None, as it is on an object."""
+        has_nodes = uses_nodes(material) and not assigned.source_of(material)
+        if material not in self._asking:
+            self._asking[material] = has_nodes and asks_object(material.node_tree)
+        key = material, self._asking[material] and obj, must_trace
+        if key not in self._known:
+            shader, values = self._trace(material, obj, must_trace)
+            self._known[key] = SceneMaterial(
+                name=(material or plain).name,
+                shader=shader,
+                values=values,
+                double_sided=not (material and material.use_backface_culling),
+                origin=material and material.session_uid,
+                tells_instances_apart=has_nodes and tells_instances_apart(material.node_tree),
+            )
+        return self._known[key]
+
+    def _trace(
+        self, material: Any, obj: Any, must: bool
+    ) -> tuple[Material | None, Mapping[str, Any]]:
+        if material is None:
+            return plain, {}
+        if assigned.source_of(material):
+            return assigned.trace(material)[:2]
+        if not uses_nodes(material):
+            values = {name: getattr(material, name) for name in ("metallic", "roughness")}
+            return plain, {"color": material.diffuse_color[:3], **values}
+        try:
+            traced = from_blender(material, obj, self._request.settings.backend, self._pixels)
+        except Untraceable as error:
+            if must:
+                raise ShadeloomError(
+                    f"{error}. Cycles can bake it, but not from a high-poly object or to"
+                    " vertices: bake it to images first"
+                ) from error
+            self.warnings.append(error.warning)
+            return None, {}
+        self.warnings += traced.warnings
+        return traced.material, traced.values

@@ -1,0 +1,56 @@
+"""What a user asks of a bake of Blender's scene."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...bake.job import Settings
+from ...edsl.calls.material import Material
+from ...edsl.errors import ShadeloomError
+from ...plan.options import PlanOptions
+
+
+@dataclass(frozen=True)
+class BakeRequest:
+    """The sidebar, the operators and the command all say it so."""
+
+    material: Material | None = None  # None for the objects' own
+    values: Mapping[str, Any] = field(default_factory=dict)
+    settings: Settings = field(default_factory=Settings)
+    atlas: bool = False
+    strict: bool = False
+    density: float = 0.0  # texels for each scene unit; 0 takes the size from `settings`
+    auto_size: bool = False  # whether the planner chooses, where there is no density
+    weights: Mapping[str, float] = field(default_factory=dict)
+    slot: int | None = None  # only this material slot
+    high_poly: tuple[str, ...] = ()  # the names of objects whose surface the others take on
+    reach: float = 0.0  # how far from a surface those are looked for; 0 suits the object's size
+    for_export: bool = False  # whether the maps are for files, and not for the scene
+    for_folder: bool = False  # whether they are for a folder, and so need no PNG files
+    vertex_channel: str = ""  # a channel to bake to vertex colours, in place of any maps
+    custom_properties: bool = False  # whether a glTF file gets them
+
+    @property
+    def takes_any_material(self) -> bool:
+        """Whether materials that glTF could hold as they are get baked too."""
+        return self.material is not None or bool(self.vertex_channel and not self.for_export)
+
+    @property
+    def options(self) -> PlanOptions:
+        has_size = not (self.auto_size or self.density)
+        return PlanOptions(
+            size=(self.settings.width, self.settings.height) if has_size else None,
+            density=self.density,
+            atlas=self.atlas,
+            weights=self.weights,
+            for_export=self.for_export,
+            to_vertices=bool(self.vertex_channel),
+            reach=self.reach,
+        )
+
+    def refuse(self, warnings: Sequence[Any]) -> None:
+        """Under `strict`, raise them."""
+        if self.strict and warnings:
+            raise ShadeloomError("\n".join(f"{warning} (refused: strict)" for warning in warnings))

@@ -1,0 +1,89 @@
+"""What staging has put in the scene, and the changes to the exporter's JSON that follow from it."""
+
+from __future__ import annotations
+
+import secrets
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ...bake.result import BakedSet
+from ...gltf import tidy
+from ...gltf.schema import Json, is_understood
+from ...plan.plan import Route
+
+
+class StagedMesh(NamedTuple):
+    """A temporary mesh."""
+
+    name: str  # that it is to have in the file
+    new_uv: int | None  # the number of the UV map that the bake has added
+
+
+class StagedMaterial(NamedTuple):
+    """A temporary material."""
+
+    name: str  # that it is to have in the file
+    baked: BakedSet
+    tile: int
+    uv_set: int  # in the file
+
+
+@dataclass
+class Staged:
+    """Temporary datablocks have names of their own, by which they are found in the file."""
+
+    meshes: dict[str, StagedMesh] = field(default_factory=dict)
+    materials: dict[str, StagedMaterial] = field(default_factory=dict)
+    tinted: set[str] = field(default_factory=set)  # the materials that read vertex colours
+
+    def add_mesh(self, mesh: Any, staged: StagedMesh) -> None:
+        self.meshes[_named_anew(mesh)] = staged
+
+    def add_material(self, material: Any, staged: StagedMaterial) -> None:
+        self.materials[_named_anew(material)] = staged
+        if staged.baked.planned.route is Route.VERTICES:
+            self.tinted.add(material.name)
+
+    def finish(self, root: Json) -> None:
+        """Take all that is left of staging out of a file."""
+        tidy.fold_carriers(root)
+        # Blender 4 takes the add-on's settings for custom properties, and they hold file paths.
+        for collection in ("scenes", "nodes", "materials"):
+            for item in root.get(collection, ()):
+                tidy.pop_extra(item, "shadeloom")
+        names = [material.get("name") for material in root.get("materials", ())]
+        for mesh in root.get("meshes", ()):
+            self._finish_mesh(mesh, names)
+        for material in root.get("materials", ()):
+            if staged := self.materials.get(material.get("name")):
+                material["name"] = staged.name
+                for info in tidy.texture_infos(material):
+                    info.pop("texCoord", None)
+                    info.update({"texCoord": staged.uv_set} if staged.uv_set else {})
+        if all(map(is_understood, root.get("extensionsUsed", ()))):
+            tidy.merge_equal(root, "materials")
+
+    def _finish_mesh(self, mesh: Json, names: list[str]) -> None:
+        worn = [
+            names[each["material"]] if "material" in each else None for each in mesh["primitives"]
+        ]
+        # Blender 4 gives all of a mesh the vertex colours that one of its materials reads.
+        tints = [name is None or name in self.tinted for name in worn]
+        staged = self.meshes.get(mesh.get("name", ""))
+        for primitive, name, is_tinted in zip(mesh["primitives"], worn, tints, strict=True):
+            if any(tints) and not is_tinted:
+                tidy.hide_colors(primitive)
+            if staged and staged.new_uv is not None:
+                new, material = f"TEXCOORD_{staged.new_uv}", self.materials.get(name or "")
+                if material and material.baked.planned.has_maps:
+                    # Many engines read textures through the first set only.
+                    tidy.rename_attributes(primitive, {new: "TEXCOORD_0", "TEXCOORD_0": new})
+                else:
+                    tidy.rename_attributes(primitive, {new: None, "TANGENT": None})
+        if staged:
+            mesh["name"] = staged.name
+
+
+def _named_anew(block: Any) -> str:
+    block.name = f"Shadeloom {secrets.token_hex(8)}"
+    return str(block.name)

@@ -1,0 +1,147 @@
+"""Plans a scene, and runs the plan, on any thread. `progress` stops it by raising."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..files.png import store_png
+from ..geometry.uv_check import FIRST_TILE
+from ..plan.options import PlanOptions
+from ..plan.plan import Plan, Route, TextureSet
+from ..plan.planner import make_plan
+from ..plan.report import describe
+from ..plan.scene import Scene
+from .baker import bake
+from .job import Progress, Settings, share_of
+from .maps import ALPHA_MODES, Maps
+from .memory_check import check_memory
+from .parts import Parts
+from .probe import Prober
+from .result import BakedSet, BakeResult
+from .texels import agree
+from .vertex_colors import channel_colors, for_gltf
+from .vertices import bake_vertices
+
+_FLAT_SIZE = 16, 16  # of the maps that a folder gets for factors, if no size was asked for
+_DRAFT_MARGIN = 4
+_BAKING_SHARE = 0.8  # of a set's time; encoding takes the rest
+
+# Bakes the sets that only Cycles can, and gives their maps by tile.
+Cycles = Callable[[Plan, Sequence[TextureSet]], Mapping[TextureSet, dict[int, Maps]]]
+
+
+class Executor:
+    """Of `settings`, the size does not count: the plan has each set's."""
+
+    def __init__(self, scene: Scene, settings: Settings, progress: Progress | None = None) -> None:
+        self._scene, self._progress = scene, share_of(progress, 0, 1)
+        self._settings = replace(settings, frame=scene.frame, time=scene.time)
+        self._prober = Prober(scene, self._settings, self._progress)
+
+    def plan(self, options: PlanOptions, first: Plan | None = None) -> Plan:
+        """`first` is the plan of the first frame of a range."""
+        return make_plan(
+            self._scene, options, self._prober, first, lambda stage: self._progress(0.0, stage)
+        )
+
+    def describe(self, plan: Plan) -> dict[str, Any]:
+        """The plan for a user, as plain JSON."""
+        return describe(plan, self._prober)
+
+    def run(self, plan: Plan, cycles: Cycles | None = None, *, encode: bool = False) -> BakeResult:
+        """With `encode`, each set gets its PNG files."""
+        return self._run(plan, self._sized, cycles, Maps.to_png if encode else None)
+
+    def draft(self, plan: Plan, most: int) -> BakeResult:
+        """For a live preview: `most` texels a side, one sample, and files without compression."""
+
+        def small(texture: TextureSet) -> Settings:
+            full = self._sized(texture)
+            width, height = (min(side, most) for side in texture.size)
+            margin = min(full.margin, _DRAFT_MARGIN)
+            return replace(full, width=width, height=height, samples=1, margin=margin)
+
+        def stored(maps: Maps) -> dict[str, bytes]:
+            return {name: store_png(maps.images[name]) for name in maps.textured}
+
+        return self._run(plan, small, None, stored)
+
+    def paint(self, plan: Plan, channel: str = "") -> BakeResult:
+        """For a plan to vertices: one channel, or else what a glTF file's COLOR_0 should hold."""
+        result, parts = BakeResult(plan, list(plan.warnings)), Parts(plan)
+        for number, texture in enumerate(plan.sets):
+            (submesh,), share = texture.members, 1 / len(plan.sets)
+            part, progress = parts.of(submesh), share_of(self._progress, number * share, share)
+            values = bake_vertices(part, self._settings, progress)
+            colors, maps, mode = for_gltf(values)
+            if channel:
+                colors = channel_colors(values, channel)
+                maps = replace(maps, warnings=values.warnings)
+            result.colors[submesh] = colors[part.mesh.triangles]
+            result.baked[texture] = BakedSet(texture, {FIRST_TILE: maps}, mode, {FIRST_TILE: {}})
+            result.warnings += [f"{texture.name}: {warning}" for warning in maps.warnings]
+        return result
+
+    def _sized(self, texture: TextureSet) -> Settings:
+        return replace(self._settings, width=texture.size[0], height=texture.size[1])
+
+    def _run(
+        self,
+        plan: Plan,
+        settings_of: Callable[[TextureSet], Settings],
+        cycles: Cycles | None,
+        encode: Callable[[Maps], dict[str, bytes]] | None,
+    ) -> BakeResult:
+        mapped = [each for each in plan.sets if each.has_maps]
+        check_memory([settings_of(each) for each in mapped for _ in each.tiles])
+        untraced = [each for each in plan.sets if each.route is Route.CYCLES]
+        by_cycles = cycles(plan, untraced) if cycles and untraced else {}
+        result, parts = BakeResult(plan, list(plan.warnings)), Parts(plan)
+        work = {each: each.size[0] * each.size[1] * len(each.tiles) + 1 for each in plan.sets}
+        done, total = 0, sum(work.values())
+        for texture in plan.sets:
+            step = share_of(self._progress, done / total, work[texture] / total)
+            if texture.route is Route.FACTORS:
+                tiles = {FIRST_TILE: self._flat(texture, plan.options.size or _FLAT_SIZE)}
+            elif texture.route is Route.CYCLES:
+                tiles = by_cycles[texture]
+            else:
+                baking = share_of(step, 0, _BAKING_SHARE if encode else 1)
+                tiles = _bake_tiles(texture, parts, settings_of(texture), baking)
+            warnings = dict.fromkeys(each for maps in tiles.values() for each in maps.warnings)
+            result.warnings += [f"{texture.name}: {warning}" for warning in warnings]
+            tiles = agree(tiles) if len(tiles) > 1 else tiles
+            mode = max((maps.alpha_mode for maps in tiles.values()), key=ALPHA_MODES.index)
+            result.baked[texture] = baked = BakedSet(texture, tiles, mode)
+            if encode:
+                step(_BAKING_SHARE, f"Encoding {texture.name}")
+                baked.files = {tile: encode(maps) for tile, maps in tiles.items()}
+            done += work[texture]
+        return result
+
+    def _flat(self, texture: TextureSet, size: tuple[int, int]) -> Maps:
+        """One texel stands for all, and takes no more memory."""
+        maps = self._prober.maps(texture.members[:1])
+
+        def spread(image: Any) -> Any:
+            return np.broadcast_to(image[0, 0], (*size[::-1], *image.shape[2:]))
+
+        images = {name: spread(image) for name, image in maps.images.items()}
+        return replace(
+            maps, images=images, height=None if maps.height is None else spread(maps.height)
+        )
+
+
+def _bake_tiles(
+    texture: TextureSet, parts: Parts, settings: Settings, progress: Progress
+) -> dict[int, Maps]:
+    baked, share = {}, 1 / len(texture.tiles)
+    for number, tile in enumerate(texture.tiles):
+        charts = ((m, chart) for m, chart in texture.charts.items() if tile in chart.tile_numbers)
+        within = [parts.in_tile(member, chart, tile) for member, chart in charts]
+        baked[tile] = bake(within, settings, share_of(progress, number * share, share))
+    return baked

@@ -1,0 +1,83 @@
+"""Which UVs are kept as they are, and islands for the rest. It cannot fail.
+
+A set keeps its UVs only if all of it lies on one mesh. Otherwise its sound islands keep their
+shapes, and are packed anew with those that had to be made.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ..cache import cached
+from ..geometry.mesh import Floats
+from ..geometry.topology import Array, uv_areas
+from ..geometry.transforms import proportions
+from ..geometry.unwrap import Islands, Shape, unwrap
+from ..geometry.uv_check import Fit, fit
+from .dependence import follows_tangents
+from .options import PlanOptions
+from .plan import Chart, Submesh, TextureSet
+
+_LEAST_AUTO_COVER = 0.25  # of its maps, below which Auto packs a mesh's own islands anew
+
+
+def own_fit(submeshes: Sequence[Submesh], spare: bool = False) -> Fit:
+    """How a mesh's own UVs, or its spare ones, hold some of its submeshes together."""
+    mesh = submeshes[0].mesh
+
+    def check() -> Fit:
+        uv, triangles = mesh.spare_uv if spare else mesh.uv, _joined(submeshes)
+        is_missing = uv is None or np.isnan(uv[triangles[:, 0]]).all()
+        return fit(None if is_missing else uv, triangles, mesh.positions)
+
+    return cached(("own fit", mesh.content, spare, *(each.slots for each in submeshes)), check)
+
+
+def keep_uvs(texture: TextureSet, options: PlanOptions) -> None:
+    """Give a set its charts, if UVs that its mesh has can hold it."""
+    members = texture.members
+    if len({each.users[0] for each in members}) > 1 or (options.atlas and len(members) > 1):
+        return
+    mesh = members[0].mesh
+    for uv, spare in ((mesh.uv, False), (mesh.spare_uv, True)):
+        if uv is None or (found := own_fit(members, spare)).problems:
+            continue
+        if options.is_auto and cover(uv, members) < _LEAST_AUTO_COVER and found.tiles is None:
+            continue
+        if options.atlas and found.tiles is not None:
+            continue
+        ends = np.cumsum([len(each.selection) for each in members])
+        for each, end in zip(members, ends, strict=True):
+            tiles = None if found.tiles is None else found.tiles[end - len(each.selection) : end]
+            texture.charts[each] = Chart(uv[each.triangles] if spare else None, found.shift, tiles)
+        return
+
+
+def cover(uv: Floats, submeshes: Sequence[Submesh]) -> float:
+    """The area of their triangles in a UV map of their mesh."""
+    return float(np.abs(uv_areas(uv, _joined(submeshes))).sum())
+
+
+def islands_for(submeshes: Sequence[Submesh], tick: Callable[[], None]) -> dict[Submesh, Islands]:
+    """At the scale that each has in the world."""
+    return dict(zip(submeshes, unwrap(list(map(_shape, submeshes)), tick), strict=True))
+
+
+def _shape(submesh: Submesh) -> Shape:
+    mesh, program = submesh.mesh, submesh.material.program
+    scale = proportions(submesh.instance.matrix)
+    # Rounded, so that turning or moving an object leaves its islands as they are.
+    scale = (scale / scale.max()).round(4) * float(f"{scale.max():.4g}")
+    return Shape(
+        (mesh.positions @ scale).astype(np.float32),
+        submesh.triangles,
+        None if mesh.faces is None else mesh.faces[submesh.selection],
+        mesh.uv,
+        may_turn=program is None or not follows_tangents(program),
+    )
+
+
+def _joined(submeshes: Sequence[Submesh]) -> Array:
+    return np.concatenate([each.triangles for each in submeshes])

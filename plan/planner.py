@@ -1,0 +1,124 @@
+"""The one planner: share, route, group, chart, size and pack, in that order."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from ..edsl.errors import ShadeloomError
+from ..geometry.packing import GAP, Packed
+from ..naming import distinct_names, listed
+from . import chart, frames, pack, size
+from .group import group
+from .options import PlanOptions
+from .plan import Plan, Probe, Submesh, TextureSet
+from .route import Findings, route_of
+from .scene import Scene
+from .share import pose_warnings, share
+
+_CRAMPED = 0.01  # of its maps
+
+
+def make_plan(
+    scene: Scene,
+    options: PlanOptions,
+    probe: Probe,
+    first: Plan | None = None,
+    tell: Callable[[str], None] = lambda _stage: None,
+) -> Plan:
+    """`first` is the plan of the first frame of a range. `tell` may raise, to cancel."""
+    if unknown := options.weights.keys() - {each.name for each in scene.instances}:
+        raise ShadeloomError(f"nothing named {min(unknown)!r} is baked, so it takes no weight")
+    tell("Planning")
+    worn = share(scene, options, frames.places_of(first.submeshes) if first else {})
+    plan = Plan(scene, options, worn, [], [*scene.notes], [*scene.warnings, *pose_warnings(scene)])
+    kept = frames.kept_sets(first, frames.places_of(worn)) if first else []
+    settled = {member for each in kept for member in each.members}
+    every = dict.fromkeys(submesh for each in worn.values() for submesh in each.values())
+    submeshes = [submesh for submesh in every if submesh not in settled]
+    findings = Findings(submeshes, probe)
+    routes = {submesh: route_of(submesh, options, findings) for submesh in submeshes}
+    sets = group(routes, options, findings)
+    order = {submesh: number for number, submesh in enumerate(every)}
+    plan.sets = sorted([*kept, *sets], key=lambda each: order[each.members[0]])
+    for each, name in zip(plan.sets, distinct_names(s.name for s in plan.sets), strict=True):
+        each.name = name
+    _lay_out(plan, [each for each in sets if each.has_maps], first, tell)
+    return plan
+
+
+def _lay_out(
+    plan: Plan, sets: Sequence[TextureSet], first: Plan | None, tell: Callable[[str], None]
+) -> None:
+    options = plan.options
+    for each in sets:
+        chart.keep_uvs(each, options)
+    _warn_of_cramped(plan, sets)
+    loose = [member for each in sets if not each.charts for member in each.members]
+    islands = chart.islands_for(loose, lambda: tell("Unwrapping"))
+    members = [member for each in sets for member in each.members]
+    texels = size.auto_texels(members, options.atlas) if options.is_auto and members else {}
+    scales = _scales(loose, texels)
+    earlier = {each.name: each.size for each in first.sets if each.has_maps} if first else {}
+
+    def tick() -> None:
+        tell("Packing")
+
+    packed: Packed | None
+    for each in sets:
+        if options.density and each.name not in earlier and not each.charts:
+            packed = pack.pack_for_density(each, islands, scales, options.density, tick)
+        else:
+            if options.density:
+                each.size = earlier.get(each.name) or pack.kept_size_for_density(
+                    each, options.density
+                )
+            else:
+                each.size = options.size or size.auto_size(each, texels, islands)
+            packed = None if each.charts else pack.pack(each, islands, scales, tick)
+        if packed and packed.gap < GAP:
+            plan.notes.append(
+                f"{each.name}: its islands are too many for {each.size[0]}x{each.size[1]} texels,"
+                " and lie close enough to bleed into each other. Bake larger maps"
+            )
+    _tell_of_new_uvs(plan, loose, is_later_frame=first is not None)
+
+
+def _scales(submeshes: Iterable[Submesh], texels: Mapping[Submesh, float]) -> dict[Submesh, float]:
+    """Of their lengths, within a set."""
+    return {
+        each: math.sqrt(texels[each] / each.area if texels and each.area else each.weight)
+        for each in submeshes
+    }
+
+
+def _warn_of_cramped(plan: Plan, sets: Iterable[TextureSet]) -> None:
+    cramped = [
+        each.name
+        for each in sets
+        if each.charts and (uv := each.members[0].mesh.uv) is not None
+        if all(found.uv is None for found in each.charts.values())
+        if 0 < chart.cover(uv, each.members) < _CRAMPED
+    ]
+    if cramped:
+        plan.warnings.append(
+            f"{listed(cramped)}: the UVs cover under {_CRAMPED:.0%} of the maps, so the bake is "
+            "coarse. Enlarge the islands, or leave the size at Auto"
+        )
+
+
+def _tell_of_new_uvs(plan: Plan, moved: Sequence[Submesh], is_later_frame: bool) -> None:
+    by_cause: dict[str, list[str]] = {}
+    for submesh in moved:
+        problems = " and ".join(chart.own_fit([submesh]).problems)
+        cause = f"the UVs are {problems}" if problems else "the islands are packed anew"
+        by_cause.setdefault(cause, []).extend(user.name for user in submesh.users)
+    for cause, names in by_cause.items():
+        if is_later_frame:
+            plan.warnings.append(
+                f"{listed(names)}: its faces change between frames, and so do the new UVs that the"
+                " maps lie on. Give it sound UVs of its own"
+            )
+        else:
+            name = plan.scene.new_uv_name
+            plan.notes.append(f"{listed(names)}: {cause}, so the bake uses a new UV map, {name}")

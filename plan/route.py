@@ -1,0 +1,50 @@
+"""How each material gets into the output. What glTF holds as factors is never baked."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+
+from .dependence import Dependence, dependence
+from .options import PlanOptions
+from .plan import Finding, Probe, Route, Submesh
+
+_MOST_PROBED = 4  # submeshes of one material, the largest first
+
+
+class Findings:
+    """Probes each material once, and only when asked, as that compiles it."""
+
+    def __init__(self, submeshes: Sequence[Submesh], probe: Probe) -> None:
+        self._probe = probe
+        self._known: dict[Hashable, Finding] = {}
+        self._wearers: dict[Hashable, list[Submesh]] = {}
+        for submesh in submeshes:
+            self._wearers.setdefault(look_of(submesh), []).append(submesh)
+
+    def of(self, submesh: Submesh) -> Finding:
+        """For a submesh whose material is traced."""
+        if (look := look_of(submesh)) not in self._known:
+            wearers = self._wearers[look]
+            if len(wearers) > _MOST_PROBED:
+                wearers = sorted(wearers, key=lambda each: -each.area)[:_MOST_PROBED]
+            self._known[look] = self._probe(wearers)
+        return self._known[look]
+
+
+def look_of(submesh: Submesh) -> Hashable:
+    """Equal where the same material shows. A low-poly surface shows those of high-poly ones."""
+    return submesh if submesh.instance.high else submesh.material.look
+
+
+def route_of(submesh: Submesh, options: PlanOptions, findings: Findings) -> Route:
+    """A sample cannot prove that a material is constant, so it must also read nothing."""
+    program = submesh.material.program
+    if program is None:
+        return Route.CYCLES
+    if options.to_vertices:
+        return Route.VERTICES
+    if submesh.instance.high or dependence(program) > Dependence.NOTHING:
+        return Route.MAPS
+    finding = findings.of(submesh)
+    # Occlusion and a tilted normal have no factor, and anisotropy needs the tangents of UVs.
+    return Route.MAPS if finding.maps or "anisotropy" in finding.features else Route.FACTORS

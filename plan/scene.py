@@ -1,0 +1,126 @@
+"""What a planner is given: meshes, materials and instances, wherever they were read from.
+
+Nothing here refers to Blender's data, so it stays valid through undo and on other threads.
+"""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..cache import digest
+from ..edsl.calls.material import Material
+from ..edsl.program import Program
+from ..edsl.types.surface import POSE_VALUES
+from ..geometry.mesh import Floats, Indices, Occluder
+from ..geometry.topology import Array
+from ..geometry.transforms import inflated
+
+
+@dataclass(frozen=True, eq=False)
+class SceneMesh:
+    """Vertices with one value of each kind. From Blender, each face corner is a vertex."""
+
+    triangles: Indices
+    positions: Floats
+    normals: Floats
+    generated: Floats
+    slots: Indices  # for each triangle
+    uv: Floats | None = None  # NaN for the vertices that have none
+    faces: Indices | None = None  # for each triangle, its polygon, which no seam may cross
+    attributes: Mapping[str, Floats] = field(default_factory=dict)
+    spare_uv: Floats | None = None  # for where `uv` cannot hold a bake, if these can
+
+    @cached_property
+    def content(self) -> bytes:
+        """Equal for equal meshes."""
+        shape = self.triangles, self.positions, self.normals, self.generated, self.slots, self.faces
+        names = np.array(list(self.attributes), str)
+        return digest(*shape, self.uv, self.spare_uv, names, *self.attributes.values())
+
+    def in_slots(self, slots: Sequence[int]) -> Array:
+        """The numbers of the triangles."""
+        return np.flatnonzero(np.isin(self.slots, slots))
+
+
+@dataclass(frozen=True, eq=False)
+class SceneMaterial:
+    """A material that glTF cannot hold as it is."""
+
+    name: str
+    shader: Material | None  # None if only Cycles can evaluate it
+    values: Mapping[str, Any] = field(default_factory=dict)
+    double_sided: bool = True
+    origin: Hashable = None  # by which its reader knows the material that it stands for
+    tells_instances_apart: bool = False  # by values that are those of the first
+
+    @cached_property
+    def program(self) -> Program | None:
+        return self.shader.program_for(self.values) if self.shader else None
+
+    @cached_property
+    def look(self) -> Hashable:
+        """Equal for materials that give the same on the same surface, whatever their names."""
+        if self.shader is None:
+            return self
+        values = [item for item in self.values.items() if item[0] not in POSE_VALUES]
+        return self.shader.signature, *((name, _fingerprint(value)) for name, value in values)
+
+    def twin(self) -> SceneMaterial:
+        """One that looks the same, for a slot that is to be planned apart."""
+        _ = self.program, self.look
+        return copy.copy(self)
+
+
+def _fingerprint(value: Any) -> Hashable:
+    return digest(value) if isinstance(value, np.ndarray) else repr(value)
+
+
+@dataclass(frozen=True, eq=False)
+class Instance:
+    """A mesh at one place, or at several that its format gives one material."""
+
+    key: Hashable  # by which its reader knows it, at any frame
+    name: str
+    mesh: SceneMesh
+    materials: Sequence[SceneMaterial | None]  # by slot; None for one that is left as it is
+    labels: Sequence[str]  # by slot: what a set of maps of its own is called
+    placed: Array = field(default_factory=lambda: np.eye(4))  # object to world, of the first
+    is_repeated: bool = False
+    may_stretch: bool = False  # whether an export can move its scale into its mesh
+    weight: float = 1.0  # multiplies its texels
+    high: Sequence[Instance] = ()  # the high-poly ones whose surface it takes on
+
+    @cached_property
+    def matrix(self) -> Array:
+        """`placed`, with some thickness if that has none."""
+        return inflated(np.asarray(self.placed, np.float64))
+
+    @cached_property
+    def slots_of(self) -> dict[SceneMaterial, tuple[int, ...]]:
+        """The materials that have triangles, and their slots."""
+        found: dict[SceneMaterial, tuple[int, ...]] = {}
+        for slot in np.flatnonzero(np.bincount(self.mesh.slots)).tolist():
+            if material := self.materials[slot]:
+                found[material] = (*found.get(material, ()), slot)
+        return found
+
+
+@dataclass(eq=False)
+class Scene:
+    """All that a bake needs."""
+
+    instances: list[Instance] = field(default_factory=list)
+    occluders: Sequence[Occluder] = ()  # read only if a material asks about other objects
+    plain_materials: list[str] = field(default_factory=list)  # that glTF holds as they are
+    frame: float = 0.0
+    time: float = 0.0  # in seconds
+    new_uv_name: str = "TEXCOORD_0"  # for messages
+    lends_uv: bool = False  # whether a material reads the new UVs where its mesh has none
+    notes: list[str] = field(default_factory=list)
+    warnings: list[Any] = field(default_factory=list)  # texts, or objects with a good str()
