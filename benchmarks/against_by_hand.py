@@ -16,7 +16,7 @@ from shadeloom.edsl.program import Program
 from shadeloom.geometry.mesh import Mesh
 from shadeloom.runtime.device import Device, DeviceArray, get_device
 from shadeloom.runtime.foreign import SOURCES, ForeignProgram
-from shadeloom.runtime.graphs.plan import Dispatch, Plan, PlannedArray, Repeat
+from shadeloom.runtime.graphs.plan import Dispatch, GraphPlan, PlannedArray, Repeat
 from shadeloom.runtime.grid import triple
 
 BY_HAND = Path(__file__).with_name("by_hand")
@@ -40,7 +40,7 @@ def each_dispatch(
     whole = ForeignProgram(**fields, code=program.source.encode(), extension=SOURCES[device.target])
     step = Dispatch(whole, triple("grid", grid, (1, 1, 1)), {name: name for name in arrays})
     planned = tuple(PlannedArray(n, a.layout, len(a.shape), "output") for n, a in arrays.items())
-    plan = Plan(program.entry, device.target, (), planned, (Repeat(count, (step,)),))
+    plan = GraphPlan(program.entry, device.target, (), planned, (Repeat(count, (step,)),))
 
     def run() -> None:
         device.submit(plan, {}, arrays)

@@ -24,7 +24,7 @@ from .convert import check_names, convert
 from .errors import BadArgument
 from .foreign import is_divisible
 from .graphs.commands import Run, prepare
-from .graphs.plan import Plan, PlannedArray
+from .graphs.plan import GraphPlan, PlannedArray
 from .grid import Size, check_whole, counts, region, split, triple
 from .layouts import describe, from_bytes, same_storage, to_bytes
 from .process import WorkerProcess
@@ -140,11 +140,11 @@ class Device:
             size = sum(context.checked_size(layout, shape) for layout, shape in arrays)
             context.transfers.require(host_bytes + size * context.is_software, what)
 
-    def compile(self, program: Program | Plan) -> None:
+    def compile(self, program: Program | GraphPlan) -> None:
         """Compiles a program, or those of a plan, now and not at the first dispatch."""
         self._check_target(program)
         with self._lock:
-            for each in program.programs if isinstance(program, Plan) else [program]:
+            for each in program.programs if isinstance(program, GraphPlan) else [program]:
                 self._open().pipeline(each)
 
     def dispatch(
@@ -199,7 +199,7 @@ class Device:
 
     def submit(
         self,
-        plan: Plan,
+        plan: GraphPlan,
         values: Mapping[str, object] | None = None,
         arrays: Mapping[str, DeviceArray] | None = None,
     ) -> None:
@@ -207,7 +207,7 @@ class Device:
         self.play(self.prepare(plan, values or {}, arrays or {}), arrays or {})
 
     def prepare(
-        self, plan: Plan, values: Mapping[str, object], arrays: Mapping[str, DeviceArray]
+        self, plan: GraphPlan, values: Mapping[str, object], arrays: Mapping[str, DeviceArray]
     ) -> Run:
         """Checks what `submit` is given, and makes of it what `play` takes."""
         self._check_target(plan)
@@ -284,7 +284,7 @@ class Device:
             check()
         return self.time_limit
 
-    def _check_target(self, program: Program | Plan) -> None:
+    def _check_target(self, program: Program | GraphPlan) -> None:
         if program.target != self.target:
             raise BadArgument(
                 f"A program for {self.backend} must be {self.target}, not {program.target}"

@@ -19,7 +19,7 @@ from ..edsl.targets import loop_probes
 from .device import Device, DeviceArray, new_pace
 from .errors import NO_MEMORY, DeviceError, OutOfMemory, WorkerKilled
 from .graphs.commands import Run
-from .graphs.plan import Plan, PlannedArray
+from .graphs.plan import GraphPlan, PlannedArray
 from .grid import Size
 
 T = TypeVar("T")
@@ -81,7 +81,7 @@ def dispatch(
 
 def submit(
     device: Device,
-    plan: Plan,
+    plan: GraphPlan,
     values: Mapping[str, object] | None = None,
     arrays: Mapping[str, DeviceArray] | None = None,
 ) -> None:

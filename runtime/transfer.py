@@ -90,12 +90,12 @@ class Transfers:
         idle = [self._idle.popleft() for _ in range(len(self._idle))]
         found = next((n for n in idle if size <= self._segments[n].size <= size * 5 // 4), None)
         # After a miss the work has changed, and what is idle would only add to the peak.
-        room = 0 if found is None else max(_MOST_IDLE_BYTES, 4 * size)
+        idle_budget = 0 if found is None else max(_MOST_IDLE_BYTES, 4 * size)
         for number in idle:
             if number == found:
                 continue
-            room -= self._segments[number].size
-            if room >= 0:
+            idle_budget -= self._segments[number].size
+            if idle_budget >= 0:
                 self._idle.append(number)
             else:
                 del self._segments[number]

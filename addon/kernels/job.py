@@ -12,7 +12,7 @@ from .ports import Port
 
 
 @dataclass(frozen=True)
-class Request:
+class KernelRun:
     """One run, as the user asked for it."""
 
     kernel: Any
@@ -89,7 +89,7 @@ class Triangles:
 class Job:
     """All that a run needs from the scene."""
 
-    request: Request
+    request: KernelRun
     tasks: list[Task] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 

@@ -19,7 +19,7 @@ from . import other_objects
 from .destinations import check_name, destination
 from .domains import Array
 from .elements import holds_color, to_elements, width_of
-from .job import ImageOutput, Job, MeshOutput, Request, Subject, Task, Triangles, numbered
+from .job import ImageOutput, Job, KernelRun, MeshOutput, Subject, Task, Triangles, numbered
 from .mesh_values import MeshValues, moved, own_values, turned
 from .pixels import read_pixels
 from .ports import GEOMETRY, OWN_MESH, Port, comes_from_scene, ports_of, unprefixed
@@ -30,7 +30,7 @@ _DEFAULT_SIDE = 1024
 
 
 @system_errors()
-def read(objects: Sequence[Any], request: Request) -> Job:
+def read(objects: Sequence[Any], request: KernelRun) -> Job:
     """All that running the kernel on these objects needs."""
     ports = ports_of(request.kernel, request.bindings)
     if not any(port.writes for port in ports):
@@ -59,13 +59,13 @@ def read(objects: Sequence[Any], request: Request) -> Job:
     return job
 
 
-def _run_domain(request: Request, ports: list[Port]) -> str:
+def _run_domain(request: KernelRun, ports: list[Port]) -> str:
     if request.domain != "AUTO":
         return request.domain
     return next(port for port in ports if port.writes).domain or "POINT"
 
 
-def _from_scene(request: Request) -> dict[str, Any]:
+def _from_scene(request: KernelRun) -> dict[str, Any]:
     return {
         parameter.name: parameter
         for parameter in request.kernel.parameters
@@ -95,7 +95,7 @@ class _Reader:
     """Makes the tasks of one object. What cannot change from frame to frame is read once."""
 
     def __init__(
-        self, request: Request, ports: list[Port], domain: str, obj: Any, *, editing: bool
+        self, request: KernelRun, ports: list[Port], domain: str, obj: Any, *, editing: bool
     ) -> None:
         self._request, self._ports, self._domain, self._obj = request, ports, domain, obj
         self._kept: dict[Any, Any] = {}

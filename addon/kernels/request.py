@@ -1,4 +1,4 @@
-"""From the operator's arguments to a Request."""
+"""From the operator's arguments to a KernelRun."""
 
 from __future__ import annotations
 
@@ -8,17 +8,17 @@ from typing import Any
 from ...edsl.errors import ShadeloomError
 from ...loading.values import parse_assignments
 from ..scripting import sources
-from .job import Request
+from .job import KernelRun
 from .ports import split_values
 
 MAX_FRAMES = 10_000
 
 
-def make_request(kernel: Any, values: str, options: Any) -> Request:
+def make_request(kernel: Any, values: str, options: Any) -> KernelRun:
     """`kernel` comes from `sources`. `options` has the rest of the operator's properties."""
     bindings, assignments = split_values(kernel, values)
     frames = _frames(options.frames)
-    return Request(
+    return KernelRun(
         kernel=kernel,
         values=parse_assignments(kernel.parameters, assignments),
         bindings=bindings,

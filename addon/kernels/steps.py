@@ -11,7 +11,7 @@ from .. import actions, current, tasks
 from ..scripting import assigned, controls, sources
 from .apply import apply
 from .compute import compute
-from .job import Outcome, Request
+from .job import KernelRun, Outcome
 from .ports import format_bindings
 from .read import read
 from .request import make_request
@@ -30,7 +30,7 @@ def kernel_steps(
     return outcome
 
 
-def _chosen(options: Any) -> Request:
+def _chosen(options: Any) -> KernelRun:
     source = current.context().scene.shadeloom.kernel
     if source.kind == "PRESET" and not source.preset_name:
         raise ShadeloomError("Name a kernel: a preset, or script.py[:name]")

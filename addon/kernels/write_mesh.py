@@ -12,11 +12,11 @@ from ..journal import Journal
 from ..scene import timeline
 from ..scene.mesh_arrays import read
 from .domains import Array
-from .job import MeshChange, Request, numbered
+from .job import KernelRun, MeshChange, numbered
 from .mesh_values import STORAGE, TRANSPOSED, attribute_rows, group_members
 
 
-def store(obj: Any, change: MeshChange, request: Request, journal: Journal) -> None:
+def store(obj: Any, change: MeshChange, request: KernelRun, journal: Journal) -> None:
     """Make one change."""
     goal, name = change.destination, numbered(change.destination.name, change.frame)
     if goal.kind == "attribute":
@@ -112,7 +112,7 @@ def _depends_on(key: Any, base: Any) -> bool:
     return base in seen
 
 
-def _store_frame(obj: Any, change: MeshChange, request: Request, journal: Journal) -> None:
+def _store_frame(obj: Any, change: MeshChange, request: KernelRun, journal: Journal) -> None:
     """A shape key that is at full strength in its frame, and off in the frames beside it."""
     assert change.frame is not None
     name = numbered(request.kernel.name[:50], change.frame)

@@ -58,11 +58,13 @@ def _overridden(entry: Entry, overrides: Mapping[str, Any]) -> Entry:
     return replace(entry, settings=settings, sweeps=sweeps)
 
 
-def _bakes(entry: Entry, directory: Path, folder: Path, room: int) -> Iterator[tuple[str, Job]]:
+def _bakes(
+    entry: Entry, directory: Path, folder: Path, jobs_left: int
+) -> Iterator[tuple[str, Job]]:
     """Each job, beside the name that it gets if it has none."""
     has_material = bool(entry.settings.get("material") or "material" in entry.sweeps)
     inputs = find_inputs(entry.inputs, folder, models_too=has_material)
-    if len(inputs) * math.prod(map(len, entry.sweeps.values())) > room:
+    if len(inputs) * math.prod(map(len, entry.sweeps.values())) > jobs_left:
         raise UsageError(f"a batch has {MAX_JOBS} jobs at most")
     for (source, stem), *chosen in itertools.product(inputs.items(), *entry.sweeps.values()):
         swept = dict(zip(entry.sweeps, chosen, strict=True))

@@ -21,7 +21,7 @@ _STORED = Scope(None, None, "stored")
 
 
 @dataclass(frozen=True)
-class Part:
+class Subvalue:
     """How a value was taken out of a larger one."""
 
     whole: Value
@@ -29,7 +29,10 @@ class Part:
     in_range: Callable[[], Value] | None = None
 
 
-def part(kind: type[V], place: Part, *indices: Value) -> V:
+Part = Subvalue  # until edsl/types/structs.py uses the new name
+
+
+def part(kind: type[V], place: Subvalue, *indices: Value) -> V:
     body = active()
     text = place.access(body, body.use(place.whole))
     value = body.value(kind, (text, ATOM), (place.whole, *indices))
@@ -38,12 +41,12 @@ def part(kind: type[V], place: Part, *indices: Value) -> V:
     return value
 
 
-def store(place: Part, value: Value) -> None:
+def store(place: Subvalue, value: Value) -> None:
     """Assign to a part of a variable."""
     _store_all([(place, value)])
 
 
-def _store_all(stores: Sequence[tuple[Part, Value]]) -> None:
+def _store_all(stores: Sequence[tuple[Subvalue, Value]]) -> None:
     body = active()
     lines = []
     for place, value in stores:
@@ -62,7 +65,7 @@ def retire(value: Value) -> None:
     A Python name for it would otherwise go on meaning the old value, to everyone's surprise.
     """
     value._scope = _STORED
-    if isinstance(value._place, Part):
+    if isinstance(value._place, Subvalue):
         retire(value._place.whole)
 
 
@@ -72,7 +75,7 @@ def _guarded(body: Body, line: str, guards: Sequence[Value]) -> str:
     return line
 
 
-def _resolve(body: Body, place: Part) -> tuple[Variable, str, list[Value]]:
+def _resolve(body: Body, place: Subvalue) -> tuple[Variable, str, list[Value]]:
     whole = place.whole
     if whole._place is not None and whole._scope is not _STORED and body.is_stale(whole):
         raise NotAVariable(
@@ -95,7 +98,7 @@ def _resolve(body: Body, place: Part) -> tuple[Variable, str, list[Value]]:
     return variable, place.access(body, (text, ATOM)), guards
 
 
-def resolve(value: Value) -> Variable | Part:
+def resolve(value: Value) -> Variable | Subvalue:
     """Where a value that was just read came from, for an in-out argument."""
     active().use(value)
     if value._place is None:
@@ -103,14 +106,14 @@ def resolve(value: Value) -> Variable | Part:
     return value._place
 
 
-def freeze(place: Variable | Part) -> Callable[[str], None]:
+def freeze(place: Variable | Subvalue) -> Callable[[str], None]:
     """A way to store text to this place later, even if what indexes it has changed by then."""
     body = active()
-    assert isinstance(place, Part)
+    assert isinstance(place, Subvalue)
     variable, _, _ = _resolve(body, place)
-    path: list[Part] = []
-    holder: Variable | Part | None = place
-    while isinstance(holder, Part):
+    path: list[Subvalue] = []
+    holder: Variable | Subvalue | None = place
+    while isinstance(holder, Subvalue):
         path.insert(0, holder)
         holder = holder.whole._place
 
@@ -146,8 +149,8 @@ def fixed_index(index: Any, owner: Any) -> int | None:
     return number % len(owner)
 
 
-def _component(vector: Any, index: int) -> Part:
-    return Part(vector, lambda body, whole: body.target.component(whole, type(vector), index))
+def _component(vector: Any, index: int) -> Subvalue:
+    return Subvalue(vector, lambda body, whole: body.target.component(whole, type(vector), index))
 
 
 def components(vector: Any, indices: Sequence[int], kind: Any) -> Any:

@@ -99,16 +99,18 @@ class Array(Value):
             return self._literal[index]
         return places.part(self._element, self._fixed_place(index))
 
-    def _fixed_place(self, index: int) -> places.Part:
+    def _fixed_place(self, index: int) -> places.Subvalue:
         kind = type(self)
-        return places.Part(self, lambda body, whole: body.target.element(whole, kind, str(index)))
+        return places.Subvalue(
+            self, lambda body, whole: body.target.element(whole, kind, str(index))
+        )
 
-    def _traced_place(self, index: Any) -> places.Part:
+    def _traced_place(self, index: Any) -> places.Subvalue:
         def access(body: Body, whole: Expression) -> str:
             nearest = body.use(places.nearest_index(index, len(self)))[0]
             return body.target.element(whole, type(self), nearest)
 
-        return places.Part(self, access, lambda: places.in_range(index, len(self)))
+        return places.Subvalue(self, access, lambda: places.in_range(index, len(self)))
 
     def plain(self) -> tuple[Any, ...]:
         members = self._known("as Python numbers", "its value is only known on the GPU")

@@ -11,7 +11,7 @@ from ..tracer.location import Location
 
 if TYPE_CHECKING:
     from ..tracer.body import Scope, Variable
-    from ..tracer.places import Part
+    from ..tracer.places import Subvalue
 
 V = TypeVar("V", bound="Value")
 
@@ -42,7 +42,7 @@ class Value:
     _reads: tuple[Variable, ...]  # the variables that the text names
     _born: int  # how many lines its function had when it was made
     _used_at: int  # and when it was last used, if ever
-    _place: Variable | Part | None  # what a store to one of its parts would change
+    _place: Variable | Subvalue | None  # what a store to one of its parts would change
 
     @classmethod
     def _coerce(cls: type[V], thing: Any) -> V | None:

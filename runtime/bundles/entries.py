@@ -11,7 +11,7 @@ from ...edsl.calls.material import Material
 from ...edsl.program import Program
 from ..errors import BadArgument
 from ..graphs.graph import Graph, size_outputs_like_kernels
-from ..graphs.plan import Dispatch, Plan
+from ..graphs.plan import Dispatch, GraphPlan
 from ..graphs.recorder import GraphArray, Recorder
 from . import standalone
 
@@ -26,7 +26,9 @@ def entry_names(thing: Runnable) -> tuple[str, ...]:
     return standalone.ENTRIES if isinstance(thing, Material) else ("main",)
 
 
-def entry_plan(thing: Runnable, target: str, entry: str | None, fixed: Mapping[str, Any]) -> Plan:
+def entry_plan(
+    thing: Runnable, target: str, entry: str | None, fixed: Mapping[str, Any]
+) -> GraphPlan:
     """With these values for parameters of Python types."""
     if (entry := entry or entry_names(thing)[0]) not in entry_names(thing):
         names = ", ".join(entry_names(thing))
@@ -35,18 +37,18 @@ def entry_plan(thing: Runnable, target: str, entry: str | None, fixed: Mapping[s
         return thing.program(target, **fixed)
     if not isinstance(thing, Material):
         return _plan_of(thing.name, [thing.program(target, **fixed)], "")
-    # One dispatch writes all maps, unless the material's own arrays leave no room for them.
+    # One dispatch writes all maps, unless the material's own arrays leave no maps_at_once for them.
     maps = standalone.MAPS
     whole = standalone.entry_program(thing, fixed, "wgsl", entry)
-    room = max(1, MOST_BINDINGS - len(whole.bindings) + len(maps))
+    maps_at_once = max(1, MOST_BINDINGS - len(whole.bindings) + len(maps))
     programs = [
-        standalone.entry_program(thing, fixed, target, entry, maps[first : first + room])
-        for first in range(0, 1 if entry == "points" else len(maps), room)
+        standalone.entry_program(thing, fixed, target, entry, maps[first : first + maps_at_once])
+        for first in range(0, 1 if entry == "points" else len(maps), maps_at_once)
     ]
     return _plan_of(thing.name, programs, entry)
 
 
-def _plan_of(name: str, programs: Sequence[Program], entry: str) -> Plan:
+def _plan_of(name: str, programs: Sequence[Program], entry: str) -> GraphPlan:
     """Programs that share their arguments by name, each over its first output."""
     g = Recorder(name, programs[0].target)
     for parameter in programs[0].parameters:

@@ -62,7 +62,7 @@ def _filled_out(document: Record) -> dict[str, Any]:
     """Lays the uniform block out as WGSL, GLSL and aligned C++ all do."""
     end = ORIGIN_OFFSET + 3
 
-    def room(words: int) -> int:
+    def reserve(words: int) -> int:
         nonlocal end
         first = end + -end % (4 if words == 3 else words)
         end = first + words
@@ -71,13 +71,13 @@ def _filled_out(document: Record) -> dict[str, Any]:
     bindings = []
     for each in document["bindings"]:
         binding = {"dimensions": 1, "writable": False, **each, "type": type_record(_layout(each))}
-        bindings.append(binding | {"size_offset": room(binding["dimensions"])})
+        bindings.append(binding | {"size_offset": reserve(binding["dimensions"])})
     parameters = []
     for each in document.get("parameters", ()):
         layout = _layout(each)
         if layout.fields or len(layout.shape) > 1 or layout.name.startswith("Array"):
             raise BadBundle(f"the parameter {each['name']} must be a scalar or a vector")
-        first = room(layout.words)
+        first = reserve(layout.words)
         offsets = list(range(first, first + 4 * layout.words, 4))
         parameters.append({**each, "type": type_record(layout), "offsets": offsets})
     return {

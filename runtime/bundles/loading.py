@@ -18,7 +18,7 @@ from ...edsl.types.rebuilding import RESOURCES, control_of, kind_of, resource_sl
 from ..errors import BadBundle, LacksTarget
 from ..foreign import EXTENSIONS, SOURCES
 from ..graphs.graph import Graph
-from ..graphs.plan import Dispatch, Plan, PlannedArray
+from ..graphs.plan import Dispatch, GraphPlan, PlannedArray
 from ..kernel import Kernel
 from . import handwritten
 from .container import MANIFEST, Container
@@ -64,7 +64,7 @@ class BundledGraph(Graph):
         self.bundle = bundle
         super().__init__(with_signature(lambda g, /, **_: None, bundle.name, "g", _slots(bundle)))
 
-    def _record(self, target: str, fixed: dict[str, Any]) -> Plan:
+    def _record(self, target: str, fixed: dict[str, Any]) -> GraphPlan:
         return self.bundle.plan(target)
 
 
@@ -104,7 +104,7 @@ def load_bundle(
 
 def plan_of(
     thing: Runnable, target: str, entry: str | None, fixed: Mapping[str, Any] | None = None
-) -> Plan:
+) -> GraphPlan:
     """The entry that a host runs: for a bundle, the one that it has stored."""
     if isinstance(thing, BundledMaterial):
         return thing.bundle.plan(target, entry)

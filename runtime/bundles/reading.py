@@ -13,7 +13,7 @@ from ...edsl.program import Program
 from ...edsl.types.pbr import PBR
 from ..errors import BadArgument, BadBundle, LacksTarget, NeedsTrust
 from ..foreign import EXTENSIONS, NATIVE, SOURCES, ForeignProgram
-from ..graphs.plan import Plan
+from ..graphs.plan import GraphPlan
 from .container import Container
 from .records import Record, by_name, read_parameter, read_signature
 from .reflection import check_code
@@ -72,13 +72,13 @@ class Bundle:
             raise BadBundle(f"it lacks a part that a {self.kind} needs, or has one too many")
         readers = by_name("entry", manifest["entries"], lambda e: EntryReader(e, container.listed))
         self.entries = list(readers)
-        self._plans: dict[tuple[str, str], Plan] = {}
+        self._plans: dict[tuple[str, str], GraphPlan] = {}
         for target in self.targets:
             loaded = {name: self._program(each[target], target) for name, each in programs.items()}
             for entry, reader in readers.items():
                 self._plans[target, entry] = reader.plan(self.name, target, loaded)
 
-    def plan(self, target: str, entry: str | None = None) -> Plan:
+    def plan(self, target: str, entry: str | None = None) -> GraphPlan:
         """An entry, by default the first."""
         if target not in self.targets:
             raise LacksTarget(

@@ -12,8 +12,8 @@ from ..errors import BadBundle
 from ..graphs.formulas import BINARY, UNARY, Formula
 from ..graphs.plan import (
     Dispatch,
+    GraphPlan,
     Move,
-    Plan,
     PlannedArray,
     Repeat,
     Step,
@@ -27,7 +27,7 @@ _MOST_NESTING = 16
 
 
 def entry_record(
-    plan: Plan, name_of: Callable[[Program], str], store: Callable[[bytes], str]
+    plan: GraphPlan, name_of: Callable[[Program], str], store: Callable[[bytes], str]
 ) -> dict[str, Any]:
     """Nothing in it depends on the plan's target."""
     return {
@@ -74,11 +74,11 @@ class EntryReader:
         self._arrays: dict[str, PlannedArray] = {}
         by_name("array", record["arrays"], self._array)
 
-    def plan(self, name: str, target: str, programs: Mapping[str, Program]) -> Plan:
+    def plan(self, name: str, target: str, programs: Mapping[str, Program]) -> GraphPlan:
         """The entry, with these programs."""
         steps = self._steps(self._record["steps"], programs, 0)
         parameters, arrays = tuple(self._parameters.values()), tuple(self._arrays.values())
-        plan = Plan(name, target, parameters, arrays, steps)
+        plan = GraphPlan(name, target, parameters, arrays, steps)
         check_swaps(plan)
         return plan
 

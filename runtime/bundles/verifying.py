@@ -15,7 +15,7 @@ from ..errors import BadBundle
 from ..foreign import EXTENSIONS, NATIVE, SOURCES
 from ..graphs.commands import prepare
 from ..graphs.graph import run_plan
-from ..graphs.plan import Plan, PlannedArray
+from ..graphs.plan import GraphPlan, PlannedArray
 from ..layouts import host_dtype, to_bytes
 from . import handwritten
 from .container import MANIFEST, Container
@@ -69,7 +69,7 @@ def verify(path: Path, artifact: str, values: Mapping[str, Any], trust: Trust) -
 
 
 def _arguments(
-    plan: Plan, values: Mapping[str, Any]
+    plan: GraphPlan, values: Mapping[str, Any]
 ) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
     """Outputs start random too, which tells an element that is skipped from one that is zeroed."""
     random = np.random.default_rng(0)

@@ -21,7 +21,7 @@ from ..convert import check_names
 from ..errors import BadArgument, BadBundle, LacksTarget
 from ..foreign import EXTENSIONS, NATIVE, SOURCES, ForeignProgram, is_divisible
 from ..graphs.graph import Graph
-from ..graphs.plan import Plan
+from ..graphs.plan import GraphPlan
 from . import schema
 from .building import build
 from .container import FORMAT, MANIFEST, VERSION, describe_file
@@ -75,8 +75,8 @@ def bundle_files(
 
 def _plans(
     thing: Runnable, fixed: Mapping[str, Any], targets: Sequence[str]
-) -> dict[str, dict[str, Plan]]:
-    plans: dict[str, dict[str, Plan]] = {}
+) -> dict[str, dict[str, GraphPlan]]:
+    plans: dict[str, dict[str, GraphPlan]] = {}
     for target in (each for each in SOURCES if each in (targets or SOURCES)):
         with suppress(*() if targets else (LacksTarget,)):
             plans[target] = {e: entry_plan(thing, target, e, fixed) for e in entry_names(thing)}
@@ -146,7 +146,7 @@ class _Writer:
         return path
 
     def entry(
-        self, name: str, plans: Mapping[str, Mapping[str, Plan]], defaults: Mapping[str, Any]
+        self, name: str, plans: Mapping[str, Mapping[str, GraphPlan]], defaults: Mapping[str, Any]
     ) -> dict[str, Any]:
         first, *others = (by_entry[name] for by_entry in plans.values())
         # In lower case, since some disks ignore it.

@@ -16,7 +16,7 @@ from ..device import DeviceArray
 from ..errors import BadArgument, DeviceError
 from ..graphs.commands import Run, Shape, prepare
 from ..graphs.graph import split_arguments
-from ..graphs.plan import Plan, PlannedArray
+from ..graphs.plan import GraphPlan, PlannedArray
 from ..layouts import same_storage
 from .arrays import BorrowedArray, HostArray, Loan, OwnedArray
 from .places import foreign_bytes, place_for
@@ -131,7 +131,7 @@ class Host:
             state = "needs init() first" if running else "is running: shutdown() comes first"
             raise DeviceError(f"This Host {state}")
 
-    def _plan_of(self, source: Source) -> Plan:
+    def _plan_of(self, source: Source) -> GraphPlan:
         thing = load_bundle(source) if isinstance(source, str | os.PathLike) else source
         if not isinstance(thing, Runnable):
             raise BadArgument(f"A Host runs a material, a kernel or a graph, not {thing!r}")
@@ -139,7 +139,7 @@ class Host:
 
     def _bind(
         self,
-        plan: Plan,
+        plan: GraphPlan,
         given: Mapping[str, Any],
         values: Mapping[str, object],
         kept: Mapping[str, HostArray],
@@ -201,7 +201,7 @@ def _as_loan(array: PlannedArray, thing: Any) -> Loan | None:
     raise BadArgument(f"{array.name} is an image: give it as borrow(buffer, (height, width))")
 
 
-def _check_apart(plan: Plan, bound: Mapping[str, HostArray]) -> None:
+def _check_apart(plan: GraphPlan, bound: Mapping[str, HostArray]) -> None:
     for output in (each.name for each in plan.bindings if each.writable and each.name in bound):
         for name, other in bound.items():
             if name != output and other.buffer == bound[output].buffer:

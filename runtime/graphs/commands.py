@@ -17,7 +17,7 @@ from ..errors import BadArgument
 from ..foreign import is_divisible
 from ..grid import check_whole, counts
 from .formulas import Facts, Formula, leaves
-from .plan import Dispatch, Move, Plan, PlannedArray, Repeat, Step, walk
+from .plan import Dispatch, GraphPlan, Move, PlannedArray, Repeat, Step, walk
 
 Shape = tuple[int, ...]
 
@@ -47,7 +47,7 @@ class Run:
 
 
 def prepare(
-    plan: Plan, values: Mapping[str, object], given: Mapping[str, Shape], frame: int = 0
+    plan: GraphPlan, values: Mapping[str, object], given: Mapping[str, Shape], frame: int = 0
 ) -> Run:
     """The run with these parameters, and with inputs and outputs of these shapes."""
     check_names(plan.name, "parameter", values, (each.name for each in plan.parameters))
@@ -74,7 +74,7 @@ def _played(commands: Sequence[tuple[Any, ...]]) -> int:
     return sum(c[1] * max(_played(c[2]), 1) if c[0] == "repeat" else 1 for c in commands)
 
 
-def _size(plan: Plan, array: PlannedArray, shape: Shape | None, facts: Facts) -> Shape:
+def _size(plan: GraphPlan, array: PlannedArray, shape: Shape | None, facts: Facts) -> Shape:
     if shape is not None:
         if len(shape) != array.dimensions:
             expected = "(count,)" if array.dimensions == 1 else "(height, width)"

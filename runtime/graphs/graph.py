@@ -26,7 +26,7 @@ from ..device import Device, get_device
 from ..errors import BadArgument
 from ..grid import Size, counts
 from .commands import Shape, prepare
-from .plan import Plan, PlannedArray
+from .plan import GraphPlan, PlannedArray
 from .recorder import GraphArray, Recorder
 
 _KEPT_PLANS = 32
@@ -51,10 +51,10 @@ class Graph(EntryPoint):
             raise TypeMismatch(f"a graph is written as {wanted}", self.signature.origin)
 
     @cached_property
-    def _plans(self) -> LruCache[Plan]:
+    def _plans(self) -> LruCache[GraphPlan]:
         return LruCache(_KEPT_PLANS)
 
-    def program(self, target: str = "wgsl", /, **fixed: Any) -> Plan:
+    def program(self, target: str = "wgsl", /, **fixed: Any) -> GraphPlan:
         """The graph on a target, with values for its parameters of Python types."""
         if unknown := self.split(fixed)[1]:
             raise TypeMismatch(f"{self.name}() has no parameter {min(unknown)} of a Python type")
@@ -66,7 +66,7 @@ class Graph(EntryPoint):
             error.location = error.location or _users_line(error) or self.signature.origin
             raise
 
-    def _record(self, target: str, fixed: dict[str, Any]) -> Plan:
+    def _record(self, target: str, fixed: dict[str, Any]) -> GraphPlan:
         g = Recorder(self.name, target)
         given = {p.name: g.declare_parameter(p) for p in self.parameters if not p.fixed}
         resources = [slot for slot in self.slots if is_resource_annotation(slot.annotation)]
@@ -110,7 +110,7 @@ def size_outputs_like_kernels(g: Recorder, arrays: list[GraphArray]) -> None:
 
 
 def split_arguments(
-    plan: Plan, arguments: Mapping[str, object], grid: Size | None = None
+    plan: GraphPlan, arguments: Mapping[str, object], grid: Size | None = None
 ) -> tuple[dict[str, object], dict[str, Any], dict[str, Shape]]:
     """The parameters' values, the arrays' contents, and the shapes that are settled."""
     values, contents, shapes = dict(arguments), {}, {}
@@ -128,7 +128,7 @@ def split_arguments(
 
 
 def run_plan(
-    device: Device, plan: Plan, arguments: Mapping[str, object], grid: Size | None = None
+    device: Device, plan: GraphPlan, arguments: Mapping[str, object], grid: Size | None = None
 ) -> dict[str, Any]:
     """Uploads, runs and reads back. All arguments are checked before the device is touched."""
     values, contents, given = split_arguments(plan, arguments, grid)
@@ -151,7 +151,7 @@ def run_plan(
     return loops.watch_loops(device, work)
 
 
-def _has_own_size(plan: Plan, output: PlannedArray) -> bool:
+def _has_own_size(plan: GraphPlan, output: PlannedArray) -> bool:
     """Whether the graph gave it another size than a kernel's output would have."""
     g = Recorder(plan.name, plan.target)
     arrays = [g.declare_array(a.name, a.layout, a.dimensions, a.role) for a in plan.bindings]

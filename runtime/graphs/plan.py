@@ -64,7 +64,7 @@ Step: TypeAlias = Dispatch | Move | Repeat
 
 
 @dataclass(frozen=True)
-class Plan:
+class GraphPlan:
     """A graph for one target. An array's size reads only parameters and the arrays before it."""
 
     name: str
@@ -138,7 +138,7 @@ def check_move(verb: str, arrays: Sequence[PlannedArray]) -> None:
         raise BadArgument(f"{verb} takes arrays of one type, not {first.name} and {second.name}")
 
 
-def check_swaps(plan: Plan) -> None:
+def check_swaps(plan: GraphPlan) -> None:
     """An output is copied home at the end, which must not overwrite another."""
     groups = {array.name: {array.name} for array in plan.arrays}
     outputs = {array.name for array in plan.arrays if array.role == "output"}

@@ -20,8 +20,8 @@ from .formulas import Formula, leaves
 from .numbers import Number, Numbers, as_number
 from .plan import (
     Dispatch,
+    GraphPlan,
     Move,
-    Plan,
     PlannedArray,
     Repeat,
     Role,
@@ -190,10 +190,12 @@ class Recorder:
         self._arrays[name] = GraphArray(PlannedArray(name, layout, dimensions, role, **more))
         return self._arrays[name]
 
-    def plan(self) -> Plan:
+    def plan(self) -> GraphPlan:
         """All that has been recorded."""
         arrays = tuple(array.planned for array in self._arrays.values())
-        plan = Plan(self._name, self._target, tuple(self._parameters), arrays, tuple(self._steps))
+        plan = GraphPlan(
+            self._name, self._target, tuple(self._parameters), arrays, tuple(self._steps)
+        )
         check_swaps(plan)
         return plan
 

@@ -111,8 +111,8 @@ class Player:
             self._report(self._done / self._total, label)
         done, group_threads = 0, math.prod(group)
         while done < math.prod(groups):
-            room = math.ceil((1 - self._load) * self.allowed[number] / group_threads)
-            first, part = next_part(groups, done, room, self._backend.max_groups)
+            group_budget = math.ceil((1 - self._load) * self.allowed[number] / group_threads)
+            first, part = next_part(groups, done, group_budget, self._backend.max_groups)
             if not divisible:
                 part = groups
             _ORIGIN.pack_into(block, _ORIGIN_AT, *map(int.__mul__, first, group))
@@ -150,12 +150,12 @@ class Player:
                 self.allowed[number] = max(self.allowed[number], proven)
 
 
-def next_part(groups: Triple, done: int, room: int, most: Triple) -> tuple[Triple, Triple]:
-    """The first workgroup and the size of a box of at most `room` that comes next, x fastest."""
+def next_part(groups: Triple, done: int, group_budget: int, most: Triple) -> tuple[Triple, Triple]:
+    """The first workgroup and the size of a box of at most `group_budget` that comes next, x fastest."""
     across, up, deep = groups
     x, y, z = done % across, done // across % up, done // (across * up)
-    if x or room < across or across > most[0]:
-        return (x, y, z), (min(room, across - x, most[0]), 1, 1)
-    if y or room < across * up or up > most[1]:
-        return (x, y, z), (across, min(room // across, up - y, most[1]), 1)
-    return (x, y, z), (across, up, min(room // (across * up), deep - z, most[2]))
+    if x or group_budget < across or across > most[0]:
+        return (x, y, z), (min(group_budget, across - x, most[0]), 1, 1)
+    if y or group_budget < across * up or up > most[1]:
+        return (x, y, z), (across, min(group_budget // across, up - y, most[1]), 1)
+    return (x, y, z), (across, up, min(group_budget // (across * up), deep - z, most[2]))

@@ -13,7 +13,7 @@ from support.blender_scenes import add, changes, select, snapshot
 from shadeloom.addon.kernels import ports
 from shadeloom.addon.kernels.apply import apply
 from shadeloom.addon.kernels.compute import compute
-from shadeloom.addon.kernels.job import Request
+from shadeloom.addon.kernels.job import KernelRun
 from shadeloom.addon.kernels.read import read
 from shadeloom.edsl.errors import Cancelled, ShadeloomError
 from shadeloom.loading.resolve import load
@@ -131,7 +131,7 @@ def test_meshes_that_cannot_take_a_result_are_refused(run, tmp_path):
 
 def test_computing_can_be_left_to_another_thread_and_cancelled(scene):
     obj = add("plane")
-    job = read([obj], Request(load(f"{PROBES}:lift")))
+    job = read([obj], KernelRun(load(f"{PROBES}:lift")))
 
     def cancel(_share, _stage):
         raise Cancelled("enough")
