@@ -10,7 +10,7 @@ from ...edsl.calls.kernel import KernelSource
 from ...edsl.program import Program
 from ...runtime import loops
 from ...runtime.device import Device, DeviceArray
-from ...runtime.graphs.plan import Dispatch, Plan, PlannedArray
+from ...runtime.graphs.plan import Dispatch, GraphPlan, PlannedArray
 
 
 class Recording:
@@ -52,7 +52,7 @@ class Recording:
             PlannedArray(name, a.layout, len(a.shape), "output" if name in written else "input")
             for name, a in arrays.items()
         )
-        device, plan = self.device, Plan("bake", self.device.target, (), planned, steps)
+        device, plan = self.device, GraphPlan("bake", self.device.target, (), planned, steps)
         device.wait()  # so that the progress is this graph's
         with device.watching(self._report) if self._tell else nullcontext():
             loops.submit(device, plan, {}, arrays)

@@ -37,7 +37,7 @@ def entry_plan(
         return thing.program(target, **fixed)
     if not isinstance(thing, Material):
         return _plan_of(thing.name, [thing.program(target, **fixed)], "")
-    # One dispatch writes all maps, unless the material's own arrays leave no maps_at_once for them.
+    # One dispatch writes all maps, unless the material's own arrays leave no room for them.
     maps = standalone.MAPS
     whole = standalone.entry_program(thing, fixed, "wgsl", entry)
     maps_at_once = max(1, MOST_BINDINGS - len(whole.bindings) + len(maps))

@@ -151,7 +151,7 @@ class Player:
 
 
 def next_part(groups: Triple, done: int, group_budget: int, most: Triple) -> tuple[Triple, Triple]:
-    """The first workgroup and the size of a box of at most `group_budget` that comes next, x fastest."""
+    """The first workgroup and the size of the next box within the budget, x fastest."""
     across, up, deep = groups
     x, y, z = done % across, done // across % up, done // (across * up)
     if x or group_budget < across or across > most[0]:
