@@ -12,6 +12,7 @@ from ...edsl.calls.kernel import trace_kernel
 from ...edsl.calls.material import Material
 from ...edsl.calls.shader import Shader, var
 from ...edsl.lib.lattice import counting
+from ...edsl.lib.normals import with_height_in_normal
 from ...edsl.masks import supply_masks
 from ...edsl.program import Program
 from ...edsl.tracer.body import Body, active
@@ -63,19 +64,6 @@ def shading_program(
         return trace_kernel(f"bake_{material.name}", target, (BLOCK**2, 1, 1), fill)
 
     return material.cached((target, variant), fixed, trace)
-
-
-@function
-def with_height_in_normal(sh: Shader, s: Surface, material: Material, fixed: dict[str, Any]) -> PBR:
-    sh.here = material.shade(s, fixed)
-    if "height" not in active().trace.channels:
-        return sh.here
-    # Compilers drop all of these two calls but what the height depends on.
-    rises = [
-        material.shade(s.stepped(step), fixed).height - sh.here.height
-        for step in (s.step_x, s.step_y)
-    ]
-    return sh.here.replace(normal=s.to_tangent(s.bumped(s.to_world(sh.here.normal), *rises)))
 
 
 def _in_range(channel: str, value: Any) -> Any:

@@ -7,11 +7,13 @@ from typing import Any
 
 from ..calls.functions import function
 from ..calls.intrinsics import all, dot, is_finite, max, mix, normalize, saturate, select
+from ..calls.material import Material
 from ..calls.shader import Shader, var
 from ..tracer.body import active
 from ..types.basic_types import Color, Float, Vec3
 from ..types.conversion import lift
 from ..types.matrices import Mat4
+from ..types.pbr import PBR
 from ..types.surface import Surface
 from .geometry import normal_to_world, uv_frame
 from .lattice import counting
@@ -101,6 +103,19 @@ def bump(
 def bump_normal(sh: Shader, s: Surface, n: Vec3, x: Float, y: Float, strength: Float) -> Vec3:
     sh.tilted = s.bumped(n, x, y)
     return _or_else(normalize(mix(n, sh.tilted, max(strength, 0.0))), n)
+
+
+@function
+def with_height_in_normal(sh: Shader, s: Surface, material: Material, fixed: dict[str, Any]) -> PBR:
+    """A material's values at `s`, with the slope of its height added to its tangent normal."""
+    sh.here = material.shade(s, fixed)
+    if "height" not in active().trace.channels:
+        return sh.here
+    # Compilers drop all of these two calls but what the height depends on.
+    sh.rise_x = material.shade(s.stepped(s.step_x), fixed).height - sh.here.height
+    sh.rise_y = material.shade(s.stepped(s.step_y), fixed).height - sh.here.height
+    sh.tilted = s.to_tangent(s.bumped(s.to_world(sh.here.normal), sh.rise_x, sh.rise_y))
+    return sh.here.replace(normal=_or_else(sh.tilted, sh.here.normal))
 
 
 def displaced_normal(s: Surface, rise: Sequence[Any]) -> Vec3:

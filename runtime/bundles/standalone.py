@@ -6,14 +6,15 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...edsl.calls.functions import function
-from ...edsl.calls.intrinsics import cross, dot, length, normalize, saturate, select
+from ...edsl.calls.intrinsics import cross, dot, normalize, saturate, select
 from ...edsl.calls.kernel import trace_kernel
 from ...edsl.calls.material import Material
 from ...edsl.calls.shader import Shader
 from ...edsl.calls.threads import grid_size, thread_index, thread_position
 from ...edsl.lib.color import linear_to_srgb
+from ...edsl.lib.normals import with_height_in_normal
 from ...edsl.program import Program
-from ...edsl.tracer.body import Body, active
+from ...edsl.tracer.body import Body
 from ...edsl.tracer.inputs import bind, uniform
 from ...edsl.tracer.signature import Control
 from ...edsl.types.basic_types import Bool, Color, Float, Int, Vec2, Vec3, Vec4
@@ -70,7 +71,7 @@ def entry_program(
             point = bind(POINTS, Image[Point])[sh.texel]
         else:
             point = bind(POINTS, Buffer[Point])[thread_index()]
-        sh.pbr = with_slopes(surface_of(point, thread_index()), material, dict(fixed))
+        sh.pbr = with_height_in_normal(surface_of(point, thread_index()), material, dict(fixed))
         if entry == "points":
             bind(RESULTS, Output[PBR])[thread_index()] = sh.pbr
         for name in () if entry == "points" else maps:
@@ -112,17 +113,6 @@ def surface_of(sh: Shader, point: Point, index: Int) -> Surface:
         triangle=index,
         **steps,
     )
-
-
-@function
-def with_slopes(sh: Shader, s: Surface, material: Material, fixed: dict[str, Any]) -> Any:
-    sh.here = material.shade(s, fixed)
-    if "height" not in active().trace.channels:
-        return sh.here
-    sh.rise_x = material.shade(s.stepped(s.step_x), fixed).height - sh.here.height
-    sh.rise_y = material.shade(s.stepped(s.step_y), fixed).height - sh.here.height
-    sh.tilted = s.to_tangent(s.bumped(s.to_world(sh.here.normal), sh.rise_x, sh.rise_y))
-    return sh.here.replace(normal=select(length(sh.tilted) > 0, sh.tilted, sh.here.normal))
 
 
 def _encoded(name: str, pbr: Any) -> Any:
