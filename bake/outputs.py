@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..edsl.errors import ShadeloomError
-from ..files.image_formats import encode_image, image_library
+from ..files.image_formats import encode_exr, encode_jpeg, encode_webp, image_library
 from ..files.png import encode_png
 from ..files.srgb import to_linear
 from ..files.writing import distinct_names, safe_names, write_files
@@ -48,9 +48,9 @@ class OutputFormat:
                 raise ShadeloomError(f"the {name} must be one of {', '.join(choices)}, not {value}")
         if not 1 <= self.quality <= 100:
             raise ShadeloomError(f"quality must be from 1 to 100, not {self.quality}")
-        if self.image != "png":
-            if self.packing == "unity":
-                raise ShadeloomError("Unity's packing keeps smoothness in alpha: write PNG")
+        if self.image != "png" and self.packing == "unity":
+            raise ShadeloomError("Unity's packing keeps smoothness in alpha: write PNG")
+        if self.image == "exr":
             image_library()
 
     @property
@@ -124,7 +124,7 @@ def _images(
     height = maps.height[..., None]
     entry = {"channels": {"height": "r"}, "color_space": "data"}
     if form.image == "exr":
-        data = encode_image(height.astype(np.float32), ".exr", "zip")
+        data = encode_exr(height.astype(np.float32))
         yield "height", ".exr", data, entry | {"range": [0.0, 1.0]}
     else:  # Eight bits would show as steps.
         low, high = float(height.min()), float(height.max())
@@ -162,9 +162,9 @@ def _encode(pixels: Array, is_srgb: bool, form: OutputFormat) -> bytes:
     if form.image == "exr":
         if is_srgb:
             levels = to_linear(levels)
-        return encode_image(levels.astype(np.float32)[pixels], ".exr", "zip")
-    # Lossy WebP always halves the resolution of two channels, which ruins data.
-    lossless = form.image == "webp" and not is_srgb
-    compression = "lossless:50" if lossless else f"{form.image}:{form.quality}"
+        return encode_exr(levels.astype(np.float32)[pixels])
     eight_bits = np.rint(levels * 255).astype(np.uint8)[pixels]
-    return encode_image(eight_bits, SUFFIXES[form.image], compression)
+    if form.image == "jpeg":
+        return encode_jpeg(eight_bits, form.quality)
+    # Lossy WebP always halves the resolution of two channels, which ruins data.
+    return encode_webp(eight_bits, form.quality if is_srgb else None)

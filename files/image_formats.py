@@ -1,8 +1,12 @@
-"""EXR, JPEG and WebP, through OpenImageIO, which Blender ships."""
+"""JPEG and WebP through Pillow, and EXR through OpenImageIO, which Blender ships.
+
+Pixels are (height, width, channels), bottom row first, and are stored as they are.
+"""
 
 from __future__ import annotations
 
 import importlib
+import io
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -19,26 +23,33 @@ def image_library() -> Any:
         return importlib.import_module("OpenImageIO")
     except ImportError as error:
         raise ShadeloomError(
-            "EXR, JPEG and WebP need OpenImageIO: pip install 'shadeloom[formats]', or write PNG"
+            "EXR needs OpenImageIO: pip install 'shadeloom[formats]', or write PNG"
         ) from error
 
 
-def encode_image(pixels: NDArray[Any], suffix: str, compression: str) -> bytes:
-    """A file of (height, width, 1 or 3) pixels, given bottom row first, stored as they are."""
+def encode_jpeg(pixels: NDArray[np.uint8], quality: int) -> bytes:
+    """Without chroma subsampling, since channels of data must not blur into each other."""
+    return _with_pillow(pixels, "JPEG", quality=quality, subsampling="4:4:4")
+
+
+def encode_webp(pixels: NDArray[np.uint8], quality: int | None) -> bytes:
+    """With no quality, every texel is kept exactly."""
+    if quality is None:  # Pillow's `quality` is then the effort of compressing.
+        return _with_pillow(pixels, "WebP", lossless=True, exact=True, quality=50)
+    return _with_pillow(pixels, "WebP", quality=quality)
+
+
+def encode_exr(pixels: NDArray[np.float32]) -> bytes:
+    """With 32 bits a channel, and compressed without loss."""
     oiio = image_library()
-    if suffix == ".webp" and pixels.shape[2] == 1:  # It has no grey images.
-        pixels = np.repeat(pixels, 3, axis=2)
     height, width, channels = pixels.shape
-    stored = {"uint8": "uint8", "float16": "half", "float32": "float"}[pixels.dtype.name]
-    spec = oiio.ImageSpec(width, height, channels, stored)
-    spec.attribute("compression", compression)
-    spec.attribute("jpeg:subsampling", "4:4:4")  # Channels of data must not blur into each other.
-    if suffix == ".exr":
-        spec.attribute("DateTime", "1970:01:01 00:00:00")  # or each file would differ
+    spec = oiio.ImageSpec(width, height, channels, "float")
+    spec.attribute("compression", "zip")
+    spec.attribute("DateTime", "1970:01:01 00:00:00")  # or each file would differ
     try:
         # Its Python binding cannot write to memory.
         with tempfile.TemporaryDirectory(prefix="shadeloom-") as folder:
-            path = Path(folder, f"image{suffix}")
+            path = Path(folder, "image.exr")
             if (output := oiio.ImageOutput.create(str(path))) is None:
                 raise OSError(oiio.geterror())
             rows = np.ascontiguousarray(pixels[::-1])
@@ -47,4 +58,16 @@ def encode_image(pixels: NDArray[Any], suffix: str, compression: str) -> bytes:
                 raise OSError(output.geterror())
             return path.read_bytes()
     except OSError as error:
-        raise ShadeloomError(f"cannot encode a {suffix} file: {error}") from error
+        raise ShadeloomError(f"cannot encode an EXR file: {error}") from error
+
+
+def _with_pillow(pixels: NDArray[np.uint8], kind: str, **options: Any) -> bytes:
+    from PIL import Image
+
+    rows = pixels[::-1, :, 0] if pixels.shape[2] == 1 else pixels[::-1]
+    file = io.BytesIO()
+    try:
+        Image.fromarray(rows).save(file, kind, **options)
+    except (OSError, ValueError) as error:
+        raise ShadeloomError(f"cannot encode a {kind} file: {error}") from error
+    return file.getvalue()

@@ -17,7 +17,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from project import CONSTRAINTS, ROOT, copy_files, package_files, read_toml
 
-MAX_BYTES = 10_000_000
+MAX_BYTES = 22_000_000  # two thirds of it are Pillow, once for each Python
 PYTHONS = ("3.11", "3.13")  # of Blender 4.2 to 5.0, and of later ones
 # By Blender's name for a platform: Python's name for it, and the tags of wheels that run there.
 PLATFORMS = {
@@ -27,14 +27,14 @@ PLATFORMS = {
     "macos-x64": ("darwin", ("macosx_11_0_x86_64",)),
 }
 BUNDLED = (
-    *("wgpu", "cffi", "pycparser", "isal", "xatlas", "cachetools"),
+    *("wgpu", "cffi", "pycparser", "isal", "pillow", "xatlas", "cachetools"),
     *("pygltflib", "dataclasses-json", "marshmallow", "packaging", "Deprecated", "wrapt"),
     *("typing-inspect", "typing-extensions", "mypy-extensions"),
 )
 BUNDLED_ON_MACOS = ("rubicon-objc",)
 # A bundled numpy would replace Blender's own, and rendercanvas is only for windows on screen.
-# Pillow reads a previewed .glb's textures, and filelock guards a batch: the add-on does neither.
-LEFT_OUT = ("numpy", "rendercanvas", "pillow", "filelock")
+# filelock guards a batch, which the add-on does not run.
+LEFT_OUT = ("numpy", "rendercanvas", "filelock")
 
 
 def run(*command: object) -> None:

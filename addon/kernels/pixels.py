@@ -8,7 +8,7 @@ import numpy as np
 
 from ...edsl.errors import ShadeloomError
 from ...edsl.program import Layout
-from ...files.image_formats import encode_image
+from ...files.image_formats import encode_exr
 from ...files.png import encode_png
 from ...files.srgb import to_linear, to_srgb
 from ..node_trees import node_images
@@ -51,7 +51,7 @@ def encode(rows: Array, shape: tuple[int, ...], *, is_color: bool, bits: int) ->
     if rows.shape[1] == 2 or (rows.shape[1] == 4 and (abs(rows[:, 3] - 1) < 1e-6).all()):
         rows = resized(rows, 3)
     if bits == 32:
-        return encode_image(rows.reshape(*shape, -1), ".exr", "zip")
+        return encode_exr(rows.reshape(*shape, -1))
     rows = rows.clip(0, 1)
     if is_color:
         rows[:, :3] = to_srgb(rows[:, :3])

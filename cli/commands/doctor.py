@@ -14,7 +14,7 @@ REQUIRED = ("shadeloom", "numpy", "wgpu", "pygltflib", "pillow", "isal")
 EXTRAS = {
     "bpy": ("blender", ".blend input"),
     "cuda-bindings": ("cuda", "--backend cuda"),
-    "OpenImageIO": ("formats", "EXR, JPEG and WebP output, which bpy also gives"),
+    "OpenImageIO": ("formats", "EXR output, which bpy also gives"),
     "distributed": ("cluster", "batch --scheduler"),
 }
 

@@ -1,5 +1,6 @@
 import importlib.util
 import json
+import sys
 
 import numpy as np
 import pytest
@@ -70,12 +71,21 @@ def test_exr_is_linear_and_holds_height_in_scene_units(tmp_path, oiio):
 
 
 @pytest.mark.parametrize(("image", "tolerance"), [("jpeg", 4), ("webp", 0)])
-def test_data_survives_jpeg_and_webp(tmp_path, oiio, image, tolerance):
+def test_data_survives_jpeg_and_webp(tmp_path, monkeypatch, image, tolerance):
+    monkeypatch.setitem(sys.modules, "OpenImageIO", None)
     files, _ = written(tmp_path, image=image, quality=100)
     assert Image.open(files["base_color"]).format == image.upper()
     assert np.abs(read(files["orm"]) - MAPS.images["orm"][..., :3].astype(int)).max() <= tolerance
     alpha = np.atleast_3d(read(files["alpha"]))[..., 0].astype(int)
     assert np.abs(alpha - MAPS.images["base_color"][..., 3]).max() <= tolerance
+
+
+def test_webp_keeps_noisy_data_exactly_at_the_lowest_quality(tmp_path):
+    maps = make_maps()
+    noise = np.random.default_rng(1).integers(0, 256, (2, 8, 8, 3), np.uint8)
+    maps.images["orm"][..., :3], maps.images["normal"][..., :3] = noise
+    files, _ = written(tmp_path, maps, image="webp", quality=1)
+    assert (read(files["orm"]) == noise[0]).all() and (read(files["normal"]) == noise[1]).all()
 
 
 def test_names_never_collide(tmp_path):
