@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from ...loading.resolve import load
     from ...runtime.foreign import text_of
-    from ...runtime.graphs.plan import Plan
+    from ...runtime.graphs.plan import GraphPlan
     from ..console import say
 
     with redirect_stdout(sys.stderr):  # what the script prints is no part of the source
@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> None:
         program = thing.program(arguments.target, **fixed)
     if uniforms := [name for name in values if name not in fixed]:
         say(f"warning: the source is the same for any {', '.join(uniforms)}, which a run sets")
-    source = program.source if isinstance(program, Plan) else text_of(program)
+    source = program.source if isinstance(program, GraphPlan) else text_of(program)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     print(source.rstrip("\n"))
