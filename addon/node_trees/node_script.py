@@ -39,6 +39,15 @@ def convert(material: Any, obj: Any = None) -> tuple[Script, tuple[NodeWarning, 
     return to_script(description, vars(language)), description.warnings
 
 
+def trees_of(material: Any) -> list[Any]:
+    """Its tree of nodes, and those of the groups in it at any depth."""
+    trees = [material.node_tree] if material.node_tree else []
+    for tree in trees:
+        groups = {node.node_tree for node in tree.nodes if node.type == "GROUP"}
+        trees += groups - {None, *trees}
+    return trees
+
+
 def _wears(obj: Any, material: Any) -> bool:
     return any(slot.material == material for slot in obj.material_slots)
 

@@ -2,23 +2,53 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
+from typing import Any
 
 import bpy
 
 from ...edsl.errors import ShadeloomError
 
 _MARKS = (b"BLENDER", b"\x1f\x8b", b"\x28\xb5\x2f\xfd")  # plain, gzip and Zstandard
+# Errors of Blender's loader about data that no bake and no export reads.
+_HARMLESS = re.compile(r"\b(sequence strips?|sequencer|sounds?|keymaps?)\b", re.IGNORECASE)
 
 
-def open_blend(path: Path | str) -> None:
-    """Make this the open file, without running any script in it."""
+def open_blend(path: Path | str, trust_scripts: bool = False) -> list[str]:
+    """Make this the open file. Gives warnings about what Blender could not read of it.
+
+    Its auto-run texts and its drivers' Python run only with `trust_scripts`.
+    """
     if not Path(path).is_file():
         raise ShadeloomError(f"there is no file at {path}")
+    loaded: list[bool] = []
+
+    def note_loaded(*_: object) -> None:
+        loaded.append(True)
+
+    handlers: Any = bpy.app.handlers
+    handlers.load_post.append(handlers.persistent(note_loaded))
     try:
-        bpy.ops.wm.open_mainfile(filepath=str(Path(path).resolve()), use_scripts=False)
-    except RuntimeError as error:
-        raise ShadeloomError(f"cannot open {path}: {_cause(Path(path), str(error))}") from error
+        bpy.ops.wm.open_mainfile(filepath=_absolute(Path(path)), use_scripts=trust_scripts)
+    except RuntimeError as error:  # for any error in the report, even if the file has opened
+        if not loaded:
+            raise ShadeloomError(f"cannot open {path}: {_cause(Path(path), str(error))}") from error
+        errors = (line.removeprefix("Error: ").strip() for line in str(error).splitlines())
+        serious = (each for each in dict.fromkeys(errors) if each and not _HARMLESS.search(each))
+        return [f"Blender could not read all of {Path(path).name}: {each}" for each in serious]
+    finally:
+        handlers.load_post.remove(note_loaded)
+    return []
+
+
+def _absolute(path: Path) -> str:
+    """Links stay as they are, since Blender starts `//` from the path that a file is opened by."""
+    result = Path()
+    for part in path.absolute().parts:
+        # Blender would cancel `..` against a link's name, and open another file than the system.
+        result = result.resolve().parent if part == ".." else result / part
+    return str(result)
 
 
 def _cause(path: Path, said: str) -> str:

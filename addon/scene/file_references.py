@@ -11,6 +11,7 @@ from typing import Any
 import bpy
 
 from .. import current
+from . import drivers, timeline
 from .procedural import color_attributes, is_procedural, uses_nodes
 
 
@@ -20,6 +21,28 @@ def referenced_files() -> tuple[list[str], list[str]]:
     images = (image for image in bpy.data.images if not image.packed_files)
     patterns = [_pattern(image) for image in images if image.source in ("TILED", "SEQUENCE")]
     return sorted(set(paths)), patterns
+
+
+def unlisted_input(runs_scripts: bool) -> str | None:
+    """Why the scene may depend on more than `referenced_files`, or None."""
+    data = current.context().blend_data
+    modifiers = (modifier for obj in data.objects for modifier in obj.modifiers)
+    if timeline.has_simulation() or any(getattr(each, "is_cached", False) for each in modifiers):
+        return "a simulation may read its cache"
+    if any(each.is_sequence for each in (*data.volumes, *data.cache_files)):
+        return "it has a sequence of volumes or of caches"
+    trees = filter(None, [*data.node_groups, *(each.node_tree for each in data.materials)])
+    for node in (node for tree in trees for node in tree.nodes):
+        if node.bl_idname.startswith(("ShaderNodeScript", "GeometryNodeImport")):
+            return f'the node "{node.name}" may read any file'
+    if runs_scripts and drivers.python_drivers():
+        return "its drivers run Python"
+    return None
+
+
+def python_texts() -> dict[str, str]:
+    """The content of each text block, by name. Any of them may be a script."""
+    return {text.name_full: text.as_string() for text in bpy.data.texts}
 
 
 def export_warnings(objects: Sequence[Any], *, with_materials: bool) -> list[str]:
@@ -34,7 +57,8 @@ def export_warnings(objects: Sequence[Any], *, with_materials: bool) -> list[str
     lost = [block for block in dict.fromkeys(blocks) if block is not None and block.is_missing]
     images = (warning for material in materials for warning in _missing_images(material))
     looks = _other_looks(objects) if with_materials else ()
-    return [*version_warnings(), *map(missing_link, lost), *images, *looks]
+    failed = drivers.failure_warnings()
+    return [*version_warnings(), *map(missing_link, lost), *images, *looks, *failed]
 
 
 def _has_strands_or_points(obj: Any) -> bool:

@@ -11,21 +11,27 @@ import bpy
 from .. import properties
 from ..baking import switch
 from ..journal import Journal
+from ..scene import drivers
 from ..scene.blend_file import open_blend
 from . import assigned, trust
 
 
 @contextmanager
-def open_with_sources(path: Path | str, trust_scripts: bool) -> Iterator[None]:
-    """Open a file so that presets, scripts and their keyframes count, and not old bakes of them."""
+def open_with_sources(path: Path | str, trust_scripts: bool) -> Iterator[list[str]]:
+    """Open a file so that presets, scripts and their keyframes count, and not old bakes of them.
+
+    Gives warnings about what did not load, and about drivers that do not run.
+    """
     with ExitStack() as undo:
         if properties.register():
             undo.callback(properties.unregister)  # or bpy 4.5 would hang at exit
         undo.enter_context(trust.answering(trust_scripts))
-        open_blend(path)
+        warnings = open_blend(path, trust_scripts)
+        cause = "their Python fails" if trust_scripts else "they need Python and --trust-scripts"
+        warnings += drivers.held_warnings(drivers.hold_saved_values(trust_scripts), cause)
         with Journal() as journal:
             for obj in bpy.data.objects:
                 if any(map(assigned.source_of, assigned.originals(obj))):
                     switch.show(obj, False, journal)
             journal.pop_all()
-        yield
+        yield warnings

@@ -28,12 +28,18 @@ def run(arguments: argparse.Namespace) -> None:
     check_writable(output)
     with nullcontext() if arguments.verbose else silenced():
         from ...addon.node_trees import node_script
+        from ...addon.scene import drivers
         from ...addon.scene.blend_file import open_blend
         from ...addon.scene.file_references import version_warnings
 
-        open_blend(source)
-        script, warnings = node_script.convert(node_script.find_material(arguments.material))
+        losses = open_blend(source)
+        material = node_script.find_material(arguments.material)
+        held = drivers.hold_saved_values(trusted=False)
+        trees = node_script.trees_of(material)
+        own = [driver for driver in held if driver.curve.id_data in trees]
+        losses += drivers.held_warnings(own, "they need Python")
+        script, warnings = node_script.convert(material)
         files = node_script.save(script, output)
-    for warning in (*version_warnings(), *warnings):
+    for warning in (*version_warnings(), *losses, *warnings):
         say(f"warning: {warning}")
     print(f"wrote {' and '.join(map(str, files))}")
