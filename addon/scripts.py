@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 
 from ..edsl.errors import ShadeloomError
-from . import presets
+from . import generated_texts, presets
 from .scripting import trust
 
 TEMPLATES = {
@@ -20,7 +20,7 @@ TEMPLATES = {
 SUFFIXES = {"wgsl": ".wgsl", "osl": ".osl", "cuda": ".cu"}
 
 _TEMPLATE_FOLDER = Path(__file__).parent.parent / "presets" / "templates"
-_GENERATED = "shadeloom_generated"  # a custom property of a text that may be written over
+_GENERATED = "shadeloom_generated"  # a custom property of a text: the name that it was made for
 
 
 def new_text(template: str, preset: str) -> Any:
@@ -41,7 +41,7 @@ def new_text(template: str, preset: str) -> Any:
 
 
 def emit(script: Any, target: str) -> Any:
-    """A text block with the source for a target: the one from last time, if there is one."""
+    """A text block with the source for a target: the one from last time, unless it was edited."""
     from ..loading.failures import script_errors
 
     if not hasattr(script, "program"):
@@ -50,8 +50,8 @@ def emit(script: Any, target: str) -> Any:
         code = script.program(target).source
     name = script.name + SUFFIXES[target]
     ours = (t for t in bpy.data.texts if t.get(_GENERATED) == name and t.library is None)
-    text: Any = next(ours, None) or bpy.data.texts.new(name)
+    replaceable = (t for t in ours if generated_texts.is_unedited(t) or t.as_string() == code)
+    text: Any = next(replaceable, None) or bpy.data.texts.new(name)
     text[_GENERATED] = name
-    text.from_string(code)
-    text.cursor_set(0)
+    generated_texts.write(text, code)
     return text

@@ -14,7 +14,7 @@ from ...edsl.program import Program
 from ...edsl.targets.osl_shader import notes
 from ...loading.failures import script_errors
 from ...runtime.convert import check_names
-from .. import current
+from .. import current, generated_texts
 from ..baking import principled, switch
 from ..journal import Journal, is_editable
 from ..scene import evaluate
@@ -93,7 +93,9 @@ def _keep_or_replace(old: Any, made: Any) -> None:
     bpy.data.materials.remove(old)
     made.name = name
     for text in texts:
-        if not text.users:
+        if not generated_texts.is_unedited(text):
+            text.use_fake_user = True  # or saving the file would drop the edits
+        elif not text.users:
             text_name = text.name
             bpy.data.texts.remove(text)
             _texts(made)[0].name = text_name

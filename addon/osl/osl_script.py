@@ -17,7 +17,7 @@ import bpy
 from ...edsl.errors import ShadeloomError
 from ...edsl.program import Program
 from ...runtime.errors import CompileError
-from .. import bundled
+from .. import bundled, generated_texts
 from ..journal import Journal
 
 _ERROR = re.compile(r"\.osl:(\d+):(?:\d+:)? *(?:fatal )?error: *(.*)", re.IGNORECASE)
@@ -38,7 +38,7 @@ def add_script_node(tree: Any, program: Program, journal: Journal) -> Any:
     """The node, with its sockets. OSL must be on in the current scene."""
     text = bpy.data.texts.new(f"{program.entry}.osl")
     journal.callback(bpy.data.texts.remove, text)
-    text.from_string(program.source)
+    generated_texts.write(text, program.source)
     text.use_fake_user = False
     node = tree.nodes.new("ShaderNodeScript")
     node.script = text

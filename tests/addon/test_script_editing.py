@@ -51,6 +51,31 @@ def test_generated_code_replaces_only_itself():
     assert len(bpy.data.texts) == 5 and own.as_string() == "mine"
 
 
+def test_generated_code_that_was_edited_stays():
+    script = new_text()
+    bpy.ops.shadeloom.emit(source="text:tint.py")
+    edited = bpy.data.texts["tint.wgsl"]
+    edited.write("// mine\n")
+    content = edited.as_string()
+    for name in ("first", "second"):
+        script.from_string(SCRIPT.replace("    return", f"    sh.{name} = s.uv * 2\n    return"))
+        bpy.ops.shadeloom.emit(source="text:tint.py")
+    assert edited.as_string() == content and len(bpy.data.texts) == 3
+    assert "second" in bpy.data.texts["tint.wgsl.001"].as_string()
+
+
+def test_an_edited_osl_text_outlives_its_material(tmp_path):
+    add("plane")
+    for _ in range(2):
+        bpy.ops.shadeloom.use_in_cycles(material="tiles")
+    (text,) = bpy.data.texts
+    text.write("// mine\n")
+    bpy.ops.shadeloom.use_in_cycles(material="tiles")
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
+    assert sorted("// mine" in each.as_string() for each in bpy.data.texts) == [False, True]
+
+
 def test_kernels_run_with_the_sidebars_controls_and_pickers():
     plane, kernel = add("plane"), bpy.context.scene.shadeloom.kernel
     bpy.ops.shadeloom.new_script(template="mesh_kernel")
