@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -22,10 +23,12 @@ class SHADELOOM_PT_value_sets(PresetPanel, bpy.types.Panel):
             self.layout.operator_context = "EXEC_DEFAULT"
             self.layout.operator("shadeloom.reset_values", text="Defaults")
             folders = bpy.utils.preset_paths(parameter_sets.subfolder(source))
+            sets = [each for at in folders for each in parameter_sets.sets_in(Path(at), source)]
+            names = {each.path: each.name for each in sets}
             self.path_menu(
                 folders or [os.path.dirname(__file__)],  # no folder at all is drawn as a fault
                 "shadeloom.load_values",
-                filter_ext=lambda suffix: suffix == parameter_sets.SUFFIX,
-                display_name=lambda path: bpy.path.display_name(path, title_case=False),
+                filter_path=lambda file: any(path.name == file for path in names),
+                display_name=lambda path: names.get(Path(path), Path(path).stem),
                 add_operator="shadeloom.save_values",
             )
