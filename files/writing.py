@@ -74,7 +74,7 @@ def write_files(files: Mapping[Path, Content] | Iterable[tuple[Path, Content]]) 
     for old in replaced:
         _remove(old)
     for folder in {target.parent for _, target, _ in staged}:
-        _remove_orphans(folder)
+        remove_orphans(folder)
     return [path for path, _, _ in staged]
 
 
@@ -82,6 +82,15 @@ def check_writable(path: Path | str) -> None:
     """Raise now what writing this file would raise after a long bake. Leaves nothing behind."""
     with _writing(Path(path)), ExitStack() as undo:
         _stage(Path(path), b"", undo)
+
+
+def remove_orphans(folder: Path, killed: int | None = None) -> None:
+    """Remove the drafts of this machine's processes that have ended, as `killed` is known to."""
+    drafts = re.compile(rf"{re.escape(_own_prefix())}(\d{{1,9}})-\w+\.tmp")
+    with suppress(OSError):
+        for found in filter(None, map(drafts.fullmatch, os.listdir(folder))):
+            if int(found[1]) == killed or _has_ended(int(found[1])):
+                _remove(folder / found[0])
 
 
 def safe_name(name: str) -> str:
@@ -163,19 +172,16 @@ def _own_prefix() -> str:
     return f".shadeloom-{zlib.crc32(os.fsencode(place)):08x}-"
 
 
-def _remove_orphans(folder: Path) -> None:
-    """Remove the drafts of processes that were killed."""
+def _has_ended(process: int) -> bool:
     if os.name != "posix":  # where signal 0 does more than ask
-        return
-    drafts = re.compile(rf"{re.escape(_own_prefix())}(\d{{1,9}})-\w+\.tmp")
-    with suppress(OSError):
-        for found in filter(None, map(drafts.fullmatch, os.listdir(folder))):
-            try:
-                os.kill(int(found[1]), 0)
-            except ProcessLookupError:
-                _remove(folder / found[0])
-            except PermissionError:
-                pass  # another user's, and alive
+        return False
+    try:
+        os.kill(process, 0)
+    except ProcessLookupError:
+        return True
+    except PermissionError:
+        pass  # another user's, and alive
+    return False
 
 
 def _remove(path: Path) -> None:

@@ -15,6 +15,7 @@ import tempfile
 import threading
 import time
 import traceback
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -23,7 +24,7 @@ from ...loading.script import forget_scripts
 from ..bake_request import read_request
 from ..baking import carry_out
 from ..main import explain
-from . import records
+from . import hidden_inputs, records
 from .bake_options import bake_parser
 from .folder import Job
 from .pictures import draw
@@ -80,15 +81,29 @@ def _bake(job: Job, reads: Reads, result: dict[str, Any], *, verbose: bool) -> N
     finally:
         report = json.loads(path.read_bytes()) if path.exists() else {}
         result |= {key: report[key] for key in _FROM_REPORT if key in report}
-    job.picture.unlink(missing_ok=True)
+    with suppress(FileNotFoundError, NotADirectoryError):
+        job.picture.unlink()
     result["files"] = [Path(os.path.relpath(f, job.folder)).as_posix() for f in report["files"]]
     result["seconds"], patterns = report["seconds"], list[str]()
+    hidden = hidden_inputs.in_files(read)
     if request.is_blend:
         from ...addon.scene.file_references import referenced_files
 
         paths, patterns = referenced_files()
         read.update([job.source, *paths])
-    records.save(job, read, patterns, started, result)
+        hidden = hidden or _hidden_in_blend(request.trust_scripts)
+    if hidden:
+        result["notes"].append(f"It is baked every time, since its inputs are not known: {hidden}")
+    records.save(job, read, patterns, started, result, hidden)
+
+
+def _hidden_in_blend(trusted: bool) -> str | None:
+    from ...addon.scene.file_references import python_texts, unlisted_input
+
+    for name, source in python_texts().items() if trusted else ():
+        if cause := hidden_inputs.in_source(source):
+            return f"the text {name} {cause}"
+    return unlisted_input(trusted)
 
 
 if __name__ == "__main__":

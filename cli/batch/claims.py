@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 import unicodedata
+from dataclasses import replace
 from pathlib import Path
 
 from ..options import UsageError
 from .folder import PICTURES, REPORT, SHEET, STATE, Job
+from .ownership import is_foreign, reported_outputs
 
 _OWN = "the batch itself"
 
@@ -26,14 +28,20 @@ class Claims:
         self._stems: dict[str, str] = {}  # of .gltf files
         self._starts: dict[str, str] = {}  # of those stems, up to each underscore
         self._numbers: dict[str, int] = {}
+        self._reported = reported_outputs(folder)
 
-    def free_name(self, stem: str, ending: str) -> str:
-        """The stem with that ending, and with a number if it is taken."""
+    def free_name(self, job: Job, stem: str, ending: str) -> str:
+        """The stem with that ending, and with a number if a job or a person's file has it."""
         name = stem + ending
-        while _key(self._folder / name) in self._owners:
+        while self._is_taken(replace(job, name=name)):
             self._numbers[stem] = self._numbers.get(stem, 1) + 1
             name = f"{stem}_{self._numbers[stem]}{ending}"
         return name
+
+    def _is_taken(self, job: Job) -> bool:
+        is_file = not job.name.endswith("/")
+        is_claimed = _key(self._folder / job.name) in self._owners
+        return is_claimed or (is_file and is_foreign(job, self._reported))
 
     def take(self, job: Job, where: str) -> None:
         """Raises UsageError if the job could write where another does."""

@@ -5,14 +5,15 @@ from __future__ import annotations
 import hashlib
 import os
 import secrets
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from ...edsl.errors import ShadeloomError
-from ...files.writing import check_writable
+from ...files.writing import check_writable, remove_orphans
 
 REPORT, SHEET, PICTURES, STATE = "report.json", "index.html", "thumbnails", ".shadeloom"
 
@@ -53,11 +54,15 @@ def occupied(folder: Path) -> Iterator[Path]:
 
     Workers on other machines watch that file. The next batch removes it if this one is killed.
     """
-    check_writable(folder / REPORT)
+    check_writable(folder / STATE / "lock")
     (folder / STATE).mkdir(parents=True, exist_ok=True)
-    with open(folder / STATE / "lock", "ab") as lock:
-        if not _try_to_lock(lock.fileno()):
-            raise ShadeloomError(f"another batch is writing to {folder}: wait, or choose another")
+    try:  # The system releases the lock when its process ends, however it ends.
+        lock = FileLock(folder / STATE / "lock").acquire(blocking=False)
+    except Timeout:
+        raise ShadeloomError(
+            f"another batch is writing to {folder}: wait, or choose another"
+        ) from None
+    with lock:
         for stale in (folder / STATE).glob("*.running"):
             stale.unlink()
         permit = folder / STATE / f"{secrets.token_hex(8)}.running"
@@ -68,28 +73,10 @@ def occupied(folder: Path) -> Iterator[Path]:
             permit.unlink(missing_ok=True)
 
 
-def remove_drafts(folder: Path, jobs: list[Job]) -> None:
-    """Delete the half-written files that a killed job left beside its output."""
-    parents = {folder / os.path.dirname(job.name) for job in jobs}
-    for parent in parents | {folder, folder / STATE, folder / PICTURES}:
-        with suppress(OSError):
-            for draft in parent.glob(".shadeloom-*.tmp"):
-                draft.unlink()
-
-
-def _try_to_lock(descriptor: int) -> bool:
-    """The system releases such a lock when its process ends, however it ends."""
-    try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
-        return False
-    except OSError:  # Some network file systems have no locks.
-        pass
-    return True
+def remove_drafts(jobs: Iterable[Job], killed: int | None = None) -> None:
+    """Delete the half-written files that dead processes left where these jobs write."""
+    places = {
+        job.folder / name for job in jobs for name in (os.path.dirname(job.name), STATE, PICTURES)
+    }
+    for place in places:
+        remove_orphans(place, killed)

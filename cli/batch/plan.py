@@ -115,8 +115,8 @@ def _with_free_name(job: Job, stem: str, claims: Claims) -> Job:
     try:
         _check(replace(job, name=f"{stem}.glb"))
     except UsageError:
-        return replace(job, name=claims.free_name(stem, "/"))
-    return replace(job, name=claims.free_name(stem, ".glb"))
+        return replace(job, name=claims.free_name(job, stem, "/"))
+    return replace(job, name=claims.free_name(job, stem, ".glb"))
 
 
 def _check(job: Job) -> None:

@@ -12,14 +12,14 @@ from typing import Any
 
 from ...loading.presets import BUILT_IN
 
-_WRITES = os.O_WRONLY | os.O_RDWR
+_STARTS_EMPTY = os.O_TRUNC | os.O_EXCL
 
 
 class Reads:
     """Only for a process of its own, since Python cannot remove an audit hook."""
 
     def __init__(self, scratch: str) -> None:
-        self._opened: dict[str, bool] | None = None  # by path, whether it was written
+        self._opened: dict[str, bool] | None = None  # by path, whether its earlier content counts
         package = Path(__file__).parents[2]
         own = [part.parent for part in package.glob("*/__init__.py")]
         # Installed software counts by its version, and not by its files.
@@ -48,7 +48,7 @@ class Reads:
         modules = (
             getattr(each, "__dict__", {}).get("__file__") for each in [*sys.modules.values()]
         )
-        paths = [path for path, written in opened.items() if not written]
+        paths = [path for path, is_input in opened.items() if is_input]
         found.update(str(path) for path in [*paths, *modules] if self._matters(path))
 
     def _matters(self, path: object) -> bool:
@@ -61,4 +61,7 @@ class Reads:
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and self._opened is not None and not isinstance(arguments[0], int):
             path = os.path.abspath(os.fsdecode(arguments[0]))
-            self._opened[path] = self._opened.get(path, False) or bool(arguments[2] & _WRITES)
+            if arguments[2] & _STARTS_EMPTY:
+                self._opened.setdefault(path, False)
+            elif not arguments[2] & os.O_WRONLY:
+                self._opened.setdefault(path, True)

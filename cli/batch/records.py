@@ -15,6 +15,7 @@ from ...files.writing import write_file
 from ...loading.presets import preset_files
 from ...loading.resolve import split_spec
 from ..report import installed_version
+from . import hidden_inputs
 from .folder import Job
 
 VERSION = 1  # a record of any other version counts as none
@@ -25,9 +26,17 @@ version_of = lru_cache(installed_version)
 
 
 def save(
-    job: Job, read: Iterable[str], patterns: Iterable[str], since_ns: int, result: dict[str, Any]
+    job: Job,
+    read: Iterable[str],
+    patterns: Iterable[str],
+    since_ns: int,
+    result: dict[str, Any],
+    hidden_input: str | None,
 ) -> None:
-    """Note a bake that began at `since_ns`. `patterns` match the files of tiles and sequences."""
+    """Note a bake that began at `since_ns`. `patterns` match the files of tiles and sequences.
+
+    `hidden_input` says why it may have read more than these, and keeps it from being skipped.
+    """
     found = {pattern: sorted(glob.glob(pattern)) for pattern in patterns}
     paths = sorted({*read, *(path for paths in found.values() for path in paths)})
     record = {
@@ -36,6 +45,7 @@ def save(
         "patterns": found,
         "read": {path: _CHANGED if _touched(path, since_ns) else digest(path) for path in paths},
         "written": {str(job.folder / n): digest(str(job.folder / n)) for n in result["files"]},
+        "hidden_input": hidden_input,
         "result": result,
     }
     write_file(job.record, json.dumps(record).encode())
@@ -50,10 +60,18 @@ def earlier_result(job: Job) -> dict[str, Any] | None:
             and all(sorted(glob.glob(key)) == paths for key, paths in record["patterns"].items())
             and all(digest(path) == known for path, known in record["read"].items())
             and all(known and digest(path) == known for path, known in record["written"].items())
+            and _inputs_are_known(job, record)
         )
         return dict(record["result"]) if holds else None
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return None
+
+
+def _inputs_are_known(job: Job, record: dict[str, Any]) -> bool:
+    if "hidden_input" in record:
+        return record["hidden_input"] is None
+    # The records of Shadeloom 0.1.0 do not say.
+    return "--trust-scripts" not in job.flags and hidden_inputs.in_files(record["read"]) is None
 
 
 def digest(path: str) -> str | None:

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from . import records
-from .folder import Job
+from .folder import Job, remove_drafts
 from .pictures import can_draw
 
 Result = dict[str, Any]
@@ -147,6 +147,7 @@ def _ask(verb: str, job: Job, batch: Batch, *, fresh: bool = False) -> Result:
         result = child.ask(verb, job)
     except _Lost as error:
         child.close()
+        remove_drafts([job], killed=child.process.pid)
         if isinstance(error, _Crashed) and child.jobs_done:  # An earlier job may be to blame.
             return _ask(verb, job, batch, fresh=True)
         return {"error": str(error)}

@@ -18,7 +18,7 @@ from ..console import ProgressLine, say
 from ..options import UsageError
 from . import bake_options, records
 from .cluster import connected, run_on_cluster
-from .folder import SHEET, Job, occupied, remove_drafts
+from .folder import REPORT, SHEET, Job, occupied, remove_drafts
 from .job_file import Entry, read_job_file
 from .local import run_locally
 from .plan import plan
@@ -44,7 +44,7 @@ def run_batch(arguments: argparse.Namespace) -> None:
         return
     summary = Summary(source.name, folder, jobs)
     _carry_out(jobs, folder, summary, arguments)
-    print(f"{summary}: see {folder / SHEET}")
+    print(f"{summary}: see {summary.sheet}")
     if failed := summary.counts["failed"]:
         raise ShadeloomError(f"{failed} of {len(jobs)} jobs failed")
 
@@ -87,6 +87,9 @@ def _carry_out(
             pictures=not arguments.no_pictures,
             verbose=arguments.verbose,
         )
+        for path, usual in ((summary.report, REPORT), (summary.sheet, SHEET)):
+            if path.name != usual:
+                say(f"note: {usual} is not a batch's own output, so {path.name} is written")
         summary.write("running")  # After a kill, the last report must not speak for this run.
         if client:
             results = run_on_cluster(jobs, batch, client)
@@ -96,7 +99,7 @@ def _carry_out(
             with closing(results):
                 _follow(results, summary, len(jobs))
         finally:
-            remove_drafts(folder, jobs)
+            remove_drafts(jobs)
             outcome = "failed" if summary.counts["failed"] else "ok"
             summary.write("interrupted" if summary.counts["pending"] else outcome)
 

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
 from urllib.parse import quote
 
-from .folder import REPORT
-
+_HEAD = (
+    b'<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
+    b'<meta name="viewport" content="width=device-width">\n'
+    b'<meta http-equiv="Content-Security-Policy" content="script-src \'none\'">\n'
+)
 _STYLE = """
 :root { color-scheme: light dark; --card: #8881; --bad: #d23c3c; --warn: #b97a00 }
 body { font: 14px/1.4 system-ui, sans-serif; margin: 24px }
@@ -27,17 +31,31 @@ figcaption p { margin: 3px 0; white-space: pre-wrap }
 """
 
 
-def contact_sheet(title: str, counts: str, jobs: Sequence[Mapping[str, Any]]) -> str:
-    """A page for the jobs of a report, with those that failed first."""
+def contact_sheet(title: str, counts: str, report: str, jobs: Sequence[Mapping[str, Any]]) -> bytes:
+    """A page for the jobs of the report of that name, with those that failed first."""
     cards = "\n".join(map(_card, sorted(jobs, key=lambda job: job["status"] != "failed")))
-    return (
-        '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
-        '<meta name="viewport" content="width=device-width">\n'
-        '<meta http-equiv="Content-Security-Policy" content="script-src \'none\'">\n'
+    body = (
         f"<title>{escape(title)}</title>\n<style>{_STYLE}</style>\n<h1>{escape(title)}</h1>\n"
-        f'<p>{escape(counts)}. <a href="{REPORT}">Report</a></p>\n'
+        f'<p>{escape(counts)}. <a href="{report}">Report</a></p>\n'
         f"<main>\n{cards}\n</main>\n</html>\n"
-    )
+    ).encode(errors="replace")
+    return _HEAD + _seal(body) + b"\n" + body
+
+
+def is_unedited_sheet(page: bytes) -> bool:
+    """Whether a batch wrote this page, and nobody has changed it since."""
+    page = page.replace(b"\r\n", b"\n")  # as a checkout on Windows may have it
+    if not page.startswith(_HEAD):
+        return False
+    first, _, body = page.removeprefix(_HEAD).partition(b"\n")
+    if first.startswith(b"<title>"):  # Shadeloom 0.1.0 wrote no seal.
+        return b'. <a href="report.json">Report</a></p>\n<main>\n<figure class="' in body
+    return first == _seal(body)
+
+
+def _seal(body: bytes) -> bytes:
+    digest = hashlib.sha256(body.replace(b"\r\n", b"\n")).hexdigest()
+    return f'<meta name="generator" content="Shadeloom" data-sha256="{digest}">'.encode()
 
 
 def _link(name: str) -> str:

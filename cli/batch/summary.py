@@ -11,7 +11,8 @@ from typing import Any
 
 from ...files.writing import write_files
 from ..report import installed_version
-from .folder import REPORT, SHEET, Job
+from .folder import Job
+from .ownership import report_path, sheet_path
 from .pictures import picture_of
 from .runner import Result
 from .sheet import contact_sheet
@@ -27,7 +28,8 @@ class Summary:
     """The state of every job."""
 
     def __init__(self, title: str, folder: Path, jobs: Sequence[Job]) -> None:
-        self._title, self._folder, self._jobs = title, folder, jobs
+        self._title, self._jobs = title, jobs
+        self.report, self.sheet = report_path(folder), sheet_path(folder)
         self._results: dict[str, Result] = {}
         self._started = time.perf_counter()
         self.counts = Counter(dict.fromkeys(STATUSES, 0) | {"pending": len(jobs)})
@@ -55,10 +57,10 @@ class Summary:
                 for job in self._jobs
             ],
         }
-        page = contact_sheet(self._title, str(self), report["jobs"])
+        page = contact_sheet(self._title, str(self), self.report.name, report["jobs"])
         write_files(
             {
-                self._folder / SHEET: page.encode(errors="replace"),
-                self._folder / REPORT: json.dumps(report, indent=1).encode() + b"\n",
+                self.sheet: page,
+                self.report: json.dumps(report, indent=1).encode() + b"\n",
             }
         )

@@ -54,7 +54,7 @@ def test_a_lost_workers_jobs_go_to_another(tmp_path, monkeypatch):
         assert not psutil.Process(survivor.pid).children()
     assert len({path.read_bytes() for path in (tmp_path / "baked").glob("*.glb")}) == 4
     write_jobs(tmp_path, *good)
-    assert batch(tmp_path) == ["unchanged"] * 4
+    assert batch(tmp_path) == ["baked", *["unchanged"] * 3]  # The gate looks for a file.
 
 
 def test_a_scheduler_that_is_not_there_is_named(tmp_path, monkeypatch):

@@ -59,7 +59,7 @@ def test_version_1_keeps_its_meaning(tmp_path, planned, saved):
 
 def test_a_folder_is_searched_but_not_for_outputs(tmp_path, planned):
     touch(tmp_path, "a.blend", "A.GLB", "a.blend1", "sub/a.blend", "._a.blend", ".git/b.blend")
-    touch(tmp_path, "baked/a.glb", "older/a.glb", "older/.shadeloom/lock")
+    touch(tmp_path, "baked/b.glb", "older/a.glb", "older/.shadeloom/lock")
     assert list(planned(tmp_path)) == ["a.glb", "sub/a.glb"]
     found = planned(tmp_path, "--material", "rusty_paint", "--packing", "unity")
     assert list(found) == ["A_GLB/", "a_blend/", "sub/a/"]

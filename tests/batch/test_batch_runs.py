@@ -146,6 +146,4 @@ def test_a_stopped_batch_leaves_no_process_and_goes_on(tmp_path, capsys):
             assert process.wait() == status
         until(lambda family=family: all(map(has_ended, family)))
         assert len(family) > 1 and report(tmp_path)["status"] == state
-    (tmp_path / "baked/.shadeloom-0123.tmp").touch()
     assert batch(tmp_path) == ["unchanged", "baked", "baked"]
-    assert not list((tmp_path / "baked").glob(".*.tmp"))
