@@ -1,6 +1,5 @@
 """Opening a .blend for the command: Blender's report, symbolic links, and drivers."""
 
-import math
 from pathlib import Path
 
 import pytest
@@ -30,7 +29,9 @@ def checkered_plane():
 
 
 def drive(owner, path, expression, *index):
-    owner.driver_add(path, *index).driver.expression = expression
+    curve = owner.driver_add(path, *index)
+    curve.keyframe_points.clear()  # Blender 5's two default keys round the value.
+    curve.driver.expression = expression
 
 
 def test_an_error_about_strips_stops_no_command(shadeloom, scene):
@@ -149,7 +150,7 @@ def test_convert_takes_saved_values_and_names_only_its_own_drivers(driven, shade
     said = shadeloom("convert scene.blend --material M -o m.py").err
     assert "M: nodes" in said and "Plane" not in said
     socket = bpy.data.materials["M"].node_tree.nodes["Principled BSDF"].inputs[1]
-    assert math.isclose(socket.default_value, 0.5)
+    assert socket.default_value == 0.5
 
 
 def test_an_export_names_the_drivers_that_blender_has_blocked(driven):

@@ -27,7 +27,9 @@ images = {node.image for node in nodes if node.type == "TEX_IMAGE"}
 facts["texel"] = np.round(np.reshape(color.pixels, (16, 16, 4))[8, 8] * 255).tolist()
 
 folder = Path(result).with_name("maps")
-facts["outcomes"] += bpy.ops.shadeloom.export_maps(directory=str(folder), format="webp", size=16)
+facts["outcomes"] += bpy.ops.shadeloom.export_maps(
+    directory=str(folder), material=script, format="webp", size=16
+)
 facts["webp"] = next(folder.glob("*_orm.webp")).read_bytes()[8:16].decode()
 facts["imported"] = [importlib.import_module(name).__name__ for name in ("xatlas", "cachetools")]
 
