@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from ..bake.job import Settings
-from ..bake.outputs import SUFFIXES, OutputFormat
+from ..bake.outputs import OutputFormat
 from ..bake.shapes import SHAPES
 from ..files.image_formats import image_library
 from ..loading.failures import suggest
@@ -187,7 +187,7 @@ def _form(arguments: argparse.Namespace) -> OutputFormat | None:
         return None
     require_folder(arguments.output, "a .glb, a .gltf")
     image = "jpeg" if arguments.format == "jpg" else arguments.format
-    if image in SUFFIXES and image != "png":
+    if image == "exr":
         if not find_spec("OpenImageIO") and find_spec("bpy"):
             from ..addon import bundled
 

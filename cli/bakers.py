@@ -44,8 +44,9 @@ def open_blend(
         custom_properties=command.custom_properties,
         **{name: getattr(command, name) for name in _SHARED_OPTIONS},
     )
-    with open_with_sources(command.source, command.trust_scripts), scene_baker(request) as baker:
-        yield baker
+    with open_with_sources(command.source, command.trust_scripts) as warnings:
+        with scene_baker(request, warnings=warnings) as baker:
+            yield baker
 
 
 @contextmanager

@@ -75,7 +75,7 @@ def pose_warnings(scene: Scene) -> list[str]:
                 f"{instance.name}: Object Info gives each instance its own Random and Location,"
                 " but instances share one bake. Make them real objects to give each its own"
             )
-        if reads >= Dependence.SCALE and flat_axes(instance.placed) == 1:
+        if reads > Dependence.NOTHING and flat_axes(instance.placed) == 1:
             found.append(
                 f"{instance.name}: its scale is 0 on one axis, under which normal maps fail."
                 " Apply the scale"

@@ -17,7 +17,7 @@ from ...plan.scene import Instance, Scene, SceneMaterial
 from ..journal import Journal
 from ..names import BAKE_UV
 from ..properties import is_stored
-from ..scene import evaluate, timeline
+from ..scene import drivers, evaluate, timeline
 from ..scene import mesh_arrays as arrays
 from ..scene.evaluate import Piece
 from ..scene.file_references import export_warnings
@@ -57,6 +57,8 @@ def read_scene(objects: Iterable[Any], request: BakeRequest) -> Scene:
         show_originals([*objects, *highs], journal)
         if request.for_export:
             scene.warnings += export_warnings(objects, with_materials=request.material is None)
+        else:
+            scene.warnings += drivers.failure_warnings()
         own = dict.fromkeys(slot.material for obj in objects for slot in obj.material_slots)
         objects = [obj for obj in objects if _may_need_bake(obj, request, materials)]
         evaluate.use_render_settings([*objects, *highs], journal)

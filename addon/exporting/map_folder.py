@@ -24,7 +24,7 @@ def export_steps(request: BakeRequest, options: Any) -> tasks.Steps[BakeResult]:
     """Write what the properties of `shadeloom.export_maps` ask for. Gives the first frame."""
     folder, frames = _folder(options.directory), _frames(options)
     normals = None if options.normals == "auto" else options.normals
-    if options.format != "png":
+    if options.format == "exr":
         bundled.expose("OpenImageIO")
     form = OutputFormat(options.format, options.packing, normals, options.quality)
     bits = max(int(options.bits), form.least_bits)

@@ -5,7 +5,7 @@ It may run in a background step. Between its turns on the main thread the scene 
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -69,9 +69,17 @@ class SceneBaker:
     """Every export bakes through one. Each frame keeps the layout of the first."""
 
     def __init__(
-        self, request: BakeRequest, selected_only: bool, held: Journal | None = None
+        self,
+        request: BakeRequest,
+        selected_only: bool,
+        held: Journal | None = None,
+        warnings: Sequence[str] = (),
     ) -> None:
-        """With `held`, the scene stays at each frame until the next, as a simulation needs."""
+        """With `held`, the scene stays at each frame until the next, as a simulation needs.
+
+        `warnings` are those of opening the file.
+        """
+        self._warnings = warnings
         self._request, self._selected_only = replace(request, for_export=True), selected_only
         self._subject = _subject(selected_only)
         self._held, self._has_moved = held, False
@@ -118,6 +126,7 @@ class SceneBaker:
                     "There is nothing to export: no object is selected and rendered"
                 )
             scene = read_scene(objects, self._request)
+        scene.warnings[:0] = self._warnings
         if not scene.instances:
             if self._request.material is not None:
                 raise ShadeloomError("The scene has no faces to bake on")
@@ -151,7 +160,9 @@ def _scene_at(frame: int | None) -> Iterator[None]:
 
 
 @contextmanager
-def scene_baker(request: BakeRequest, selected_only: bool = False) -> Iterator[SceneBaker]:
+def scene_baker(
+    request: BakeRequest, selected_only: bool = False, warnings: Sequence[str] = ()
+) -> Iterator[SceneBaker]:
     """For a caller that keeps the main thread. Afterwards the mode and the frame are as before."""
     with object_mode(), Journal() as journal:
-        yield SceneBaker(request, selected_only, journal)
+        yield SceneBaker(request, selected_only, journal, warnings)

@@ -152,8 +152,10 @@ class Struct(Value):
             return literal(cls, tuple(members))
         return conversion.construct(cls, members)
 
-    def _field_place(self, index: int) -> places.Part:
-        return places.Part(self, lambda body, whole: body.target.field(whole, type(self), index))
+    def _field_place(self, index: int) -> places.Subvalue:
+        return places.Subvalue(
+            self, lambda body, whole: body.target.field(whole, type(self), index)
+        )
 
     def _member(self, index: int) -> Any:
         if self._literal is not None:

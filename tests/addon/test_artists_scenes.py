@@ -9,6 +9,7 @@ from support.blender_scenes import add, changes, coordinate_material, node, node
 from support.node_materials import wear
 from support.validator import assert_valid
 
+from shadeloom.addon.baking.compute import describe_plan
 from shadeloom.addon.baking.read import read_scene
 from shadeloom.addon.baking.request import BakeRequest
 from shadeloom.addon.scene.procedural import is_procedural
@@ -43,9 +44,14 @@ def painted(name):
     return node_material(name, lambda t: {"Base Color": node(t, "VertexColor", layer_name=name)[0]})
 
 
+def plan_of(*objects):
+    request = BakeRequest(for_export=True)
+    return describe_plan(read_scene(objects, request), request)[0]
+
+
 def warnings_of(*objects):
     bpy.context.view_layer.update()
-    return [str(each) for each in read_scene(objects, BakeRequest(for_export=True)).warnings]
+    return [str(each) for each in plan_of(*objects).warnings]
 
 
 def instance_of(*objects):
@@ -136,7 +142,7 @@ def test_a_plane_that_is_scaled_flat_keeps_its_place():
     plane = wear(coordinate_material(), add("plane", rotation=(0.3, 0, 0.7)))
     plane.scale = (3, 2, 0)
     bpy.context.view_layer.update()
-    (surface,) = read_scene([plane], BakeRequest()).surfaces
+    (surface,) = read_scene([plane], BakeRequest()).instances
     expected = np.array(plane.matrix_world)
     np.testing.assert_allclose(surface.matrix[:, [0, 1, 3]], expected[:, [0, 1, 3]], atol=1e-6)
     assert np.linalg.det(surface.matrix) > 0
@@ -166,10 +172,10 @@ def test_linked_duplicates_that_pin_different_shape_keys_get_their_own_bakes():
     second = first.copy()
     bpy.context.scene.collection.objects.link(second)
     bpy.context.view_layer.update()
-    assert len(read_scene([first, second], BakeRequest()).surfaces) == 1
+    assert len(plan_of(first, second).sets) == 1
     second.show_only_shape_key, second.active_shape_key_index = True, 1
     bpy.context.view_layer.update()
-    assert len(read_scene([first, second], BakeRequest()).surfaces) == 2
+    assert len(plan_of(first, second).sets) == 2
 
 
 def test_an_export_says_that_it_leaves_hair_out():

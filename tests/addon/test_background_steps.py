@@ -68,9 +68,9 @@ def test_interrupted_maps_leave_no_file(plane, tmp_path, how):
 def test_a_simulation_goes_on_from_frame_to_frame(addon, plane, tmp_path, monkeypatch):
     found, expected, frames, compute = [], [], range(1, 6), scene_bake.compute
 
-    def noting(plan, progress):
-        found.append(plan.surfaces[0].positions[0, 2])
-        return compute(plan, progress)
+    def noting(scene, *others):
+        found.append(scene.instances[0].mesh.positions[0, 2])
+        return compute(scene, *others)
 
     monkeypatch.setattr(scene_bake, "compute", noting)
     plane.modifiers.new("Cloth", "CLOTH")

@@ -249,7 +249,7 @@ def test_a_result_that_no_longer_fits_is_not_applied_at_all():
     plane, cube = add("plane"), add("cube")
     bake(values="color=1,0,0")
     array = cube.modifiers.new("Array", "ARRAY")
-    result = compute(read_scene([plane, cube], paint_request()))
+    result = compute(read_scene([plane, cube], paint_request()), paint_request())
     array.count = 3
     before = snapshot()
     with pytest.raises(ShadeloomError, match="edited during the bake"):

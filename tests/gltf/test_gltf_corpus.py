@@ -1,18 +1,12 @@
-from support.models import Glb, make_maps
+from support.models import Glb, make_maps, wearing
 from support.validator import assert_valid
-
-from shadeloom.gltf.layout import Needs, lay_out, open_model
-from shadeloom.gltf.model import BakedModel
 
 
 def test_corpus_models_come_out_valid_with_their_structure(corpus, tmp_path):
     outputs = []
     for source in sorted((corpus / "models").iterdir()):
-        layout = lay_out(open_model(source), Needs(128))
         maps = make_maps(varying=["base_color", "normal"])
-        outputs += BakedModel(layout, dict.fromkeys(layout.sets, maps), "m").save(
-            tmp_path / f"{source.stem}.glb"
-        )
+        outputs += wearing(source, maps, 128).save(tmp_path / f"{source.stem}.glb")
     assert len(outputs) == 4
     assert_valid(*outputs)
     before, after = (

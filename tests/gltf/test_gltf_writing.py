@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from support.models import QUAD, QUAD_UV, Builder, Glb, make_maps
+from support.models import QUAD, QUAD_UV, Builder, Glb, make_maps, wearing
 from support.validator import assert_valid
 
 from shadeloom.bake.maps import DEFAULTS
@@ -11,18 +11,13 @@ from shadeloom.files.writing import write_files
 from shadeloom.geometry.uv_check import uv_problems
 from shadeloom.gltf.document import Document
 from shadeloom.gltf.finish import add_tangents
-from shadeloom.gltf.layout import Needs, lay_out, open_model
-from shadeloom.gltf.materials import alpha_mode
-from shadeloom.gltf.model import BakedModel
 from shadeloom.gltf.save import to_files
 
 EXTRAS = {"empty": [], "nothing": None, "blank": "", "deep": {"a": {}}, "é": 0}
 
 
 def dressed(source, maps=None, atlas=False):
-    layout = lay_out(open_model(source), Needs(256, atlas=atlas))
-    maps = maps or make_maps(varying=["base_color", "normal"])
-    return BakedModel(layout, dict.fromkeys(layout.sets, maps), "paint")
+    return wearing(source, maps or make_maps(varying=["base_color", "normal"]), atlas=atlas)
 
 
 def as_glb(model):
@@ -227,7 +222,7 @@ def test_a_cut_out_is_masked_and_a_fade_is_blended(softness, mode):
     maps = make_maps(64, varying=["alpha"])
     radius = np.hypot(*np.mgrid[-32:32, -32:32])
     maps.images["base_color"][..., 3] = np.clip((20 - radius) / softness, 0, 1) * 255
-    assert alpha_mode(maps) == mode
+    assert maps.alpha_mode == mode
 
 
 def test_another_suffix_is_refused(tmp_path):

@@ -8,7 +8,14 @@ import struct
 import numpy as np
 from PIL import Image
 
+from shadeloom import PBR, Surface, material
 from shadeloom.bake.maps import DEFAULTS, MAPS, Maps
+from shadeloom.bake.result import BakedSet, BakeResult
+from shadeloom.gltf.bake import BakedModel
+from shadeloom.gltf.read import ModelReader, open_model
+from shadeloom.gltf.write import Dressed
+from shadeloom.plan.options import PlanOptions
+from shadeloom.plan.planner import make_plan
 
 TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 KINDS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
@@ -112,3 +119,17 @@ def make_maps(size=8, dtype=np.uint8, varying=(), scales=None, height=None, **co
     images = {name: random.integers(0, top, shape, dtype, endpoint=True) for name in MAPS}
     constants = {k: v for k, v in {**DEFAULTS, **constants}.items() if k not in varying}
     return Maps(images, constants, scales or {}, "none", height=height)
+
+
+@material
+def paint(s: Surface) -> PBR:
+    return PBR(roughness=s.uv.x)
+
+
+def wearing(source, maps, size=256, atlas=False):
+    """A model with these maps for each of its sets, without a GPU."""
+    reader = ModelReader(open_model(source), (), 0)
+    plan = make_plan(reader.scene(paint, {}), PlanOptions((size, size), atlas=atlas), None)
+    sets = {s: BakedSet(s, dict.fromkeys(s.tiles, maps), maps.alpha_mode) for s in plan.sets}
+    result = BakeResult(plan, plan.warnings, sets)
+    return BakedModel(result, Dressed(reader, result), "paint")

@@ -45,9 +45,10 @@ def bake(obj, size=16, material=None, **settings):
     """The Maps and the warnings of the object's own material, or of a script's."""
     bpy.context.view_layer.update()
     settings = Settings(size, size, **{"samples": 1, "margin": 1, **settings})
-    result = compute(read_scene([obj], BakeRequest(material, {}, settings)), None)
+    request = BakeRequest(material, {}, settings)
+    result = compute(read_scene([obj], request), request)
     assert not any("Cycles bakes" in str(each) for each in result.warnings), result.warnings
-    (maps,) = result.sets.values()
+    (maps,) = result.folder_sets.values()
     return maps, [str(each) for each in result.warnings]
 
 
