@@ -10,7 +10,7 @@ BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 RUN := $(VENV)/$(BIN)/python
 LINT := $(LINT_VENV)/$(BIN)/python
 
-.PHONY: demo test test-window lint format bench extension
+.PHONY: demo test test-window lint format bench survey extension
 .PHONY: set-up-engine set-up-blender set-up-tests set-up-lint set-up-window
 
 demo: set-up-engine
@@ -33,6 +33,10 @@ format: set-up-lint
 
 bench: set-up-tests
 	$(RUN) benchmarks/run.py $(ARGS)
+
+survey: export SHADELOOM_CORPUS ?= ../shared/corpus
+survey: set-up-tests
+	$(RUN) benchmarks/survey.py $(ARGS)
 
 extension: set-up-blender
 	$(RUN) tools/build_extension.py $(ARGS)

@@ -13,9 +13,9 @@ _MOST_LINES = 8
 def wrapped(layout: Any, context: Any, text: str, icon: str, inset: int = 0) -> None:
     """Text that is broken into lines to fit, which Blender's labels are not."""
     scale = context.preferences.system.ui_scale or 1
-    room = context.region.width - (_PANEL_PADDING + inset) * scale if context.region else 400
+    max_width = context.region.width - (_PANEL_PADDING + inset) * scale if context.region else 400
     blf.size(0, context.preferences.ui_styles[0].widget.points * scale)
-    lines = [line for part in text.splitlines() for line in _wrap(part, room)]
+    lines = [line for part in text.splitlines() for line in _wrap(part, max_width)]
     column = layout.column(align=True)
     column.scale_y = 0.8
     for number, line in enumerate(lines[:_MOST_LINES]):
@@ -23,15 +23,15 @@ def wrapped(layout: Any, context: Any, text: str, icon: str, inset: int = 0) -> 
         column.label(text=line + more, icon="BLANK1" if number else icon, translate=False)
 
 
-def _wrap(text: str, room: float) -> list[str]:
+def _wrap(text: str, max_width: float) -> list[str]:
     lines: list[str] = []
     for word in text.split():
-        if lines and blf.dimensions(0, f"{lines[-1]} {word}")[0] <= room:
+        if lines and blf.dimensions(0, f"{lines[-1]} {word}")[0] <= max_width:
             lines[-1] += f" {word}"
             continue
         lines.append("")
         for letter in word:  # a path may be longer than a line
-            if blf.dimensions(0, lines[-1] + letter)[0] > room:
+            if blf.dimensions(0, lines[-1] + letter)[0] > max_width:
                 lines.append("")
             lines[-1] += letter
     return lines

@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from .holes import Boxes
-from .outlines import Outlines
+from .outlines import CROWD, Outlines
 from .skyline import Columns, Skyline, cut_columns
 from .topology import Array
 
-MOST_OUTLINES = 2000  # The largest islands are placed by their outline, and the rest as boxes.
+_MOST_OUTLINES = 2000  # The largest islands are placed by their outline, and the rest as boxes.
 _TINY = 3  # columns, or margins: an island no longer than this gains nothing from its outline
 _BEYOND_HOLES = 0.02  # A box with this share of the map will hardly find a hole.
+_SOLID = 0.9  # the share of its box that an island fills, to count as a rectangle
 _STAGES = (0.5, 0.75, 0.9)  # shares of the map's height, at which the holes so far are filled
 
 
@@ -68,11 +69,7 @@ def arrange(
     aspect = np.sqrt(sheet.width / sheet.height)
     columns, rows = (int(np.clip(side * ratio, 8, 2048)) for ratio in (aspect, 1 / aspect))
     cell = complex(sheet.width / columns, sheet.height / rows)
-    longer = np.maximum(sizes.real, sizes.imag)
-    order = np.argsort(-sizes.real * sizes.imag * longer**style.length_first, kind="stable")[
-        :MOST_OUTLINES
-    ]
-    order = order[longer[order] > _TINY * max(cell.real, sheet.margin)]
+    order = _by_outline(outlines, sizes, max(cell.real, sheet.margin), style)
     poses = _poses(outlines, order, stretch, sizes, sheet.margin, cell.real)
     boxes, skyline = (
         Boxes(sizes, outlines.may_turn),
@@ -113,6 +110,17 @@ def arrange(
         boxes.fill(free & ~_covered(poses, order, dropped, boxes, cell, free.shape), cell, tick)
     left_over = (sizes.real * sizes.imag + 1e-9)[boxes.waiting].sum() / sheet.width / sheet.height
     return Arrangement(stretch, sizes, boxes.turns, boxes.places, float(left_over))
+
+
+def _by_outline(outlines: Outlines, sizes: Array, grain: float, style: Style) -> Array:
+    """The islands that gain from being placed by their outline, in the order for it."""
+    longer, areas = np.maximum(sizes.real, sizes.imag), sizes.real * sizes.imag
+    order = np.argsort(-areas * longer**style.length_first, kind="stable")[:_MOST_OUTLINES]
+    is_solid = outlines.areas > _SOLID * outlines.sizes.real * outlines.sizes.imag
+    wanted = longer[order] > _TINY * grain
+    # Shelves take a crowd of small rectangles as tightly, and far sooner.
+    wanted[CROWD:] &= ~is_solid[order[CROWD:]]
+    return np.asarray(order[wanted])
 
 
 def _poses(

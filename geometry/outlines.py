@@ -27,7 +27,10 @@ _LONGEST = 0.8  # of the map's side
 _LARGE = 0.004  # A box with this share of the map is cut...
 _HOLLOW = 0.4  # ...if its island fills less of it than this.
 _HUGE, _LOOSE = 0.12, 0.7  # the same for boxes around which little else could be arranged
-_BULKY = 0.02  # of all islands' area: cutting smaller boxes does not help an atlas
+_NET_CUTS = 3
+_ROOM_TO_CUT = 500  # texels for each net, below which more gaps would cost more than they gain
+CROWD = 500  # islands
+_BULKY = 0.01  # of all islands' area: cutting smaller boxes does not help an atlas
 FEW = 4  # So many islands are left whole, unless they are hollow or thin.
 
 
@@ -48,9 +51,9 @@ class Outlines:
 
 
 def find_outlines(
-    groups: Sequence[Islands], scales: Sequence[float], aspect: float, tick: Callable[[], None]
+    groups: Sequence[Islands], scales: Sequence[float], width: int, height: int, tick: Callable[[], None]
 ) -> Outlines:
-    """The islands of all groups, for a map that is `aspect` times as wide as it is high."""
+    """The islands of all groups, for a map of this size."""
     counts = [len(group.labels) for group in groups]
 
     def joined(arrays: list[Array], sizes: list[int]) -> Array:
@@ -68,9 +71,14 @@ def find_outlines(
     outlines = _upright(flat, labels, faces, twins, may_turn)
     for _ in range(_CUTTING_ROUNDS):
         tick()
-        if (finer := _cut(outlines, _awkward(outlines, aspect))) is None:
+        if (finer := _cut(outlines, _awkward(outlines, width / height))) is None:
             break
         outlines = finer
+    is_crowded = CROWD < len(outlines.areas) < width * height / _ROOM_TO_CUT
+    if is_crowded and outlines.areas[_nets(outlines)].sum() > outlines.areas.sum() / 2:
+        for _ in range(_NET_CUTS):
+            tick()
+            outlines = _cut(outlines, _nets(outlines)) or outlines
     return outlines
 
 
@@ -159,6 +167,14 @@ def _awkward(outlines: Outlines, aspect: float) -> Array:
         awkward |= (reach > _LONGEST) & (outlines.areas < 0.4 * room) | (reach > 1)
         awkward |= (box > _HUGE * room) & (outlines.areas < _LOOSE * box)
     return np.asarray(awkward)
+
+
+def _nets(outlines: Outlines) -> Array:
+    """Hollow islands that are made of rectangles, like a cube's cross. A crowd interlocks badly."""
+    edges = outlines.end - outlines.start
+    slant = np.bincount(outlines.owners, np.minimum(np.abs(edges.real), np.abs(edges.imag)))
+    width, height = outlines.sizes.real, outlines.sizes.imag
+    return np.asarray((slant < 0.05 * (width + height)) & (outlines.areas < _LOOSE * width * height))
 
 
 def _cut(outlines: Outlines, islands: Array) -> Outlines | None:

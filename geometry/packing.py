@@ -9,20 +9,20 @@ from typing import NamedTuple
 import numpy as np
 
 from ..cache import cached, digest
-from .arrangement import MOST_OUTLINES, Arrangement, Sheet, Style, arrange, measure, stretched
+from .arrangement import Arrangement, Sheet, Style, arrange, measure, stretched
 from .mesh import Floats
-from .outlines import FEW, Outlines, cut_largest, find_outlines, turned
+from .outlines import CROWD, FEW, Outlines, cut_largest, find_outlines, turned
 from .unwrap import Islands
 
 GAP, WIDE_GAP = 3.0, 4.0  # texels between islands
 _CHEAP = 0.02  # the share of a map that the wide gap may cost
 _ROUNDING = 0.01  # texels that are added to a margin, for what 32-bit UVs lose
 _MOST_ATTEMPTS = 24
-_STYLES = (Style(1.0, 0.5), Style(0.25, 0.0), Style(3.0, 0.0), Style(0.5, 3.0))
+_STYLES = (Style(0.6, 0.5), Style(2.0, 0.0), Style(0.2, 0.0), Style(0.6, 3.0))
 _STYLED_ISLANDS = 600  # islands times styles, so that large atlases try fewer
-_WELL_USED = 0.68  # Below this share of the map, the largest islands are cut for another try...
+_WELL_USED = 0.66  # Below this share of the map, the largest islands are cut for another try...
 _WORTH_SEAMS = 1.01  # ...which counts if it raises the density by this much.
-_RECUTS = 3
+_RECUTS = 4
 
 
 class Packed(NamedTuple):
@@ -62,7 +62,7 @@ def _pack(
     height: int,
     tick: Callable[[], None],
 ) -> Packed:
-    outlines = find_outlines(groups, scales, width / height, tick)
+    outlines = find_outlines(groups, scales, width, height, tick)
     gap, least = _spacing(outlines, width, height)
     sheet = Sheet(width, height, gap / 2 + _ROUNDING * least, least)
     found = _search(outlines, sheet, tick)
@@ -108,7 +108,7 @@ def _search(
 ) -> tuple[float, Arrangement] | None:
     """The highest density at which an arrangement was found."""
     count = len(outlines.sizes)
-    precision = 1.01 if count < MOST_OUTLINES / 4 else 1.015
+    precision = 1.01 if count < CROWD else 1.015
     styles = list(_STYLES[: max(_STYLED_ISLANDS // count, 1)])
     longest = np.maximum(outlines.sizes.real, outlines.sizes.imag).max()
     best, fits = None, 0.0

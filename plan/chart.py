@@ -29,10 +29,21 @@ def own_fit(submeshes: Sequence[Submesh], spare: bool = False) -> Fit:
 
     def check() -> Fit:
         uv, triangles = mesh.spare_uv if spare else mesh.uv, _joined(submeshes)
-        is_missing = uv is None or np.isnan(uv[triangles[:, 0]]).all()
-        return fit(None if is_missing else uv, triangles, mesh.positions)
+        if uv is None or np.isnan(uv[triangles[:, 0]]).all():
+            return fit(None, triangles, mesh.positions)
+        is_finite = np.isfinite(uv.take(triangles, axis=0)).all()  # Other slots' need not be.
+        return fit(
+            np.nan_to_num(uv, posinf=0, neginf=0) if is_finite else uv, triangles, mesh.positions
+        )
 
     return cached(("own fit", mesh.content, spare, *(each.slots for each in submeshes)), check)
+
+
+def has_tiles(submesh: Submesh) -> bool:
+    """Whether its own UVs are a UDIM layout."""
+    uv = submesh.mesh.uv
+    reaches_out = uv is not None and (uv.take(submesh.triangles, axis=0) > 1).any()
+    return bool(reaches_out and own_fit([submesh]).tiles is not None)
 
 
 def keep_uvs(texture: TextureSet, options: PlanOptions) -> None:

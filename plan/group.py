@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 
-from .chart import own_fit
+from .chart import has_tiles, own_fit
 from .options import PlanOptions
 from .plan import Route, Submesh, TextureSet
 from .route import Findings, look_of
@@ -28,7 +28,7 @@ def group(
     baked = taking(Route.MAPS)
     joined = baked if options.atlas or options.is_auto else []
     if not options.atlas:  # An artist's UDIM tiles say how many texels they want.
-        joined = [submesh for submesh in joined if own_fit([submesh]).tiles is None]
+        joined = [submesh for submesh in joined if not has_tiles(submesh)]
     in_atlas = set(joined)
     apart = _by((submesh for submesh in baked if submesh not in in_atlas), _object)
     constant = _by(taking(Route.FACTORS), lambda each: (look_of(each), each.material.double_sided))

@@ -54,7 +54,8 @@ def _lay_out(
     for each in sets:
         chart.keep_uvs(each, options)
     _warn_of_cramped(plan, sets)
-    loose = [member for each in sets if not each.charts for member in each.members]
+    moved = [each for each in sets if not each.charts]
+    loose = [member for each in moved for member in each.members]
     islands = chart.islands_for(loose, lambda: tell("Unwrapping"))
     members = [member for each in sets for member in each.members]
     texels = size.auto_texels(members, options.atlas) if options.is_auto and members else {}
@@ -81,7 +82,7 @@ def _lay_out(
                 f"{each.name}: its islands are too many for {each.size[0]}x{each.size[1]} texels,"
                 " and lie close enough to bleed into each other. Bake larger maps"
             )
-    _tell_of_new_uvs(plan, loose, is_later_frame=first is not None)
+    _tell_of_new_uvs(plan, moved, is_later_frame=first is not None)
 
 
 def _scales(submeshes: Iterable[Submesh], texels: Mapping[Submesh, float]) -> dict[Submesh, float]:
@@ -107,12 +108,17 @@ def _warn_of_cramped(plan: Plan, sets: Iterable[TextureSet]) -> None:
         )
 
 
-def _tell_of_new_uvs(plan: Plan, moved: Sequence[Submesh], is_later_frame: bool) -> None:
+def _tell_of_new_uvs(plan: Plan, moved: Sequence[TextureSet], is_later_frame: bool) -> None:
     by_cause: dict[str, list[str]] = {}
-    for submesh in moved:
-        problems = " and ".join(chart.own_fit([submesh]).problems)
-        cause = f"the UVs are {problems}" if problems else "the islands are packed anew"
-        by_cause.setdefault(cause, []).extend(user.name for user in submesh.users)
+    for each in moved:
+        for submesh in each.members:
+            problems = () if each.is_atlas else chart.own_fit([submesh]).problems
+            cause = (
+                f"the UVs are {' and '.join(problems)}"
+                if problems
+                else "the islands are packed anew"
+            )
+            by_cause.setdefault(cause, []).extend(user.name for user in submesh.users)
     for cause, names in by_cause.items():
         if is_later_frame:
             plan.warnings.append(

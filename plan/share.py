@@ -68,7 +68,7 @@ def pose_warnings(scene: Scene) -> list[str]:
         if instance.is_repeated and reads >= Dependence.ROTATION:
             found.append(
                 f"{instance.name}: the material depends on where an instance is, but instances"
-                " share one bake. Realize them to give each its own"
+                " share one bake. Make them real objects to give each its own"
             )
         elif instance.is_repeated and any(m.tells_instances_apart for m in instance.slots_of):
             found.append(

@@ -18,36 +18,6 @@ def properties(layout: Any, animated: bool = False) -> Any:
     return column
 
 
-<<<<<<< HEAD
-=======
-def message(layout: Any, context: Any, text: str, icon: str, inset: int = 0) -> None:
-    """Text that is broken into lines to fit, which Blender's labels are not."""
-    scale = context.preferences.system.ui_scale or 1
-    max_width = context.region.width - (_PANEL_PADDING + inset) * scale if context.region else 400
-    blf.size(0, context.preferences.ui_styles[0].widget.points * scale)
-    lines = [line for part in text.splitlines() for line in _wrap(part, max_width)]
-    column = layout.column(align=True)
-    column.scale_y = 0.8
-    for number, line in enumerate(lines[:_MOST_LINES]):
-        more = " …" if number + 1 == _MOST_LINES < len(lines) else ""
-        column.label(text=line + more, icon="BLANK1" if number else icon, translate=False)
-
-
-def _wrap(text: str, max_width: float) -> list[str]:
-    lines: list[str] = []
-    for word in text.split():
-        if lines and blf.dimensions(0, f"{lines[-1]} {word}")[0] <= max_width:
-            lines[-1] += f" {word}"
-            continue
-        lines.append("")
-        for letter in word:  # a path may be longer than a line
-            if blf.dimensions(0, lines[-1] + letter)[0] > max_width:
-                lines.append("")
-            lines[-1] += letter
-    return lines
-
-
->>>>>>> side
 def error(layout: Any, context: Any, text: str, location: Any) -> None:
     """With a button that goes to its line."""
     box = layout.box()

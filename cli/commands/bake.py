@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--size",
         metavar="N",
-        help="as 2048, 2k, 2048x1024 or auto (default: auto for glTF, else 1024)",
+        help="as 2048, 2k, 2048x1024 or auto (default: auto; for a folder, 1024)",
     )
     add("--density", type=float, metavar="N", help="texels for each scene unit, in place of a size")
     add(

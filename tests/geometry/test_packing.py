@@ -80,6 +80,14 @@ def test_long_strips_and_big_rings_are_cut(shape):
     assert used_share(laid_out([shape, box()], 1024, 1024)) > 0.55
 
 
+def test_a_crowd_of_crosses_is_well_packed():
+    grid = plane(3, 4, 3, 4)
+    solid = np.isin(grid.faces, [1, 4, 6, 7, 8, 10])
+    cross = replace(grid, triangles=grid.triangles[solid], faces=grid.faces[solid])
+    scales = np.random.default_rng(0).uniform(0.5, 2, 520)
+    assert used_share(pack(unwrap([cross] * 520), list(scales), 2048, 2048)) > 0.65
+
+
 def test_a_tiny_island_is_a_texel_wide_and_high():
     packed = laid_out([plane(100, 100), plane(1e-3, 1e-3), plane(20, 1e-3)], 128, 128)
     for uv in packed.uv:

@@ -51,7 +51,7 @@ def test_instances_part_where_the_material_reads_their_place(tmp_path):
     copies = {"attributes": {"TRANSLATION": b.accessor(QUAD)}}
     b.root["nodes"][0]["extensions"] = {"EXT_mesh_gpu_instancing": copies}
     (warning,) = Model(b.save(tmp_path / "a.gltf")).bake(clock, {}, SMALL).warnings
-    assert "GPU instances share one bake" in warning
+    assert "instances share one bake" in warning
 
 
 def test_udim_tiles_and_other_squares_keep_their_uvs(tmp_path):
@@ -137,7 +137,7 @@ def test_a_high_poly_mesh_gives_its_surface_and_is_left_out(tmp_path):
     b.show(b.quad(), name="wall", translation=[-5, -5, -0.05], scale=[10, 10, 10])
     source = b.save(tmp_path / "a.gltf")
     baked = Model(source, high_poly=["high"], reach=0.3).bake(clock, {}, SMALL)
-    assert baked.notes == ("node_1: takes the surface of high",) and not baked.warnings
+    assert baked.notes == ("node_1 takes the surface of high",) and not baked.warnings
     normal = baked.sets["low"].images["normal"][16, 16, :3] / 127.5 - 1
     assert normal == pytest.approx([np.sin(0.2), 0, np.cos(0.2)], abs=0.01)
     assert "normal" in baked.sets["wall"].constants

@@ -116,7 +116,7 @@ def test_sound_uvs_are_kept_and_primitives_share_maps_where_they_can(tmp_path):
     b.root["scenes"][0]["nodes"].append(b.add("nodes", mesh=0))
     model = dressed(b.save(tmp_path / "a.gltf"))
     assert list(model.sets) == ["thing", "thing_2", "thing_3"]
-    assert "instances" in model.notes[0] and "missing" in model.notes[1]
+    assert "missing" in model.notes[0] and "instances" in model.notes[1]
     glb = as_glb(model)
     (mesh,) = glb.root["meshes"]
     assert [primitive["material"] for primitive in mesh["primitives"]] == [0, 0, 1, 2]
