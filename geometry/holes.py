@@ -117,7 +117,6 @@ def _square_corners(free: Array, side: int) -> list[tuple[int, int]]:
     return [divmod(cell, corners.shape[1]) for cell in np.flatnonzero(corners).tolist()]
 
 
-def _run(cells: Array) -> int:
+def _run(cells: Array | np.bool_) -> int:
     """How many are free before the first that is not."""
-    first = int(cells.argmin())
-    return len(cells) if cells[first] else first
+    return cells.size if cells.all() else int(cells.argmin())

@@ -51,7 +51,11 @@ class Outlines:
 
 
 def find_outlines(
-    groups: Sequence[Islands], scales: Sequence[float], width: int, height: int, tick: Callable[[], None]
+    groups: Sequence[Islands],
+    scales: Sequence[float],
+    width: int,
+    height: int,
+    tick: Callable[[], None],
 ) -> Outlines:
     """The islands of all groups, for a map of this size."""
     counts = [len(group.labels) for group in groups]
@@ -174,7 +178,9 @@ def _nets(outlines: Outlines) -> Array:
     edges = outlines.end - outlines.start
     slant = np.bincount(outlines.owners, np.minimum(np.abs(edges.real), np.abs(edges.imag)))
     width, height = outlines.sizes.real, outlines.sizes.imag
-    return np.asarray((slant < 0.05 * (width + height)) & (outlines.areas < _LOOSE * width * height))
+    return np.asarray(
+        (slant < 0.05 * (width + height)) & (outlines.areas < _LOOSE * width * height)
+    )
 
 
 def _cut(outlines: Outlines, islands: Array) -> Outlines | None:

@@ -143,7 +143,7 @@ def _source(shape: Shape) -> _Source:
     if shape.faces is not None:
         faces = np.unique(shape.faces, return_inverse=True)[1]
     positions = shape.positions[used].astype(np.float64)
-    finite = np.isfinite(positions).all(axis=1)
+    finite = across(np.logical_and, np.isfinite(positions))
     if not finite.all():  # Faces with such a vertex collapse onto it.
         positions[~finite] = positions[finite.argmax()] if finite.any() else 0
         triangles[np.bincount(faces, ~finite[triangles].all(axis=1))[faces] > 0] = finite.argmin()

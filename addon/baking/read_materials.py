@@ -50,7 +50,7 @@ class MaterialReader:
     def instead_of(self, replaced: list[Any]) -> SceneMaterial:
         """The request's own material, for the slots that hold these."""
         request = self._request
-        shader: Material | None = request.material
+        shader: Any = request.material  # mypy takes a Material in a class for a method
         assert shader is not None
         both = not all(each and each.use_backface_culling for each in replaced)
         if both not in self._known:

@@ -58,7 +58,8 @@ def sets_in(folder: Path, source: Any) -> list[SavedSet]:
 
 def save(source: Any, name: str) -> Path:
     """Write the present values, in place of any set of just that name."""
-    from ...files.writing import distinct_names, safe_name, write_files
+    from ...files.writing import safe_name, write_files
+    from ...naming import distinct_names
 
     name, folder = _checked(name), _user_folder(source)
     values = controls.numbers(source, assigned.load(source))
