@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,11 +11,12 @@ import numpy as np
 
 from ..edsl.errors import ShadeloomError
 from ..files.image_formats import encode_exr, encode_jpeg, encode_webp, image_library
+from ..files.ownership import Origin
 from ..files.png import encode_png
 from ..files.srgb import to_linear
-from ..files.writing import safe_names, write_files
+from ..files.writing import drafting
 from ..geometry.topology import Array
-from ..naming import distinct_names
+from .folder import MapFolder, split_tile
 from .maps import MAPS, Maps, Slot
 
 VERSION = 1  # of the JSON file beside the maps
@@ -25,7 +24,6 @@ SUFFIXES = {"png": ".png", "exr": ".exr", "jpeg": ".jpg", "webp": ".webp"}
 PACKINGS = ("gltf", "unity", "unreal", "godot", "separate")
 NORMALS = ("opengl", "directx")
 
-_TILED = re.compile(r"(.*?)(\.1\d{3})?", re.DOTALL)
 _ALWAYS = ("base_color", "orm", "normal")
 _UNITY_MASK = (Slot("metallic", 0), Slot("occlusion", 1), Slot("smoothness", 3))
 
@@ -74,40 +72,31 @@ def write_folder(
     sets: Mapping[str, Maps], folder: Path | str, form: OutputFormat | None = None
 ) -> list[Path]:
     """Write SET_MAP images and a SET.json for each set: all or none."""
-    return write_files(folder_files(sets, Path(folder), form or OutputFormat()))
+    with drafting() as draft:
+        output = MapFolder(Path(folder), Origin("Python", part="\0".join(sets)), draft)
+        add_sets(output, sets, form or OutputFormat())
+        return output.write()
 
 
-def folder_files(
-    sets: Mapping[str, Maps], folder: Path, form: OutputFormat, frame: int | None = None
-) -> Iterator[tuple[Path, bytes]]:
-    """What `write_folder` writes. A set named NAME.1001 is a UDIM tile of NAME."""
-    parts = {name: match.groups("") for name in sets if (match := _TILED.fullmatch(name))}
-    bases = dict.fromkeys(base for base, _ in parts.values())
-    stem_of = dict(zip(bases, safe_names(bases), strict=True))
-    stems: dict[tuple[str, str], str] = {}
+def add_sets(
+    output: MapFolder, sets: Mapping[str, Maps], form: OutputFormat, frame: int | None = None
+) -> None:
+    """Encode the images of each set, and describe them."""
     for name, maps in sets.items():
-        base, tile = parts[name]
-        stem, ending = stem_of[base], tile + ("" if frame is None else f".{frame:04}")
-        entries = {}
         # A map that is constant in one tile or frame may vary in the next, so none is left out.
-        for label, suffix, data, entry in _images(maps, form, every=bool(ending)):
-            if (stem, label) not in stems:
-                # The set "a" has a map "clearcoat_normal", and the set "a_clearcoat" a "normal".
-                stems[stem, label] = distinct_names([*stems.values(), f"{stem}_{label}"])[-1]
-            file = stems[stem, label] + ending + suffix
-            entries[label] = {"file": file, **entry}
-            yield folder / file, data
-        description = {
+        every = frame is not None or bool(split_tile(name)[1])
+        images = list(_images(maps, form, every))
+        fields = {
             "version": VERSION,
             "name": name,
             "size": maps.images["base_color"].shape[1::-1],
             "packing": form.packing,
             "normals": form.normal_convention,
-            "maps": entries,
+            "maps": {label: entry for label, _, _, entry in images},
             "constants": {key: np.asarray(x).tolist() for key, x in maps.constants.items()},
             "scales": {key: float(scale) for key, scale in maps.scales.items()},
         }
-        yield folder / f"{stem}{ending}.json", json.dumps(description, indent=1).encode() + b"\n"
+        output.add_set(fields, {label: (suffix, data) for label, suffix, data, _ in images}, frame)
 
 
 def _images(

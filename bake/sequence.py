@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
 from ..edsl.errors import ShadeloomError
-from ..files.writing import safe_name, write_files
+from ..files.ownership import Origin
+from ..files.writing import drafting
+from .folder import MapFolder
 from .job import Progress, share_of
 from .maps import Maps
-from .outputs import OutputFormat, folder_files
+from .outputs import OutputFormat, add_sets
 from .result import BakeResult
 
 _BAKING_SHARE = 0.9  # of a frame's progress; the rest is for writing
@@ -46,16 +48,15 @@ class Bakeable(Protocol):
 
 def write_maps(
     source: Bakeable,
-    name: str,
+    origin: Origin,
     folder: Path,
     form: OutputFormat,
-    frames: Sequence[int] | None = None,
+    frames: range | None = None,
     progress: Progress | None = None,
 ) -> list[Path]:
     """Write all frames or none. Maps on new UVs come with NAME_baked.glb, which has them."""
-
-    def files() -> Iterator[tuple[Path, bytes]]:
-        scales = None
+    with drafting() as draft:
+        output, scales = MapFolder(folder, origin, draft, frames), None
         every: Sequence[int | None] = frames or [None]
         for number, frame in enumerate(every):
             prefix = "" if frame is None else f"Frame {frame}: "
@@ -65,9 +66,7 @@ def write_maps(
                 raise ShadeloomError("there are no maps to write: no material is procedural")
             step(_BAKING_SHARE, "Writing")
             if baked.new_uvs and not number:
-                model = folder / f"{safe_name(name)}_baked.glb"
-                yield model, _as_glb(baked)
-                source.note(f"The maps lie on new UVs, which are in {model}")
+                output.add_model(origin.name, _as_glb(baked))
             earlier, scales = scales, [_scales(maps) for maps in baked.sets.values()]
             if earlier not in (None, scales):
                 source.warn(
@@ -76,10 +75,13 @@ def write_maps(
                 )
             for warning in baked.warnings:
                 source.warn(warning)
-            yield from folder_files(baked.sets, folder, form, frame)
+            output.is_atlas = baked.result.plan.options.atlas
+            add_sets(output, baked.sets, form, frame)
             step(1.0, "Writing")  # the last chance to cancel, before the files are put in place
-
-    return write_files(files())
+        written = output.write()
+    for note in output.notes:
+        source.note(note)
+    return written
 
 
 def _scales(maps: Maps) -> dict[str, float]:

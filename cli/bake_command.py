@@ -6,7 +6,7 @@ import argparse
 import math
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.util import find_spec
@@ -54,7 +54,7 @@ class BakeCommand:
     vertex_colors: bool = False
     trust_scripts: bool = False
     trust_paths: bool = False
-    frames: Sequence[int] = ()  # empty for the frame that the input is at
+    frames: range = range(0)  # empty for the frame that the input is at
     is_sequence: bool = False  # whether the files get the frames' numbers
 
     @property
@@ -144,7 +144,7 @@ def _weight(text: str) -> tuple[str, float]:
     raise UsageError(f"--weight is NAME=N with N above 0, as Hero=4, not '{text}'")
 
 
-def _frames(arguments: argparse.Namespace) -> Sequence[int]:
+def _frames(arguments: argparse.Namespace) -> range:
     if arguments.frames is None:
         frames = (
             range(0) if arguments.frame is None else range(arguments.frame, arguments.frame + 1)

@@ -5,11 +5,14 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, Protocol
 
 from ..bake.job import Progress, Settings
 from ..bake.sequence import Baked
 from ..edsl.calls.material import Material
+from ..files.inputs import Inputs
+from ..files.ownership import Origin
 from ..plan.plan import Plan
 from .bake_command import BakeCommand
 
@@ -27,10 +30,11 @@ class Baker(Protocol):
 @contextmanager
 def open_blend(
     command: BakeCommand, material: Material | None, values: Mapping[str, Any], progress: Progress
-) -> Iterator[Baker]:
+) -> Iterator[tuple[Baker, Origin]]:
     progress(0.0, "Starting Blender")
     from ..addon.baking.request import BakeRequest
     from ..addon.exporting.scene_bake import scene_baker
+    from ..addon.scene.origin import scene_origin
     from ..addon.scripting.stored_sources import open_with_sources
 
     progress(0.0, "Reading the file")
@@ -46,16 +50,17 @@ def open_blend(
     )
     with open_with_sources(command.source, command.trust_scripts) as warnings:
         with scene_baker(request, warnings=warnings) as baker:
-            yield baker
+            yield baker, scene_origin()
 
 
 @contextmanager
 def open_gltf(
     command: BakeCommand, material: Material | None, values: Mapping[str, Any], progress: Progress
-) -> Iterator[Baker]:
+) -> Iterator[tuple[Baker, Origin]]:
     assert material is not None
     progress(0.0, "Reading the model")
-    yield _ModelBaker(command, material, values)
+    baker = _ModelBaker(command, material, values)
+    yield baker, Origin(command.source, Inputs(baker.inputs))
 
 
 class _ModelBaker:
@@ -64,6 +69,7 @@ class _ModelBaker:
 
         options = {name: getattr(command, name) for name in _SHARED_OPTIONS}
         self._model = Model(command.source, **options, trust_paths=command.trust_paths)
+        self.inputs: list[Path] = self._model.inputs
         self._command, self._shown = command, (material, values)
         self._first: BakedModel | None = None
 

@@ -11,10 +11,13 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from ..bake import descriptions
 from ..bake.job import Progress, share_of
 from ..bake.maps import Maps
 from ..bake.sequence import Baked, write_maps
 from ..edsl.errors import ShadeloomError
+from ..files.inputs import Inputs
+from ..files.ownership import Origin
 from ..files.writing import check_writable, safe_names
 from ..loading.resolve import load_material
 from ..plan import report as plan_report
@@ -22,8 +25,9 @@ from ..runtime.device import get_device, start_device
 from .bake_command import BakeCommand
 from .bakers import Baker, open_blend, open_gltf
 from .console import ProgressLine, say, silenced
-from .options import read_values, require_blend
+from .options import material_files, read_values, require_blend
 from .report import reporting
+from .script_reads import noting_reads
 
 BAKING_SHARE = 0.9  # of the progress; the rest is for writing
 
@@ -31,7 +35,11 @@ BAKING_SHARE = 0.9  # of the progress; the rest is for writing
 def carry_out(request: BakeCommand) -> None:
     """Bake, write the output and the report, and say what was done."""
     started = time.perf_counter()
-    with reporting(request.report) as report:
+    if request.report and descriptions.read(request.report):
+        raise _report_in_the_way(request.report)
+    # Before the report is begun, since a failure writes it too.
+    Inputs([Path(request.source), *material_files(request.material)]).protect(request.report)
+    with reporting(request.report) as report, noting_reads() as read:
         settings = dataclasses.asdict(request.settings)
         del settings["time"], settings["frame"]
         settings["auto_size"] = request.auto_size and not request.density
@@ -47,8 +55,8 @@ def carry_out(request: BakeCommand) -> None:
         try:
             with silenced() if hush else nullcontext(sys.stderr) as stream:
                 with ProgressLine(stream) as progress:
-                    with opened(request, material, values, progress) as baker:
-                        run = _Run(request, baker, report)
+                    with opened(request, material, values, progress) as (baker, origin):
+                        run = _Run(request, baker, origin, read, report)
                         report["files"] = (run.plan if request.dry_run else run.write)(progress)
         finally:
             _tell(report)
@@ -72,8 +80,18 @@ def _check_paths(request: BakeCommand) -> None:
 class _Run:
     """Bakes and writes, and keeps the report up to date for the case that either fails."""
 
-    def __init__(self, request: BakeCommand, baker: Baker, report: dict[str, Any]) -> None:
-        self._request, self._baker, self._report = request, baker, report
+    def __init__(
+        self,
+        request: BakeCommand,
+        baker: Baker,
+        origin: Origin,
+        read: set[Path],
+        report: dict[str, Any],
+    ) -> None:
+        self._request, self._baker, self._origin, self._report = request, baker, origin, report
+        self._read = read
+        read.update(material_files(request.material))
+        self._protect_inputs()
 
     def plan(self, progress: Progress) -> list[Path]:
         plan, self._report["plan"] = self._baker.plan(
@@ -86,18 +104,21 @@ class _Run:
     def write(self, progress: Progress) -> list[Path]:
         request = self._request
         if request.form is not None:
-            name, frames = Path(request.source).stem, request.frames if request.is_sequence else ()
-            return write_maps(self, name, request.output, request.form, frames, progress)
+            frames = request.frames if request.is_sequence else None
+            origin = dataclasses.replace(self._origin, written_later=request.report)
+            return write_maps(self, origin, request.output, request.form, frames, progress)
         baked = self.bake(None, share_of(progress, 0, BAKING_SHARE))
         progress(BAKING_SHARE, "Writing")
         files = baked.save(request.output)
-        self._add("warnings", *baked.warnings)  # Saving may add some.
+        self._add("notes", *baked.notes)  # Saving may add some of each.
+        self._add("warnings", *baked.warnings)
         return files
 
     def bake(self, frame: int | None, progress: Progress) -> Baked:
         baked = self._baker.bake(
             next(iter(self._request.frames), None) if frame is None else frame, progress
         )
+        self._protect_inputs()  # A script may open more files as it is traced.
         _spare_descriptions(self._request, baked)
         adapter = get_device(self._request.settings.backend).info
         self._report.update(adapter=str(adapter), software=adapter.software)
@@ -116,6 +137,10 @@ class _Run:
         if self._request.strict and warnings:
             raise ShadeloomError("nothing was written, because of --strict and the warnings above")
 
+    def _protect_inputs(self) -> None:
+        self._origin.inputs.add([*self._read])
+        self._origin.inputs.protect(self._request.report, self._request.output)
+
     def _add(self, field: str, *messages: object) -> None:
         self._report[field] = list(dict.fromkeys([*self._report[field], *map(str, messages)]))
 
@@ -126,7 +151,11 @@ def _spare_descriptions(request: BakeCommand, baked: Baked) -> None:
     if report is None or not request.form or report.resolve().parent != request.output.resolve():
         return
     if report.stem.casefold() in map(str.casefold, safe_names(baked.sets)):
-        raise ShadeloomError(f"{report} describes a set of maps: give --report another name")
+        raise _report_in_the_way(report)
+
+
+def _report_in_the_way(report: Path) -> ShadeloomError:
+    return ShadeloomError(f"{report} describes a set of maps: give --report another name")
 
 
 def _describe(maps: Maps) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import argparse
 import os
 import unicodedata
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -68,6 +68,20 @@ def read_values(thing: Any, assignments: Iterable[str]) -> dict[str, Any]:
     texts = [unicodedata.normalize("NFKC", name) + "".join(rest) for name, *rest in pairs]
     with usage_errors():
         return parse_assignments(thing.parameters, texts)
+
+
+def material_files(spec: str | None) -> list[Path]:
+    """The script that M names with the modules that it has imported, or its bundle's files."""
+    from ..loading.resolve import locate
+    from ..loading.script import imported_by
+    from ..runtime.bundles.container import MANIFEST, listed_files
+
+    with suppress(ShadeloomError):  # Loading it tells what is wrong.
+        path, _ = locate(spec or "")
+        if not path.is_dir():
+            return [path, *imported_by(path)]
+        return [path / name for name in (MANIFEST, *(listed_files(path) or ()))]
+    return []
 
 
 def read_path(text: str) -> Path:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..edsl.errors import ShadeloomError
+from ..files.inputs import ReplacesInput
 from ..loading.failures import script_errors
 
 VERSION = 1  # raised when a field goes or changes its meaning
@@ -44,6 +45,8 @@ def reporting(path: Path | None) -> Iterator[dict[str, Any]]:
         with script_errors():
             yield report
     except BaseException as error:
+        if isinstance(error, ReplacesInput) and error.path == path:
+            raise
         with suppress(ShadeloomError):  # the first failure is the one to tell
             write("failed", str(error) or type(error).__name__)
         raise

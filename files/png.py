@@ -102,6 +102,17 @@ def store_png(pixels: NDArray[Any]) -> bytes:
     return _encode(pixels, _STORED)
 
 
+def is_own_png(content: bytes) -> bool:
+    """Whether this encoder wrote it. Others put more than zlib's header in the first chunk."""
+    after_header = content[len(_SIGNATURE) + len(_chunk(b"IHDR", bytes(13))) :][:14]
+    return after_header == _chunk(b"IDAT", b"\x78\x01") and content[-26:-20] == b"IDAT\x03\x00"
+
+
+def text_chunk(key: str, text: str) -> bytes:
+    """It may stand before the last chunk of any PNG."""
+    return _chunk(b"tEXt", f"{key}\0{text}".encode("latin-1"))
+
+
 def _byte_planes(pixels: NDArray[Any]) -> list[_Bytes]:
     """A (height, width) view of each byte of a pixel, in the file's order."""
     order = range(pixels.itemsize)[:: -1 if np.little_endian else 1]

@@ -7,10 +7,11 @@ import functools
 import os
 import re
 import secrets
+import shutil
 import socket
 import unicodedata
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -54,11 +55,13 @@ def write_file(path: Path | str, data: bytes) -> None:
     write_files({Path(path): data})
 
 
-def write_files(files: Mapping[Path, Content] | Iterable[tuple[Path, Content]]) -> list[Path]:
+def write_files(
+    files: Mapping[Path, Content | Path] | Iterable[tuple[Path, Content | Path]],
+) -> list[Path]:
     """Write all of the files or none, and return their paths.
 
     Pairs may come from a generator, so that only one file need be in memory. Files appear in the
-    order given: put last the one that refers to the others.
+    order given: put last the one that refers to the others. A path as content is from `drafting`.
     """
     staged: list[tuple[Path, Path, Path]] = []
     replaced: list[Path] = []
@@ -77,6 +80,18 @@ def write_files(files: Mapping[Path, Content] | Iterable[tuple[Path, Content]]) 
     for folder in {target.parent for _, target, _ in staged}:
         remove_orphans(folder)
     return [path for path, _, _ in staged]
+
+
+@contextmanager
+def drafting() -> Iterator[Callable[[Path, bytes], Path]]:
+    """Gives a function that keeps a file on the disk, beside a path, until its name is known."""
+    with system_errors(), ExitStack() as undo:
+
+        def draft(path: Path, data: bytes) -> Path:
+            with _writing(path):
+                return _draft(Path(os.path.realpath(path.parent), path.name), data, undo)
+
+        yield draft
 
 
 def check_writable(path: Path | str) -> None:
@@ -106,7 +121,7 @@ def safe_names(names: Iterable[str]) -> list[str]:
     return distinct_names(safe_name(name) for name in names)
 
 
-def _stage(path: Path, data: Content, undo: ExitStack) -> tuple[Path, Path]:
+def _stage(path: Path, data: Content | Path, undo: ExitStack) -> tuple[Path, Path]:
     """Write the data beside where it belongs. Returns that place, and the draft."""
     target = Path(os.path.realpath(path))
     if target.exists():
@@ -115,14 +130,21 @@ def _stage(path: Path, data: Content, undo: ExitStack) -> tuple[Path, Path]:
             raise ShadeloomError(f"cannot write {path}: it is {kind}. Choose another name")
         if not os.access(target, os.W_OK):
             raise PermissionError(errno.EACCES, "read-only")
+    return target, _draft(target, data, undo)
+
+
+def _draft(target: Path, data: Content | Path, undo: ExitStack) -> Path:
     for folder in reversed([parent for parent in target.parents if not parent.exists()]):
         folder.mkdir(exist_ok=True)
         undo.callback(_remove, folder)
     draft = _temporary(target)
     undo.callback(_remove, draft)
-    with draft.open("xb") as file:
-        file.writelines([data] if isinstance(data, bytes) else data)
-    return target, draft
+    if isinstance(data, Path):
+        shutil.move(data, draft)
+    else:
+        with draft.open("xb") as file:
+            file.writelines([data] if isinstance(data, bytes) else data)
+    return draft
 
 
 def _set_aside(target: Path, undo: ExitStack) -> list[Path]:

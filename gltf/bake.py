@@ -12,12 +12,11 @@ from ..bake.executor import Executor
 from ..bake.job import Progress, Settings, share_of
 from ..bake.result import BakeResult
 from ..edsl.calls.material import Material
-from ..files.writing import write_files
 from ..plan.options import PlanOptions
 from ..plan.plan import Plan
 from .document import Document
 from .read import ModelReader, open_model
-from .save import to_files
+from .save import save, to_files
 from .scene import naming
 from .write import Dressed
 
@@ -34,7 +33,9 @@ class BakedModel:
 
     def save(self, path: Path | str) -> list[Path]:
         """Write a .glb, or a .gltf with its buffer and images, whole or not at all."""
-        return write_files(to_files(self._document, Path(path)))
+        written, notes = save(self._document, Path(path))
+        self.notes = (*self.notes, *notes)
+        return written
 
     def files(self, path: Path | str) -> dict[Path, bytes]:
         """What `save` would write."""
@@ -74,6 +75,7 @@ class Model:
         self._dressed: Dressed | None = None
         with naming(self._path):
             self._reader = ModelReader(open_model(source, trust_paths), high_poly, reach)
+        self.inputs = self._reader.document.inputs
 
     def bake(
         self,

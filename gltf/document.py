@@ -18,7 +18,7 @@ import pygltflib
 from ..edsl.errors import ShadeloomError
 from .limits import check_counts, check_depth
 from .schema import REFERENCES, Json, Malformed, check, is_understood, places, references
-from .uris import embedded, locate, read_file
+from .uris import embedded, locate, named_files, read_file
 
 GLB_HEADER = struct.Struct("<4sII")
 CHUNK_HEADER = struct.Struct("<I4s")
@@ -43,7 +43,7 @@ class Document:
         self.root = root
         self.folder = folder
         self._trust_paths = trust_paths
-        self.source: Path | None = None
+        self.inputs: list[Path] = []  # the files that it is made from
         self.companions: dict[Path, bytes] = {}  # the other files that were read
         self.views = self._read_views(blob)
         self.note_references()
@@ -56,7 +56,7 @@ class Document:
     def load(cls, path: Path, trust_paths: bool = False) -> Document:
         """Read a .glb or a .gltf, whatever its name."""
         document = cls.parse(read_file(path), path.parent, trust_paths)
-        document.source = path.resolve()
+        document.inputs = [path, *named_files(document.root, path.parent)]
         return document
 
     @classmethod

@@ -9,10 +9,13 @@ from urllib.parse import quote
 import pygltflib
 
 from ..edsl.errors import ShadeloomError
-from ..files.writing import Content, safe_name
+from ..files.inputs import Inputs
+from ..files.ownership import Names, digest, taking_turns
+from ..files.writing import Content, safe_name, write_files
 from ..naming import distinct_names
 from .document import CHUNK_HEADER, GLB_HEADER, Document
 from .schema import Json, Malformed
+from .side_files import names_beside, with_record
 
 _ALIGNMENT = 8  # glTF asks for 4, and EXT_structural_metadata for 8
 _EMPTIED = memoryview(b"\0")
@@ -28,29 +31,42 @@ _IMAGE_TYPES = (  # by a mark within the first bytes
 Data = bytes | memoryview
 
 
-def to_files(document: Document, path: Path) -> dict[Path, Content]:
+def save(document: Document, path: Path) -> tuple[list[Path], list[str]]:
+    """Write a model whole or not at all. Gives its files, and notes on those beside it."""
+    if path.suffix.lower() != ".gltf":
+        return write_files(to_files(document, path)), []
+    with taking_turns(path.parent):
+        names = names_beside(path, Inputs(document.inputs))
+        written = write_files(to_files(document, path, names))
+        return written, names.remove_leftovers(written)
+
+
+def to_files(document: Document, path: Path, names: Names | None = None) -> dict[Path, Content]:
     """The files to write for a path that ends in .glb or .gltf."""
     if path.suffix.lower() == ".glb":
         return {path: _glb_pieces(document)}
     if path.suffix.lower() != ".gltf":
         raise ShadeloomError(f"cannot write {path}: a model's name must end in .glb or .gltf")
     root, views, images = _detached(document)
-    names = distinct_names(safe_name(image.get("name") or "image") for image in images)
+    names = names or names_beside(path, Inputs(document.inputs))
+
+    def beside(stem: str, suffix: str) -> Path:
+        return path.with_name(names.claim(stem, [suffix]) + suffix)
+
+    labels = distinct_names(safe_name(image.get("name") or "image") for image in images)
     files: dict[Path, Content] = {}
-    for image, name in zip(images, names, strict=True):
+    for image, label in zip(images, labels, strict=True):
         data = _image_data(document, image)
-        file = path.with_name(f"{path.stem}_{name}{_image_type(image, data)[1]}")
+        file = beside(f"{path.stem}_{label}", _image_type(image, data)[1])
         files[file], image["uri"] = bytes(data), quote(file.name, errors="surrogateescape")
         if (view := image.pop("bufferView", None)) is not None:
             views[view] = _EMPTIED
     while views and views[-1] is _EMPTIED:  # Removing any but the last would renumber the others.
         views.pop()
     if blob := _join_views(root, views):
-        files[file := path.with_suffix(".bin")] = blob
+        files[file := beside(path.stem, ".bin")] = blob
         root["buffers"][0]["uri"] = quote(file.name, errors="surrogateescape")
-    taken = document.companions.keys() & map(Path.resolve, files)
-    if taken and path.resolve() != document.source:
-        raise ShadeloomError(f"cannot write {min(taken)}: the input needs it. Choose another name")
+    root["asset"] = with_record(root["asset"], {file.name: digest(x) for file, x in files.items()})
     return files | {path: json.dumps(root, indent=1, allow_nan=False).encode() + b"\n"}
 
 
@@ -83,7 +99,8 @@ def _glb_pieces(document: Document) -> list[Data]:
 def _detached(document: Document) -> tuple[Json, list[Data], list[Json]]:
     """Copies of the JSON, the views and the images, deep enough for what saving changes."""
     images = [dict(image) for image in document.all("images")]
-    return document.root | ({"images": images} if images else {}), [*document.views], images
+    root = document.root | {"asset": with_record(document.root["asset"], {})}
+    return root | ({"images": images} if images else {}), [*document.views], images
 
 
 def _image_data(document: Document, image: Json) -> Data:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import base64
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, unquote_to_bytes
 
 from ..edsl.errors import ShadeloomError
-from .schema import Malformed
+from .schema import Json, Malformed
 
 _LOCAL_FILE = re.compile(r"file:(?://(?:localhost)?(?=/))?(?:/(?=[a-z]:))?", re.IGNORECASE)
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)  # One letter is a drive.
@@ -52,6 +53,21 @@ def locate(uri: str, folder: Path | None, trust_paths: bool) -> Path:
         f"it refers to {shown}, outside its folder: copy that file beside it and mend the URI, "
         "or allow it with --trust-paths"
     )
+
+
+def uris_of(root: Json) -> list[str]:
+    """Those of its buffers and images, but for data URIs."""
+    items = [*root.get("buffers", ()), *root.get("images", ())]
+    return [x["uri"] for x in items if "uri" in x and x["uri"][:5].lower() != "data:"]
+
+
+def named_files(root: Json, folder: Path) -> list[Path]:
+    """The files that a model needs, also those that a bake of it never opens."""
+    paths = []
+    for uri in uris_of(root):
+        with suppress(ShadeloomError):
+            paths.append(locate(uri, folder, trust_paths=True))
+    return paths
 
 
 def read_file(path: Path) -> bytes:

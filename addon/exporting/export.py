@@ -12,18 +12,20 @@ import bpy
 
 from ...bake.result import BakeResult
 from ...edsl.errors import ShadeloomError
-from ...files.writing import check_writable, write_files
+from ...files.inputs import Inputs
+from ...files.writing import check_writable
 from ...gltf.document import Document
 from ...gltf.finish import add_tangents, merge_equal_meshes
 from ...gltf.materials import Textures, build_material, inheriting
 from ...gltf.prune import prune
-from ...gltf.save import to_files
-from .. import current
+from ...gltf.save import save
+from .. import current, tasks
 from ..baking.read import high_poly_objects
 from ..baking.request import BakeRequest
 from ..journal import Journal
 from ..properties import bakes_on_export
 from ..scene import evaluate
+from ..scene.file_references import files_read
 from ..scene.timeline import keep_pose
 from ..scene.visibility import hidden_members, rendered_objects, reveal
 from .staged import Staged
@@ -47,6 +49,7 @@ def check_path(path: Path) -> None:
     if path.suffix.lower() not in {".glb", ".gltf"}:
         raise ShadeloomError(f"The file's name must end in .glb or .gltf, not be {path.name!r}")
     check_writable(path)
+    Inputs(tasks.on_main(files_read)).protect(path)
 
 
 def write_gltf(
@@ -71,7 +74,10 @@ def write_gltf(
     add_tangents(document)
     merge_equal_meshes(document)
     prune(document)
-    return write_files(to_files(document, path))
+    document.inputs = files_read()
+    written, notes = save(document, path)
+    result.notes.extend(notes)
+    return written
 
 
 def _run_exporter(path: Path, options: dict[str, Any]) -> bytes:

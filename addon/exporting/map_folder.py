@@ -6,8 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import bpy
-
 from ...bake.outputs import OutputFormat
 from ...bake.result import BakeResult
 from ...bake.sequence import write_maps
@@ -16,6 +14,7 @@ from ...files.writing import check_writable
 from .. import bundled, tasks
 from ..baking.request import BakeRequest
 from ..scene import timeline
+from ..scene.origin import scene_origin
 from ..scripting import sources
 from .scene_bake import SceneBaker, scene_baker
 
@@ -30,13 +29,13 @@ def export_steps(request: BakeRequest, options: Any) -> tasks.Steps[BakeResult]:
     bits = max(int(options.bits), form.least_bits)
     settings = replace(request.settings, bits=bits, height_map=options.height_map)
     request = replace(request, settings=settings, for_folder=True)
-    name = Path(bpy.data.filepath or "untitled").stem
+    origin = scene_origin(options.selected_only)
     if frames and timeline.has_simulation():  # which goes astray if the frame is put back each time
         with scene_baker(request, options.selected_only) as baker:
-            write_maps(baker, name, folder, form, frames)
+            write_maps(baker, origin, folder, form, frames)
     else:
         baker = SceneBaker(request, options.selected_only)
-        yield lambda progress: write_maps(baker, name, folder, form, frames, progress)
+        yield lambda progress: write_maps(baker, origin, folder, form, frames, progress)
     assert baker.first is not None
     return baker.first
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import io
+import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,8 @@ import numpy as np
 
 from ... import language
 from ...edsl.errors import ShadeloomError
+from ...files.inputs import Inputs
+from ...files.ownership import Names, inspect
 from ...files.writing import write_files
 from ...loading.failures import suggest
 from ...nodes.errors import NodeWarning
@@ -19,6 +23,10 @@ from ...nodes.script import Script, to_script
 from .. import current
 from ..scene.file_references import missing_link
 from .node_graph import read_graph
+
+_LOADS = re.compile(
+    r"^(IMAGES = dict\(np\.load\(Path\(__file__\))\.with_\w+\(\"(.*)\.npz\"\)", re.MULTILINE
+)
 
 
 def find_material(name: str) -> Any:
@@ -56,10 +64,22 @@ def save(script: Script, path: Path) -> list[Path]:
     """Write the script, and beside it an .npz file of its images if it has any."""
     if path.suffix.lower() != ".py":
         raise ShadeloomError(f"a script's name ends in .py, unlike {path.name!r}")
-    files = {path: script.text.encode()}
+    inputs = Inputs(filter(None, [bpy.data.filepath]))
+    inputs.protect(path)
+    # Only the images of the script that is replaced may go with it.
+    loaded = _LOADS.finditer(inspect(path).decode(errors="replace"))
+    stems = (found[2] or path.stem for found in loaded)
+    own = [f"{stem}.npz" for stem in stems if re.fullmatch(rf"{re.escape(path.stem)}(_\d+)?", stem)]
+    names, files = Names(path.parent, own, inputs), {path: script.text.encode()}
     if script.pictures:
         archive = io.BytesIO()
         arrays: dict[str, Any] = {name: each.read() for name, each in script.pictures.items()}
         np.savez_compressed(archive, **arrays)
-        files[path.with_suffix(".npz")] = archive.getvalue()
-    return write_files(files)
+        name = f"{names.claim(path.stem, ['.npz'])}.npz"
+        files[path.with_name(name)] = archive.getvalue()
+        if name != f"{path.stem}.npz":
+            call = f".with_name({json.dumps(name, ensure_ascii=False)})"
+            files[path] = _LOADS.sub(lambda found: found[1] + call, script.text).encode()
+    written = write_files(files)
+    names.remove_leftovers(written)
+    return written

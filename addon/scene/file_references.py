@@ -6,6 +6,7 @@ import glob
 import os
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -14,6 +15,8 @@ from .. import current
 from . import drivers, timeline
 from .procedural import color_attributes, is_procedural, uses_nodes
 
+_NUMBERS = {"TILED": r"1\d{3}|u\d+_v\d+", "SEQUENCE": r"\d+"}  # in the names of an image's files
+
 
 def referenced_files() -> tuple[list[str], list[str]]:
     """Absolute paths, missing ones too; and glob patterns for images that are several files."""
@@ -21,6 +24,24 @@ def referenced_files() -> tuple[list[str], list[str]]:
     images = (image for image in bpy.data.images if not image.packed_files)
     patterns = [_pattern(image) for image in images if image.source in ("TILED", "SEQUENCE")]
     return sorted(set(paths)), patterns
+
+
+def files_read() -> list[Path]:
+    """The open file, and each file that it or one of its libraries refers to."""
+    images = (path for image in bpy.data.images for path in image_files(image))
+    return [*map(Path, filter(None, [bpy.data.filepath, *referenced_files()[0]])), *images]
+
+
+def image_files(image: Any) -> list[Path]:
+    """Its file, and those of its other tiles or frames."""
+    if image.packed_files or not image.filepath_raw:
+        return []
+    path = Path(os.path.abspath(bpy.path.abspath(image.filepath_raw, library=image.library)))
+    if image.source not in _NUMBERS:
+        return [path]
+    name = f"(?:{_NUMBERS[image.source]})".join(map(re.escape, _around_number(image, path.name)))
+    found = map(Path, glob.glob(_pattern(image)))
+    return [path, *(each for each in found if re.fullmatch(name, each.name, re.IGNORECASE))]
 
 
 def unlisted_input(runs_scripts: bool) -> str | None:
@@ -124,5 +145,10 @@ def _missing_images(material: Any) -> Iterator[str]:
 
 def _pattern(image: Any) -> str:
     folder, name = os.path.split(bpy.path.abspath(image.filepath_raw, library=image.library))
-    pieces = re.split(r"<UDIM>|<UVTILE>" if image.source == "TILED" else r"\d+(?=\D*\.\w+$)", name)
-    return os.path.join(glob.escape(folder), "*".join(map(glob.escape, pieces)))
+    return os.path.join(
+        glob.escape(folder), "*".join(map(glob.escape, _around_number(image, name)))
+    )
+
+
+def _around_number(image: Any, name: str) -> list[str]:
+    return re.split(r"<UDIM>|<UVTILE>" if image.source == "TILED" else r"\d+(?=\D*\.\w+$)", name)

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from ...files.ownership import is_inspecting
 from ...loading.presets import BUILT_IN
 
 _STARTS_EMPTY = os.O_TRUNC | os.O_EXCL
@@ -59,7 +60,9 @@ class Reads:
         return os.path.dirname(path) != self._package and ".egg-info" not in path
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and self._opened is not None and not isinstance(arguments[0], int):
+        if event != "open" or is_inspecting.get():
+            return
+        if self._opened is not None and not isinstance(arguments[0], int):
             path = os.path.abspath(os.fsdecode(arguments[0]))
             if arguments[2] & _STARTS_EMPTY:
                 self._opened.setdefault(path, False)

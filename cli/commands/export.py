@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import json
 import os
 from collections.abc import Mapping
 from contextlib import suppress
@@ -14,6 +15,7 @@ from ..options import (
     MATERIAL_HELP,
     add_set_option,
     is_slashed,
+    material_files,
     one_of,
     read_path,
     read_values,
@@ -51,20 +53,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from ...files.inputs import Inputs
     from ...files.writing import write_file
-    from ...loading.resolve import load
-    from ...runtime.bundles.container import zipped
+    from ...loading.resolve import load, locate
+    from ...runtime.bundles.container import is_bundle, zipped
     from ...runtime.bundles.writing import bundle_files
+    from ..script_reads import noting_reads
 
     output = read_path(arguments.output)
     is_zip = output.suffix.lower() == ".zip" and not is_slashed(arguments.output)
     if not is_zip:
         require_folder(arguments.output, "a .zip")
-    thing = load(arguments.material, trust=arguments.trust_scripts)
-    values = read_values(thing, arguments.set)
-    files = bundle_files(
-        thing, values, arguments.target, arguments.artifact, arguments.architecture
-    )
+    with noting_reads() as read:
+        thing = load(arguments.material, trust=arguments.trust_scripts)
+        values = read_values(thing, arguments.set)
+        files = bundle_files(
+            thing, values, arguments.target, arguments.artifact, arguments.architecture
+        )
+    is_again = is_bundle(locate(arguments.material)[0])  # A bundle may be exported in place.
+    inputs = Inputs(() if is_again else [*read, *material_files(arguments.material)])
+    inputs.protect(output, *(output / name for name in files))
     if is_zip:
         write_file(output, zipped(files))
     else:
@@ -74,8 +82,9 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
     """Replaces an earlier export. Files that were not part of that are left alone."""
+    from ...files.ownership import inspect
     from ...files.writing import write_files
-    from ...runtime.bundles.container import listed_files
+    from ...runtime.bundles.container import MANIFEST, describe_file, listed_files
 
     old = listed_files(folder)
     if old is None and os.path.isdir(folder) and os.listdir(folder):
@@ -83,8 +92,13 @@ def _write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
     for name in [*files, *(old or ())]:
         if not Path(os.path.realpath(folder / name)).is_relative_to(os.path.realpath(folder)):
             raise ShadeloomError(f"{folder / name} is a link that leaves the bundle: remove it")
+    for name in sorted(files.keys() - {MANIFEST, *(old or ())}):
+        if os.path.lexists(folder / name):
+            raise ShadeloomError(f"{folder / name} is no part of the bundle: move it away")
+    entries = json.loads(inspect(folder / MANIFEST))["files"] if old else {}
     write_files({folder / name: content for name, content in files.items()})
-    for name in set(old or ()) - files.keys():
-        with suppress(OSError):
-            (folder / name).unlink()
-            (folder / name).parent.rmdir()
+    for name in entries.keys() - files.keys():
+        if describe_file(inspect(folder / name)).items() >= entries[name].items():  # not edited
+            with suppress(OSError):
+                (folder / name).unlink()
+                (folder / name).parent.rmdir()

@@ -13,6 +13,7 @@ from ..options import (
     MODEL_SUFFIXES,
     UsageError,
     add_set_option,
+    material_files,
     one_of,
     read_path,
     read_values,
@@ -35,12 +36,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from ... import preview
+    from ...files.inputs import Inputs
     from ...files.writing import check_writable, write_file
+    from ...gltf.document import Document
     from ...loading.resolve import load_material, split_spec
     from ...loading.values import parse_size
     from ...preview.renderer import check_samples, checked_size
     from ...runtime.device import start_device
     from ..console import ProgressLine, say
+    from ..script_reads import noting_reads
 
     subject, backend = read_path(arguments.subject), arguments.backend
     is_model = subject.suffix.lower() in MODEL_SUFFIXES
@@ -60,13 +64,17 @@ def run(arguments: argparse.Namespace) -> None:
         raise UsageError("--set changes a parameter of a material, and a model has none")
     check_writable(output)
     start_device(backend)
-    with ProgressLine(sys.stderr) as progress:
+    with ProgressLine(sys.stderr) as progress, noting_reads() as read:
         if is_model:
             scene = preview.read_model(subject, trust_paths=arguments.trust_paths)
+            if os.path.lexists(output):  # or the model would be read again for nothing
+                read.update(Document.load(subject, arguments.trust_paths).inputs)
         else:
             material = load_material(arguments.subject)
+            read.update(material_files(arguments.subject))
             values = read_values(material, arguments.set)
             scene = preview.on_ball(material, values, size, backend=backend, progress=progress)
+        Inputs([*read]).protect(output)
         options = {"camera": camera, "samples": arguments.samples, "backend": backend}
         picture = preview.render(scene, size, **options, progress=progress)
     write_file(output, picture.png())

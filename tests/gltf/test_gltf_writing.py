@@ -151,11 +151,12 @@ def test_cramped_uvs_are_kept_with_a_warning(tmp_path):
     assert not model.new_uvs and "under 1%" in model.warnings[0]
 
 
-def test_the_inputs_buffer_is_replaced_only_along_with_the_input(tmp_path):
+def test_the_inputs_buffer_is_never_replaced(tmp_path):
     dressed("cube").save(tmp_path / "a.gltf")
     model = dressed((tmp_path / "a.gltf").rename(tmp_path / "b.gltf"))
-    with pytest.raises(ShadeloomError, match=r"a\.bin: the input needs it"):
-        model.save(tmp_path / "a.gltf")
+    before = (tmp_path / "a.bin").read_bytes()
+    assert tmp_path / "a_2.bin" in model.save(tmp_path / "a.gltf")
+    assert (tmp_path / "a.bin").read_bytes() == before
     model.save(tmp_path / "b.gltf")
     dressed(tmp_path / "b.gltf").save(tmp_path / "b.gltf")
     assert assert_valid(tmp_path / "b.gltf")["issues"]["numInfos"] == 0
