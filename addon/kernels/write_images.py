@@ -7,9 +7,10 @@ from typing import Any
 
 import bpy
 
-from ...files.writing import safe_name, safe_names, write_files
+from ...files.writing import safe_name, write_files
 from ..baking.images import use_srgb
 from ..journal import Journal, is_editable
+from .image_files import place_images
 from .job import ImageChange, Outcome, numbered
 
 MARK = "shadeloom_kernel"  # a custom property on each image that a kernel made, and may replace
@@ -18,21 +19,26 @@ MARK = "shadeloom_kernel"  # a custom property on each image that a kernel made,
 def store_images(outcome: Outcome, journal: Journal) -> list[Any]:
     """Make the images, and return the earlier ones that should be removed once all went well."""
     folder = outcome.job.request.directory
-    files: dict[Path, bytes] = {}
-    made = {}
-    for change, stem in zip(outcome.images.values(), safe_names(outcome.images), strict=True):
+    files: dict[str, dict[Path, bytes]] = {}
+    made, names = {}, None
+    if folder is not None:
+        shown = {change.name for change in outcome.images.values()}
+        old = [each for each in bpy.data.images if each.name in shown and _is_spent(each)]
+        others = [each for each in bpy.data.images if each not in old]
+        files, names = place_images(outcome, folder, old, others)
+    for key, change in outcome.images.items():
         if folder is None:
             for frame, data in change.files.items():
                 made[numbered(change.name, frame)] = _packed(change, frame, data, journal)
         else:
-            paths = [folder / (numbered(stem, frame) + change.suffix) for frame in change.files]
-            files.update(zip(paths, change.files.values(), strict=True))
             made[change.name] = image = _new_image(change, journal)
             image.source = "SEQUENCE" if outcome.job.request.frames else "FILE"
-            image.filepath = _as_stored(paths[0])
+            image.filepath = _as_stored(next(iter(files[key])))
             _interpret(image, change)
     spent = [_take_place(image, name, outcome.notes, journal) for name, image in made.items()]
-    write_files(files)  # last, because it cannot be taken back
+    # Last, because it cannot be taken back.
+    written = write_files(file for each in files.values() for file in each.items())
+    outcome.notes += names.remove_leftovers(written) if names else []
     return [image for image in spent if image is not None]
 
 
@@ -71,13 +77,17 @@ def _as_stored(path: Path) -> str:
     return str(bpy.path.relpath(str(path))) if is_below else str(path)
 
 
+def _is_spent(image: Any) -> bool:
+    return is_editable(image) and bool(image.get(MARK)) and not image.is_dirty
+
+
 def _take_place(image: Any, name: str, notes: list[str], journal: Journal) -> Any:
     """All that showed the image of this name now shows the new one. A user's own is kept."""
     old: Any = next((i for i in bpy.data.images if i.name == name and is_editable(i)), None)
     if old is None:
         image.name = name
         return None
-    is_spent = bool(old.get(MARK)) and not old.is_dirty
+    is_spent = _is_spent(old)
     journal.set(old, "name", f"{name[:40]} (before)")
     journal.set(image, "name", name)
     journal.keep(old, "use_fake_user")  # which remapping takes away

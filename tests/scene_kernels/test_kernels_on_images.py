@@ -79,3 +79,17 @@ def test_frames_in_a_folder_are_one_sequence_of_one_format(run, tmp_path):
     sequence = bpy.data.images["../é & b"]
     assert (sequence.source, sequence.filepath) == ("SEQUENCE", "//frames/é_b_0001.exr")
     assert bpy.data.images.load(str(tmp_path / "frames" / names[-1])).pixels[0] == 1.5
+
+
+def test_images_in_a_folder_replace_only_their_own_unedited_files(run, tmp_path):
+    (tmp_path / "color_0001.exr").write_bytes(b"mine")
+    run("fill", width=2, frames="1-3", directory=str(tmp_path))
+    Image.new("RGB", (2, 2)).save(tmp_path / "data_0003.png")
+    bpy.data.batch_remove([bpy.data.images["color"], bpy.data.images["data"]])
+    for frames in ("1-1", "4-4"):
+        run("fill", "rate=0", width=2, frames=frames, directory=str(tmp_path))
+    names = ["color_0001.exr", "color_0001.png", "color_0004.png"]
+    names += ["data_0001.png", "data_0003.png", "data_0004.png"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == names
+    assert (tmp_path / "color_0001.exr").read_bytes() == b"mine"
+    assert Image.open(tmp_path / "data_0001.png").convert("RGB").size == (2, 2)
