@@ -79,3 +79,15 @@ def test_a_converted_script_leaves_a_strangers_arrays(scene, shadeloom):
         assert "m_2.npz" in shadeloom("convert a.blend --material M -o m.py").out
     assert Path("m.npz").read_bytes() == b"mine"
     shadeloom("emit m.py")
+
+
+def test_export_gltf_spares_a_side_file_that_is_a_tile_of_an_image(folder):
+    checkered("A")
+    bpy.ops.shadeloom.export_gltf(filepath=str(folder / "a.gltf"), **SMALL)
+    picture = next(folder.glob("*.png"))
+    os.link(picture, folder / "tile.1002.png")
+    image = bpy.data.images.new("Tiles", 1, 1, tiled=True)
+    image.filepath_raw = str(folder / "tile.<UDIM>.png")
+    bpy.ops.shadeloom.export_gltf(filepath=str(folder / "a.gltf"), **SMALL)
+    assert picture.samefile(folder / "tile.1002.png")
+    assert f"{picture.stem}_2.png" in (folder / "a.gltf").read_text()
