@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +12,7 @@ from ..bake.job import Settings
 from ..bake.result import BakeResult
 from ..edsl.errors import ShadeloomError
 from ..files.writing import system_errors
-from . import preferences, tasks
-from .baking import switch
+from . import current, preferences, tasks
 from .baking.apply import apply, require_local
 from .baking.compute import compute
 from .baking.read import find_objects, read_scene
@@ -23,7 +22,8 @@ from .exporting.scene_bake import SceneBaker
 from .journal import Journal, object_mode
 from .scene import evaluate
 from .scene.visibility import rendered_objects
-from .scripting import assigned, sources
+from .scripting import assigned, sources, trust
+from .stored import links, switch
 from .watching import stamps
 
 
@@ -35,6 +35,7 @@ def make_request(
         raise ShadeloomError("`values` are for a preset or a script: name one in `material`")
     preferences.configure_devices()
     source, given = sources.material(material, values) if material else (None, {})
+    high_poly, reach = _high_poly(getattr(options, "high_poly", None)), getattr(options, "reach", 0)
     size, backend = options.size, backend_of(options)
     return BakeRequest(
         material=source,
@@ -46,9 +47,19 @@ def make_request(
         auto_size=for_gltf and options.auto_size,
         custom_properties=getattr(options, "custom_properties", False),
         slot=slot if slot >= 0 else None,
-        high_poly=_high_poly(getattr(options, "high_poly", None)),
-        reach=getattr(options, "reach", 0.0),
+        high_poly=high_poly,
+        reach=reach,
+        recipe=links.Recipe(_lasting_spec(material), values),
+        discards_edits=getattr(options, "discard_edits", False),
     )
+
+
+def _lasting_spec(spec: str) -> str:
+    """Whatever the working folder will be."""
+    script, entry = sources.locate(spec) if spec else (None, None)
+    if not isinstance(script, Path) or spec.startswith("//"):
+        return spec
+    return f"{script}:{entry}" if entry else str(script)
 
 
 def backend_of(options: Any) -> str:
@@ -85,12 +96,27 @@ def bake_steps(objects: Sequence[Any], request: BakeRequest) -> tasks.Steps[Bake
     result: BakeResult = yield lambda progress: compute(scene, request, progress)
     was_editing = bpy.context.mode != "OBJECT"
     with system_errors(), object_mode():
-        apply(result, request.slot)
+        pack_strokes(find_objects(scene))
+        apply(result, request)
+        if request.material and isinstance(
+            path := sources.locate(request.recipe.material)[0], Path
+        ):
+            trust.allow(path, remember=False)  # so that an export can bake it again
         stamps.write(taken)
         if was_editing and not bpy.app.background:
             # A step in Edit Mode holds the mesh alone, and would not hold the bake.
             bpy.ops.ed.undo_push(message="Bake")
     return result
+
+
+def pack_strokes(objects: Iterable[Any]) -> None:
+    """Undo does not bring back pixels that were never packed."""
+    dirty = {image for obj in objects for image in stamps.images_of(obj) if image.is_dirty}
+    for image in filter(lambda each: each.packed_files, dirty):
+        image.pack()
+    if dirty and not bpy.app.background:
+        with bpy.context.temp_override(window=current.context().window_manager.windows[0]):
+            bpy.ops.ed.undo_push(message="Pack Painting")
 
 
 def _update_controls(objects: Sequence[Any]) -> None:
@@ -127,10 +153,11 @@ def _exported(selected_only: bool) -> list[int]:
 
 def show(objects: Sequence[Any], baked: bool) -> None:
     """Switch these objects to their bakes or to their originals."""
-    found = [obj for obj in evaluate.with_instanced(objects) if switch.record_of(obj)]
+    found = [obj for obj in evaluate.with_instanced(objects) if switch.bakes_of(obj)]
     if not found:
         raise ShadeloomError("Nothing in the selection has been baked")
     with Journal() as journal:
         for obj in found:
+            switch.note_slots(obj)
             switch.show(obj, baked, journal)
         journal.pop_all()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +12,7 @@ import bpy
 
 from . import status
 from .properties import bakes_on_export
+from .stored import upkeep
 
 _HOOK_NAME = "glTF2ExportUserExtension"  # the exporter looks for these in each enabled add-on
 _CALLBACK_NAME = "glTF2_pre_export_callback"
@@ -76,8 +77,9 @@ class ExportExtension:
     def stage(self, settings: dict[str, Any]) -> None:
         """Bake, and dress the scene until the exporter has read it."""
         from . import actions
+        from .baking.as_shown import read_as_shown
         from .baking.compute import compute
-        from .baking.read import high_poly_objects, read_scene
+        from .baking.read import high_poly_objects
         from .exporting.export_meshes import split_ngons
         from .exporting.staging import stage
         from .journal import Journal
@@ -88,7 +90,9 @@ class ExportExtension:
         scene: Any = bpy.context.scene
         objects = [obj for obj in scene.objects if _is_exported(obj, settings)]
         request = replace(actions.make_request(scene.shadeloom, for_gltf=True), for_export=True)
-        result = compute(read_scene(objects, request), request)
+        upkeep.catch_up()
+        read, setting = read_as_shown(lambda: objects, request, nullcontext, None)
+        result = compute(read, request, as_read=setting)
         with Journal() as journal:
             keep_pose(objects, journal)
             hidden = [*hidden_members(objects), *high_poly_objects(request)]

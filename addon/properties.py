@@ -12,6 +12,7 @@ from bpy.props import (
     EnumProperty,
     FloatProperty,
     IntProperty,
+    IntVectorProperty,
     PointerProperty,
     StringProperty,
 )
@@ -20,6 +21,7 @@ from . import presets
 
 # Stored beside everything else. 0 means that nothing has been stored yet.
 FORMAT_VERSION = 1
+BAKE_VERSION = 2  # addon/stored/migration.py brings earlier ones up to it
 AUTO_SIZE: dict[str, Any] = {
     "name": "Auto Size",
     "description": "In a glTF file, put the surfaces on a few sets of maps, with texels by area",
@@ -142,11 +144,25 @@ def _source_properties(defines: str) -> dict[str, Any]:
     }  # fmt: skip
 
 
+class BakeLink(bpy.types.PropertyGroup):
+    """What a baked material was made from."""
+
+    __annotations__ = {
+        "token": StringProperty(),  # empty for an ordinary material, and equal in a copy
+        "source": PointerProperty(type=bpy.types.Material),
+        "has_source": BoolProperty(),  # False for the bake of an empty slot
+        "recipe": StringProperty(),  # see addon/stored/links.py
+        "wiring": StringProperty(),  # see addon/stored/wiring.py
+        "size": IntVectorProperty(size=2),
+        "is_size_chosen": BoolProperty(),
+    }
+
+
 class MaterialSource(bpy.types.PropertyGroup):
     """What is baked for a material: its nodes, or a script with values."""
 
     defines = "material"
-    __annotations__ = _source_properties(defines)
+    __annotations__ = {**_source_properties(defines), "bake": PointerProperty(type=BakeLink)}
 
 
 class KernelChoice(bpy.types.PropertyGroup):
@@ -211,20 +227,22 @@ class SceneSettings(bpy.types.PropertyGroup):
 
 
 class SlotRecord(bpy.types.PropertyGroup):
-    """One material slot, before and after the bake. The pointers keep both in the file."""
+    """Of version 1: one material slot, before and after the bake."""
 
     __annotations__ = {
         "index": IntProperty(),
         "original": PointerProperty(type=bpy.types.Material),
         "baked": PointerProperty(type=bpy.types.Material),
-        "original_link": StringProperty(),
     }
 
 
 class MaterialRecord(bpy.types.PropertyGroup):
     """A material that a bake made, named by the piece and the slot that it is for."""
 
-    __annotations__ = {"material": PointerProperty(type=bpy.types.Material)}
+    __annotations__ = {
+        "material": PointerProperty(type=bpy.types.Material),
+        "in_slot": BoolProperty(),  # or else the modifier sets it
+    }
 
 
 class BakeRecord(bpy.types.PropertyGroup):
@@ -233,7 +251,7 @@ class BakeRecord(bpy.types.PropertyGroup):
     __annotations__ = {
         "version": IntProperty(),
         "shown": BoolProperty(),
-        "in_atlas": BoolProperty(),
+        "in_atlas": BoolProperty(),  # of version 1
         "layout": StringProperty(),  # a digest of the UV map that the bake made
         "weight": FloatProperty(
             name="Weight", default=1, min=0.001, soft_max=16, options=set(),
@@ -247,7 +265,7 @@ class BakeRecord(bpy.types.PropertyGroup):
 
 
 CLASSES = (
-    *(Control, MaterialSource, KernelChoice, SceneSettings),
+    *(Control, BakeLink, MaterialSource, KernelChoice, SceneSettings),
     *(SlotRecord, MaterialRecord, BakeRecord),
 )
 OWNERS: dict[Any, Any] = {

@@ -19,6 +19,7 @@ from .baker import bake
 from .job import Progress, Settings, share_of
 from .maps import ALPHA_MODES, Maps
 from .memory_check import check_memory
+from .painting import carry, overlay
 from .parts import Parts
 from .probe import Prober
 from .result import BakedSet, BakeResult
@@ -114,9 +115,11 @@ class Executor:
                 tiles = _bake_tiles(texture, parts, settings_of(texture), baking)
             warnings = dict.fromkeys(each for maps in tiles.values() for each in maps.warnings)
             result.warnings += [f"{texture.name}: {warning}" for warning in warnings]
+            painting = carry(texture, self._settings, share_of(step, _BAKING_SHARE, 0))
+            tiles = {tile: overlay(maps, painting, tile) for tile, maps in tiles.items()}
             tiles = agree(tiles) if len(tiles) > 1 else tiles
             mode = max((maps.alpha_mode for maps in tiles.values()), key=ALPHA_MODES.index)
-            result.baked[texture] = baked = BakedSet(texture, tiles, mode)
+            result.baked[texture] = baked = BakedSet(texture, tiles, mode, painting=painting)
             if encode:
                 step(_BAKING_SHARE, f"Encoding {texture.name}")
                 baked.files = {tile: encode(maps) for tile, maps in tiles.items()}

@@ -31,7 +31,7 @@ class Parts:
             self._meshes[instance] = self._mesh(instance.mesh, self._plan.new_uv(instance), stretch)
         part = self._part(self._meshes[instance], submesh.selection, submesh.material, instance)
         high = [each for source in instance.high for each in self._all_of(source)]
-        part = replace(part, high=high, reach=self._plan.options.reach)
+        part = replace(part, high=high, reach=instance.reach)
         if stretch is None:
             return part
         return replace(part, matrix=instance.matrix / (*stretch, 1), stretch=stretch.tolist())

@@ -13,6 +13,7 @@ from ..geometry.transforms import flat_axes, mirrors
 from ..geometry.uv_check import FIRST_TILE
 from ..naming import distinct_names
 from ..plan.dependence import is_directed
+from ..plan.earlier import Painting
 from ..plan.plan import Plan, Submesh, TextureSet
 from ..plan.scene import Instance
 from ..plan.share import stretch_of
@@ -27,6 +28,7 @@ class BakedSet:
     maps: dict[int, Maps]
     alpha_mode: str  # as in glTF
     files: dict[int, dict[str, bytes]] = field(default_factory=dict)  # PNGs, once encoded
+    painting: Painting = field(default_factory=dict)  # a person's, which the maps show
 
     @property
     def name(self) -> str:

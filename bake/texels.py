@@ -52,6 +52,11 @@ def agree(tiles: dict[int, Maps]) -> dict[int, Maps]:
     return agreed
 
 
+def filled_map(maps: Maps, key: str) -> NDArray[Any]:
+    """One of MAPS, also if the material has nothing in it but constants."""
+    return np.asarray(maps.images[key] if key in maps.images else _at_scales(maps, key, {}))
+
+
 def _peak(maps: Maps, channel: str) -> float:
     constant = float(np.max(maps.constants.get(channel, 1.0)))
     return max(1.0, constant, maps.scales.get(channel, 1.0))

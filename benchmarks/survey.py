@@ -60,33 +60,18 @@ def survey(corpus: Path, folder: Path, names: list[str], options: list[str]) -> 
             continue
         if name in CASES:
             run(sys.executable, tools / "cases.py", name, source)
-        output, report, started = (
-            folder / f"{name}.glb",
-            folder / f"{name}.json",
-            time.perf_counter(),
-        )
-        done = run(
-            sys.executable,
-            "-m",
-            "shadeloom",
-            "bake",
-            source,
-            "-o",
-            output,
-            "--report",
-            report,
-            *options,
-        )
+        output, report = folder / f"{name}.glb", folder / f"{name}.json"
+        command = sys.executable, "-m", "shadeloom", "bake", source, "-o", output
+        started = time.perf_counter()
+        done = run(*command, "--report", report, *options)
         seconds = time.perf_counter() - started
         if done.returncode or faults(output):
             print(f"{name:26}FAILED: {done.stderr.strip() if done.returncode else 'not valid'}")
             is_sound = False
             continue
         figure = judged(tools / "compare_scene.py", source, output)
-        materials, sets = (
-            Document.load(output).all("materials"),
-            json.loads(report.read_bytes())["sets"],
-        )
+        materials = Document.load(output).all("materials")
+        sets = json.loads(report.read_bytes())["sets"]
         size = output.stat().st_size / 1e6
         print(
             f"{name:26}{figure:6.1f}{size:8.2f}{len(materials):11}{len(sets):6}{seconds:9.1f}",

@@ -27,6 +27,14 @@ def image_library() -> Any:
         ) from error
 
 
+def decode_rgba(data: bytes) -> NDArray[np.uint8]:
+    """Any file that Pillow reads."""
+    from PIL import Image
+
+    with Image.open(io.BytesIO(data)) as image:
+        return np.asarray(image.convert("RGBA"))[::-1]
+
+
 def encode_jpeg(pixels: NDArray[np.uint8], quality: int) -> bytes:
     """Without chroma subsampling, since channels of data must not blur into each other."""
     return _with_pillow(pixels, "JPEG", quality=quality, subsampling="4:4:4")

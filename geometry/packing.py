@@ -14,15 +14,17 @@ from .mesh import Floats
 from .outlines import CROWD, FEW, Outlines, cut_largest, find_outlines, turned
 from .unwrap import Islands
 
-GAP, WIDE_GAP = 3.0, 4.0  # texels between islands
-_CHEAP = 0.02  # the share of a map that the wide gap may cost
+# Texels between islands. Each doubling keeps one more mip level from mixing them.
+GAP, _GAP_FOR_FEW, WIDE_GAP = 3.0, 4.0, 8.0
+_SPARSE = 16  # islands
+_CHEAP = 0.02  # the share of a map that a wider gap may cost
 _ROUNDING = 0.01  # texels that are added to a margin, for what 32-bit UVs lose
 _MOST_ATTEMPTS = 24
 _STYLES = (Style(0.6, 0.5), Style(2.0, 0.0), Style(0.2, 0.0), Style(0.6, 3.0))
 _STYLED_ISLANDS = 600  # islands times styles, so that large atlases try fewer
 _WELL_USED = 0.66  # Below this share of the map, the largest islands are cut for another try...
 _WORTH_SEAMS = 1.01  # ...which counts if it raises the density by this much.
-_RECUTS = 4
+_RECUTS = 5
 
 
 class Packed(NamedTuple):
@@ -72,7 +74,14 @@ def _pack(
     finer: Outlines | None = outlines
     for _ in range(_RECUTS if len(outlines.sizes) > FEW and gap >= GAP else 0):
         used = outlines.areas.sum() * found[0] ** 2 / (width * height)
-        if used >= _WELL_USED or finer is None or (finer := cut_largest(finer)) is None:
+        if used >= _WELL_USED or finer is None:
+            break
+        if gap > GAP and len(outlines.sizes) > _SPARSE:
+            tight = sheet._replace(margin=sheet.margin - (gap - GAP) / 2)
+            if better := _search(outlines, tight, tick, found[0]):
+                gap, sheet, found = GAP, tight, better
+                continue
+        if (finer := cut_largest(finer)) is None:
             break
         if better := _search(finer, sheet, tick, found[0] * _WORTH_SEAMS):
             outlines, found = finer, better
@@ -98,9 +107,10 @@ def _spacing(outlines: Outlines, width: int, height: int) -> tuple[float, float]
             cell *= 0.9
         return (min(cell - 1, GAP), 1.0) if cell > 1 else (0.0, cell / 2)
     density = math.sqrt(texels / max(outlines.areas.sum(), 1e-200))
-    border = np.abs(outlines.end - outlines.start).sum() * density + 4 * WIDE_GAP * count
-    is_cheap = border * (WIDE_GAP - GAP) / 2 < _CHEAP * texels
-    return WIDE_GAP if is_cheap else GAP, 1.0
+    border = np.abs(outlines.end - outlines.start).sum() * density + 4 * _GAP_FOR_FEW * count
+    has_room = (width // (_GAP_FOR_FEW + 4)) * (height // (_GAP_FOR_FEW + 4)) >= count
+    least = _GAP_FOR_FEW if count <= _SPARSE and has_room else GAP
+    return float(np.clip(math.floor(GAP + 2 * _CHEAP * texels / border), least, WIDE_GAP)), 1.0
 
 
 def _search(

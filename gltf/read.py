@@ -59,7 +59,7 @@ class ModelReader:
     """Unpacks each mesh once, for any number of scenes. Its document is not changed afterwards."""
 
     def __init__(self, document: Document, high_poly: Sequence[str], reach: float) -> None:
-        self.document, self._notes = document, []
+        self.document, self._reach, self._notes = document, reach, []
         if mended := mend_bounds(document):
             self._notes.append(
                 f"The file: {mended} accessors stated wrong bounds, which were corrected"
@@ -132,6 +132,7 @@ class ModelReader:
             is_repeated=len(places) > 1,
             may_stretch=is_rigid and bool(abs(np.linalg.det(first.matrix)) > 0),
             high=high,
+            reach=self._reach,
         )
 
     def _mesh(self, index: int, attributes: tuple[str, ...]) -> SceneMesh:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import bpy
-from bpy.props import IntProperty
+from bpy.props import BoolProperty, IntProperty
 
 from ..addon import status
 from ..addon.watching import live
@@ -22,6 +22,11 @@ class SHADELOOM_OT_bake(Stepwise, bpy.types.Operator):
     __annotations__ = {
         **bake_arguments(),
         **high_poly_arguments(),
+        "discard_edits": BoolProperty(
+            name="Discard Edits",
+            description="Drop what was painted on the last bake, or changed in its material",
+            options={"SKIP_SAVE"},
+        ),
         "slot": IntProperty(
             name="Slot",
             description="Bake only this material slot, counted from 0. -1 bakes all",

@@ -9,6 +9,7 @@ from bpy.props import FloatProperty, StringProperty
 
 from ..addon import current, editors, status, tasks
 from ..addon.properties import bake_options
+from ..addon.stored import upkeep
 from ..addon.watching import live
 from ..edsl.errors import Cancelled, ShadeloomError
 
@@ -96,6 +97,7 @@ class Simple:
 
     def execute(self: Any, context: Any) -> Any:
         try:
+            upkeep.catch_up()
             self.act(context)
         except ShadeloomError as error:
             return fail(self, error)
@@ -118,6 +120,7 @@ class Stepwise:
         return list(current.context().scene.objects) if is_all else selection(bpy.context)
 
     def execute(self: Any, context: Any) -> Any:
+        upkeep.catch_up()
         if not self.is_interactive():
             return self._block(context)
         if status.running:

@@ -49,21 +49,51 @@ def has_tiles(submesh: Submesh) -> bool:
 def keep_uvs(texture: TextureSet, options: PlanOptions) -> None:
     """Give a set its charts, if UVs that its mesh has can hold it."""
     members = texture.members
+    if _keep_earlier(texture):
+        return
     if len({each.users[0] for each in members}) > 1 or (options.atlas and len(members) > 1):
         return
     mesh = members[0].mesh
     for uv, spare in ((mesh.uv, False), (mesh.spare_uv, True)):
         if uv is None or (found := own_fit(members, spare)).problems:
             continue
-        if options.is_auto and cover(uv, members) < _LEAST_AUTO_COVER and found.tiles is None:
+        is_free = options.is_auto and found.tiles is None and not kept_size(texture, options)
+        if is_free and cover(uv, members) < _LEAST_AUTO_COVER:
             continue
         if options.atlas and found.tiles is not None:
             continue
-        ends = np.cumsum([len(each.selection) for each in members])
-        for each, end in zip(members, ends, strict=True):
-            tiles = None if found.tiles is None else found.tiles[end - len(each.selection) : end]
-            texture.charts[each] = Chart(uv[each.triangles] if spare else None, found.shift, tiles)
+        _give_charts(texture, [uv if spare else None] * len(members), found)
         return
+
+
+def kept_size(texture: TextureSet, options: PlanOptions) -> tuple[int, int] | None:
+    """That of the bake that its members lay on before, if Auto keeps it."""
+    sizes = {each.earlier.size if each.earlier else None for each in texture.members}
+    return sizes.pop() if options.is_auto and len(sizes) == 1 else None
+
+
+def _keep_earlier(texture: TextureSet) -> bool:
+    members, uvs = texture.members, []
+    for earlier in (each.earlier for each in members):
+        if earlier is None or earlier.uv is None or not earlier.keeps_layout:
+            return False
+        uvs.append(earlier.uv)
+    pairs = list(zip(members, uvs, strict=True))
+    corners = np.concatenate([uv[each.triangles] for each, uv in pairs]).reshape(-1, 2)
+    points = np.concatenate([each.mesh.positions[each.triangles] for each in members])
+    found = fit(corners, np.arange(len(corners)).reshape(-1, 3), points.reshape(-1, 3))
+    if not found.problems:
+        new = [None if np.array_equal(uv, each.mesh.uv) else uv for each, uv in pairs]  # type: ignore[arg-type]
+        _give_charts(texture, new, found)
+    return not found.problems
+
+
+def _give_charts(texture: TextureSet, uvs: Sequence[Floats | None], found: Fit) -> None:
+    """None stands for a mesh's own UVs."""
+    ends = np.cumsum([len(each.selection) for each in texture.members])
+    for each, uv, end in zip(texture.members, uvs, ends, strict=True):
+        tiles = None if found.tiles is None else found.tiles[end - len(each.selection) : end]
+        texture.charts[each] = Chart(None if uv is None else uv[each.triangles], found.shift, tiles)
 
 
 def cover(uv: Floats, submeshes: Sequence[Submesh]) -> float:

@@ -25,7 +25,9 @@ def group(
     def taking(route: Route) -> list[Submesh]:
         return [submesh for submesh in routes if routes[submesh] is route]
 
-    baked = taking(Route.MAPS)
+    kept = _by((s for s in taking(Route.MAPS) if _stays_together(s, options)), _earlier_maps)
+    settled = {submesh for members in kept for submesh in members}
+    baked = [submesh for submesh in taking(Route.MAPS) if submesh not in settled]
     joined = baked if options.atlas or options.is_auto else []
     if not options.atlas:  # An artist's UDIM tiles say how many texels they want.
         joined = [submesh for submesh in joined if not has_tiles(submesh)]
@@ -34,11 +36,31 @@ def group(
     constant = _by(taking(Route.FACTORS), lambda each: (look_of(each), each.material.double_sided))
     return [
         *_atlases(joined, options, findings),
+        *(_as_before(members) for members in kept),
         *(_named(members, Route.MAPS) for alike in apart for members in _fitting(alike)),
         *(_named([submesh], Route.CYCLES) for submesh in taking(Route.CYCLES)),
         *(_named([submesh], Route.VERTICES) for submesh in taking(Route.VERTICES)),
         *(_named(members, Route.FACTORS) for members in constant),
     ]
+
+
+def _stays_together(submesh: Submesh, options: PlanOptions) -> bool:
+    """Whether it stays on one set with those that it was baked with before."""
+    earlier = submesh.earlier
+    if earlier is None:
+        return False
+    return earlier.keeps_layout if options.atlas else bool(options.is_auto and earlier.size)
+
+
+def _earlier_maps(submesh: Submesh) -> Hashable:
+    return submesh.earlier and submesh.earlier.maps
+
+
+def _as_before(members: list[Submesh]) -> TextureSet:
+    is_atlas = len({_object(each) for each in members}) > 1
+    return TextureSet(
+        ATLAS if is_atlas else members[0].label, Route.MAPS, members, is_atlas=is_atlas
+    )
 
 
 def _atlases(

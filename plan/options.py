@@ -19,7 +19,6 @@ class PlanOptions:
     weights: Mapping[str, float] = field(default_factory=dict)  # by name, over the objects' own
     for_export: bool = False  # whether uneven scale may be moved into meshes
     to_vertices: bool = False  # whether there will be no maps, and so no need of UVs
-    reach: float = 0.0  # how far high-poly surfaces are looked for; 0 suits each object's size
 
     def __post_init__(self) -> None:
         if not 0 <= self.density < math.inf:

@@ -13,6 +13,7 @@ import numpy as np
 from ..geometry.mesh import Floats, Indices
 from ..geometry.topology import Array, surface_areas
 from ..geometry.uv_check import FIRST_TILE, tile_origin
+from .earlier import EarlierBake
 from .options import PlanOptions
 from .scene import Instance, Scene, SceneMaterial, SceneMesh
 
@@ -52,6 +53,10 @@ class Submesh:
     @property
     def label(self) -> str:
         return self.users[0].labels[self.slots[0]]
+
+    @property
+    def earlier(self) -> EarlierBake | None:
+        return self.instance.earlier.get(self.slots[0])
 
     @cached_property
     def selection(self) -> Array:

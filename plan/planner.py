@@ -57,7 +57,8 @@ def _lay_out(
     moved = [each for each in sets if not each.charts]
     loose = [member for each in moved for member in each.members]
     islands = chart.islands_for(loose, lambda: tell("Unwrapping"))
-    members = [member for each in sets for member in each.members]
+    sizes = {each: options.size or chart.kept_size(each, options) for each in sets}
+    members = [member for each in sets if not sizes[each] for member in each.members]
     texels = size.auto_texels(members, options.atlas) if options.is_auto and members else {}
     scales = _scales(loose, texels)
     earlier = {each.name: each.size for each in first.sets if each.has_maps} if first else {}
@@ -75,7 +76,7 @@ def _lay_out(
                     each, options.density
                 )
             else:
-                each.size = options.size or size.auto_size(each, texels, islands)
+                each.size = sizes[each] or size.auto_size(each, texels, islands)
             packed = None if each.charts else pack.pack(each, islands, scales, tick)
         if packed and packed.gap < GAP:
             plan.notes.append(
@@ -88,7 +89,7 @@ def _lay_out(
 def _scales(submeshes: Iterable[Submesh], texels: Mapping[Submesh, float]) -> dict[Submesh, float]:
     """Of their lengths, within a set."""
     return {
-        each: math.sqrt(texels[each] / each.area if texels and each.area else each.weight)
+        each: math.sqrt(texels[each] / each.area if each in texels and each.area else each.weight)
         for each in submeshes
     }
 

@@ -43,7 +43,8 @@ def route_of(submesh: Submesh, options: PlanOptions, findings: Findings) -> Rout
         return Route.CYCLES
     if options.to_vertices:
         return Route.VERTICES
-    if submesh.instance.high or dependence(program) > Dependence.NOTHING:
+    is_painted = submesh.earlier and submesh.earlier.painting
+    if is_painted or submesh.instance.high or dependence(program) > Dependence.NOTHING:
         return Route.MAPS
     finding = findings.of(submesh)
     # Occlusion and a tilted normal have no factor, and anisotropy needs the tangents of UVs.

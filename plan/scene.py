@@ -6,7 +6,7 @@ Nothing here refers to Blender's data, so it stays valid through undo and on oth
 from __future__ import annotations
 
 import copy
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -20,6 +20,7 @@ from ..edsl.types.surface import POSE_VALUES
 from ..geometry.mesh import Floats, Indices, Occluder
 from ..geometry.topology import Array
 from ..geometry.transforms import inflated
+from .earlier import EarlierBake
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +96,8 @@ class Instance:
     may_stretch: bool = False  # whether an export can move its scale into its mesh
     weight: float = 1.0  # multiplies its texels
     high: Sequence[Instance] = ()  # the high-poly ones whose surface it takes on
+    reach: float = 0.0  # how far those are looked for; 0 suits its size
+    earlier: Mapping[int, EarlierBake] = field(default_factory=dict)  # by slot
 
     @cached_property
     def matrix(self) -> Array:
@@ -122,5 +125,6 @@ class Scene:
     time: float = 0.0  # in seconds
     new_uv_name: str = "TEXCOORD_0"  # for messages
     lends_uv: bool = False  # whether a material reads the new UVs where its mesh has none
+    strokes_read: Collection[bytes] = ()  # digests of the painting that earlier bakes had
     notes: list[str] = field(default_factory=list)
     warnings: list[Any] = field(default_factory=list)  # texts, or objects with a good str()

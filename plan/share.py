@@ -31,7 +31,9 @@ def share(
     for instance in scene.instances:
         found[instance], weight = {}, options.weights.get(instance.name, instance.weight)
         for material, slots in instance.slots_of.items():
-            key = _texel_key(instance, material), slots, earlier.get((instance.key, slots))
+            kept = instance.earlier.get(slots[0])
+            apart = slots, earlier.get((instance.key, slots)), kept and kept.key
+            key = _texel_key(instance, material), apart
             submesh = known.setdefault(key, Submesh(instance, material, slots, weight))
             if _bulk(instance) > _bulk(submesh.instance) * 1.001:  # It needs the most texels.
                 submesh.instance, submesh.material = instance, material

@@ -7,10 +7,10 @@ from typing import Any
 import bpy
 
 from ..addon import labels, presets, status
-from ..addon.baking import switch
 from ..addon.journal import is_editable
-from ..addon.properties import FORMAT_VERSION, is_stored
+from ..addon.properties import BAKE_VERSION, is_stored
 from ..addon.scripting import assigned, controls
+from ..addon.stored import switch, upkeep
 from ..addon.watching import live, watcher
 from . import parts
 from .value_sets import SHADELOOM_PT_value_sets
@@ -25,7 +25,7 @@ class _Material:
 
     def draw(self: Any, context: Any) -> None:
         layout, obj = self.layout, context.object
-        if obj and is_stored(obj) and obj.shadeloom.version > FORMAT_VERSION:
+        if obj and is_stored(obj) and obj.shadeloom.version > BAKE_VERSION:
             parts.error(layout, context, f"{obj.name} was baked by a newer Shadeloom", None)
             return
         if obj and hasattr(obj.data, "materials"):
@@ -49,6 +49,10 @@ def _draw_source(layout: Any, context: Any, obj: Any) -> None:
         return
     row = layout.row(align=True)
     row.label(text=material.name, icon="MATERIAL", translate=False)
+    if (count := len(upkeep.wearers(material))) > 1:
+        button = row.row(align=True)
+        button.alignment = "RIGHT"
+        button.operator("shadeloom.make_single_user", text=f"{count} users")
     if material.shadeloom.kind == "NODES" and obj.active_material != material:
         row.operator("shadeloom.show_node", text="", icon="NODETREE").material = material.name
     column = layout.column()
@@ -71,23 +75,36 @@ def _draw_buttons(layout: Any, context: Any, obj: Any) -> None:
 
 def _draw_switch(layout: Any, context: Any, obj: Any) -> None:
     """It is always there, marks included, or the controls below would jump during a drag."""
-    record = obj and switch.record_of(obj)
-    is_shown = bool(record and record.shown)
-    is_stale = bool(record) and watcher.is_out_of_date(obj) and not live.is_active()
+    has_bake, is_shown = bool(obj and switch.bakes_of(obj)), bool(obj and live.shows_bake(obj))
+    is_stale = has_bake and watcher.is_out_of_date(obj) and not live.is_active()
     row = layout.row(align=True)
-    row.enabled = bool(record)
+    row.enabled = has_bake
     row.operator("shadeloom.show", text="Original", depress=not is_shown).baked = False
     text, icon = ("Outdated", "ERROR") if is_stale else ("Baked", "NONE")
     text, icon = ("Baking", "SORTTIME") if live.is_active() else (text, icon)
     row.operator("shadeloom.show", text=text, icon=icon, depress=is_shown).baked = True
+    row.menu("SHADELOOM_MT_bake", text="", icon="DOWNARROW_HLT")
     shading = getattr(context.space_data, "shading", None)
     if is_shown and shading and shading.type == "SOLID" and shading.color_type != "TEXTURE":
         layout.prop_enum(shading, "type", "MATERIAL", text="View in Material Preview")
 
 
+class SHADELOOM_MT_bake(bpy.types.Menu):
+    """What to do with a bake"""
+
+    bl_label = "Bake"
+
+    def draw(self: Any, context: Any) -> None:
+        self.layout.operator_context = "INVOKE_DEFAULT"
+        self.layout.operator("shadeloom.keep_bake", icon="PINNED")
+        self.layout.operator(
+            "shadeloom.bake", text="Discard Edits", icon="TRASH"
+        ).discard_edits = True
+
+
 def _active_source(context: Any) -> Any:
     obj = context.object
-    is_newer = obj and is_stored(obj) and obj.shadeloom.version > FORMAT_VERSION
+    is_newer = obj and is_stored(obj) and obj.shadeloom.version > BAKE_VERSION
     return None if is_newer else assigned.source_of(assigned.active_original(obj))
 
 
@@ -198,4 +215,4 @@ def _panels(space: str, suffix: str) -> list[Any]:
     return made
 
 
-CLASSES = (*_panels("VIEW_3D", "view"), *_panels("NODE_EDITOR", "nodes"))
+CLASSES = (SHADELOOM_MT_bake, *_panels("VIEW_3D", "view"), *_panels("NODE_EDITOR", "nodes"))

@@ -22,7 +22,8 @@ from ..journal import Journal, alone
 from ..scene import evaluate
 from ..scene import mesh_arrays as arrays
 from ..scene.evaluate import Piece
-from .principled import with_nodes
+from ..stored.links import link_of
+from ..stored.wiring import with_nodes
 from .read import find_objects, key_of, show_originals, still_fits
 from .read_meshes import MeshReader
 
@@ -46,7 +47,9 @@ def bake_with_cycles(
     owners = {instance: obj for obj, each in found.items() for instance in each.values()}
     objects = list(dict.fromkeys(owners[each.members[0].instance] for each in sets))
     with Journal() as journal:
-        show_originals(objects, journal)
+        bakes = {each.session_uid for each in bpy.data.materials if link_of(each)}
+        as_shown = {obj for at, obj in owners.items() if bakes.intersection(key_of(at).materials)}
+        show_originals([obj for obj in objects if obj not in as_shown], journal)
         evaluate.use_render_settings(objects, journal)
         pieces = evaluate.freeze(objects, journal)
         meshes, baked = MeshReader(evaluate.undeformed_positions(objects)), {}

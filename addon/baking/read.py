@@ -13,16 +13,18 @@ from ...edsl.errors import ShadeloomError
 from ...geometry.pairing import pair, world_box
 from ...loading.failures import script_errors
 from ...plan.dependence import Dependence, widest_dependence
+from ...plan.earlier import EarlierBake
 from ...plan.scene import Instance, Scene, SceneMaterial
 from ..journal import Journal
-from ..names import BAKE_UV
+from ..names import BAKE_UV, MAP_MARK
 from ..properties import is_stored
 from ..scene import drivers, evaluate, timeline
 from ..scene import mesh_arrays as arrays
 from ..scene.evaluate import Piece
 from ..scene.file_references import export_warnings
 from ..scene.occluders import read_occluders
-from . import switch
+from ..stored import switch
+from .read_bakes import EarlierBakes
 from .read_materials import MaterialReader
 from .read_meshes import MeshReader, source_uv_name
 from .request import BakeRequest
@@ -35,16 +37,19 @@ class PieceKey(NamedTuple):
     number: int  # among that object's pieces
     pieces: int
     uv_map: str  # the name of its mesh's own
+    materials: tuple[int, ...] = ()  # the session_uid of each slot's, or 0
 
 
 # An object's instances, by the number of their pieces. A piece that needs no bake has none.
 ByPiece = dict[int, Instance]
 
 
-def read_scene(objects: Iterable[Any], request: BakeRequest) -> Scene:
+def read_scene(
+    objects: Iterable[Any], request: BakeRequest, finished: Mapping[Any, Any] | None = None
+) -> Scene:
     """These objects and all that they instance. Blender must be in Object Mode.
 
-    Objects that show a bake are read as they were before it.
+    Objects that show a bake are read as they were before it. See EarlierBakes for `finished`.
     """
     scene, materials = Scene(new_uv_name=repr(BAKE_UV)), MaterialReader(request)
     scene.frame, scene.time = timeline.now()
@@ -54,24 +59,37 @@ def read_scene(objects: Iterable[Any], request: BakeRequest) -> Scene:
     repeated = {source for obj in chosen for source in evaluate.instanced_by(obj)}
     repeated |= set(objects) - set(chosen)
     with Journal() as journal, script_errors():
-        show_originals([*objects, *highs], journal)
+        earlier = EarlierBakes(objects, request, finished or {})
+        recipes = {obj: each for obj in objects if (each := earlier.high_poly(obj)).high_poly}
+        named, scene.strokes_read = highs, earlier.strokes
+        pairs = {
+            obj: [bpy.data.objects[n] for n in each.high_poly] for obj, each in recipes.items()
+        }
+        highs = list(dict.fromkeys([*highs, *(high for each in pairs.values() for high in each)]))
+        show_originals([obj for obj in (*objects, *highs) if obj not in earlier.fixed], journal)
+        for node in (node for each in earlier.finished for node in each.node_tree.nodes):
+            if node.type == "TEX_IMAGE" and node.image and MAP_MARK in node.image:
+                journal.set(node, "interpolation", "Closest")  # so that a texel stays itself
         if request.for_export:
             scene.warnings += export_warnings(objects, with_materials=request.material is None)
         else:
             scene.warnings += drivers.failure_warnings()
         own = dict.fromkeys(slot.material for obj in objects for slot in obj.material_slots)
-        objects = [obj for obj in objects if _may_need_bake(obj, request, materials)]
+        objects = [
+            obj for obj in objects if earlier.has(obj) or _may_need_bake(obj, request, materials)
+        ]
         evaluate.use_render_settings([*objects, *highs], journal)
         if request.vertex_channel and not request.for_export:
             _keep_own_faces(objects, scene, journal)
         pieces = evaluate.freeze([*objects, *highs], journal)
         meshes = MeshReader(evaluate.undeformed_positions([*objects, *highs]))
-        reader = _InstanceReader(request, materials, meshes, pieces)
-        pairs = _pairs(scene, request, objects, highs, pieces) if highs else {}
+        reader = _InstanceReader(request, materials, meshes, pieces, earlier)
+        pairs |= _pairs(scene, request, objects, named, pieces) if named else {}
         details = {obj: reader.high(obj) for obj in highs}
         for obj in objects:
             high = [each for source in pairs.get(obj, ()) for each in details[source]]
-            scene.instances += reader.low(obj, high, obj in repeated)
+            reach = recipes[obj].reach if obj in recipes and not named else request.reach
+            scene.instances += reader.low(obj, high, reach, obj in repeated)
         every = [*scene.instances, *(each for found in details.values() for each in found)]
         worn = dict.fromkeys(material for each in every for material in each.slots_of)
         if widest_dependence(worn) == Dependence.SCENE:
@@ -105,7 +123,7 @@ def with_present_values(scene: Scene, request: BakeRequest) -> Scene | None:
                 if not reader.needs_bake(block := blocks.get(old.origin)):  # type: ignore[call-overload]
                     return None
                 with script_errors():
-                    new[old] = reader.read(block, obj)
+                    new[old] = reader.read(block, obj).twin()
                     if not _reads_the_same(old, new[old]):
                         return None
             instances.append(replace(instance, materials=[new.get(m) for m in instance.materials]))
@@ -130,6 +148,10 @@ def find_objects(scene: Scene) -> dict[Any, ByPiece]:
             raise ShadeloomError(f"{instance.name} was deleted during the bake")
         found.setdefault(by_uid[key.session_uid], {})[key.number] = instance
     return found
+
+
+def uid_of(material: Any) -> int:
+    return int(material.session_uid) if material else 0
 
 
 def key_of(instance: Instance) -> PieceKey:
@@ -160,56 +182,93 @@ class _InstanceReader:
         materials: MaterialReader,
         meshes: MeshReader,
         pieces: Mapping[Any, list[Piece]],
+        earlier: EarlierBakes,
     ) -> None:
         self._request, self._materials, self._meshes = request, materials, meshes
-        self._pieces = pieces
+        self._pieces, self._earlier = pieces, earlier
 
-    def low(self, obj: Any, high: Sequence[Instance], is_repeated: bool) -> list[Instance]:
+    def low(
+        self, obj: Any, high: Sequence[Instance], reach: float, is_repeated: bool
+    ) -> list[Instance]:
         """Those of an object's pieces that need a bake."""
         found, pieces = [], self._pieces[obj]
         # The exporter applies the whole transform to a mesh with a skin.
         is_skinned = any(each.type == "ARMATURE" and each.object for each in obj.modifiers)
         for number, piece in enumerate(pieces):
-            worn = self._worn(obj, piece, self._request.slot, all_traced=bool(high))
+            worn, labels, earlier = self._slots(obj, number, piece, has_high=bool(high))
             if not any(worn):
                 continue
+            sources = tuple(map(uid_of, piece.materials))
+            key = PieceKey(
+                obj.session_uid, number, len(pieces), source_uv_name(piece.mesh), sources
+            )
             instance = Instance(
-                key=PieceKey(obj.session_uid, number, len(pieces), source_uv_name(piece.mesh)),
+                key=key,
                 name=obj.name,
                 mesh=self._meshes.read(obj, piece, worn),
                 materials=worn,
-                labels=[f"{obj.name} {each.name}" if each else "" for each in worn],
+                labels=labels,
                 placed=np.array(obj.matrix_world, np.float64) @ piece.placements[0],
                 is_repeated=is_repeated or len(piece.placements) > 1,
                 may_stretch=not (is_skinned or piece.is_instanced),
                 weight=obj.shadeloom.weight if is_stored(obj) else 1.0,
                 high=high,
+                reach=reach,
+                earlier=earlier,
             )
             found.append(instance)
         return found
 
     def high(self, obj: Any) -> list[Instance]:
         """One for each place of each piece."""
-        found = []
+        found, request, reader = [], self._request, self._materials
         for piece in self._pieces[obj]:
-            worn = self._worn(obj, piece, None, all_traced=True)
+            used, own = _used_slots(piece), piece.materials
+            given = request.material and reader.instead_of([own[slot] for slot in used])
+            worn = [
+                given or reader.read(m, obj, True) if k in used else None for k, m in enumerate(own)
+            ]
             mesh = self._meshes.read(obj, piece, worn)
             found += [Instance(None, obj.name, mesh, worn, (), at) for at in piece.matrices(obj)]
         return found
 
-    def _worn(
-        self, obj: Any, piece: Piece, only: int | None, all_traced: bool
-    ) -> list[SceneMaterial | None]:
-        request, reader, own = self._request, self._materials, piece.materials
-        used = np.flatnonzero(np.bincount(arrays.face_slots(piece.mesh, len(own)))).tolist()
-        takes_any = all_traced or request.takes_any_material
-        slots = [k for k in used if only in (None, k) and (takes_any or reader.needs_bake(own[k]))]
-        if request.material:
-            found = dict.fromkeys(slots, reader.instead_of([own[slot] for slot in slots]))
-        else:
-            must_trace = all_traced or bool(request.vertex_channel)
-            found = {slot: reader.read(own[slot], obj, must_trace) for slot in slots}
-        return [found.get(slot) for slot in range(len(own))]
+    def _slots(
+        self, obj: Any, number: int, piece: Piece, has_high: bool
+    ) -> tuple[list[SceneMaterial | None], list[str], dict[int, EarlierBake]]:
+        """For each slot: what is to be baked, the name for that, and what its last bake had."""
+        request, reader, bakes, own = self._request, self._materials, self._earlier, piece.materials
+        worn: list[SceneMaterial | None] = [None] * len(own)
+        labels, earlier = [""] * len(own), dict[int, EarlierBake]()
+        slots = [slot for slot in _used_slots(piece) if request.slot in (None, slot)]
+        for slot in slots:
+            bake = bakes.at(obj, number, slot, own[slot])
+            if request.only_bakes and uid_of(bake) not in request.only_bakes:
+                continue
+            carried, recipe = bake and bakes.carried(obj, number, piece, bake), bakes.recipe(bake)
+            is_personal = (
+                request.only_bakes or bake in bakes.finished or (carried and carried.painting)
+            )
+            if request.material or recipe.material:
+                material = reader.instead_of(
+                    [own[k] for k in slots], recipe if recipe.material else None
+                )
+            elif (
+                has_high
+                or is_personal
+                or request.takes_any_material
+                or reader.needs_bake(own[slot])
+            ):
+                material = reader.read(own[slot], obj, has_high or bool(request.vertex_channel))
+            else:
+                continue
+            labels[slot] = f"{obj.name} {bakes.label(material, bake)}"
+            worn[slot] = bakes.as_shown(material, bake) if bake else material
+            earlier |= {slot: carried} if carried else {}
+        return worn, labels, earlier
+
+
+def _used_slots(piece: Piece) -> list[int]:
+    return list(np.unique(arrays.face_slots(piece.mesh, len(piece.materials))).tolist())
 
 
 def _may_need_bake(obj: Any, request: BakeRequest, materials: MaterialReader) -> bool:

@@ -15,7 +15,8 @@ from ...plan.scene import SceneMaterial
 from ..node_trees.node_material import from_blender
 from ..node_trees.node_objects import asks_object, tells_instances_apart
 from ..scene.procedural import is_procedural, uses_nodes
-from ..scripting import assigned
+from ..scripting import assigned, sources
+from ..stored.links import Recipe
 from .request import BakeRequest
 
 
@@ -47,15 +48,16 @@ class MaterialReader:
             self._procedural[material] = is_procedural(material)
         return self._procedural[material]
 
-    def instead_of(self, replaced: list[Any]) -> SceneMaterial:
-        """The request's own material, for the slots that hold these."""
-        request = self._request
-        shader: Any = request.material  # mypy takes a Material in a class for a method
-        assert shader is not None
+    def instead_of(self, replaced: list[Any], recipe: Recipe | None = None) -> SceneMaterial:
+        """The request's own material, or else a recipe's, for the slots that hold these."""
         both = not all(each and each.use_backface_culling for each in replaced)
-        if both not in self._known:
-            self._known[both] = SceneMaterial(shader.name, shader, request.values, both)
-        return self._known[both]
+        if (recipe, both) not in self._known:
+            shader: Any = self._request.material  # mypy takes a Material in a class for a method
+            values = self._request.values
+            if recipe:
+                shader, values = sources.material(recipe.material, recipe.values, stored=True)
+            self._known[recipe, both] = SceneMaterial(shader.name, shader, values, both)
+        return self._known[recipe, both]
 
     def read(self, material: Any, obj: Any, must_trace: bool = False) -> SceneMaterial:
         """A slot's material, which may be None, as it is on an object."""

@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 
 from ...bake.result import BakeResult
+from ...cache import digest
 from ...edsl.errors import ShadeloomError
 from ...geometry.mesh import Floats
 from ...plan.scene import Instance, SceneMaterial, SceneMesh
-from ..names import BAKE_UV
+from ..names import BAKE_UV, EDITED_UV
 from ..scene import evaluate
 from ..scene import mesh_arrays as arrays
 from ..scene.attributes import read_attributes
 from ..scene.evaluate import Piece
-from . import switch
+from ..stored import switch
 
 
 class MeshReader:
@@ -63,13 +64,19 @@ class MeshReader:
             uv=arrays.read_uv(mesh, own) if own else None,
             faces=faces,
             attributes=read_attributes(mesh, attributes),
-            spare_uv=None if earlier is None or switch.is_our_layout(obj, earlier) else earlier,
+            spare_uv=None if earlier is None or _is_our_layout(obj, earlier) else earlier,
         )
+
+
+def _is_our_layout(obj: Any, uv: Floats) -> bool:
+    """Whether the bake's UV map is as a bake left it, and so may be laid out anew."""
+    record = switch.record_of(obj)
+    return bool(record and record.layout == digest(uv).hex())
 
 
 def source_uv_name(mesh: Any) -> str:
     """The UV map that materials read by default; empty if the mesh has none of its own."""
-    names = [layer.name for layer in mesh.uv_layers if layer.name != BAKE_UV]
+    names = [layer.name for layer in mesh.uv_layers if layer.name not in (BAKE_UV, EDITED_UV)]
     default = [layer.name for layer in mesh.uv_layers if layer.active_render]
     return next((name for name in default + names if name in names), "")
 

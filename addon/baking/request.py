@@ -10,6 +10,7 @@ from ...bake.job import Settings
 from ...edsl.calls.material import Material
 from ...edsl.errors import ShadeloomError
 from ...plan.options import PlanOptions
+from ..stored.links import Recipe
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,19 @@ class BakeRequest:
     for_folder: bool = False  # whether they are for a folder, and so need no PNG files
     vertex_channel: str = ""  # a channel to bake to vertex colours, in place of any maps
     custom_properties: bool = False  # whether a glTF file gets them
+    recipe: Recipe = Recipe()  # noqa: RUF009 (a tuple)
+    discards_edits: bool = False  # whether what a person has changed in the last bake goes
+    only_bakes: frozenset[int] = frozenset()  # if any: only the slots that show these materials
+
+    @property
+    def repeats_bakes(self) -> bool:
+        """Whether a bake on show counts in place of its source, as it does for any output."""
+        return bool(self.for_export or self.vertex_channel or self.only_bakes)
+
+    @property
+    def is_size_chosen(self) -> bool:
+        """Whether the Auto size of a later export should keep it."""
+        return bool(self.density or self.settings.width != Settings.width)
 
     @property
     def takes_any_material(self) -> bool:
@@ -45,9 +59,8 @@ class BakeRequest:
             density=self.density,
             atlas=self.atlas,
             weights=self.weights,
-            for_export=self.for_export,
+            for_export=self.for_export and not self.only_bakes,
             to_vertices=bool(self.vertex_channel),
-            reach=self.reach,
         )
 
     def refuse(self, warnings: Sequence[Any]) -> None:

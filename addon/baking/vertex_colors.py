@@ -17,8 +17,9 @@ from ..journal import is_editable, object_mode
 from ..scene import evaluate
 from ..scene import mesh_arrays as arrays
 from ..watching import stamps
+from .as_shown import read_as_shown
 from .compute import compute
-from .read import find_objects, read_scene
+from .read import find_objects
 from .read_meshes import corner_colors
 from .request import BakeRequest
 
@@ -33,16 +34,28 @@ def vertex_color_steps(
         raise ShadeloomError(f"A colour attribute cannot be named {name!r}")
     if not evaluate.with_instanced(objects):
         raise ShadeloomError("Select a mesh to bake")
-    with system_errors(), object_mode():
-        request = replace(request, vertex_channel=channel)
-        scene = read_scene(objects, request)
+    request = replace(request, vertex_channel=channel)
+    names = {obj.session_uid: obj.name for obj in objects}
+    with object_mode():
+        shapes = _shapes(evaluate.with_instanced(objects))
+
+    def chosen() -> list[Any]:
+        found = stamps.by_uid(names)
+        if gone := names.keys() - found.keys():
+            raise ShadeloomError(f"{names[min(gone)]} was deleted during the bake")
+        return [found[uid] for uid in names]
+
+    def work(progress: tasks.Progress) -> BakeResult:
+        with system_errors():
+            scene, _ = read_as_shown(chosen, request, object_mode, progress)
         if not scene.instances:
             raise ShadeloomError("The selection has no faces to bake on")
-        shapes = _shapes(find_objects(scene))
-    result: BakeResult = yield lambda progress: compute(scene, request, progress)
+        return compute(scene, request, progress)
+
+    result: BakeResult = yield work
     was_editing = bpy.context.mode != "OBJECT"
     with system_errors(), object_mode():
-        if _shapes(find_objects(scene)) != shapes:
+        if not _shapes(find_objects(result.plan.scene)).items() <= shapes.items():
             raise ShadeloomError("A mesh changed during the bake: bake again")
         for mesh, colors in _colors_by_mesh(result, name).items():
             arrays.write_colors(mesh, name, colors)

@@ -18,8 +18,9 @@ from ...edsl.errors import ShadeloomError
 from ...plan.plan import Plan
 from ...plan.scene import Scene
 from .. import current, tasks
+from ..baking.as_shown import Setting, read_as_shown
 from ..baking.compute import compute, describe_plan
-from ..baking.read import find_objects, read_scene
+from ..baking.read import find_objects
 from ..baking.request import BakeRequest
 from ..journal import Journal, object_mode
 from ..scene import timeline
@@ -88,9 +89,9 @@ class SceneBaker:
     def bake(self, frame: int | None, progress: Progress | None = None) -> BakedScene:
         """None is the frame that the scene is at."""
         frame = self._go_to(frame)
-        scene = tasks.on_main(lambda: self._read(frame))
+        scene, setting = self._read(frame, progress)
         first = self.first.plan if self.first else None
-        result = compute(scene, self._request, progress, first, lambda: _scene_at(frame))
+        result = compute(scene, self._request, progress, first, setting)
         self.first = self.first or result
         return BakedScene(result, self._request, self._selected_only, frame)
 
@@ -99,7 +100,7 @@ class SceneBaker:
     ) -> tuple[Plan, dict[str, Any]]:
         """What `bake` would do, and that as a user sees it."""
         frame = self._go_to(frame)
-        return describe_plan(tasks.on_main(lambda: self._read(frame)), self._request, progress)
+        return describe_plan(self._read(frame, progress)[0], self._request, progress)
 
     def _check_subject(self) -> None:
         """Raise if the scene or the selection is no longer the one that was to be exported."""
@@ -115,23 +116,25 @@ class SceneBaker:
         timeline.go_to(frame)
         return None
 
-    def _read(self, frame: int | None) -> Scene:
+    def _objects(self) -> list[Any]:
         if self.first:
             find_objects(self.first.plan.scene)
         self._check_subject()
-        with _scene_at(frame):
-            objects = rendered_objects(self._selected_only)
-            if self._selected_only and not objects:
-                raise ShadeloomError(
-                    "There is nothing to export: no object is selected and rendered"
-                )
-            scene = read_scene(objects, self._request)
+        objects = rendered_objects(self._selected_only)
+        if self._selected_only and not objects:
+            raise ShadeloomError("There is nothing to export: no object is selected and rendered")
+        return objects
+
+    def _read(self, frame: int | None, progress: Progress | None) -> tuple[Scene, Setting]:
+        scene, setting = read_as_shown(
+            self._objects, self._request, lambda: _scene_at(frame), progress
+        )
         scene.warnings[:0] = self._warnings
         if not scene.instances:
             if self._request.material is not None:
                 raise ShadeloomError("The scene has no faces to bake on")
             scene.notes.append("No material is procedural, so nothing was baked")
-        return scene
+        return scene, setting
 
     def note(self, text: str) -> None:
         if self.first:

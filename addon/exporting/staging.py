@@ -11,12 +11,11 @@ import numpy as np
 from mathutils import Matrix
 
 from ...bake.result import BakedSet, BakeResult
+from ...geometry.uv_check import FIRST_TILE
 from ...gltf.tidy import CARRIER
-from ...plan.plan import Submesh
-from ...plan.scene import Instance
+from ...plan.plan import Route
+from ...plan.scene import Instance, SceneMaterial
 from .. import current
-from ..baking import materials
-from ..baking.images import lend_tiles
 from ..baking.read import find_objects, key_of, show_originals
 from ..baking.read_meshes import at_corners, corner_colors
 from ..journal import Journal
@@ -25,6 +24,7 @@ from ..scene import evaluate
 from ..scene import mesh_arrays as arrays
 from ..scene.evaluate import Piece
 from ..scene.procedural import color_attributes
+from ..stored import images, materials, wiring
 from .export_meshes import apply_scale, export_pieces
 from .staged import Staged, StagedMaterial, StagedMesh
 
@@ -58,7 +58,7 @@ def stage(
             _install(obj, [], journal)
     for image in bpy.data.images:
         if image.source == "TILED" and image.packed_files and image.users:
-            lend_tiles(image, journal)
+            images.lend_tiles(image, journal)
     current.context().view_layer.update()
     dresser.staged.tinted |= {each.name for each in bpy.data.materials if color_attributes(each)}
     return dresser.staged
@@ -76,8 +76,9 @@ class _Dresser:
         self.images: dict[Hashable, dict[str, Any]] = {}
         self.meshes: dict[Hashable, Any] = {}
         worn = (pair for each in result.plan.submeshes.values() for pair in each.items())
-        bakes = {(material.origin, result.of(submesh)) for material, submesh in worn}
-        self.bake_counts = Counter(origin for origin, baked in bakes for _ in baked.maps)
+        bakes = {((each.origin, each.name), result.of(submesh)) for each, submesh in worn}
+        self.bake_counts = Counter(source for source, _ in bakes)
+        self.originals: dict[Any, Any] = {each.session_uid: each for each in bpy.data.materials}
 
     def dress(self, piece: Piece, instance: Instance | None, name: str) -> None:
         mesh, slots, new_uv = piece.mesh, list(piece.materials), None
@@ -85,7 +86,14 @@ class _Dresser:
             scale, worn = self.result.applied_scale(instance), self.result.plan.submeshes[instance]
             if scale is not None:
                 piece.placements, piece.is_stretched = [np.diag((*1 / scale, 1))], True
-            key = instance.mesh, *worn.values(), *slots, None if scale is None else scale.tobytes()
+            looks = ((each.name, each.double_sided) for each in worn)
+            key = (
+                instance.mesh,
+                *looks,
+                *worn.values(),
+                *slots,
+                None if scale is None else scale.tobytes(),
+            )
             piece.mesh = self.meshes.setdefault(key, mesh)
             if piece.mesh is not mesh:  # so that the file holds the mesh once
                 return
@@ -117,49 +125,83 @@ class _Dresser:
         face_slots, charts = arrays.face_slots(mesh, len(slots)), self.result.plan.charts(instance)
         assert instance.mesh.faces is not None
         for material, submesh in self.result.plan.submeshes[instance].items():
-            chart, baked, first = charts.get(submesh), self.result.of(submesh), submesh.slots[0]
-            original = slots[first] if material.origin else None
+            chart, baked = charts.get(submesh), self.result.of(submesh)
             uv_map = mesh.uv_layers.active.name if chart else ""
             uv_set = mesh.uv_layers.active_index if chart and new_uv is None else 0
             faces = instance.mesh.faces[submesh.selection]
-            for number, tile in enumerate(chart.tile_numbers if chart else baked.maps):
-                slot = len(slots) if number else first
-                slots[slot : slot + 1] = [self.material(submesh, tile, original, uv_map, uv_set)]
-                face_slots[
-                    faces[chart.tiles == tile] if chart and chart.tiles is not None else faces
-                ] = slot
-        mesh.polygons.foreach_set("material_index", face_slots)
+            for tile in chart.tile_numbers if chart else baked.maps:
+                is_tiled = chart and chart.tiles is not None
+                face_slots[faces[chart.tiles == tile] if chart and is_tiled else faces] = len(slots)
+                slots.append(self.material(material, baked, tile, uv_map, uv_set))
+        # The exporter writes primitives in the order of their slots, and looks at unused ones too.
+        before = arrays.face_slots(mesh, len(slots))
+        used, first = np.unique(face_slots, return_index=True)
+        used = used[np.argsort(before[first], kind="stable")]
+        slots[:], ranks = [slots[slot] for slot in used], np.zeros(len(slots), np.int32)
+        ranks[used] = np.arange(len(used))
+        mesh.polygons.foreach_set("material_index", ranks[face_slots])
 
     def add_colors(self, mesh: Any, instance: Instance) -> None:
         if self.result.colors:
             arrays.write_colors(mesh, COLORS, corner_colors(self.result, instance))
 
-    def material(self, submesh: Submesh, tile: int, original: Any, uv_map: str, uv_set: int) -> Any:
-        baked = self.result.of(submesh)
-        if baked.planned.is_atlas and self.result.plan.options.atlas:
-            original = None  # One atlas is asked for in order to get one material.
-        if (key := (baked, tile, original, uv_map, uv_set)) not in self.materials:
+    def material(
+        self, source: SceneMaterial, baked: BakedSet, tile: int, uv_map: str, uv_set: int
+    ) -> Any:
+        name, culls = self.name(source, baked), not source.double_sided
+        original: Any = None if self.is_merged(baked) else self.originals.get(source.origin)
+        if (key := (baked, tile, name, original, culls, uv_map, uv_set)) not in self.materials:
             if self.proxies:
-                made = materials.new_proxy(baked, self.journal)
+                made = _new_proxy(baked, culls, self.journal)
             else:
-                if (baked, tile) not in self.images:
-                    self.images[baked, tile] = materials.new_images(baked, self.journal, tile)
-                made = materials.new_material(baked, self.images[baked, tile], uv_map, self.journal)
-            for name in original.keys() if original else ():
-                if name not in original.bl_rna.properties:
-                    made[name] = original[name]
-            name = self.name(submesh, baked, original) + f" {tile}" * (len(baked.maps) > 1)
+                found = self.images_of(baked, tile)
+                made = materials.for_exporter(baked, found, uv_map, culls, self.journal)
+            for own in original.keys() if original else ():
+                if own not in original.bl_rna.properties:
+                    made[own] = original[own]
+            name += f" {tile}" * (len(baked.maps) > 1)
             self.staged.add_material(made, StagedMaterial(name, baked, tile, uv_set))
             self.materials[key] = made
         return self.materials[key]
 
-    def name(self, submesh: Submesh, baked: BakedSet, original: Any) -> str:
+    def images_of(self, baked: BakedSet, tile: int) -> dict[str, Any]:
+        """A tile's are ordinary, repeating textures."""
+        if (baked, tile) not in self.images:
+            name = baked.name + f" {tile}" * (len(baked.maps) > 1)
+            self.images[baked, tile] = {
+                key: images.new_image(f"{name} {key}", key, {FIRST_TILE: png}, self.journal)
+                for key, png in baked.files[tile].items()
+            }
+        return self.images[baked, tile]
+
+    def is_merged(self, baked: BakedSet) -> bool:
+        """One atlas is asked for in order to get one material."""
+        return baked.planned.is_atlas and self.result.plan.options.atlas
+
+    def name(self, source: SceneMaterial, baked: BakedSet) -> str:
         """That of its source, unless that has several bakes."""
-        if original and self.bake_counts[original.session_uid] == len(baked.maps):
-            return str(original.name)
-        if baked.planned.is_atlas and not self.result.plan.options.atlas:
-            return f"{(original or submesh.material).name} ({baked.name})"
-        return baked.name
+        if self.is_merged(baked):
+            return baked.name
+        if source.origin and self.bake_counts[source.origin, source.name] == 1:
+            return source.name
+        return f"{source.name} ({baked.name})" if baked.planned.is_atlas else baked.name
+
+
+def _new_proxy(baked: BakedSet, culls: bool, journal: Journal) -> Any:
+    """A material that holds a place, and makes the exporter write vertex colours if there are any.
+
+    The exporter decodes every image that it meets, which takes longer than baking them did.
+    """
+    material: Any = journal.own(bpy.data.materials.new(baked.name))
+    material.use_backface_culling = culls
+    if baked.planned.route is Route.VERTICES:
+        tree = wiring.with_nodes(material)
+        inputs = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED").inputs
+        node = tree.nodes.new("ShaderNodeVertexColor")
+        node.layer_name = COLORS
+        tree.links.new(node.outputs["Alpha"], inputs["Alpha"])
+        tree.links.new(node.outputs["Color"], inputs["Base Color"])
+    return material
 
 
 def _install(obj: Any, pieces: list[Piece], journal: Journal) -> None:

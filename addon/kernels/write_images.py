@@ -8,8 +8,8 @@ from typing import Any
 import bpy
 
 from ...files.writing import safe_name, write_files
-from ..baking.images import use_srgb
 from ..journal import Journal, is_editable
+from ..stored.images import use_srgb
 from .image_files import place_images
 from .job import ImageChange, Outcome, numbered
 

@@ -15,9 +15,9 @@ from ...edsl.targets.osl_shader import notes
 from ...loading.failures import script_errors
 from ...runtime.convert import check_names
 from .. import current, generated_texts
-from ..baking import principled, switch
 from ..journal import Journal, is_editable
 from ..scene import evaluate
+from ..stored import switch, wiring
 from . import osl_nodes, osl_script
 
 MARK = "shadeloom_osl"  # on a Blender material: the name of the Python one that it was made from
@@ -62,7 +62,7 @@ def attach(objects: Sequence[Any], material: Material, values: Mapping[str, Any]
 def _new_material(name: str, program: Program, values: Mapping[str, Any], journal: Journal) -> Any:
     made: Any = journal.own(bpy.data.materials.new(f"{name} (OSL)"))
     made[MARK] = name
-    tree = principled.with_nodes(made)
+    tree = wiring.with_nodes(made)
     tree.nodes.clear()
     script = osl_script.add_script_node(tree, program, journal)
     script.label = name

@@ -15,9 +15,9 @@ import bpy
 
 from ...edsl.errors import ShadeloomError
 from .. import presets
-from ..baking import switch
 from ..journal import Journal, is_editable
 from ..properties import FORMAT_VERSION, is_stored
+from ..stored import links, switch
 from . import controls, sources, trust
 
 
@@ -46,11 +46,7 @@ def source_of(material: Any) -> Any:
 
 def originals(obj: Any) -> list[Any]:
     """The material of each slot, as it was before any bake. None has none."""
-    if obj is None:
-        return []
-    baked = switch.matching_slots(obj, "baked")
-    slots = enumerate(obj.material_slots)
-    return [baked[index].original if index in baked else slot.material for index, slot in slots]
+    return [links.original_of(slot.material) for slot in obj.material_slots] if obj else []
 
 
 def active_original(obj: Any) -> Any:
@@ -151,6 +147,7 @@ def _new_material(obj: Any) -> Any:
     material = bpy.data.materials.new("Material")
     if material.node_tree is None:
         material.use_nodes = True
+    switch.note_slots(obj)
     with Journal() as journal:
         switch.show(obj, False, journal)
         journal.pop_all()

@@ -9,16 +9,16 @@ from pathlib import Path
 import bpy
 
 from .. import properties
-from ..baking import switch
 from ..journal import Journal
 from ..scene import drivers
 from ..scene.blend_file import open_blend
+from ..stored import switch, upkeep
 from . import assigned, trust
 
 
 @contextmanager
 def open_with_sources(path: Path | str, trust_scripts: bool) -> Iterator[list[str]]:
-    """Open a file so that presets, scripts and their keyframes count, and not old bakes of them.
+    """Open a file so that presets, scripts and their keyframes count.
 
     Gives warnings about what did not load, and about drivers that do not run.
     """
@@ -29,9 +29,11 @@ def open_with_sources(path: Path | str, trust_scripts: bool) -> Iterator[list[st
         warnings = open_blend(path, trust_scripts)
         cause = "their Python fails" if trust_scripts else "they need Python and --trust-scripts"
         warnings += drivers.held_warnings(drivers.hold_saved_values(trust_scripts), cause)
+        upkeep.catch_up()
         with Journal() as journal:
             for obj in bpy.data.objects:
-                if any(map(assigned.source_of, assigned.originals(obj))):
+                stored = filter(None, map(assigned.source_of, assigned.originals(obj)))
+                if any(map(assigned.needs_permission, stored)):  # so that it is refused
                     switch.show(obj, False, journal)
             journal.pop_all()
         yield warnings

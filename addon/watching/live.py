@@ -15,9 +15,8 @@ import bpy
 
 from ...edsl.errors import Cancelled, ShadeloomError
 from .. import current, status, tasks
-from ..baking import switch
-from ..journal import Journal
 from ..scripting import assigned
+from ..stored import switch
 from . import stamps, updates
 
 QUIET_SECONDS = 0.35  # without a change, before the full bake begins
@@ -34,7 +33,6 @@ class _Kept:
     shapes: dict[int, stamps.Stamp]
     taken: dict[int, stamps.Stamp] = field(default_factory=dict)
     applied: Any = None
-    wirings: dict[str, object] = field(default_factory=dict)  # by a texture set's name
 
 
 @dataclass
@@ -104,29 +102,23 @@ def forget_scene() -> None:
 
 def company(obj: Any) -> list[Any]:
     """The object, and those whose bakes on show have its materials or share its maps."""
-    wanted = {*assigned.originals(obj), *(slot.material for slot in obj.material_slots)} - {None}
-    found = [obj]
-    for other in current.context().view_layer.objects:
-        if other != obj and shows_bake(other) and stamps.stored(other):
-            worn = {*assigned.originals(other), *(slot.material for slot in other.material_slots)}
-            if wanted & worn and not is_painted(other):
-                found.append(other)
-    return found
 
+    def parts(each: Any) -> set[Any]:
+        return {*assigned.originals(each), *stamps.images_of(each)} - {None}
 
-def is_painted(obj: Any) -> bool:
-    """Whether a new bake would destroy the user's unsaved painting."""
-    return any(image.is_dirty for image in stamps.images_of(obj))
+    wanted, others = parts(obj), current.context().view_layer.objects
+    baked = (each for each in others if each != obj and stamps.stored(each) and shows_bake(each))
+    return [obj, *(each for each in baked if wanted & parts(each))]
 
 
 def shows_bake(obj: Any) -> bool:
     """Whether the object has a bake, and is switched to it."""
-    record = switch.record_of(obj)
-    return bool(record and record.shown)
+    return bool(switch.shown_bakes(obj))
 
 
 def _steps(uids: frozenset[int], is_preview: bool) -> tasks.Steps[None]:
     yield from tasks.warm_up()
+    from .. import actions
     from ..baking.compute import compute, compute_draft
     from ..node_trees.node_material import trace_ahead
 
@@ -143,6 +135,7 @@ def _steps(uids: frozenset[int], is_preview: bool) -> tasks.Steps[None]:
     result = yield work
     with updates.ignored():
         before = _datablocks()
+        actions.pack_strokes(stamps.by_uid(uids).values())
         _show(kept, result)
         stamps.write(kept.taken, is_preview)
     status.last.succeeded(result)
@@ -162,7 +155,8 @@ def _read(uids: frozenset[int]) -> _Kept | None:
     request = actions.make_request(current.context().scene.shadeloom)
     worn = {uid: assigned.originals(obj) for uid, obj in objects.items()}
     key = request, {uid: [m and m.session_uid for m in found] for uid, found in worn.items()}
-    if _kept and _kept.key == key and (scene := with_present_values(_kept.scene, request)):
+    is_kept = _kept and _kept.key == key and not _has_fresh_strokes(objects.values())
+    if _kept and is_kept and (scene := with_present_values(_kept.scene, request)):
         _kept.scene = scene
         return _kept
     require_local(list(objects.values()))
@@ -177,57 +171,31 @@ def _read(uids: frozenset[int]) -> _Kept | None:
     return _kept
 
 
+def _has_fresh_strokes(objects: Iterable[Any]) -> bool:
+    from ..stored.painted import is_touched
+
+    return any(is_touched(image) for obj in objects for image in stamps.images_of(obj))
+
+
 def _show(kept: _Kept, result: Any) -> None:
     from ..baking.apply import apply
     from ..baking.read import find_objects
 
-    objects, wirings = find_objects(result.plan.scene), kept.wirings
-    kept.wirings = {baked.name: _wiring(baked) for baked in result.baked.values()}
-    is_whole = all(
-        shows_bake(o) and all(e.material for e in o.shadeloom.materials) for o in objects
-    )
-    if is_whole and kept.applied and _form(kept.applied) == _form(result):
-        _refill(result, objects, {n for n, w in kept.wirings.items() if wirings.get(n) != w})
-    else:
-        apply(result)
+    is_shown = all(map(shows_bake, find_objects(result.plan.scene)))
+    is_alike = kept.applied is not None and _form(kept.applied) == _form(result)
+    apply(result, kept.request, has_same_layout=is_shown and is_alike)
     kept.applied = result
 
 
-def _wiring(baked: Any) -> object:
-    return repr((baked.first.constants, baked.first.scales, baked.alpha_mode))
-
-
 def _form(result: Any) -> object:
-    """Equal for results that differ in nothing but texels and constants. UVs come from a cache."""
+    """Equal for results that put the same surfaces at the same places. UVs come from a cache."""
     return [
         (
             [(user.key, each.slots) for each in baked.planned.members for user in each.users],
             [id(chart.uv) for chart in baked.planned.charts.values()],
-            [list(files) for files in baked.files.values()] if len(baked.maps) == 1 else id(baked),
         )
         for baked in result.baked.values()
     ]
-
-
-def _refill(result: Any, objects: dict[Any, Any], rewired: set[str]) -> None:
-    """Leaves the nodes alone where it can, as the viewport would compile them again."""
-    from ..baking import materials, principled
-    from ..baking.apply import uv_map_of
-
-    done = set()
-    with Journal() as journal:
-        for obj, instances in objects.items():
-            for number, instance in instances.items():
-                for submesh in result.plan.submeshes[instance].values():
-                    baked = result.of(submesh)
-                    material = obj.shadeloom.materials[f"{number}:{submesh.slots[0]}"].material
-                    if material not in done:
-                        done.add(material)
-                        old = materials.baked_images(material)
-                        images = materials.refilled_images(material, baked, journal)
-                        if baked.name in rewired or set(old) != set(images.values()):
-                            principled.wire(material, baked, images, uv_map_of(result, instance))
-        journal.pop_all()
 
 
 def _datablocks() -> set[int]:

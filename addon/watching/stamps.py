@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import json
 import secrets
@@ -12,11 +13,12 @@ import bpy
 
 from ...edsl.errors import ShadeloomError
 from .. import current
-from ..baking import switch
-from ..names import BAKE_UV, COLORS
+from ..names import BAKE_UV, COLORS, MAP_MARK
 from ..scene.procedural import is_procedural
 from ..scripting import assigned, controls
 from ..scripting.assigned import digest_of
+from ..stored import links, switch
+from . import surroundings
 
 Stamp = dict[str, str]  # by part. An empty digest is one that cannot be told.
 _Array = tuple[Any, str, int, Any]  # the arguments of mesh_arrays.read
@@ -32,19 +34,35 @@ _tokens_in_memory: dict[int, str] = {}  # by session_uid, the bake whose pixels 
 
 def of_materials(obj: Any) -> Stamp:
     """The parts that live mode follows, and `text`, which it leaves to Run."""
+    return _of_sources(obj, assigned.originals(obj)) | _of_generated(obj)
+
+
+def _of_sources(obj: Any, materials: list[Any]) -> Stamp:
     values, files, texts = list[Any](), list[str](), list[str]()
-    for material in assigned.originals(obj):
+    materials = [each for each in materials if is_procedural(each)]
+    for material in materials:
         if source := assigned.source_of(material):
             values.append([source.kind, source.text and source.text.name, *controls.state(source)])
             (texts if source.kind == "TEXT" else files).append(assigned.code_digest(source))
-        elif is_procedural(material):
+        else:
             values.append([_of_nodes(material, obj)])
-    code = digest_of(files) if all(files) else ""
-    return {"values": digest_of(values), "code": code, "text": digest_of(texts)}
+    return {
+        "values": digest_of(values),
+        "code": digest_of(files) if all(files) else "",
+        "text": digest_of(texts),
+        "pixels": surroundings.of_images(materials),
+    }
+
+
+def _of_generated(obj: Any) -> Stamp:
+    """The sources that modifiers bring, which are known only from the bake."""
+    own = assigned.originals(obj)
+    found = dict.fromkeys(map(links.original_of, switch.bakes_of(obj).values()))
+    return {"generated": digest_of(_of_sources(obj, [each for each in found if each not in own]))}
 
 
 def of_shape(obj: Any) -> Stamp:
-    """The object's own data and its modifiers, without what a bake adds to them."""
+    """The object's data, its modifiers and what those make, without what a bake adds."""
     main, rest = list[str](), list[str]()
     if obj.type == "MESH":
         main = ["position", "material_index", *obj.data.uv_layers.keys()]
@@ -58,6 +76,7 @@ def of_shape(obj: Any) -> Stamp:
     return {
         "shape": digest_of(_of_arrays(_attributes(obj, main)), stack),
         "detail": digest_of(_of_arrays([*_attributes(obj, rest), *_splines(obj)]), form),
+        **surroundings.of_evaluated(obj),
     }
 
 
@@ -103,12 +122,15 @@ def take(scene: Any, request: Any, shapes: Mapping[int, Stamp] | None = None) ->
     objects, stamps = find_objects(scene), {}
     if request.material is not None or request.slot is not None or request.high_poly:
         return {obj.session_uid: {} for obj in objects}  # the file cannot repeat it
+    others = functools.cache(surroundings.of_others)
     for obj, instances in objects.items():
         materials = [material for each in instances.values() for material in each.slots_of]
         stamp = of_materials(obj) | of_pose(obj)
         stamp |= shapes[obj.session_uid] if shapes else of_shape(obj)
         if widest_dependence(materials) <= Dependence.SCALE:
             del stamp["place"]
+        if widest_dependence(materials) == Dependence.SCENE:
+            stamp["others"] = others()
         if not any(map(_reads_time, materials)):
             del stamp["frame"]
         stamps[obj.session_uid] = stamp
@@ -119,7 +141,7 @@ def write(stamps: Mapping[int, Stamp], is_preview: bool = False) -> None:
     """Mark objects that have just been given their bakes."""
     token = secrets.token_hex(8)
     for uid, obj in by_uid(stamps).items():
-        more = {_TOKEN: token} | ({_PREVIEW: "yes"} if is_preview else {})
+        more = _of_generated(obj) | {_TOKEN: token} | ({_PREVIEW: "yes"} if is_preview else {})
         obj.shadeloom.stamp = json.dumps(stamps[uid] | more) if stamps[uid] else ""
         for image in images_of(obj):
             image[_TOKEN] = _tokens_in_memory[image.session_uid] = token
@@ -151,17 +173,26 @@ def differs(obj: Any, now: Stamp) -> bool:
 def is_out_of_date(obj: Any) -> bool:
     """Whether baking again would give something else."""
     if not stored(obj):
-        return False
-    return is_torn(obj) or differs(obj, of_materials(obj) | of_pose(obj) | of_shape(obj))
+        return is_borrowed(obj)
+    now = of_materials(obj) | of_pose(obj) | of_shape(obj) | of_others(obj)
+    return is_torn(obj) or differs(obj, now)
+
+
+def is_borrowed(obj: Any) -> bool:
+    """Whether it was given a material that was baked for another object."""
+    return not switch.record_of(obj) and bool(switch.shown_bakes(obj))
+
+
+def of_others(obj: Any) -> Stamp:
+    """Empty unless the object's bake looked at them."""
+    return {"others": surroundings.of_others()} if "others" in stored(obj) else {}
 
 
 def images_of(obj: Any) -> list[Any]:
     """The images of the object's bake."""
-    from ..baking.materials import baked_images
-
-    record = switch.record_of(obj)
-    made = {entry.material for entry in record.materials if entry.material} if record else ()
-    return [image for material in made for image in baked_images(material)]
+    nodes = (node for bake in switch.bakes_of(obj).values() for node in bake.node_tree.nodes)
+    found = dict.fromkeys(getattr(node, "image", None) for node in nodes)
+    return [image for image in found if image and MAP_MARK in image]
 
 
 def drop_undone_pixels() -> None:
@@ -177,6 +208,7 @@ def drop_undone_pixels() -> None:
 def forget() -> None:
     """Another file has been opened."""
     _tokens_in_memory.clear()
+    surroundings.forget()
 
 
 def by_uid(uids: Iterable[int]) -> dict[int, Any]:

@@ -16,14 +16,17 @@ import bpy
 
 from ...edsl.errors import ShadeloomError
 from .. import current, editors, properties, status, tasks
-from ..baking import switch
 from ..journal import is_editable
 from ..properties import is_stored
 from ..scripting import assigned, trust
-from . import live, stamps, updates
+from ..stored import switch, upkeep
+from . import live, stamps, surroundings, updates
 
 _IDLE_SECONDS = 0.4  # between looks at the scripts on disk
 _BUSY_SECONDS = 0.004
+# The parts of a stamp that start a live bake. A pose changes too often, and only sets the mark.
+_FOLLOWED = {"values", "code"}
+_FOLLOWED_ON_SHOW = {"pixels", "generated", "shape", "detail", "faces"}
 
 
 @dataclass
@@ -36,6 +39,8 @@ class _Notes:
     active: int = 0  # the session_uid of the object of the last look
     seen: dict[int, stamps.Stamp] = field(default_factory=dict)
     shapes: dict[int, stamps.Stamp] = field(default_factory=dict)
+    others: stamps.Stamp | None = None
+    counts: object = None  # of the file's objects and materials
     out_of_date: int = 0  # `active`, if its bake is
     shown: object = None  # what the sidebar was last drawn for
     drawn_at: float = 0.0
@@ -140,6 +145,9 @@ def _look() -> None:
     is_dirty, notes.is_dirty, notes.looked_at = notes.is_dirty, False, time.monotonic()
     was_undone, was_frame_change = notes.was_undone, notes.was_frame_change
     notes.was_undone = notes.was_frame_change = False
+    if notes.counts != (counts := (len(bpy.data.objects), len(bpy.data.materials))):
+        notes.counts = counts
+        upkeep.catch_up()
     obj = context.view_layer.objects.active
     stored = [found for found in map(assigned.source_of, assigned.originals(obj)) if found]
     kernel = [context.scene.shadeloom.kernel] if is_stored(context.scene) else []
@@ -148,15 +156,15 @@ def _look() -> None:
             assigned.refresh(source)
     uid = obj.session_uid if obj else 0
     if uid != notes.active:
-        is_dirty, notes.active = True, uid
+        is_dirty, notes.active, notes.others = True, uid, None
         if notes.seen.get(uid):  # Selecting an object is no reason to bake it.
             del notes.seen[uid]
     if not obj or not (stored or stamps.stored(obj)):
-        notes.out_of_date = 0
+        notes.out_of_date = uid if obj and stamps.is_borrowed(obj) else 0
         return
     if not (is_dirty or stored) or context.mode != "OBJECT":
         return
-    now = stamps.of_materials(obj)
+    now = stamps.of_materials(obj) | _geometry(obj)
     _follow(obj, now, may_start=not (was_undone or was_frame_change))
     if not live.is_active():
         notes.out_of_date = uid if _is_stale(obj, now) else 0
@@ -164,29 +172,36 @@ def _look() -> None:
 
 def _follow(obj: Any, now: stamps.Stamp, may_start: bool) -> None:
     """Ask for a live bake if one is due. Without `may_start`, only one on show is kept current."""
-    followed = {part: now[part] for part in ("values", "code")}
+    parts = _FOLLOWED | _FOLLOWED_ON_SHOW if live.shows_bake(obj) else _FOLLOWED
+    followed = {part: now[part] for part in parts & now.keys()}
     before, _notes.seen[obj.session_uid] = _notes.seen.get(obj.session_uid), followed
+    has_changed = before == {} or any((before or {}).get(k, v) != v for k, v in followed.items())
     frame = {"frame": stamps.of_pose(obj)["frame"]}
     is_behind = stamps.is_torn(obj) or stamps.differs(obj, followed | frame)
     if may_start:
         is_current = live.shows_bake(obj) and stamps.stored(obj) and not is_behind
-        is_due = before not in (None, followed) and (not is_current or live.is_active())
+        is_due = has_changed and (not is_current or live.is_active())
     else:
         is_due = is_behind and live.shows_bake(obj)
     if is_due and _may_go_live(obj):
         live.request(live.company(obj))
 
 
-def _is_stale(obj: Any, materials: stamps.Stamp) -> bool:
-    if not stamps.stored(obj):
-        return False
-    if stamps.is_torn(obj) or stamps.differs(obj, materials | stamps.of_pose(obj)):
-        return True
+def _geometry(obj: Any) -> stamps.Stamp:
+    """Playing would have a large mesh read at each frame, so then it is not looked at."""
+    if not stamps.stored(obj) or editors.is_playing():
+        return {}
     if obj.session_uid not in _notes.shapes:
-        if editors.is_playing():  # which would have a large mesh read at each frame
-            return is_out_of_date(obj)
         _notes.shapes[obj.session_uid] = stamps.of_shape(obj)
-    return stamps.differs(obj, _notes.shapes[obj.session_uid])
+    _notes.others = _notes.others or stamps.of_others(obj)
+    return _notes.shapes[obj.session_uid] | _notes.others
+
+
+def _is_stale(obj: Any, now: stamps.Stamp) -> bool:
+    if not stamps.stored(obj):
+        return stamps.is_borrowed(obj)
+    is_behind = stamps.is_torn(obj) or stamps.differs(obj, now | stamps.of_pose(obj))
+    return is_behind or (editors.is_playing() and is_out_of_date(obj))
 
 
 def _may_go_live(obj: Any) -> bool:
@@ -200,7 +215,7 @@ def _may_go_live(obj: Any) -> bool:
             return False
     # Blender shows nodes by itself, and a bake that the sidebar did not make is not its to replace.
     is_wanted = stored or (live.shows_bake(obj) and stamps.stored(obj))
-    return bool(is_wanted and is_editable(obj) and not live.is_painted(obj))
+    return bool(is_wanted and is_editable(obj))
 
 
 def _redraw_if_changed() -> None:
@@ -219,8 +234,11 @@ def _is_rendering() -> bool:
 def _on_update(_scene: Any, depsgraph: Any) -> None:
     if updates.are_ours or _is_rendering():
         return
+    _notes.others = None
     for update in depsgraph.updates:
-        if update.id.id_type == "OBJECT":
+        if update.id.id_type == "IMAGE":
+            surroundings.forget(update.id.original)
+        elif update.id.id_type == "OBJECT":
             if update.is_updated_geometry:
                 _notes.shapes.pop(update.id.original.session_uid, None)
             if update.is_updated_geometry or update.is_updated_transform:
@@ -242,7 +260,9 @@ def _before_undo(*_: Any) -> None:
 
 def _after_undo(*_: Any) -> None:
     stamps.drop_undone_pixels()
+    surroundings.forget()
     _notes.shapes.clear()
+    _notes.others = _notes.counts = None
     _notes.was_undone = True
     wake()
 
@@ -259,6 +279,7 @@ def _before_load(*_: Any) -> None:
 
 def _after_load(*_: Any) -> None:
     trust.file_opened()
+    upkeep.catch_up()
 
 
 def _after_save(*_: Any) -> None:

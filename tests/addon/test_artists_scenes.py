@@ -168,7 +168,9 @@ def test_looks_that_the_file_cannot_have_are_warned_of():
 def test_linked_duplicates_that_pin_different_shape_keys_get_their_own_bakes():
     first = wear(coordinate_material(), add("cube"))
     first.shape_key_add()
-    first.shape_key_add().data[0].co.z -= 1
+    key = first.shape_key_add()
+    key.value = 0
+    key.data[0].co.z -= 1
     second = first.copy()
     bpy.context.scene.collection.objects.link(second)
     bpy.context.view_layer.update()

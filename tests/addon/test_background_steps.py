@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import bpy
 import pytest
-from support.blender_scenes import add, changes, coordinate_material, snapshot
+from support.blender_scenes import add, changes, coordinate_material, node, snapshot
 
 from shadeloom.addon import tasks
 from shadeloom.addon.baking.request import BakeRequest
@@ -107,7 +107,10 @@ def test_nodes_are_traced_ahead_on_another_thread(plane, monkeypatch):
         return trace(*arguments)
 
     monkeypatch.setattr(materials, "trace_kernel", noting)
-    plane.active_material.name = "Never traced before"
+    tree = plane.active_material.node_tree  # A structure that no other test has.
+    sine = node(tree, "Math", {0: node(tree, "TexCoord")["Generated"]}, operation="SINH")[0]
+    tree.links.new(sine, tree.nodes["Principled BSDF"].inputs["Sheen Roughness"])
+    tree.links.new(sine, tree.nodes["Principled BSDF"].inputs["Metallic"])
     run(tasks.Task(trace_ahead([plane])))
     from_blender(plane.active_material, plane)
     assert threads == ["Shadeloom"]

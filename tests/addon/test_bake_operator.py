@@ -253,11 +253,11 @@ def test_a_result_that_no_longer_fits_is_not_applied_at_all():
     array.count = 3
     before = snapshot()
     with pytest.raises(ShadeloomError, match="edited during the bake"):
-        apply(result)
+        apply(result, paint_request())
     assert not changes(before)
     bpy.data.objects.remove(cube)
     with pytest.raises(ShadeloomError, match="deleted during the bake"):
-        apply(result)
+        apply(result, paint_request())
 
 
 def test_a_bake_from_a_newer_version_is_refused():

@@ -196,7 +196,8 @@ def test_a_production_scene_survives_and_is_left_as_it_was(tmp_path):
     production_scene()
     bpy.ops.object.mode_set(mode="EDIT")
     before = snapshot()
-    glb = export(tmp_path / "out.glb", "paint", values="slope=0.5")
+    assert "extras" not in export(tmp_path / "out.glb", "paint").named("nodes", "Body")
+    glb = export(tmp_path / "out.glb", "paint", values="slope=0.5", custom_properties=True)
     assert not changes(before)
     assert_character_survives(glb)
     assert glb.named("nodes", "Body")["extras"] == {"role": "hero"}

@@ -7,7 +7,7 @@ from functools import partial
 import bpy
 import pytest
 from support.blender_exports import Glb
-from support.blender_scenes import add, changes, node, node_material, select, snapshot
+from support.blender_scenes import add, changes, node, node_material, select, snapshot, texels
 from support.sidebar import (
     SCRIPT,
     bake,
@@ -86,7 +86,7 @@ def test_objects_that_share_the_material_follow(plane):
 def test_a_changed_mesh_is_read_again(plane):
     plane.data.uv_layers[0].uv[0].vector = (0.5, 0.5)
     plane.data.update()
-    assert is_marked()
+    assert not is_marked() and "Shadeloom" in plane.data.uv_layers
     drag("red", 1.0)
     assert not is_marked() and red() == 255
 
@@ -137,11 +137,12 @@ def test_an_edited_text_object_is_marked(plane):
     (words := bpy.context.object.data).materials.append(material)
     bake()
     assert not is_marked()
+    bpy.context.scene.shadeloom.live = False
     words.body = "Other"
     assert is_marked()
 
 
-def test_exports_hold_no_settings_and_warn_of_a_stale_bake(plane, tmp_path):
+def test_exports_hold_no_settings_and_no_stale_bake(plane, tmp_path):
     bpy.context.scene.shadeloom.live, bpy.context.scene.shadeloom.bake_on_export = False, True
     drag("red", 1.0)
     plain = node_material("Plain")
@@ -149,12 +150,14 @@ def test_exports_hold_no_settings_and_warn_of_a_stale_bake(plane, tmp_path):
     add("cube").data.materials.append(plain)
     path = tmp_path / "out.glb"
     for export in (
-        bpy.ops.shadeloom.export_gltf,
+        partial(bpy.ops.shadeloom.export_gltf, custom_properties=True),
         partial(bpy.ops.export_scene.gltf, export_extras=True),
     ):
         status.last.clear()
         export(filepath=str(path))
-        assert "out of date" in str(status.last.warnings)
+        pbr = Glb(path).named("materials", "Material")["pbrMetallicRoughness"]
+        assert Glb(path).texels(pbr["baseColorTexture"])[4, 4, 0] == 255
+        assert red(plane) == 188 and not status.last.warnings
         assert Glb(path).named("materials", "Plain")["extras"] == {"mine": 1}
         assert "'shadeloom':" not in str(Glb(path).json)
 
@@ -166,10 +169,13 @@ def test_keyframes_are_followed(plane):
     assert not is_marked() and red() == 255
 
 
-def test_a_bake_that_was_painted_on_is_left_alone(plane):
-    color_map().pixels[0] = 0
-    drag("red", 1.0)
-    assert is_marked() and red() == 188
+def test_painting_stays_through_previews_and_full_bakes(plane):
+    color_map().pixels[:4] = 0, 0, 1, 1
+    for value, byte in ((1.0, 255), (0.5, 188)):
+        drag("red", value)
+        assert not is_marked() and red() == byte
+        image = texels(color_map())
+        assert image[0, 0].tolist() == [0, 0, 255, 255] and (image[..., 2] > 0).sum() == 1
 
 
 def test_undo_brings_back_the_pixels_with_the_values(plane):

@@ -135,7 +135,7 @@ def test_the_export_and_the_bake_look_like_the_source(addon, tmp_path, build, ou
     scenes.node(material.node_tree, "OutputMaterial", is_active_output=True)  # now it is black
     assert_alike(render(addon), expected)
 
-    export(tmp_path / "shown.glb")
+    export(tmp_path / "shown.glb", size=256)
     for name in ("out.glb", "shown.glb"):
         scenes.replace_with_import(addon, tmp_path / name)
         assert_alike(render(addon), expected)

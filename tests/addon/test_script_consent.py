@@ -47,6 +47,11 @@ def next_session(path):
 
 def test_nothing_runs_it_until_it_is_allowed(received, mark, tmp_path):
     settle()
+    kept = export(tmp_path / "kept.glb")
+    assert (
+        kept.texels(kept["materials"][0]["pbrMetallicRoughness"]["baseColorTexture"])[4, 4, 0]
+        == 188
+    )
     bpy.context.scene.frame_set(11)
     settle()
     bpy.ops.ed.undo_push()
@@ -54,7 +59,8 @@ def test_nothing_runs_it_until_it_is_allowed(received, mark, tmp_path):
     bpy.ops.ed.undo_push()
     bpy.ops.ed.undo()
     settle()
-    export(tmp_path / "kept.glb")
+    with pytest.raises(RuntimeError, match=r"out of date.*not been allowed"):
+        export(tmp_path / "stale.glb")
     bpy.ops.shadeloom.show(baked=False)
     operators = bpy.ops.shadeloom
     for attempt in (

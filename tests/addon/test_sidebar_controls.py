@@ -153,17 +153,6 @@ def test_one_export_bakes_each_materials_own_source(tmp_path):
     assert not changes(before)
 
 
-def test_an_export_warns_of_a_bake_that_is_out_of_date(tmp_path):
-    new_text()
-    plane_with("text:tint.py")
-    bake()
-    export(tmp_path / "out.glb")
-    assert not status.last.warnings
-    control("red")["value"] = 1.0
-    export(tmp_path / "out.glb")
-    assert "out of date" in status.last.warnings[0]
-
-
 def test_a_wrong_source_changes_nothing():
     add("plane")
     before = snapshot()

@@ -87,7 +87,7 @@ def test_names_that_were_not_asked_for_give_way(tmp_path, planned):
 def test_every_option_of_bake_is_a_key():
     flags = {flag for each in bake_options.bake_parser()._actions for flag in each.option_strings}
     keys = {f"--{key}" for key in bake_options.options()}
-    assert flags - keys == {"-h", "--help", "-o", "--output", "--report"}
+    assert flags - keys == {"-h", "--help", "-o", "--output", "--report", "--dry-run"}
 
 
 @pytest.mark.parametrize(

@@ -198,7 +198,8 @@ def flags_in(text):
 
 def test_the_help_gives_the_true_defaults(capsys):
     text = help_of(capsys, "bake")
-    for default in (Settings.width, Settings.samples, Settings.margin):
+    assert f"(default: auto; for a folder, {Settings.width})" in text
+    for default in (Settings.samples, Settings.margin):
         assert f"(default: {default})" in text
 
 

@@ -6,10 +6,11 @@ from support.models import QUAD, QUAD_UV, Builder, Glb
 from support.scene_probes import clock, hillside, shadow
 from support.validator import assert_valid
 
+from shadeloom import cache
 from shadeloom.bake.job import Settings
 from shadeloom.bake.outputs import write_folder
 from shadeloom.edsl.errors import ShadeloomError
-from shadeloom.gltf import bake as gltf_bake
+from shadeloom.geometry import packing
 from shadeloom.gltf.bake import Model
 
 SMALL = Settings(32, 32, samples=1)
@@ -106,9 +107,10 @@ def test_density_sizes_each_set(tmp_path):
 
 
 def test_a_model_is_laid_out_once_and_each_bake_saves_its_own_file(monkeypatch):
-    layouts, lay_out = [], gltf_bake.lay_out
-    monkeypatch.setattr(gltf_bake, "lay_out", lambda *given: layouts.append(0) or lay_out(*given))
-    model = Model("cube")
+    layouts, search = [], packing._pack
+    monkeypatch.setattr(packing, "_pack", lambda *given: layouts.append(0) or search(*given))
+    cache.clear()
+    model = Model("cube", atlas=True)
     first, second, third = (
         model.bake(clock, {}, Settings(32, 32, samples=1, frame=frame)) for frame in (2, 5, 2)
     )

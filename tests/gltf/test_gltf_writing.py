@@ -3,12 +3,15 @@ import json
 import numpy as np
 import pytest
 from support.models import QUAD, QUAD_UV, Builder, Glb, make_maps, wearing
+from support.scene_probes import hillside
 from support.validator import assert_valid
 
+from shadeloom.bake.job import Settings
 from shadeloom.bake.maps import DEFAULTS
 from shadeloom.edsl.errors import ShadeloomError
 from shadeloom.files.writing import write_files
 from shadeloom.geometry.uv_check import uv_problems
+from shadeloom.gltf.bake import Model
 from shadeloom.gltf.document import Document
 from shadeloom.gltf.finish import add_tangents
 from shadeloom.gltf.save import to_files
@@ -128,7 +131,9 @@ def test_an_atlas_gives_one_material_and_room_by_world_area(tmp_path):
     b = Builder()
     b.show(b.quad())
     b.show(b.quad(), scale=[3, 3, 3])
-    glb = as_glb(dressed(b.save(tmp_path / "a.gltf"), atlas=True))
+    glb = as_glb(
+        Model(b.save(tmp_path / "a.gltf"), atlas=True).bake(hillside, {}, Settings(32, 32, 1))
+    )
     small, large = (glb.corners(m["primitives"][0], "TEXCOORD_0") for m in glb.root["meshes"])
     assert len(glb.root["materials"]) == 1
     assert np.ptp(large[:, 0]) / np.ptp(small[:, 0]) == pytest.approx(3, rel=1e-3)

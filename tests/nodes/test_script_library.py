@@ -13,12 +13,15 @@ from shadeloom.edsl.lib.lattice import counting
 from shadeloom.nodes import library
 from shadeloom.nodes.expression import SURFACE, call
 from shadeloom.nodes.material import Description
+from shadeloom.nodes.pose import Pose
 from shadeloom.nodes.script import to_script
 
 # A release adds its new names to this file, and removes none.
 RELEASED = set((Path(__file__).parent / "converted/names.txt").read_text().split())
 TRACING_MODULES = {"shadeloom.nodes.batches", "shadeloom.nodes.run"}
-NEVER_PRINTED = set("LruCache Material identifier luminances read_slim_table slim_curve".split())
+NEVER_PRINTED = set(
+    "LruCache Material active identifier luminances read_slim_table slim_curve".split()
+)
 
 
 def mentioned(module):
@@ -51,6 +54,7 @@ def test_the_library_has_what_can_be_printed_and_what_was_released_and_no_more()
 
 
 def test_no_script_is_written_that_imports_from_elsewhere():
-    description = Description("odd", call(counting, SURFACE), {}, frozenset(), ())
+    result = call(counting, SURFACE)
+    description = Description("odd", result, {}, frozenset(), (), Pose(result))
     with pytest.raises(TypeError, match="could not import counting"):
         to_script(description, vars(language))

@@ -15,9 +15,8 @@ from ...edsl.errors import ShadeloomError
 from ...files.writing import safe_name
 from ...geometry.uv_check import FIRST_TILE
 from ..journal import Journal
+from ..names import MAP_MARK
 from ..scene.color_spaces import SRGB_NAMES
-
-MARK = "shadeloom_map"  # a custom property on each image that a bake made, and may overwrite
 
 
 def new_image(name: str, key: str, tiles: Mapping[int, bytes], journal: Journal) -> Any:
@@ -25,7 +24,7 @@ def new_image(name: str, key: str, tiles: Mapping[int, bytes], journal: Journal)
     if list(tiles) == [FIRST_TILE]:
         image: Any = journal.own(bpy.data.images.new(name, 1, 1, alpha=True))
         image.filepath_raw = f"//textures/{safe_name(image.name)}.png"  # for File > Unpack
-        _pack(image, tiles[FIRST_TILE])
+        refill(image, tiles[FIRST_TILE])
         image.source = "FILE"
     else:
         image = _tiled_image(name, tiles, journal)
@@ -34,24 +33,18 @@ def new_image(name: str, key: str, tiles: Mapping[int, bytes], journal: Journal)
         use_srgb(image)
     else:
         image.colorspace_settings.is_data = True
-    image[MARK] = key
+    image[MAP_MARK] = key
     return image
 
 
-def can_refill(image: Any, key: str, tiles: Mapping[int, bytes]) -> bool:
-    """Whether this image came from a bake of that map, and nothing else shows it."""
-    ours = image is not None and image.get(MARK) == key and image.library is None
-    single = ours and image.source == "FILE" and list(tiles) == [FIRST_TILE]
-    return bool(single and image.packed_file and image.users <= 1)
+def can_refill(image: Any, tiles: Mapping[int, bytes]) -> bool:
+    """Whether an image of an earlier bake, if there is one, can take these files."""
+    is_single = image is not None and image.source == "FILE" and list(tiles) == [FIRST_TILE]
+    return bool(is_single and image.packed_file and image.library is None)
 
 
-def refill(image: Any, png: bytes, journal: Journal) -> None:
-    """Give an image of an earlier bake new texels."""
-    journal.callback(_pack, image, image.packed_file.data)
-    _pack(image, png)
-
-
-def _pack(image: Any, png: bytes) -> None:
+def refill(image: Any, png: bytes) -> None:
+    """Give an image new texels."""
     image.pack(data=png, data_len=len(png))
     if image.source == "FILE":
         image.buffers_free()
