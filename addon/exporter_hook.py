@@ -11,6 +11,7 @@ from typing import Any
 import bpy
 
 from . import status
+from .journal import Journal
 from .properties import bakes_on_export
 from .stored import upkeep
 
@@ -26,6 +27,11 @@ class ExportExtension:
     def __init__(self) -> None:
         self._undo = ExitStack()
         self._staged: Any = None
+        self._as_left = Journal()
+        if bakes_on_export(bpy.context.scene):  # The exporter goes to frame 0 before any hook.
+            from .scene.timeline import come_back
+
+            come_back(self._as_left)
 
     def gather_material_hook(self, exported: Any, *_rest: Any) -> None:
         """The exporter drops an index of refraction that comes without other extensions."""
@@ -82,11 +88,11 @@ class ExportExtension:
         from .baking.read import high_poly_objects
         from .exporting.export_meshes import split_ngons
         from .exporting.staging import stage
-        from .journal import Journal
         from .scene import evaluate
-        from .scene.timeline import keep_pose
+        from .scene.timeline import come_back
         from .scene.visibility import hidden_members
 
+        self._as_left.close()
         scene: Any = bpy.context.scene
         objects = [obj for obj in scene.objects if _is_exported(obj, settings)]
         request = replace(actions.make_request(scene.shadeloom, for_gltf=True), for_export=True)
@@ -94,13 +100,17 @@ class ExportExtension:
         read, setting = read_as_shown(lambda: objects, request, nullcontext, None)
         result = compute(read, request, as_read=setting)
         with Journal() as journal:
-            keep_pose(objects, journal)
+            come_back(journal)
+            # Or the exporter would come back too, and drop the edits that have no key.
+            journal.callback(settings.update, gltf_current_frame=True)
             hidden = [*hidden_members(objects), *high_poly_objects(request)]
             shown = [obj for obj in evaluate.with_instanced(objects) if obj not in hidden]
             others = shown if settings["gltf_apply"] else []
             self._staged = stage(result, others, journal, without=hidden)
             for name in self._staged.meshes:
                 split_ngons(bpy.data.meshes[name])
+            if not settings["gltf_current_frame"]:
+                scene.frame_set(0)
             self._undo.push(journal.pop_all())
         self._undo_on_failure()
         settings["gltf_apply"], settings["gltf_tangents"] = False, settings["gltf_normals"]

@@ -98,7 +98,7 @@ def build_material(baked: BakedSet, tile: int, label: str, textures: Textures) -
     strength = max(1.0, *emission)
     material = pygltflib.Material(
         pbrMetallicRoughness=pygltflib.PbrMetallicRoughness(
-            baseColorFactor=None if [*color, alpha] == [1] * 4 else [*color, alpha],
+            baseColorFactor=[*color, alpha],
             baseColorTexture=channels.texture("base_color", "alpha"),
             metallicFactor=metallic,
             roughnessFactor=roughness,

@@ -62,14 +62,12 @@ class Dressing:
         self.stand_ins: dict[Any, Any] = {}
 
     def dress(self, targets: Mapping[Any, ByPiece], worn: Mapping[Any, Worn]) -> None:
-        self._worn, is_lasting = worn, self._uv_map == BAKE_UV
-        for obj in targets if is_lasting else ():
+        self._worn, waiting = worn, {}
+        for obj in targets if self._uv_map == BAKE_UV else ():
             switch.show(obj, False, self._journal)
-        waiting = {}
         for obj, instances in targets.items():
             own = instances.get(0)
-            # What modifiers add may have materials of its own, which the slots do not reach.
-            is_generated = evaluate.may_gain_materials(obj) or own is None or key_of(own).pieces > 1
+            is_generated = own is None or key_of(own).pieces > 1 or _may_gain_materials(obj)
             self._in_slots[obj] = {} if is_generated or not own else self._fill_slots(obj, own)
             if not (own and self._in_slots[obj] and self._write_uv(obj, own)):
                 waiting[obj] = instances
@@ -139,9 +137,8 @@ class Dressing:
     def _add_stand_ins(self, targets: Mapping[Any, ByPiece]) -> None:
         objects = list(targets)
         with Journal() as scratch:
-            for modifier in (each for obj in objects for each in switch.stand_in_modifiers(obj)):
-                scratch.set(modifier, "show_viewport", False)
-                scratch.set(modifier, "show_render", False)
+            for obj in objects:
+                switch.show_stand_in(obj, False, scratch)
             in_viewport = evaluate.freeze(objects, scratch)
             evaluate.use_render_settings(objects, scratch)
             rendered = evaluate.freeze(objects, scratch)
@@ -192,6 +189,13 @@ def for_viewport(dress: stand_in.Dress, piece: Piece) -> list[stand_in.Dress]:
     if dress.has_uv:
         corners = corners._replace(uv=np.nan_to_num(uv_for(corners, dress.corners, True)))
     return [dress._replace(corners=corners)]
+
+
+def _may_gain_materials(obj: Any) -> bool:
+    """What modifiers add may have materials of its own, which the slots do not reach."""
+    with Journal() as scratch:
+        switch.show_stand_in(obj, False, scratch)
+        return evaluate.may_gain_materials(obj)
 
 
 def _earlier_uv(piece: Piece, corners: Corners, before: Corners | None) -> Floats | None:

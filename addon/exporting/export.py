@@ -26,7 +26,7 @@ from ..journal import Journal
 from ..properties import bakes_on_export
 from ..scene import evaluate
 from ..scene.file_references import files_read
-from ..scene.timeline import keep_pose
+from ..scene.timeline import keep_unkeyed
 from ..scene.visibility import hidden_members, rendered_objects, reveal
 from .staged import Staged
 from .staging import stage
@@ -60,7 +60,7 @@ def write_gltf(
         for obj in high_poly_objects(request):
             journal.set(obj, "hide_render", True)
         objects = rendered_objects(selected_only)
-        keep_pose(list(current.context().scene.objects), journal)
+        keep_unkeyed(journal)
         reveal(objects, journal)
         hidden = hidden_members(objects)
         shown = [obj for obj in evaluate.with_instanced(objects) if obj not in hidden]

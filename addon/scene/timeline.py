@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
 from typing import Any
+
+import bpy
 
 from ...edsl.errors import ShadeloomError
 from .. import current
@@ -11,6 +13,7 @@ from ..journal import Journal
 from . import evaluate
 
 _TRANSFORM = "location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale"
+_CUSTOM_PROPERTY = re.compile(r'(.*)\["(.*)"\]', re.DOTALL)
 _SIMULATIONS = "CLOTH", "SOFT_BODY", "PARTICLE_SYSTEM", "DYNAMIC_PAINT", "FLUID"
 
 
@@ -42,32 +45,42 @@ def has_simulation() -> bool:
 def come_back(journal: Journal) -> None:
     """Return to this frame when the journal is undone, with the edits that have no key yet."""
     scene = current.context().scene
-    keep_pose(list(scene.objects), journal)
-    for block in _animated_blocks():
-        for curve in curves(block.animation_data):
-            _keep_path(block, curve.data_path, journal)
+    keep_unkeyed(journal)
     journal.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
 
 
-def keep_pose(objects: Sequence[Any], journal: Journal) -> None:
-    """Playing an action forgets the values that had no key."""
-    for obj in objects:
+def keep_unkeyed(journal: Journal) -> None:
+    """Playing an action forgets the values that had no key, and Blender's exporter plays all."""
+    context = current.context()
+    for obj in context.scene.objects:
         for owner in (obj, *(obj.pose.bones if obj.pose else ())):
             journal.keep(owner, *_TRANSFORM)
         for key in evaluate.shape_keys(obj):
             journal.keep(key, "value")
-    journal.keep(current.context().scene, "frame_subframe", "frame_current")
+    for block in _animated_blocks():
+        animation = block.animation_data
+        strips = (strip for track in animation.nla_tracks for strip in track.strips)
+        paths = {curve.data_path for each in (animation, *strips) for curve in curves(each)}
+        for path in paths:
+            _keep_path(block, path, journal)
+    journal.callback(context.view_layer.update)  # or a change of frame would come after them
+    journal.keep(context.scene, "frame_subframe", "frame_current")
 
 
 def _animated_blocks() -> list[Any]:
     data = current.context().blend_data
-    trees = [material.node_tree for material in data.materials]
-    blocks = *data.objects, *data.materials, *trees, *data.node_groups, *data.lights, *data.cameras
-    return [block for block in blocks if block and block.animation_data]
+    kinds = (
+        getattr(data, each.identifier)
+        for each in data.bl_rna.properties
+        if each.type == "COLLECTION"
+    )
+    blocks = [block for kind in kinds for block in kind]
+    blocks += [each.node_tree for each in (*data.materials, *data.worlds, *data.lights)]
+    return [block for block in blocks if getattr(block, "animation_data", None)]
 
 
 def curves(animation: Any) -> list[Any]:
-    """Those of a datablock's action, in any version of Blender."""
+    """Those of the action of a datablock or a strip, in any version of Blender."""
     if (action := animation.action) is None:
         return []
     if not getattr(action, "layers", None):  # before Blender 4.4
@@ -77,10 +90,21 @@ def curves(animation: Any) -> list[Any]:
 
 
 def _keep_path(block: Any, path: str, journal: Journal) -> None:
-    parent, _, name = path.rpartition(".")
+    custom = _CUSTOM_PROPERTY.fullmatch(path)
+    parent, name = custom.groups() if custom else path.rpartition(".")[::2]
     try:
         owner = block.path_resolve(parent) if parent else block
+        value = block.path_resolve(path)
     except ValueError:  # An action may hold curves for other datablocks.
         return
-    if name.isidentifier() and hasattr(owner, name):
+    if custom:
+        kept = value.to_list() if hasattr(value, "to_list") else value
+        journal.callback(_put_back_custom, block, owner, bpy.utils.unescape_identifier(name), kept)
+    elif name.isidentifier():
         journal.keep(owner, name)
+
+
+def _put_back_custom(block: Any, owner: Any, name: str, value: Any) -> None:
+    if (owner[name].to_list() if isinstance(value, list) else owner[name]) != value:
+        owner[name] = value
+        block.update_tag()

@@ -38,6 +38,8 @@ class _Migration:
 
     def run(self) -> None:
         obj, record = self.obj, self.record
+        if bpy.app.version >= (5, 0):  # which copies an older file's record to a custom property
+            obj.pop("shadeloom", None)
         in_slots = self.slots()
         by_modifier = {switch.place_of(e): e.material for e in record.materials if e.material}
         if record.in_atlas and obj.type == "MESH" and BAKE_UV in obj.data.uv_layers:
@@ -82,8 +84,7 @@ class _Migration:
         holders = [holder for holder in found if holder and holder.type == "MESH"]
         held, dresses = [each.data for each in holders if each.data.polygons], []
         with Journal() as scratch:
-            scratch.set(modifier, "show_viewport", False)
-            scratch.set(modifier, "show_render", False)
+            switch.show_stand_in(obj, False, scratch)
             in_viewport = evaluate.freeze([obj], scratch)[obj]
             evaluate.use_render_settings([obj], scratch)
             pieces = evaluate.freeze([obj], scratch)[obj]

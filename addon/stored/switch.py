@@ -67,9 +67,7 @@ def note_slots(obj: Any) -> None:
 
 def show(obj: Any, baked: bool, journal: Journal) -> None:
     """Show the bake or the original. A slot that the user has since filled is left alone."""
-    for modifier in stand_in_modifiers(obj):
-        journal.set(modifier, "show_viewport", baked)
-        journal.set(modifier, "show_render", baked)
+    show_stand_in(obj, baked, journal)
     waiting = _recorded(obj, in_slots=True)
     for index, slot in enumerate(obj.material_slots):
         if link_of(slot.material):
@@ -79,6 +77,12 @@ def show(obj: Any, baked: bool, journal: Journal) -> None:
             put(obj, index, found, journal)
     if record := record_of(obj):
         journal.set(record, "shown", baked)
+
+
+def show_stand_in(obj: Any, is_on: bool, journal: Journal) -> None:
+    for modifier in stand_in_modifiers(obj):
+        journal.set(modifier, "show_viewport", is_on)
+        journal.set(modifier, "show_render", is_on)
 
 
 def put(obj: Any, index: int, material: Any, journal: Journal) -> None:

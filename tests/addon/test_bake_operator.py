@@ -52,7 +52,7 @@ def test_linear_half_is_188_through_three_rounds_of_bake_save_and_export(addon, 
         assert (texels(baked_image(bpy.context.object, "base_color"))[:24, :, :3] == 188).all()
         glb = export(tmp_path / "out.glb")
         pbr = glb["materials"][0]["pbrMetallicRoughness"]
-        assert "baseColorFactor" not in pbr
+        assert pbr["baseColorFactor"] == [1, 1, 1, 1]
         assert (glb.texels(pbr["baseColorTexture"])[:24, :, :3] == 188).all()
 
 

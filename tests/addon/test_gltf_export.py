@@ -213,7 +213,7 @@ def test_a_production_scene_survives_and_is_left_as_it_was(tmp_path):
 
     bpy.ops.object.mode_set(mode="OBJECT")
     bake(values="slope=0.5")
-    shown = export(tmp_path / "shown.glb")
+    shown = export(tmp_path / "shown.glb", custom_properties=True)
     assert_character_survives(shown)
     assert shown.named("nodes", "Body")["extras"] == {"role": "hero"}
     assert_valid(glb.path, shown.path)

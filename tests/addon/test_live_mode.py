@@ -84,9 +84,10 @@ def test_objects_that_share_the_material_follow(plane):
 
 
 def test_a_changed_mesh_is_read_again(plane):
+    bakes = status.last.serial
     plane.data.uv_layers[0].uv[0].vector = (0.5, 0.5)
     plane.data.update()
-    assert not is_marked() and "Shadeloom" in plane.data.uv_layers
+    assert not is_marked() and status.last.serial > bakes
     drag("red", 1.0)
     assert not is_marked() and red() == 255
 

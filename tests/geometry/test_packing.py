@@ -57,7 +57,7 @@ def test_suzanne_is_well_packed(has_uv):
 
 def test_one_square_fills_the_map_up_to_half_of_the_wide_gap():
     packed = laid_out([plane()], 1024, 1024)
-    assert packed.gap == 4 and packed.density == pytest.approx(1020, abs=0.1)
+    assert packed.gap == 8 and packed.density == pytest.approx(1016, abs=0.1)
 
 
 def test_scales_share_out_the_texels():

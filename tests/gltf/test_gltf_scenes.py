@@ -106,17 +106,24 @@ def test_density_sizes_each_set(tmp_path):
     assert [len(maps.images["orm"]) for maps in baked.sets.values()] == [16, 64]
 
 
-def test_a_model_is_laid_out_once_and_each_bake_saves_its_own_file(monkeypatch):
+def two_quads(folder):
+    b = Builder()
+    b.show(b.quad())
+    b.show(b.quad(), translation=[0, 1, 0])
+    return b.save(folder / "a.gltf")
+
+
+def test_a_model_is_laid_out_once_and_each_bake_saves_its_own_file(monkeypatch, tmp_path):
     layouts, search = [], packing._pack
     monkeypatch.setattr(packing, "_pack", lambda *given: layouts.append(0) or search(*given))
     cache.clear()
-    model = Model("cube", atlas=True)
+    model = Model(two_quads(tmp_path), atlas=True)
     first, second, third = (
         model.bake(clock, {}, Settings(32, 32, samples=1, frame=frame)) for frame in (2, 5, 2)
     )
     assert len(layouts) == 1
     assert first.files("a.glb") == third.files("a.glb") != second.files("a.glb")
-    assert second.sets["cube"].constants["roughness"] == 0.5
+    assert second.sets["Atlas"].constants["roughness"] == 0.5
 
 
 def test_occlusion_sees_other_nodes_but_not_other_scenes(tmp_path):
