@@ -87,26 +87,31 @@ class ExportExtension:
         from .baking.compute import compute
         from .baking.read import high_poly_objects
         from .exporting.export_meshes import split_ngons
+        from .exporting.options import ExporterOptions
         from .exporting.staging import stage
-        from .scene import evaluate
         from .scene.timeline import come_back
-        from .scene.visibility import hidden_members
+        from .scene.visibility import link_background
 
         self._as_left.close()
         scene: Any = bpy.context.scene
-        objects = [obj for obj in scene.objects if _is_exported(obj, settings)]
         request = replace(actions.make_request(scene.shadeloom, for_gltf=True), for_export=True)
+        options = ExporterOptions(
+            applies_modifiers=settings["gltf_apply"],
+            has_skins=settings["gltf_skins"],
+            is_at_rest=settings["gltf_rest_position_armature"],
+            has_animations=settings["gltf_animations"] and settings["gltf_morph"],
+        )
         upkeep.catch_up()
-        read, setting = read_as_shown(lambda: objects, request, nullcontext, None)
-        result = compute(read, request, as_read=setting)
         with Journal() as journal:
+            link_background(journal)
+            objects = [obj for obj in scene.objects if _is_exported(obj, settings)]
+            read, setting = read_as_shown(lambda: objects, request, nullcontext, None)
+            result = compute(read, request, as_read=setting)
             come_back(journal)
             # Or the exporter would come back too, and drop the edits that have no key.
             journal.callback(settings.update, gltf_current_frame=True)
-            hidden = [*hidden_members(objects), *high_poly_objects(request)]
-            shown = [obj for obj in evaluate.with_instanced(objects) if obj not in hidden]
-            others = shown if settings["gltf_apply"] else []
-            self._staged = stage(result, others, journal, without=hidden)
+            highs = high_poly_objects(request)
+            self._staged = stage(result, objects, journal, without=highs, options=options)
             for name in self._staged.meshes:
                 split_ngons(bpy.data.meshes[name])
             if not settings["gltf_current_frame"]:

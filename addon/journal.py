@@ -21,6 +21,8 @@ _COLLECTIONS = {
     "NODETREE": "node_groups",
     "SCENE": "scenes",
     "CURVE": "curves",
+    "POINTCLOUD": "pointclouds",
+    "ACTION": "actions",
 }
 
 

@@ -66,9 +66,14 @@ def _add_to_mesh(document: Document, index: int, uv_set: str) -> bool:
 
 def _wanted_uv_set(document: Document, primitive: Json) -> str | None:
     """The UV set that a primitive needs new tangents for, if any."""
-    if "material" not in primitive:
-        return None
-    material = document.root["materials"][primitive["material"]]
+    variants = primitive.get("extensions", {}).get("KHR_materials_variants", {})
+    wearers = (each for each in (primitive, *variants.get("mappings", ())) if "material" in each)
+    materials = (document.root["materials"][each["material"]] for each in wearers)
+    uv_set = next(filter(None, map(_tangent_uv_set, materials)), None)
+    return None if uv_set is None or _has_sound_tangents(document, primitive) else uv_set
+
+
+def _tangent_uv_set(material: Json) -> str | None:
     extensions = material.get("extensions", {})
     anisotropy = extensions.get("KHR_materials_anisotropy")
     maps = (
@@ -77,7 +82,7 @@ def _wanted_uv_set(document: Document, primitive: Json) -> str | None:
         None if anisotropy is None else anisotropy.get("anisotropyTexture", {}),
     )
     texture = next((texture for texture in maps if texture is not None), None)
-    if texture is None or _has_sound_tangents(document, primitive):
+    if texture is None:
         return None
     transform = texture.get("extensions", {}).get("KHR_texture_transform", {})
     return f"TEXCOORD_{transform.get('texCoord', texture.get('texCoord', 0))}"

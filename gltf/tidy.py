@@ -35,6 +35,21 @@ def fold_carriers(root: Json) -> None:
         _drop_nodes(root, parents, targets)
 
 
+def join_animations(root: Json, names: Mapping[str, str]) -> None:
+    """Rename these animations. One that then has the name of another becomes part of it."""
+    animations = root.get("animations", [])
+    for part in [each for each in animations if each.get("name") in names]:
+        part["name"] = names[part["name"]]
+        whole = next(
+            (x for x in animations if x is not part and x.get("name") == part["name"]), None
+        )
+        if whole:
+            before = len(whole["samplers"])
+            whole["channels"] += [x | {"sampler": x["sampler"] + before} for x in part["channels"]]
+            whole["samplers"] += part["samplers"]
+            animations[:] = [each for each in animations if each is not part]
+
+
 def merge_equal(root: Json, collection: str, key: Callable[[Json], Hashable] | None = None) -> None:
     """Keep the first of the items of a list that are equal, or whose keys are."""
     items = root.get(collection, [])

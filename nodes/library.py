@@ -48,6 +48,7 @@ from ..edsl.lib.curves import color_ramp, curve, ramp_alpha
 from ..edsl.lib.flatten import flatten
 from ..edsl.lib.gabor import gabor
 from ..edsl.lib.geometry import normal_to_world, radial_tangent, uv_tangent, wireframe
+from ..edsl.lib.hair import absorption_color, melanin_color
 from ..edsl.lib.image_textures import (
     box_texture,
     equirectangular_uv,
@@ -87,6 +88,7 @@ from ..edsl.lib.white_noise import white_noise
 __all__ = [
     "BSDF",
     "Lookup",
+    "absorption_color",
     "blackbody",
     "blend",
     "box_texture",
@@ -127,6 +129,7 @@ __all__ = [
     "map_range",
     "mapping",
     "mapping_by_matrix",
+    "melanin_color",
     "mirror_ball_uv",
     "mix_shader",
     "noise_texture",

@@ -46,6 +46,14 @@ def has_tiles(submesh: Submesh) -> bool:
     return bool(reaches_out and own_fit([submesh]).tiles is not None)
 
 
+def take_table(texture: TextureSet) -> bool:
+    """Give a set its chart and its size, if its mesh came with both."""
+    member = texture.members[0]
+    if table := member.mesh.table:
+        texture.charts[member], texture.size = Chart(table[0]), table[1]
+    return bool(table)
+
+
 def keep_uvs(texture: TextureSet, options: PlanOptions) -> None:
     """Give a set its charts, if UVs that its mesh has can hold it."""
     members = texture.members

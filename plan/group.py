@@ -29,6 +29,7 @@ def group(
     settled = {submesh for members in kept for submesh in members}
     baked = [submesh for submesh in taking(Route.MAPS) if submesh not in settled]
     joined = baked if options.atlas or options.is_auto else []
+    joined = [each for each in joined if not any(user.stands_alone for user in each.users)]
     if not options.atlas:  # An artist's UDIM tiles say how many texels they want.
         joined = [submesh for submesh in joined if not has_tiles(submesh)]
     in_atlas = set(joined)

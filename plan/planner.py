@@ -51,6 +51,7 @@ def _lay_out(
     plan: Plan, sets: Sequence[TextureSet], first: Plan | None, tell: Callable[[str], None]
 ) -> None:
     options = plan.options
+    sets = [each for each in sets if not chart.take_table(each)]
     for each in sets:
         chart.keep_uvs(each, options)
     _warn_of_cramped(plan, sets)

@@ -36,6 +36,8 @@ class SceneMesh:
     faces: Indices | None = None  # for each triangle, its polygon, which no seam may cross
     attributes: Mapping[str, Floats] = field(default_factory=dict)
     spare_uv: Floats | None = None  # for where `uv` cannot hold a bake, if these can
+    # UVs as (triangles, 3, 2) that were made with the mesh, and the size of maps that they are for.
+    table: tuple[Floats, tuple[int, int]] | None = None
 
     @cached_property
     def content(self) -> bytes:
@@ -98,6 +100,7 @@ class Instance:
     high: Sequence[Instance] = ()  # the high-poly ones whose surface it takes on
     reach: float = 0.0  # how far those are looked for; 0 suits its size
     earlier: Mapping[int, EarlierBake] = field(default_factory=dict)  # by slot
+    stands_alone: bool = False  # whether it stays out of every atlas
 
     @cached_property
     def matrix(self) -> Array:
@@ -126,5 +129,6 @@ class Scene:
     new_uv_name: str = "TEXCOORD_0"  # for messages
     lends_uv: bool = False  # whether a material reads the new UVs where its mesh has none
     strokes_read: Collection[bytes] = ()  # digests of the painting that earlier bakes had
+    contents: Any = None  # what its reader keeps for whoever writes the file
     notes: list[str] = field(default_factory=list)
     warnings: list[Any] = field(default_factory=list)  # texts, or objects with a good str()

@@ -52,6 +52,8 @@ def bake_with_cycles(
         show_originals([obj for obj in objects if obj not in as_shown], journal)
         evaluate.use_render_settings(objects, journal)
         pieces = evaluate.freeze(objects, journal)
+        if plan.scene.contents:
+            plan.scene.contents.apply(pieces, journal)
         meshes, baked = MeshReader(evaluate.undeformed_positions(objects)), {}
         for texture in sets:
             instance = texture.members[0].instance

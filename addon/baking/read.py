@@ -20,9 +20,11 @@ from ..names import BAKE_UV, MAP_MARK
 from ..properties import is_stored
 from ..scene import drivers, evaluate, timeline
 from ..scene import mesh_arrays as arrays
+from ..scene.contents import Contents
 from ..scene.evaluate import Piece
 from ..scene.file_references import export_warnings
 from ..scene.occluders import read_occluders
+from ..scene.visibility import seen_surfaces
 from ..stored import switch
 from .read_bakes import EarlierBakes
 from .read_materials import MaterialReader
@@ -55,7 +57,13 @@ def read_scene(
     scene.frame, scene.time = timeline.now()
     highs = high_poly_objects(request)
     chosen = [obj for obj in objects if obj not in highs]
-    objects = [obj for obj in evaluate.with_instanced(chosen) if obj not in highs]
+    contents, surfaces = None, evaluate.with_instanced(chosen)
+    if request.for_export and not request.only_bakes:
+        scene.contents = contents = Contents(request.material is None, not request.for_folder)
+        if contents.is_gltf:
+            contents.tell_of_left_out(list(dict.fromkeys([*chosen, *surfaces])), scene.notes)
+            surfaces = seen_surfaces(chosen)
+    objects = [obj for obj in surfaces if obj not in highs]
     repeated = {source for obj in chosen for source in evaluate.instanced_by(obj)}
     repeated |= set(objects) - set(chosen)
     with Journal() as journal, script_errors():
@@ -76,12 +84,20 @@ def read_scene(
             scene.warnings += drivers.failure_warnings()
         own = dict.fromkeys(slot.material for obj in objects for slot in obj.material_slots)
         objects = [
-            obj for obj in objects if earlier.has(obj) or _may_need_bake(obj, request, materials)
+            obj
+            for obj in objects
+            if earlier.has(obj)
+            or _may_need_bake(obj, request, materials)
+            or (contents and contents.may_change(obj))
         ]
         evaluate.use_render_settings([*objects, *highs], journal)
         if request.vertex_channel and not request.for_export:
             _keep_own_faces(objects, scene, journal)
         pieces = evaluate.freeze([*objects, *highs], journal)
+        if contents:
+            contents.read_hair(objects, scene.notes)
+            contents.apply({obj: pieces[obj] for obj in objects}, journal)
+            scene.warnings += contents.warnings
         meshes = MeshReader(evaluate.undeformed_positions([*objects, *highs]))
         reader = _InstanceReader(request, materials, meshes, pieces, earlier)
         pairs |= _pairs(scene, request, objects, named, pieces) if named else {}
@@ -194,8 +210,13 @@ class _InstanceReader:
         found, pieces = [], self._pieces[obj]
         # The exporter applies the whole transform to a mesh with a skin.
         is_skinned = any(each.type == "ARMATURE" and each.object for each in obj.modifiers)
+        has_variants = any(piece.variant is not None for piece in pieces)
         for number, piece in enumerate(pieces):
-            worn, labels, earlier = self._slots(obj, number, piece, has_high=bool(high))
+            details, stands_alone = (
+                () if piece.stand_in else high,
+                has_variants or bool(piece.stand_in),
+            )
+            worn, labels, earlier = self._slots(obj, number, piece, has_high=bool(details))
             if not any(worn):
                 continue
             sources = tuple(map(uid_of, piece.materials))
@@ -210,11 +231,12 @@ class _InstanceReader:
                 labels=labels,
                 placed=np.array(obj.matrix_world, np.float64) @ piece.placements[0],
                 is_repeated=is_repeated or len(piece.placements) > 1,
-                may_stretch=not (is_skinned or piece.is_instanced),
+                may_stretch=not (is_skinned or piece.is_instanced or stands_alone),
                 weight=obj.shadeloom.weight if is_stored(obj) else 1.0,
-                high=high,
+                high=details,
                 reach=reach,
                 earlier=earlier,
+                stands_alone=stands_alone,
             )
             found.append(instance)
         return found
@@ -241,7 +263,7 @@ class _InstanceReader:
         labels, earlier = [""] * len(own), dict[int, EarlierBake]()
         slots = [slot for slot in _used_slots(piece) if request.slot in (None, slot)]
         for slot in slots:
-            bake = bakes.at(obj, number, slot, own[slot])
+            bake = None if piece.stand_in else bakes.at(obj, number, slot, own[slot])
             if request.only_bakes and uid_of(bake) not in request.only_bakes:
                 continue
             carried, recipe = bake and bakes.carried(obj, number, piece, bake), bakes.recipe(bake)

@@ -43,6 +43,8 @@ class MeshReader:
         points = arrays.positions(piece.mesh)
         if not np.isfinite(points).all():
             raise ShadeloomError(f"{obj.name} has vertices at NaN or infinity: delete or move them")
+        if piece.stand_in:  # whose texture space is the unit cube
+            return piece.stand_in.generated.astype(np.float32)[piece.stand_in.tubes.rings]
         rest = self._undeformed.get(obj, points)
         return rest if len(rest) == len(points) and not piece.is_instanced else points
 
@@ -55,6 +57,7 @@ class MeshReader:
         own, earlier = source_uv_name(mesh), None
         if BAKE_UV in mesh.uv_layers:
             earlier = arrays.read_uv(mesh, BAKE_UV)
+        tubes = piece.stand_in.tubes if piece.stand_in else None
         return SceneMesh(
             triangles=triangles,
             positions=arrays.positions(mesh).take(vertices, axis=0),
@@ -65,6 +68,7 @@ class MeshReader:
             faces=faces,
             attributes=read_attributes(mesh, attributes),
             spare_uv=None if earlier is None or _is_our_layout(obj, earlier) else earlier,
+            table=(tubes.table, tubes.table_size) if tubes else None,
         )
 
 

@@ -24,10 +24,10 @@ from ..baking.read import high_poly_objects
 from ..baking.request import BakeRequest
 from ..journal import Journal
 from ..properties import bakes_on_export
-from ..scene import evaluate
 from ..scene.file_references import files_read
 from ..scene.timeline import keep_unkeyed
-from ..scene.visibility import hidden_members, rendered_objects, reveal
+from ..scene.visibility import link_background, rendered_objects, reveal
+from .skins import bring_rigs, keeps_unkeyed_bones
 from .staged import Staged
 from .staging import stage
 
@@ -38,6 +38,7 @@ _EXPORTER_OPTIONS = {
     "export_cameras": True,
     "export_lights": True,
     "export_current_frame": True,
+    "export_rest_position_armature": False,
     "use_active_scene": True,
     "use_renderable": True,
     "use_visible": True,
@@ -59,14 +60,19 @@ def write_gltf(
     with tempfile.TemporaryDirectory() as folder, Journal() as journal:
         for obj in high_poly_objects(request):
             journal.set(obj, "hide_render", True)
+        if not selected_only:
+            link_background(journal)
         objects = rendered_objects(selected_only)
         keep_unkeyed(journal)
         reveal(objects, journal)
-        hidden = hidden_members(objects)
-        shown = [obj for obj in evaluate.with_instanced(objects) if obj not in hidden]
-        staged = stage(result, shown, journal, proxies=True, without=hidden)
+        objects += [] if selected_only else bring_rigs(objects, journal)
+        staged = stage(result, objects, journal, proxies=True, without=high_poly_objects(request))
         request.refuse(result.warnings)
-        options = {"use_selection": selected_only, "export_extras": request.custom_properties}
+        options = {
+            "use_selection": selected_only,
+            "export_extras": request.custom_properties,
+            "export_reset_pose_bones": not keeps_unkeyed_bones(),
+        }
         document = Document.parse(_run_exporter(Path(folder, "scene.glb"), options))
     _replace_proxies(document, staged)
     staged.finish(document.root)

@@ -10,6 +10,7 @@ import bmesh
 import numpy as np
 from mathutils import Matrix
 
+from ...bake.result import BakeResult
 from ...edsl.errors import ShadeloomError
 from ...geometry.topology import unit
 from ..baking.read import ByPiece, still_fits
@@ -17,73 +18,76 @@ from ..journal import Journal
 from ..scene import evaluate
 from ..scene import mesh_arrays as arrays
 from ..scene.evaluate import Piece
+from . import shape_keys, skins
+from .options import ExporterOptions
+from .skins import Posing
+from .staged import Staged
 
 _NORMALS = "shadeloom normals"
 
 
 def export_pieces(
-    objects: Sequence[Any], targets: Mapping[Any, ByPiece], warnings: list[Any], journal: Journal
+    objects: Sequence[Any],
+    targets: Mapping[Any, ByPiece],
+    result: BakeResult,
+    staged: Staged,
+    options: ExporterOptions,
+    journal: Journal,
 ) -> dict[Any, list[Piece]]:
-    """The pieces of each object at rest. Their meshes belong to the journal."""
-    with Journal() as scratch:
-        evaluate.use_render_settings(objects, scratch)
-        with Journal() as rest:
-            for obj in objects:
-                _put_at_rest(obj, rest)
-            pieces = evaluate.freeze(objects, journal)
-            for obj in objects:
-                if obj.type == "MESH" and pieces[obj] and not pieces[obj][0].is_instanced:
-                    pieces[obj][0].mesh = _complete(obj, pieces[obj][0].mesh, warnings, journal)
-        posed = [obj for obj in targets if not still_fits(pieces[obj], targets[obj])]
-        pieces |= evaluate.freeze(posed, journal)
+    """The pieces of each object, at rest where a skin can pose them. Their meshes are the journal's.
+
+    Render settings must be in use.
+    """
+    contents, warnings = result.plan.scene.contents, result.warnings
+    fits = {obj: skins.fit_skin(obj, options, warnings) for obj in objects}
+    sampled = [obj for obj in objects if fits[obj].posing is Posing.SAMPLED]
+    with Journal() as rest:
+        pins = {obj: shape_keys.pinned(obj) for obj in objects}
+        for obj in objects:
+            if shape_keys.are_relative(obj) and obj not in sampled:
+                evaluate.pin_shape_key(obj, 0, rest)
+            if fits[obj].posing is Posing.SKIN:
+                skins.switch_off(obj, rest)
+        pieces = evaluate.freeze(objects, journal)
+        for obj, own in ((obj, p) for obj in objects for p in pieces[obj][:1] if p.is_own):
+            if obj not in sampled:
+                own.mesh = _complete(obj, own.mesh, pins[obj], warnings, journal)
+            skins.add_keys(own.mesh, fits[obj], staged, journal)
+    contents.apply(pieces, journal)
+    posed = [obj for obj in targets if not still_fits(pieces[obj], targets[obj])]
+    again = evaluate.freeze(posed, journal)
+    contents.apply(again, journal)
     for obj in posed:
-        if not still_fits(pieces[obj], targets[obj]):
+        if not still_fits(again[obj], targets[obj]):
             raise ShadeloomError(f"{obj.name} has changed since it was baked: export it again")
         warnings.append(
             f"{obj.name}: its pose changes which faces its modifiers make,"
             " so it is exported as posed, without skin or shape keys"
         )
-        for modifier in obj.modifiers:
-            if modifier.type == "ARMATURE":
+    for obj in objects:
+        for modifier in (each for each in obj.modifiers if each.type == "ARMATURE"):
+            if obj in again or fits[obj].posing is not Posing.SKIN or not modifier.show_render:
                 journal.set(modifier, "object", None)
-    return pieces
+    return pieces | again
 
 
-def _put_at_rest(obj: Any, journal: Journal) -> None:
-    evaluate.pin_shape_key(obj, 0, journal)
-    for modifier in obj.modifiers:
-        if modifier.type == "ARMATURE":
-            journal.set(modifier, "show_viewport", False)
-
-
-def _complete(obj: Any, frozen: Any, warnings: list[Any], journal: Journal) -> Any:
+def _complete(obj: Any, frozen: Any, pin: int | None, warnings: list[Any], journal: Journal) -> Any:
     """A mesh with the frozen one's geometry, and the object's shape keys and custom properties."""
-    if not any(modifier.show_viewport for modifier in obj.modifiers):
+    is_modified = any(each.show_viewport for each in obj.modifiers) or skins.has_deforming_parent(
+        obj
+    )
+    if not is_modified and not evaluate.shape_keys(obj):
         return journal.own(obj.data.copy())
-    if not evaluate.shape_keys(obj):
-        for name in obj.data.keys():  # noqa: SIM118 (datablocks cannot be iterated)
-            if name not in frozen and name not in frozen.bl_rna.properties:
-                frozen[name] = obj.data[name]
-        return frozen
-    # A copy of the object's mesh brings the keys' settings, animation and drivers along.
-    mesh = journal.own(obj.data.copy())
-    geometry = bmesh.new()
-    geometry.from_mesh(frozen)
-    geometry.to_mesh(mesh)
-    geometry.free()
-    basis = arrays.positions(frozen)
-    for index, key in enumerate(mesh.shape_keys.key_blocks):
-        with Journal() as scratch:
-            evaluate.pin_shape_key(obj, index, scratch)
-            points = evaluate.evaluated_positions(obj)
-        if points.shape != basis.shape:
-            warnings.append(
-                f"{obj.name}: the shape key {key.name!r} changes how many vertices the modifiers"
-                " make, so it has no effect in the file"
-            )
-            points = basis
-        key.data.foreach_set("co", points.ravel())
-    return mesh
+    if shape_keys.are_relative(obj):
+        return shape_keys.with_keys(obj, frozen if is_modified else None, pin, warnings, journal)
+    if evaluate.shape_keys(obj):
+        warnings.append(
+            f"{obj.name}: glTF has no absolute shape keys, so it keeps the shape of this frame"
+        )
+    for name in obj.data.keys():  # noqa: SIM118 (datablocks cannot be iterated)
+        if name not in frozen and name not in frozen.bl_rna.properties:
+            frozen[name] = obj.data[name]
+    return frozen
 
 
 def apply_scale(mesh: Any, scale: Any) -> None:

@@ -24,6 +24,7 @@ from ..baking.read import find_objects
 from ..baking.request import BakeRequest
 from ..journal import Journal, object_mode
 from ..scene import timeline
+from ..scene.variants import variants_enabled
 from ..scene.visibility import rendered_objects
 from .export import check_path, write_gltf
 
@@ -155,7 +156,7 @@ def _subject(selected_only: bool) -> tuple[int, set[int]]:
 @contextmanager
 def _scene_at(frame: int | None) -> Iterator[None]:
     """At a frame or at the present one. Afterwards the scene is as it was."""
-    with object_mode(), Journal() as journal:
+    with object_mode(), variants_enabled(), Journal() as journal:
         if frame is not None:
             timeline.come_back(journal)
             timeline.go_to(frame)

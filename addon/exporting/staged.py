@@ -17,6 +17,7 @@ class StagedMesh(NamedTuple):
 
     name: str  # that it is to have in the file
     new_uv: int | None  # the number of the UV map that the bake has added
+    is_two_sided: bool = False  # whatever its material says, as ribbons must be
 
 
 class StagedMaterial(NamedTuple):
@@ -35,6 +36,9 @@ class Staged:
     meshes: dict[str, StagedMesh] = field(default_factory=dict)
     materials: dict[str, StagedMaterial] = field(default_factory=dict)
     tinted: set[str] = field(default_factory=set)  # the materials that read vertex colours
+    clips: dict[str, str] = field(
+        default_factory=dict
+    )  # for each action, the one that it is part of
 
     def add_mesh(self, mesh: Any, staged: StagedMesh) -> None:
         self.meshes[_named_anew(mesh)] = staged
@@ -44,16 +48,20 @@ class Staged:
         if staged.baked.planned.route is Route.VERTICES:
             self.tinted.add(material.name)
 
+    def add_clip(self, action: Any, name: str) -> None:
+        self.clips[_named_anew(action)] = name
+
     def finish(self, root: Json) -> None:
         """Take all that is left of staging out of a file."""
         tidy.fold_carriers(root)
+        tidy.join_animations(root, self.clips)
         # Blender 4 takes the add-on's settings for custom properties, and they hold file paths.
         for collection in ("scenes", "nodes", "materials"):
             for item in root.get(collection, ()):
                 tidy.pop_extra(item, "shadeloom")
         names = [material.get("name") for material in root.get("materials", ())]
         for mesh in root.get("meshes", ()):
-            self._finish_mesh(mesh, names)
+            self._finish_mesh(mesh, root.get("materials", []), names)
         for material in root.get("materials", ()):
             if staged := self.materials.get(material.get("name")):
                 material["name"] = staged.name
@@ -63,7 +71,7 @@ class Staged:
         if all(map(is_understood, root.get("extensionsUsed", ()))):
             tidy.merge_equal(root, "materials")
 
-    def _finish_mesh(self, mesh: Json, names: list[str]) -> None:
+    def _finish_mesh(self, mesh: Json, materials: list[Json], names: list[str]) -> None:
         worn = [
             names[each["material"]] if "material" in each else None for each in mesh["primitives"]
         ]
@@ -73,6 +81,8 @@ class Staged:
         for primitive, name, is_tinted in zip(mesh["primitives"], worn, tints, strict=True):
             if any(tints) and not is_tinted:
                 tidy.hide_colors(primitive)
+            if staged and staged.is_two_sided and name is not None:
+                materials[primitive["material"]]["doubleSided"] = True
             if staged and staged.new_uv is not None:
                 new, material = f"TEXCOORD_{staged.new_uv}", self.materials.get(name or "")
                 if material and material.baked.planned.has_maps:

@@ -8,11 +8,9 @@ from typing import Any
 
 import bpy
 import numpy as np
-from mathutils import Matrix
 
 from ...bake.result import BakedSet, BakeResult
 from ...geometry.uv_check import FIRST_TILE
-from ...gltf.tidy import CARRIER
 from ...plan.plan import Route
 from ...plan.scene import Instance, SceneMaterial
 from .. import current
@@ -24,38 +22,66 @@ from ..scene import evaluate
 from ..scene import mesh_arrays as arrays
 from ..scene.evaluate import Piece
 from ..scene.procedural import color_attributes
+from ..scene.visibility import hidden_members, is_unseen, seen_surfaces
 from ..stored import images, materials, wiring
 from .export_meshes import apply_scale, export_pieces
+from .install import install
+from .options import ExporterOptions
+from .scattering import read_copies
+from .shape_keys import needs_rewriting
+from .skins import needs_checking
 from .staged import Staged, StagedMaterial, StagedMesh
+from .variant_meshes import join_variants
 
 
 def stage(
     result: BakeResult,
-    others: Sequence[Any],
+    exported: Sequence[Any],
     journal: Journal,
     *,
     proxies: bool = False,
     without: Sequence[Any] = (),
+    options: ExporterOptions = ExporterOptions(),  # noqa: B008 (a tuple)
 ) -> Staged:
-    """Give baked objects their evaluated meshes and baked materials, and `others` their meshes.
+    """Give the exported objects the meshes that a render shows, and their baked materials.
 
     The exporter must then not apply modifiers. With `proxies`, the materials only hold a place.
-    `without` lose their faces, since the exporter writes all of an instanced collection.
+    `without` lose their faces, as do the hidden objects of instanced collections.
     """
-    found = find_objects(result.plan.scene)
-    show_originals([*found, *others], journal)
-    targets = {obj: each for obj, each in found.items() if obj not in without}
-    objects = list(dict.fromkeys([*targets, *filter(_needs_evaluating, others)]))
-    pieces = export_pieces(objects, targets, result.warnings, journal)
-    dresser = _Dresser(result, journal, proxies)
+    found, contents = find_objects(result.plan.scene), result.plan.scene.contents
+    shown = [obj for obj in seen_surfaces(exported) if obj not in without]
+    show_originals([*found, *shown], journal)
+    members = {x for obj in exported for x in evaluate.instanced_by(obj)}
+    omitted = frozenset(current.context().scene.objects).difference(exported, members)
+    options = options._replace(omitted=omitted)
+    emitters = [obj for obj in shown if any(evaluate.scattered_by(obj))]
+    sources = set(shown).intersection(x for obj in emitters for x in evaluate.scattered_by(obj))
+    unseen = filter(is_unseen, [*exported, *evaluate.with_instanced(exported)])
+    hidden = {*without, *hidden_members(exported), *unseen}
+    left_out = hidden - sources
+    targets = {obj: each for obj, each in found.items() if obj not in left_out}
+    special = {*sources, *emitters}
+    others = [
+        obj
+        for obj in shown
+        if obj not in targets and obj not in left_out
+        if obj in special or contents.may_change(obj) or _needs_evaluating(obj, options)
+    ]
+    objects, dresser = [*targets, *others], _Dresser(result, journal, proxies)
+    with Journal() as scratch:
+        evaluate.use_render_settings(objects, scratch)
+        copies = read_copies(emitters, sources)
+        for obj in () if options.applies_modifiers else others:
+            for modifier in obj.modifiers:
+                if modifier.type != "ARMATURE" and not evaluate.has_geometry_nodes(obj):
+                    scratch.set(modifier, "show_viewport", False)
+        pieces = export_pieces(objects, targets, result, dresser.staged, options, journal)
     for obj in objects:
         for number, piece in enumerate(pieces[obj]):
-            dresser.dress(piece, targets.get(obj, {}).get(number), obj.data.name)
-    for obj in objects:
-        _install(obj, pieces[obj], journal)
-    for obj in without:
-        if obj.type in evaluate.SURFACE_TYPES:
-            _install(obj, [], journal)
+            name = f"{obj.name} {piece.stand_in.label}" if piece.stand_in else obj.data.name
+            dresser.dress(piece, targets.get(obj, {}).get(number), name)
+        join_variants(obj, pieces[obj], dresser.staged, result.warnings, journal)
+    install(pieces, copies, hidden, journal)
     for image in bpy.data.images:
         if image.source == "TILED" and image.packed_files and image.users:
             images.lend_tiles(image, journal)
@@ -64,8 +90,14 @@ def stage(
     return dresser.staged
 
 
-def _needs_evaluating(obj: Any) -> bool:
-    return obj.type != "MESH" or any(m.type != "ARMATURE" for m in evaluate.render_modifiers(obj))
+def _needs_evaluating(obj: Any, options: ExporterOptions) -> bool:
+    if obj.type != "MESH":
+        return options.applies_modifiers or obj.type == "META"
+    if needs_rewriting(obj) or needs_checking(obj, options):
+        return True
+    return options.applies_modifiers and any(
+        each.type != "ARMATURE" or not options.has_skins for each in evaluate.render_modifiers(obj)
+    )
 
 
 class _Dresser:
@@ -92,6 +124,7 @@ class _Dresser:
                 *looks,
                 *worn.values(),
                 *slots,
+                piece if instance.stands_alone else None,
                 None if scale is None else scale.tobytes(),
             )
             piece.mesh = self.meshes.setdefault(key, mesh)
@@ -103,7 +136,7 @@ class _Dresser:
             if scale is not None:
                 apply_scale(mesh, scale)
         arrays.set_materials(mesh, slots)
-        self.staged.add_mesh(mesh, StagedMesh(name, new_uv))
+        self.staged.add_mesh(mesh, StagedMesh(name, new_uv, is_two_sided=bool(piece.stand_in)))
 
     def add_uv(self, mesh: Any, instance: Instance) -> int | None:
         """It comes last, so that materials that are not baked find their own where they were."""
@@ -202,64 +235,3 @@ def _new_proxy(baked: BakedSet, culls: bool, journal: Journal) -> Any:
         tree.links.new(node.outputs["Alpha"], inputs["Alpha"])
         tree.links.new(node.outputs["Color"], inputs["Base Color"])
     return material
-
-
-def _install(obj: Any, pieces: list[Piece], journal: Journal) -> None:
-    own = next((p for p in pieces if obj.type == "MESH" and not p.is_instanced), None)
-    for modifier in obj.modifiers:
-        if modifier.type == "MULTIRES":  # which follows the mesh that it is given
-            journal.keep(modifier, "levels", "sculpt_levels", "render_levels")
-        if modifier.type not in {"ARMATURE", "PARTICLE_SYSTEM"}:
-            journal.set(modifier, "show_viewport", False)
-    if obj.type == "MESH":
-        _swap_data(obj, own.mesh if own else journal.own(bpy.data.meshes.new("Empty")), journal)
-    elif obj.type in {"CURVE", "FONT", "SURFACE"}:
-        _swap_data(obj, _without_faces(obj, journal), journal)
-    children: list[Any] = []
-    journal.callback(lambda: bpy.data.batch_remove(children))
-    for piece in pieces:
-        for placement in piece.placements if piece is not own else ():
-            suffix = " instance" if piece.is_instanced and not piece.is_stretched else CARRIER
-            children.append(_child(obj, obj.name[:40] + suffix, piece.mesh, placement))
-
-
-def _swap_data(obj: Any, data: Any, journal: Journal) -> None:
-    journal.keep(obj, "active_material_index", "active_shape_key_index")
-    for index, slot in enumerate(obj.material_slots):
-        if slot.link == "OBJECT":
-            # By index, since the slots are made anew with the data.
-            journal.callback(_fill_slot, obj, index, slot.material)
-            slot.link = "DATA"
-    journal.set(obj, "data", data)
-
-
-def _fill_slot(obj: Any, index: int, material: Any) -> None:
-    obj.material_slots[index].link = "OBJECT"
-    obj.material_slots[index].material = material
-
-
-def _without_faces(obj: Any, journal: Journal) -> Any:
-    if obj.type != "CURVE":
-        empty: Any = journal.own(bpy.data.curves.new("Empty", obj.type))
-        if obj.type == "FONT":
-            empty.body = ""
-        return empty
-    path = journal.own(obj.data.copy())  # other objects may follow it
-    path.bevel_mode, path.bevel_depth, path.extrude, path.dimensions = "ROUND", 0, 0, "3D"
-    if not obj.children:
-        path.use_path = False  # or the child that carries its surface would ride along it
-    return path
-
-
-def _child(parent: Any, name: str, mesh: Any, placement: Any) -> Any:
-    child: Any = bpy.data.objects.new(name, mesh)
-    child.parent, child.matrix_parent_inverse = parent, Matrix(placement.tolist())
-    child.matrix_world = parent.matrix_world @ child.matrix_parent_inverse
-    child.matrix_basis = Matrix()
-    child.hide_render, child.hide_viewport = parent.hide_render, parent.hide_viewport
-    for collection in parent.users_collection:
-        if collection.library is None and collection.override_library is None:
-            collection.objects.link(child)
-    if parent.visible_get() and child.visible_get():
-        child.select_set(parent.select_get())
-    return child

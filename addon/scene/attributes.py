@@ -13,6 +13,11 @@ from ...geometry.mesh import Floats
 from . import mesh_arrays as arrays
 
 BUILT_IN_PREFIX = "shadeloom:"
+# Only the meshes that stand for hair and points have these.
+_OF_STAND_INS = {
+    "is_strand", "intercept", "strand_length", "strand_thickness", "strand_random",
+    "point_position", "point_radius", "point_random",
+}  # fmt: skip
 
 
 def read_attributes(mesh: Any, names: Iterable[str]) -> dict[str, Floats]:
@@ -24,7 +29,7 @@ def read_attributes(mesh: Any, names: Iterable[str]) -> dict[str, Floats]:
 def _read(mesh: Any, name: str) -> Floats | None:
     if name in BUILT_INS:
         return BUILT_INS[name](mesh)
-    if name.startswith(BUILT_IN_PREFIX):
+    if name.startswith(BUILT_IN_PREFIX) and name.removeprefix(BUILT_IN_PREFIX) not in _OF_STAND_INS:
         raise ShadeloomError(f"No built-in attribute {name!r}: there are {', '.join(BUILT_INS)}")
     return arrays.corner_attribute(mesh, name)
 
@@ -75,16 +80,19 @@ def _island_roots(mesh: Any) -> NDArray[np.int64]:
     return roots
 
 
-def _random_per_island(mesh: Any) -> Floats:
-    """Jenkins' lookup3 of one word, as a number from 0 to 1."""
-    roots = _island_roots(mesh).astype(np.uint32)
-    seed = np.full_like(roots, 0xDEADBEEF + 4 + 13)
-    source, target, waiting = seed, seed, seed + roots
+def hashed(numbers: NDArray[Any], words: int) -> Floats:
+    """Jenkins' lookup3 of each number and `words - 1` zeros, as a number from 0 to 1."""
+    seed = np.full(len(numbers), 0xDEADBEEF + 4 * words + 13, np.uint32)
+    source, target, waiting = seed, seed, seed + numbers.astype(np.uint32)
     for bits in (14, 11, 25, 16, 4, 14, 24):
         rotated = (source << np.uint32(bits)) | (source >> np.uint32(32 - bits))
         source, target, waiting = (target ^ source) - rotated, waiting, source
     values: Floats = source.astype(np.float32) / np.float32(0xFFFFFFFF)
-    return values[arrays.corner_vertices(mesh), None]
+    return values
+
+
+def _random_per_island(mesh: Any) -> Floats:
+    return hashed(_island_roots(mesh), words=1)[arrays.corner_vertices(mesh), None]
 
 
 def _true_normal(mesh: Any) -> Floats:

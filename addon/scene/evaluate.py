@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 import numpy as np
@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 
 from .. import current
 from ..journal import Journal
+
+if TYPE_CHECKING:
+    from .stand_ins import StandIn
 
 SURFACE_TYPES = frozenset({"MESH", "CURVE", "SURFACE", "FONT", "META", "CURVES", "POINTCLOUD"})
 
@@ -44,6 +47,10 @@ class Piece:
     texture_space: tuple[Any, Any]  # centre and half size
     placements: list[NDArray[np.float64]] = field(default_factory=list)  # relative to the object
     is_stretched: bool = False  # by an export, which its placement then makes up for
+    is_own: bool = False  # whether it is a mesh object's own mesh
+    number: int = -1  # among those that were frozen of its object
+    variant: int | None = None  # the material variant for which it is a copy of the object's own
+    stand_in: StandIn | None = None  # if it stands for hair or points
 
     def matrices(self, obj: Any) -> list[NDArray[np.float64]]:
         """For each placement, the way into the world."""
@@ -80,6 +87,9 @@ def with_instanced(objects: Iterable[Any]) -> list[Any]:
         if obj not in found:
             found[obj] = None
             waiting.extend(source for source in instanced_by(obj) if not source.hide_render)
+            # Particles show a single object even if it is hidden itself.
+            kinds = (system.settings for system in obj.particle_systems)
+            waiting += filter(None, (k.instance_object for k in kinds if k.render_type == "OBJECT"))
     return [obj for obj in found if obj.type in SURFACE_TYPES]
 
 
@@ -87,7 +97,12 @@ def instanced_by(obj: Any) -> Iterator[Any]:
     """The objects of which this one makes copies, other than through geometry nodes."""
     if obj.instance_type == "COLLECTION" and obj.instance_collection:
         yield from obj.instance_collection.all_objects
-    elif obj.instance_type in {"VERTS", "FACES"}:
+    yield from scattered_by(obj)
+
+
+def scattered_by(obj: Any) -> Iterator[Any]:
+    """The objects that this one puts on its particles, vertices or faces."""
+    if obj.instance_type in {"VERTS", "FACES"}:
         yield from obj.children
     for system in obj.particle_systems:
         settings = system.settings
@@ -104,6 +119,8 @@ def use_render_settings(objects: Sequence[Any], journal: Journal) -> None:
         _object_as_rendered(obj, journal)
     if scene.render.use_simplify:
         journal.set(scene.render, "simplify_subdivision", scene.render.simplify_subdivision_render)
+        children = scene.render.simplify_child_particles_render
+        journal.set(scene.render, "simplify_child_particles", children)
     for group in bpy.data.node_groups:
         if group.type == "GEOMETRY":
             for node in group.nodes:
@@ -138,29 +155,53 @@ def _object_as_rendered(obj: Any, journal: Journal) -> None:
 
 def freeze(objects: Sequence[Any], journal: Journal) -> dict[Any, list[Piece]]:
     """The pieces of each object that have faces, in an order that is the same every time."""
-    depsgraph = bpy.context.evaluated_depsgraph_get()
     pieces: dict[Any, dict[Any, Piece]] = {obj: {} for obj in objects}
-    for obj in objects:
+    for owner, source, local in surfaces(objects):
+        if (key := surface_key(source)) not in pieces[owner]:
+            piece = _freeze_mesh(source, journal)
+            piece.number, piece.is_own = len(pieces[owner]), local is None
+            pieces[owner][key] = piece
+        pieces[owner][key].placements.append(np.eye(4) if local is None else local)
+    return {obj: list(found.values()) for obj, found in pieces.items()}
+
+
+def surfaces(objects: Sequence[Any]) -> Iterator[tuple[Any, Any, NDArray[np.float64] | None]]:
+    """Each mesh with faces: its owner, its evaluated object, and its placement if it is instanced.
+
+    An evaluated object lasts only until the next is asked for.
+    """
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    for obj in dict.fromkeys(objects):
         evaluated = obj.evaluated_get(depsgraph)
         if obj.type == "MESH" and len(evaluated.data.polygons):
-            pieces[obj][None] = _freeze_mesh(evaluated, journal)
-            pieces[obj][None].placements.append(np.eye(4))
+            yield obj, evaluated, None
+    for owner, instance in own_instances(objects, ("MESH",)):
+        if len(instance.object.data.polygons):
+            yield owner, instance.object, placement(instance)
+
+
+def surface_key(evaluated: Any) -> tuple[int, Any]:
+    """Equal for the instances of one mesh, until the scene is evaluated again."""
+    return evaluated.data.as_pointer(), evaluated.original
+
+
+def own_instances(objects: Iterable[Any], kinds: Collection[str]) -> Iterator[tuple[Any, Any]]:
+    """The instances of these types that are an object's own geometry, each with that object."""
     # The surface of a curve or a text also comes as an instance.
-    instancers = {obj for obj in objects if obj.type != "MESH" or has_geometry_nodes(obj)}
-    instances: Any = depsgraph.object_instances if instancers else ()
+    has_nodes = {obj: has_geometry_nodes(obj) for obj in objects}
+    instancers = {obj for obj in has_nodes if obj.type != "MESH" or has_nodes[obj]}
+    instances: Any = bpy.context.evaluated_depsgraph_get().object_instances if instancers else ()
     for instance in instances:
         owner = instance.parent.original if instance.is_instance else None
-        source = instance.object
-        if owner not in instancers or source.type != "MESH" or not len(source.data.polygons):
-            continue
-        if source.original != owner and not has_geometry_nodes(owner):
-            continue
-        key = (source.data.as_pointer(), source.original)
-        if key not in pieces[owner]:
-            pieces[owner][key] = _freeze_mesh(source, journal)
-        local = instance.parent.matrix_world.inverted_safe() @ instance.matrix_world
-        pieces[owner][key].placements.append(np.array(local, np.float64))
-    return {obj: list(found.values()) for obj, found in pieces.items()}
+        if owner in instancers and instance.object.type in kinds and not instance.particle_system:
+            if has_nodes[owner] or instance.object.original == owner:
+                yield owner, instance
+
+
+def placement(instance: Any) -> NDArray[np.float64]:
+    """Relative to its instancer."""
+    local = instance.parent.matrix_world.inverted_safe() @ instance.matrix_world
+    return np.array(local, np.float64)
 
 
 def _freeze_mesh(evaluated: Any, journal: Journal) -> Piece:

@@ -82,21 +82,8 @@ def export_warnings(objects: Sequence[Any], *, with_materials: bool) -> list[str
     return [*version_warnings(), *map(missing_link, lost), *images, *looks, *failed]
 
 
-def _has_strands_or_points(obj: Any) -> bool:
-    if obj.type in ("CURVES", "POINTCLOUD"):
-        shown = obj.evaluated_get(current.context().evaluated_depsgraph_get()).data
-        return bool(len(shown.points))  # geometry nodes may have made a mesh of them
-    emitters = (m for m in obj.modifiers if m.type == "PARTICLE_SYSTEM" and m.show_render)
-    kinds = (each.particle_system.settings for each in emitters)
-    return any(each.type == "HAIR" and each.render_type == "PATH" for each in kinds)
-
-
 def _other_looks(objects: Sequence[Any]) -> Iterator[str]:
-    if override := current.context().view_layer.material_override:
-        yield f'the view layer\'s override, "{override.name}", is ignored: objects keep their own'
     for obj in objects:
-        if _has_strands_or_points(obj):
-            yield f"{obj.name}: glTF gets no hair and no points. Convert them to a mesh"
         if obj.type != "MESH" or len(obj.material_slots) < 2:
             continue
         tinted = (slot.material for slot in obj.material_slots if color_attributes(slot.material))

@@ -135,3 +135,10 @@ def set_materials(mesh: Any, materials: list[Any]) -> None:
             mesh.materials.append(material)
     for index in range(len(materials), len(mesh.materials)):
         mesh.materials[index] = materials[-1]
+
+
+def group_weights(mesh: Any) -> tuple[Indices, Indices, NDArray[np.float64]]:
+    """For each membership of a vertex in a group: the vertex, the group's number, and the weight."""
+    rows = [(at.index, each.group, each.weight) for at in mesh.vertices for each in at.groups]
+    vertices, groups, weights = np.array(rows, np.float64).reshape(-1, 3).T
+    return vertices.astype(np.int32), groups.astype(np.int32), weights

@@ -11,7 +11,7 @@ import numpy as np
 from ...geometry.mesh import Occluder
 from ..journal import Journal
 from . import mesh_arrays as arrays
-from .visibility import rendered_objects, reveal
+from .visibility import hides_own_mesh, rendered_objects, reveal
 
 
 def read_occluders(also: Sequence[Any], without: Collection[Any]) -> list[Occluder]:
@@ -41,6 +41,5 @@ def _casts_shadow(instance: Any, owner: Any) -> bool:
     if instance.is_instance:
         hidden = source.original != owner and source.original.hide_render
     else:
-        spreads = owner.instance_type != "NONE" or len(owner.particle_systems) > 0
-        hidden = spreads and not owner.show_instancer_for_render
+        hidden = hides_own_mesh(owner)
     return bool(owner.visible_shadow and source.visible_shadow and not hidden)

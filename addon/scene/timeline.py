@@ -81,8 +81,10 @@ def _animated_blocks() -> list[Any]:
 
 def curves(animation: Any) -> list[Any]:
     """Those of the action of a datablock or a strip, in any version of Blender."""
-    if (action := animation.action) is None:
-        return []
+    return action_curves(animation.action) if animation.action else []
+
+
+def action_curves(action: Any) -> list[Any]:
     if not getattr(action, "layers", None):  # before Blender 4.4
         return list(getattr(action, "fcurves", ()))
     strips = (strip for layer in action.layers for strip in layer.strips)

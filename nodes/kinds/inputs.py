@@ -165,9 +165,7 @@ def wireframe(node: NodeView, output: str) -> Expr:
 
 
 @kind(
-    "ShaderNodeHairInfo",
     "ShaderNodeParticleInfo",
-    "ShaderNodePointInfo",
     "ShaderNodeVolumeInfo",
     exact=False,
     note="Gives 0, as on a plain mesh.",

@@ -31,8 +31,6 @@ unsupported("ShaderNodeTexSky", "ShaderNodeTexIES", reason="this texture is mean
 unsupported("ShaderNodeUVAlongStroke", reason="this node is meant for line styles")
 unsupported("ShaderNodeShaderToRGB", reason="its result depends on the scene's lights")
 unsupported(
-    "ShaderNodeBsdfHair",
-    "ShaderNodeBsdfHairPrincipled",
     "ShaderNodeBsdfRayPortal",
     "ShaderNodeEeveeSpecular",
     reason="this shader has no rule for glTF",

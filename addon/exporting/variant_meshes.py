@@ -1,0 +1,67 @@
+"""Joining the dressed copies of a mesh, one for each material variant, into one with variants."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..journal import Journal
+from ..scene import mesh_arrays as arrays
+from ..scene.evaluate import Piece
+from .staged import Staged
+
+
+def join_variants(
+    obj: Any, pieces: list[Piece], staged: Staged, warnings: list[Any], journal: Journal
+) -> None:
+    """The copies leave `pieces`. No mesh is left with variants that name the sources of bakes."""
+    copies = [each for each in pieces if each.variant is not None]
+    pieces[:] = [each for each in pieces if each.variant is None]
+    for piece in pieces:
+        for name in ("gltf2_variant_mesh_data", "gltf2_variant_default_materials"):
+            if getattr(piece.mesh, name, None):
+                getattr(piece.mesh, name).clear()
+    if not copies:
+        return
+    mesh = pieces[0].mesh
+    worn = {None: _slots(mesh, mesh, staged, journal)}
+    for copy in copies:
+        if slots := _slots(copy.mesh, mesh, staged, journal):
+            worn[copy.variant] = slots  # type: ignore[index]
+        else:
+            warnings.append(
+                f"{obj.name}: a material variant is left out, for want of a free UV map"
+            )
+    meshes = [mesh, *(each.mesh for each in copies if each.variant in worn)]
+    by_face = np.stack([arrays.face_slots(each, len(each.materials)) for each in meshes], axis=1)
+    combinations, face_slots = np.unique(by_face, axis=0, return_inverse=True)
+    arrays.set_materials(mesh, [worn[None][slot] for slot in combinations[:, 0]])
+    mesh.polygons.foreach_set("material_index", face_slots.ravel().astype(np.int32))
+    for slot, combination in enumerate(combinations):
+        for (variant, materials), own in zip(worn.items(), combination, strict=True):
+            if variant is not None and materials[own]:
+                entry = mesh.gltf2_variant_mesh_data.add()
+                entry.material_slot_index, entry.material = slot, materials[own]
+                entry.variants.add().variant.variant_idx = variant
+    # The UV sets keep their order, since a variant that is not baked reads the mesh's own.
+    staged.meshes[mesh.name] = staged.meshes[mesh.name]._replace(new_uv=None)
+
+
+def _slots(source: Any, mesh: Any, staged: Staged, journal: Journal) -> list[Any]:
+    """The materials of a dressed copy, made to read its new UVs on `mesh`. Empty if that is full."""
+    materials, new_uv = list(source.materials), staged.meshes[source.name].new_uv
+    if new_uv is None:
+        return materials
+    uv = arrays.read_uv(source, source.uv_layers[new_uv].name)
+    known = [np.array_equal(uv, arrays.read_uv(mesh, each.name)) for each in mesh.uv_layers]
+    if not any(known):
+        if len(known) == arrays.MAX_UV_MAPS:
+            return []
+        arrays.write_uv(mesh, f"Shadeloom variant {len(known)}", uv)
+    uv_set = [*known, True].index(True)
+    for index, material in enumerate(materials):
+        if material and (baked := staged.materials.get(material.name)):
+            materials[index] = journal.own(material.copy())
+            staged.add_material(materials[index], baked._replace(uv_set=uv_set))
+    return materials

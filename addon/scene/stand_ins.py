@@ -1,0 +1,154 @@
+"""Meshes that stand for hair and points in a file, with all that a material may ask of those."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...geometry.strands import Fitted, between, fit_rings, most_triangles, share_budget
+from ...geometry.topology import Array
+from ...geometry.tubes import Tubes, build_tubes
+from ..journal import Journal
+from ..node_trees.node_objects import all_nodes
+from ..scripting import assigned
+from . import mesh_arrays as arrays
+from .attributes import hashed
+from .evaluate import Piece
+from .hair import Hair, read_hair
+from .procedural import uses_nodes
+
+TRIANGLE_BUDGET = 500_000  # for all the hair and points of a file
+_LEAST_STRAND_TRIANGLES = 4
+_STRAND_TEXELS, _POINT_TEXELS = 32, 2
+_TYPES = {1: "FLOAT", 3: "FLOAT_VECTOR", 4: "FLOAT_COLOR"}  # by width
+_NAMING = ("attribute_name", "layer_name", "uv_map")  # properties of nodes
+_READING_UV = {"TEX_COORD", "TEX_IMAGE", "UVMAP", "TANGENT", "NORMAL_MAP", "ATTRIBUTE"}
+_OF_A_MESH = {"position", "material_index"}
+
+
+@dataclass(frozen=True, eq=False)
+class StandIn:
+    """Plain data, so that it is made once and lasts from the reading to the writing."""
+
+    label: str
+    tubes: Tubes
+    material: int  # its session_uid, or 0
+    placements: list[Array]
+    generated: Array  # for each ring
+    attributes: dict[str, Array]  # for each ring
+    default_uv: str
+    default_color: str
+
+    def piece(self, journal: Journal) -> Piece:
+        """With a new mesh, which belongs to the journal."""
+        tubes = self.tubes
+        mesh: Any = journal.own(bpy.data.meshes.new(self.label))
+        mesh.vertices.add(len(tubes.positions))
+        mesh.loops.add(tubes.triangles.size)
+        mesh.polygons.add(len(tubes.triangles))
+        mesh.attributes["position"].data.foreach_set("vector", tubes.positions.ravel())
+        mesh.attributes[".corner_vert"].data.foreach_set("value", tubes.triangles.ravel())
+        mesh.polygons.foreach_set("loop_start", np.arange(0, tubes.triangles.size, 3, np.int32))
+        mesh.update(calc_edges=True)
+        for name, values in self.attributes.items():
+            self._write(mesh, name, values.astype(np.float32)[tubes.rings])
+        if self.default_uv in mesh.uv_layers:
+            mesh.uv_layers.active = mesh.uv_layers[self.default_uv]
+            mesh.uv_layers.active.active_render = True
+        if self.default_color in mesh.color_attributes:
+            mesh.attributes.default_color_name = self.default_color
+        material = next((m for m in bpy.data.materials if m.session_uid == self.material), None)
+        space = np.full(3, 0.5), np.full(3, 0.5)
+        return Piece(mesh, [material], space, list(self.placements), stand_in=self)
+
+    def _write(self, mesh: Any, name: str, values: Array) -> None:
+        if values.shape[1] in _TYPES:
+            kind = _TYPES[values.shape[1]]
+            made = mesh.attributes.new(name, kind, "POINT")
+            made.data.foreach_set(arrays.ATTRIBUTE_TYPES[kind][0], values.ravel())
+        elif len(mesh.uv_layers) < arrays.MAX_UV_MAPS:
+            arrays.write_uv(mesh, name, values[self.tubes.triangles.ravel()])
+
+
+def read_stand_ins(
+    objects: Sequence[Any], override: Any, notes: list[str]
+) -> dict[int, list[StandIn]]:
+    """By the session_uid of their object. Render settings must be in use."""
+    found = read_hair(objects, TRIANGLE_BUDGET // _LEAST_STRAND_TRIANGLES)
+    every = [(obj, hair) for obj, each in found.items() for hair in each]
+    shares = share_budget([most_triangles(hair.strands) for _, hair in every], TRIANGLE_BUDGET)
+    made: dict[int, list[StandIn]] = {}
+    for (obj, hair), share in zip(every, shares, strict=True):
+        fitted = fit_rings(hair.strands, share)
+        stand_in = _stand_in(obj, hair, fitted, override or hair.material)
+        if len(stand_in.tubes.triangles):
+            made.setdefault(obj.session_uid, []).append(stand_in)
+        if fitted.widening > 1:
+            total = round(len(hair.numbers) * hair.strands.stands_for)
+            kind = "points" if hair.strands.counts is None else "strands"
+            notes.append(
+                f"{obj.name}: {len(fitted.rings.counts):,} of {total:,} {kind} are kept, and made"
+                f" {fitted.widening:.1f} times as wide, to stay within {TRIANGLE_BUDGET:,} triangles"
+            )
+    return made
+
+
+def _stand_in(obj: Any, hair: Hair, fitted: Fitted, material: Any) -> StandIn:
+    strands, is_cloud = hair.strands, hair.strands.counts is None
+    values = {name: between(each, fitted.place) for name, each in hair.by_point.items()}
+    values |= {name: each[fitted.strand] for name, each in hair.by_strand.items()}
+    asked = _asked_for(material, hair)
+    values = {
+        k: x for k, x in values.items() if k not in _OF_A_MESH and (asked is None or k in asked)
+    }
+    centre, half = hair.texture_space
+    roots = strands.points[strands.starts[fitted.strand]]
+    return StandIn(
+        label=hair.label,
+        tubes=build_tubes(fitted.rings, _POINT_TEXELS if is_cloud else _STRAND_TEXELS),
+        material=material.session_uid if material else 0,
+        placements=hair.placements,
+        generated=(roots - centre) / np.where(half == 0, np.inf, 2 * half) + 0.5,
+        attributes=values | _built_ins(obj, hair, fitted, roots),
+        default_uv=hair.default_uv,
+        default_color=hair.default_color,
+    )
+
+
+def _built_ins(obj: Any, hair: Hair, fitted: Fitted, roots: Array) -> dict[str, Array]:
+    """What Curves Info and Point Info give."""
+    strands = hair.strands
+    matrix = np.array(obj.matrix_world) @ hair.placements[0]
+    scale = np.linalg.norm(matrix[:3, :3].sum(axis=1)) / np.sqrt(3)
+    radius = between(strands.radii[:, None], fitted.place) * scale
+    random = hashed(hair.numbers, words=2)[fitted.strand, None]
+    if strands.counts is None:
+        position = roots @ matrix[:3, :3].T + matrix[:3, 3]
+        found = {"point_position": position, "point_radius": radius, "point_random": random}
+    else:
+        found = {
+            "is_strand": np.ones_like(radius),
+            "intercept": fitted.rings.along[:, None],
+            "strand_length": strands.lengths[fitted.strand, None],
+            "strand_thickness": 2 * radius,
+            "strand_random": random,
+        }
+    return {f"shadeloom:{name}": values for name, values in found.items()}
+
+
+def _asked_for(material: Any, hair: Hair) -> set[str] | None:
+    """The attributes that a material may read, since the file gets all that are kept.
+
+    None for a script, which may read any.
+    """
+    if assigned.source_of(material):
+        return None
+    nodes = list(all_nodes(material.node_tree)) if uses_nodes(material) else []
+    names = {getattr(node, each) for node in nodes for each in _NAMING if hasattr(node, each)}
+    if any(node.type in _READING_UV for node in nodes):
+        names.add(hair.default_uv)
+    return names | {hair.default_color} if "" in names else names
