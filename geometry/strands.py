@@ -1,6 +1,7 @@
 """Hair and points as rings, in as much detail as a number of triangles allows.
 
-What does not fit is thinned out, and the rest is widened so that it hides as much as all did.
+What does not fit is thinned out, most where it is buried among the others. What is left there is
+widened, so that it hides as much as all did.
 """
 
 from __future__ import annotations
@@ -13,14 +14,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .thinning import thin_out
 from .topology import Array, ranges, unit
 from .tubes import Rings, mean_width, strips
 
-_STEPS = 4  # the most segments between two points of a strand
-_TUBES = ((12, 4), (8, 4), (6, 2), (4, 2), (3, 1))  # sides, and the most steps that go with them
+_STEPS = 4  # the most segments of a ribbon between two points
+_TUBES = ((12, 8), (8, 4), (6, 2), (4, 2), (3, 1))  # sides, and the most steps that go with them
 _SLENDER = 100  # radii in a strand's length, beyond which its outline is not seen
 _BALLS = (24, 16, 12, 8, 6, 4)  # sides
-_STRAYING = 0.002  # of a strand's length: how far a segment may always lie from it
+_TURN = 0.08  # radians, for a segment of a tube
+_PROBES = 8  # places on each strand where its exposure is measured
+_STRAYING = 0.001  # of a strand's length: how far a segment may always lie from it
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,11 +67,23 @@ class Strands:
 
     @cached_property
     def bends(self) -> Array:
-        """For each strand, the sum of the angles that it turns by."""
+        """For each point, the angle that its strand turns by on the way there from the last."""
         ways = unit(np.diff(self.points, axis=0, append=self.points[-1:]))
-        angles = np.arccos((ways * np.roll(ways, 1, axis=0)).sum(axis=1).clip(-1, 1))
+        angles = np.arccos(np.einsum("ij,ij->i", ways, np.roll(ways, 1, axis=0)).clip(-1, 1))
         angles[self.starts] = angles[self.starts + self.sizes - 1] = 0
-        return np.asarray(np.add.reduceat(angles, self.starts))
+        angles = (angles + np.roll(angles, 1)) / 2
+        angles[self.starts] = 0
+        return np.asarray(angles)
+
+    @cached_property
+    def needs(self) -> Array:
+        """For each point, how many segments should lead there from the last.
+
+        A chord strays from an arc by its length times its angle over 8.
+        """
+        steps = np.diff(self.distances, prepend=0).clip(0)
+        allowed = np.maximum(self.mean_radii, self.lengths * _STRAYING).clip(1e-30)
+        return np.asarray(np.sqrt(steps * (self.bends + 1e-4) / np.repeat(8 * allowed, self.sizes)))
 
 
 class Fitted(NamedTuple):
@@ -76,7 +92,6 @@ class Fitted(NamedTuple):
     rings: Rings
     strand: Array  # for each ring
     place: Array  # for each ring: the number of a point, and a fraction of the way to the next
-    widening: float
 
 
 def share_budget(wanted: Sequence[int], budget: int) -> list[int]:
@@ -104,14 +119,11 @@ def fit_rings(strands: Strands, budget: int) -> Fitted:
     for sides, steps in _tube_choices(strands):
         segments = _tube_segments(strands, steps)
         if strands.stands_for == 1 and segments.sum() * 2 * sides <= budget:
-            return _along(strands, order, segments[order], sides, 1.0)
-    count = len(order)
-    while True:
-        kept, widening = _evenly(order, count), strands.stands_for * len(order) / count
-        segments = _segments(strands, widening)[kept]
-        if (cost := 2 * int(segments.sum())) <= budget or count == 1:
-            return _along(strands, kept, segments.clip(1, max(budget // 2, 1)), 2, widening)
-        count = max(min(int(count * math.sqrt(budget / cost)), count * 49 // 50), 1)
+            return _along(strands, order, segments[order], sides, np.ones(len(order)))
+    segments = _segments(strands)[order]
+    chosen, widening = _thinned(strands, order, 2 * segments, budget)
+    segments = segments[chosen].clip(1, max(budget // 2, 1))
+    return _along(strands, order[chosen], segments, 2, widening * strands.stands_for)
 
 
 def between(values: Array, place: Array) -> Array:
@@ -127,10 +139,9 @@ def _tube_choices(strands: Strands) -> Sequence[tuple[int, int]]:
     return _TUBES[2:] if is_slender else _TUBES
 
 
-def _segments(strands: Strands, widening: float) -> Array:
-    """Enough to stay within half the radius. A chord strays by length times angle over 8."""
-    allowed = np.maximum(strands.mean_radii * widening / 2, strands.lengths * _STRAYING)
-    needed = np.ceil(np.sqrt(strands.lengths * strands.bends / (8 * allowed.clip(1e-30))))
+def _segments(strands: Strands) -> Array:
+    """Those of each ribbon."""
+    needed = np.ceil(np.add.reduceat(strands.needs, strands.starts))
     # One segment would lose the shape of a strand's taper.
     return np.asarray(np.minimum(needed.clip(2), (strands.sizes - 1) * _STEPS).astype(int))
 
@@ -138,31 +149,42 @@ def _segments(strands: Strands, widening: float) -> Array:
 def _tube_segments(strands: Strands, most_steps: int) -> Array:
     """Every point gets a ring, so that radii and attributes are kept."""
     spans = strands.sizes - 1
-    steps = np.ceil(strands.bends / spans / 0.2).clip(1, 1 if strands.is_straight else most_steps)
+    # A bulge is a bend of the outline.
+    ends = strands.radii[strands.starts] + strands.radii[strands.starts + spans]
+    bulges = 8 * np.abs(strands.mean_radii - ends / 2) / strands.lengths.clip(1e-30)
+    turns = np.add.reduceat(strands.bends, strands.starts) + bulges
+    steps = np.ceil(turns / spans / _TURN).clip(1, 1 if strands.is_straight else most_steps)
     return np.asarray(spans * steps.astype(int))
 
 
-def _along(strands: Strands, kept: Array, segments: Array, sides: int, widening: float) -> Fitted:
+def _along(strands: Strands, kept: Array, segments: Array, sides: int, widening: Array) -> Fitted:
     counts = segments + 1
     strand = np.repeat(kept, counts)
     first, spans = strands.starts[strand], strands.sizes[strand] - 1
     way = ranges(np.zeros_like(counts), counts) * spans / np.repeat(segments, counts)
+    if sides == 2:  # Ribbons have few rings, which go where they bend.
+        needs = np.cumsum(strands.needs + 1e-6)
+        wanted = needs[first] + (needs[first + spans] - needs[first]) * way / spans
+        way = (np.interp(wanted, needs, np.arange(len(needs))) - first).clip(0, spans)
     span = np.minimum(way.astype(int), spans - 1)
     t = (way - span)[:, None]
-    a, b, c, d = (strands.points[first + (span + k).clip(0, spans)] for k in (-1, 0, 1, 2))
+    shape = np.column_stack([strands.points, strands.radii])
+    a, b, c, d = (shape[first + (span + k).clip(0, spans)] for k in (-1, 0, 1, 2))
     if strands.is_straight:
-        centres = b + (c - b) * t
+        found = b + (c - b) * t
     else:  # Catmull-Rom
         cubic = (2 * a - 5 * b + 4 * c - d) + t * (3 * (b - c) + d - a)
-        centres = b + t / 2 * (c - a + t * cubic)
+        found = b + t / 2 * (c - a + t * cubic)
+    centres, radii = found[:, :3], found[:, 3].clip(0)
     index, ends = np.arange(len(way)), np.cumsum(counts) - 1
     before, after = index - 1, index + 1
     before[ends - segments], after[ends] = ends - segments, ends
+    radii[ends] = strands.radii[(first + spans)[ends]]  # so that a closed tip is one vertex
     place = first + way
-    radii, along = between(np.stack([strands.radii, strands.intercepts], axis=1), place).T
+    along = between(strands.intercepts[:, None], place)[:, 0]
     axes = unit(centres[after] - centres[before])
-    rings = Rings(centres, axes, radii * widening / mean_width(sides), along, counts, sides)
-    return Fitted(rings, strand, place, widening)
+    radii = radii * np.repeat(widening, counts) / mean_width(sides)
+    return Fitted(Rings(centres, axes, radii, along, counts, sides), strand, place)
 
 
 def _ball_triangles(sides: int) -> int:
@@ -172,15 +194,15 @@ def _ball_triangles(sides: int) -> int:
 def _balls(strands: Strands, order: Array, budget: int) -> Fitted:
     fitting = (sides for sides in _BALLS if _ball_triangles(sides) * len(order) <= budget)
     sides = next(fitting, _BALLS[-1])
-    kept = _evenly(order, min(max(budget // _ball_triangles(sides), 1), len(order)))
-    widening, count = math.sqrt(len(order) / len(kept)), sides // 2 + 1
+    chosen, growth = _thinned(strands, order, np.full(len(order), _ball_triangles(sides)), budget)
+    kept, count = order[chosen], sides // 2 + 1
     along = np.linspace(0, 1, count)
     height, girth = -np.cos(along * math.pi), np.sin(along * math.pi).round(9)
     # A convex body hides a quarter of its area on average, so the facets get the sphere's.
     slant = np.hypot(np.diff(height), np.diff(girth) * math.cos(math.pi / sides))
     area = math.pi * mean_width(sides) * float(((girth[1:] + girth[:-1]) * slant).sum())
     point = np.repeat(kept, count)
-    radii = strands.radii[point] * widening * math.sqrt(4 * math.pi / area)
+    radii = strands.radii[point] * np.sqrt(np.repeat(growth, count) * 4 * math.pi / area)
     axes = np.tile([0.0, 0.0, 1.0], (len(point), 1))
     rings = Rings(
         centres=strands.points[point] + axes * (radii * np.tile(height, len(kept)))[:, None],
@@ -190,11 +212,22 @@ def _balls(strands: Strands, order: Array, budget: int) -> Fitted:
         counts=np.full(len(kept), count),
         sides=sides,
     )
-    return Fitted(rings, point, point.astype(np.float64), widening)
+    return Fitted(rings, point, point.astype(np.float64))
 
 
-def _evenly(order: Array, count: int) -> Array:
-    return np.asarray(order[np.arange(count) * len(order) // count])
+def _thinned(strands: Strands, order: Array, costs: Array, budget: int) -> tuple[Array, Array]:
+    """The places in `order` of those that stay, and for how many each of them stands."""
+    if costs.sum() <= budget:
+        return np.arange(len(order)), np.ones(len(order))
+    points, radii = strands.points, strands.radii[:, None]
+    if strands.counts is None:
+        return thin_out(points[order, None], math.pi * radii[order] ** 2, costs, budget)
+    ways = (np.arange(_PROBES) + np.random.default_rng(0).random((len(order), 1))) / _PROBES
+    places = (strands.starts[order, None] + ways * (strands.sizes[order, None] - 1)).ravel()
+    # From all around, a strand hides pi / 4 of its length times its width.
+    widths = between(radii, places).reshape(ways.shape) * (math.pi / 2 * strands.stands_for)
+    areas = widths * strands.lengths[order, None] / _PROBES
+    return thin_out(between(points, places).reshape(*ways.shape, 3), areas, costs, budget)
 
 
 def _spatial_order(points: Array) -> Array:

@@ -16,6 +16,7 @@ from .topology import Array, ranges, unit
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 _USUAL_TEXELS, _MOST_TEXELS = 2**18, 2**21  # of a table
 _LONGEST_CELL = 1024
+_QUAD = np.array([[0, 0, 1, 0, 1, 1], [0, 1, 1, 0, 1, 0]])  # two triangles: rings, and sides
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +66,7 @@ def build_tubes(rings: Rings, least_texels: int) -> Tubes:
 
     lower = ranges(starts, rings.counts - 1)[:, None, None]
     side = np.arange(strips(sides))[None, :, None]
-    corners = np.broadcast_arrays(lower + np.array([0, 0, 1, 0, 1, 1]), side + [0, 1, 1, 0, 1, 0])
+    corners = np.broadcast_arrays(lower + _QUAD[0], side + _QUAD[1])
     on_ring, on_side = (each.reshape(-1, 3) for each in corners)
     triangles = first[on_ring] + on_side % widths[on_ring]
     has_area = (triangles != np.roll(triangles, 1, axis=1)).all(axis=1)

@@ -44,7 +44,7 @@ class MeshReader:
         if not np.isfinite(points).all():
             raise ShadeloomError(f"{obj.name} has vertices at NaN or infinity: delete or move them")
         if piece.stand_in:  # whose texture space is the unit cube
-            return piece.stand_in.generated.astype(np.float32)[piece.stand_in.tubes.rings]
+            return piece.stand_in.generated.astype(np.float32)
         rest = self._undeformed.get(obj, points)
         return rest if len(rest) == len(points) and not piece.is_instanced else points
 

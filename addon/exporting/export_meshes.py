@@ -34,7 +34,7 @@ def export_pieces(
     options: ExporterOptions,
     journal: Journal,
 ) -> dict[Any, list[Piece]]:
-    """The pieces of each object, at rest where a skin can pose them. Their meshes are the journal's.
+    """The pieces of each object, at rest where a skin can pose them. The journal owns them.
 
     Render settings must be in use.
     """
@@ -49,10 +49,11 @@ def export_pieces(
             if fits[obj].posing is Posing.SKIN:
                 skins.switch_off(obj, rest)
         pieces = evaluate.freeze(objects, journal)
-        for obj, own in ((obj, p) for obj in objects for p in pieces[obj][:1] if p.is_own):
-            if obj not in sampled:
-                own.mesh = _complete(obj, own.mesh, pins[obj], warnings, journal)
-            skins.add_keys(own.mesh, fits[obj], staged, journal)
+        for obj in objects:
+            for own in (each for each in pieces[obj] if each.is_own):
+                if obj not in sampled:
+                    own.mesh = _complete(obj, own.mesh, pins[obj], warnings, journal)
+                skins.add_keys(own.mesh, fits[obj], staged, journal)
     contents.apply(pieces, journal)
     posed = [obj for obj in targets if not still_fits(pieces[obj], targets[obj])]
     again = evaluate.freeze(posed, journal)

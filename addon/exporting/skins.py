@@ -74,7 +74,7 @@ def bring_rigs(objects: Sequence[Any], journal: Journal) -> list[Any]:
 
 
 def keeps_unkeyed_bones() -> bool:
-    """Whether bones without keys can keep their pose. One of several actions would leak into the next."""
+    """Whether bones without keys can keep their pose. With spare actions, they would get theirs."""
     rigs = (obj.animation_data for obj in current.context().scene.objects if obj.type == "ARMATURE")
     playing = {each.action for each in rigs if each}
     others = (action for action in bpy.data.actions if action not in playing)

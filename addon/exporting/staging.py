@@ -41,7 +41,7 @@ def stage(
     *,
     proxies: bool = False,
     without: Sequence[Any] = (),
-    options: ExporterOptions = ExporterOptions(),  # noqa: B008 (a tuple)
+    options: ExporterOptions = ExporterOptions(),
 ) -> Staged:
     """Give the exported objects the meshes that a render shows, and their baked materials.
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..journal import Journal
 from ..scene import mesh_arrays as arrays
+from ..scene import variants
 from ..scene.evaluate import Piece
 from .staged import Staged
 
@@ -18,10 +19,9 @@ def join_variants(
     """The copies leave `pieces`. No mesh is left with variants that name the sources of bakes."""
     copies = [each for each in pieces if each.variant is not None]
     pieces[:] = [each for each in pieces if each.variant is None]
-    for piece in pieces:
-        for name in ("gltf2_variant_mesh_data", "gltf2_variant_default_materials"):
-            if getattr(piece.mesh, name, None):
-                getattr(piece.mesh, name).clear()
+    for piece in pieces if variants.are_enabled() else ():
+        for name in variants.ON_MESHES:
+            getattr(piece.mesh, name).clear()
     if not copies:
         return
     mesh = pieces[0].mesh
@@ -49,7 +49,7 @@ def join_variants(
 
 
 def _slots(source: Any, mesh: Any, staged: Staged, journal: Journal) -> list[Any]:
-    """The materials of a dressed copy, made to read its new UVs on `mesh`. Empty if that is full."""
+    """The materials of a dressed copy, reading its new UVs on `mesh`. Empty if that is full."""
     materials, new_uv = list(source.materials), staged.meshes[source.name].new_uv
     if new_uv is None:
         return materials

@@ -54,7 +54,8 @@ class Contents:
                 self._warn(obj, "Grease Pencil is left out. Convert it to a mesh")
         if unseen := [obj.name for obj in objects if is_unseen(obj) and not is_volume(obj)]:
             notes.append(
-                f"{listed(unseen)}: left out, as a holdout, a shadow catcher or hidden from the camera"
+                f"{listed(unseen)}: left out, as a holdout, a shadow catcher"
+                " or an object that is hidden from the camera"
             )
 
     def read_hair(self, objects: Sequence[Any], notes: list[str]) -> None:
@@ -75,9 +76,9 @@ class Contents:
                 piece.materials = [override] * len(piece.materials)
             if self.is_gltf:
                 own[:] = [piece for piece in own if self._keep_surface(obj, piece)]
-                own += self._variant_pieces(obj, own, journal)
+                own.extend(self._variant_pieces(obj, own, journal))
                 made = [each.piece(journal) for each in self.stand_ins.get(obj.session_uid, ())]
-                own += [piece for piece in made if not is_only_volume(piece.materials[0])]
+                own.extend(piece for piece in made if self._keep_surface(obj, piece))
 
     def _keep_surface(self, obj: Any, piece: Piece) -> bool:
         if piece.is_own and hides_own_mesh(obj):

@@ -193,9 +193,10 @@ def own_instances(objects: Iterable[Any], kinds: Collection[str]) -> Iterator[tu
     instances: Any = bpy.context.evaluated_depsgraph_get().object_instances if instancers else ()
     for instance in instances:
         owner = instance.parent.original if instance.is_instance else None
-        if owner in instancers and instance.object.type in kinds and not instance.particle_system:
-            if has_nodes[owner] or instance.object.original == owner:
-                yield owner, instance
+        if owner not in instancers or instance.object.type not in kinds or instance.particle_system:
+            continue
+        if has_nodes[owner] or instance.object.original == owner:
+            yield owner, instance
 
 
 def placement(instance: Any) -> NDArray[np.float64]:

@@ -138,7 +138,7 @@ def set_materials(mesh: Any, materials: list[Any]) -> None:
 
 
 def group_weights(mesh: Any) -> tuple[Indices, Indices, NDArray[np.float64]]:
-    """For each membership of a vertex in a group: the vertex, the group's number, and the weight."""
+    """For each vertex in each of its groups: the vertex, the group's number, and the weight."""
     rows = [(at.index, each.group, each.weight) for at in mesh.vertices for each in at.groups]
     vertices, groups, weights = np.array(rows, np.float64).reshape(-1, 3).T
     return vertices.astype(np.int32), groups.astype(np.int32), weights

@@ -13,21 +13,14 @@ from ...geometry.strands import Fitted, between, fit_rings, most_triangles, shar
 from ...geometry.topology import Array
 from ...geometry.tubes import Tubes, build_tubes
 from ..journal import Journal
-from ..node_trees.node_objects import all_nodes
-from ..scripting import assigned
 from . import mesh_arrays as arrays
 from .attributes import hashed
 from .evaluate import Piece
 from .hair import Hair, read_hair
-from .procedural import uses_nodes
 
 TRIANGLE_BUDGET = 500_000  # for all the hair and points of a file
-_LEAST_STRAND_TRIANGLES = 4
-_STRAND_TEXELS, _POINT_TEXELS = 32, 2
+_STRAND_TEXELS, _POINT_TEXELS = 64, 2
 _TYPES = {1: "FLOAT", 3: "FLOAT_VECTOR", 4: "FLOAT_COLOR"}  # by width
-_NAMING = ("attribute_name", "layer_name", "uv_map")  # properties of nodes
-_READING_UV = {"TEX_COORD", "TEX_IMAGE", "UVMAP", "TANGENT", "NORMAL_MAP", "ATTRIBUTE"}
-_OF_A_MESH = {"position", "material_index"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +31,7 @@ class StandIn:
     tubes: Tubes
     material: int  # its session_uid, or 0
     placements: list[Array]
-    generated: Array  # for each ring
+    generated: Array  # for each vertex
     attributes: dict[str, Array]  # for each ring
     default_uv: str
     default_color: str
@@ -78,41 +71,41 @@ def read_stand_ins(
     objects: Sequence[Any], override: Any, notes: list[str]
 ) -> dict[int, list[StandIn]]:
     """By the session_uid of their object. Render settings must be in use."""
-    found = read_hair(objects, TRIANGLE_BUDGET // _LEAST_STRAND_TRIANGLES)
+    found = read_hair(objects, override)
     every = [(obj, hair) for obj, each in found.items() for hair in each]
     shares = share_budget([most_triangles(hair.strands) for _, hair in every], TRIANGLE_BUDGET)
     made: dict[int, list[StandIn]] = {}
     for (obj, hair), share in zip(every, shares, strict=True):
         fitted = fit_rings(hair.strands, share)
-        stand_in = _stand_in(obj, hair, fitted, override or hair.material)
+        stand_in = _stand_in(obj, hair, fitted)
         if len(stand_in.tubes.triangles):
             made.setdefault(obj.session_uid, []).append(stand_in)
-        if fitted.widening > 1:
-            total = round(len(hair.numbers) * hair.strands.stands_for)
+        kept, total = len(fitted.rings.counts), round(len(hair.numbers) * hair.strands.stands_for)
+        if kept < total:
             kind = "points" if hair.strands.counts is None else "strands"
             notes.append(
-                f"{obj.name}: {len(fitted.rings.counts):,} of {total:,} {kind} are kept, and made"
-                f" {fitted.widening:.1f} times as wide, to stay within {TRIANGLE_BUDGET:,} triangles"
+                f"{obj.name}: {kept:,} of {total:,} {kind} stand for all,"
+                f" to stay within {TRIANGLE_BUDGET:,} triangles"
             )
     return made
 
 
-def _stand_in(obj: Any, hair: Hair, fitted: Fitted, material: Any) -> StandIn:
+def _stand_in(obj: Any, hair: Hair, fitted: Fitted) -> StandIn:
     strands, is_cloud = hair.strands, hair.strands.counts is None
     values = {name: between(each, fitted.place) for name, each in hair.by_point.items()}
     values |= {name: each[fitted.strand] for name, each in hair.by_strand.items()}
-    asked = _asked_for(material, hair)
-    values = {
-        k: x for k, x in values.items() if k not in _OF_A_MESH and (asked is None or k in asked)
-    }
-    centre, half = hair.texture_space
     roots = strands.points[strands.starts[fitted.strand]]
+    tubes = build_tubes(fitted.rings, _POINT_TEXELS if is_cloud else _STRAND_TEXELS)
+    generated: Array = tubes.positions
+    if hair.texture_space:
+        centre, half = hair.texture_space
+        generated = ((roots - centre) / np.where(half == 0, np.inf, 2 * half) + 0.5)[tubes.rings]
     return StandIn(
         label=hair.label,
-        tubes=build_tubes(fitted.rings, _POINT_TEXELS if is_cloud else _STRAND_TEXELS),
-        material=material.session_uid if material else 0,
+        tubes=tubes,
+        material=hair.material.session_uid if hair.material else 0,
         placements=hair.placements,
-        generated=(roots - centre) / np.where(half == 0, np.inf, 2 * half) + 0.5,
+        generated=generated,
         attributes=values | _built_ins(obj, hair, fitted, roots),
         default_uv=hair.default_uv,
         default_color=hair.default_color,
@@ -138,17 +131,3 @@ def _built_ins(obj: Any, hair: Hair, fitted: Fitted, roots: Array) -> dict[str, 
             "strand_random": random,
         }
     return {f"shadeloom:{name}": values for name, values in found.items()}
-
-
-def _asked_for(material: Any, hair: Hair) -> set[str] | None:
-    """The attributes that a material may read, since the file gets all that are kept.
-
-    None for a script, which may read any.
-    """
-    if assigned.source_of(material):
-        return None
-    nodes = list(all_nodes(material.node_tree)) if uses_nodes(material) else []
-    names = {getattr(node, each) for node in nodes for each in _NAMING if hasattr(node, each)}
-    if any(node.type in _READING_UV for node in nodes):
-        names.add(hair.default_uv)
-    return names | {hair.default_color} if "" in names else names

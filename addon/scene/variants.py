@@ -12,24 +12,43 @@ from .. import current
 from ..journal import Journal
 
 _NAMES = "gltf2_KHR_materials_variants_variants"  # on the first scene
+ON_MESHES = "gltf2_variant_mesh_data", "gltf2_variant_default_materials"
+_PREFERENCE = "KHR_materials_variants_ui"
 
 
 @contextmanager
 def variants_enabled() -> Iterator[None]:
     """A file's variants can be read, and are exported, only while a preference is on."""
-    exporter, scene = current.context().preferences.addons.get("io_scene_gltf2"), bpy.data.scenes[0]
+    scene = bpy.data.scenes[0]
     # Blender 5 keeps what add-ons have stored apart from custom properties.
     stored: Any = getattr(scene, "bl_system_properties_get", lambda: scene)()
     with Journal() as journal:
-        if exporter and stored is not None and stored.get(_NAMES):
+        if _preferences() and not are_enabled() and stored is not None and stored.get(_NAMES):
             journal.keep(current.context().preferences, "is_dirty")
-            journal.set(exporter.preferences, "KHR_materials_variants_ui", True)
+            journal.callback(forget_properties)
+            journal.set(_preferences(), _PREFERENCE, True)
         yield
+
+
+def are_enabled() -> bool:
+    return bool(getattr(_preferences(), _PREFERENCE, False))
+
+
+def forget_properties() -> None:
+    """Turning the preference off leaves properties of freed types, and reading one crashes."""
+    for owner, name in (*((bpy.types.Mesh, each) for each in ON_MESHES), (bpy.types.Scene, _NAMES)):
+        if name in owner.bl_rna.properties:
+            delattr(owner, name)
+
+
+def _preferences() -> Any:
+    exporter = current.context().preferences.addons.get("io_scene_gltf2")
+    return exporter and exporter.preferences
 
 
 def variants_of(obj: Any) -> dict[int, dict[int, Any]]:
     """For the number of each variant, the material that it gives each slot."""
-    entries = getattr(obj.data, "gltf2_variant_mesh_data", ()) if obj.type == "MESH" else ()
+    entries = obj.data.gltf2_variant_mesh_data if obj.type == "MESH" and are_enabled() else ()
     found: dict[int, dict[int, Any]] = {}
     for entry in entries:
         for number in (each.variant.variant_idx for each in entry.variants):

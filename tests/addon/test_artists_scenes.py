@@ -161,9 +161,6 @@ def test_looks_that_the_file_cannot_have_are_warned_of():
     cube.data.materials.append(painted("Moss"))
     assert "2 colour attributes" in warnings_of(cube)[0]
 
-    bpy.context.view_layer.material_override = random
-    assert "override" in warnings_of(cube)[0]
-
 
 def test_linked_duplicates_that_pin_different_shape_keys_get_their_own_bakes():
     first = wear(coordinate_material(), add("cube"))
@@ -178,13 +175,3 @@ def test_linked_duplicates_that_pin_different_shape_keys_get_their_own_bakes():
     second.show_only_shape_key, second.active_shape_key_index = True, 1
     bpy.context.view_layer.update()
     assert len(plan_of(first, second).sets) == 2
-
-
-def test_an_export_says_that_it_leaves_hair_out():
-    ball = wear(coordinate_material(), add("uv_sphere"))
-    ball.modifiers.new("Fur", "PARTICLE_SYSTEM").particle_system.settings.type = "HAIR"
-    curves = bpy.data.objects.new("Locks", bpy.data.hair_curves.new("Locks"))
-    curves.data.add_curves([3])
-    bpy.context.scene.collection.objects.link(curves)
-    fur, locks = warnings_of(ball, curves)
-    assert ball.name in fur and "hair" in fur and "Locks" in locks

@@ -41,6 +41,20 @@ class Glb:
     def primitives(self):
         return [primitive for mesh in self["meshes"] for primitive in mesh["primitives"]]
 
+    def with_variant(self, number, path):
+        """Write a copy that shows one material variant, which every primitive must have."""
+        root = json.loads(json.dumps(self.json))
+        for primitive in (each for mesh in root["meshes"] for each in mesh["primitives"]):
+            mappings = primitive.pop("extensions")["KHR_materials_variants"]["mappings"]
+            (primitive["material"],) = (x["material"] for x in mappings if number in x["variants"])
+        del root["extensions"]["KHR_materials_variants"]
+        text = json.dumps(root).encode()
+        text += b" " * (-len(text) % 4)
+        chunks = struct.pack("<I4s", len(text), b"JSON") + text
+        chunks += struct.pack("<I4s", len(self.blob), b"BIN") + self.blob
+        path.write_bytes(struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks)
+        return path
+
     def view(self, index):
         view = self["bufferViews"][index]
         return self.blob[view.get("byteOffset", 0) :][: view["byteLength"]]
