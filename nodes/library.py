@@ -48,7 +48,7 @@ from ..edsl.lib.curves import color_ramp, curve, ramp_alpha
 from ..edsl.lib.flatten import flatten
 from ..edsl.lib.gabor import gabor
 from ..edsl.lib.geometry import normal_to_world, radial_tangent, uv_tangent, wireframe
-from ..edsl.lib.hair import absorption_color, melanin_color
+from ..edsl.lib.hair import absorption_color, melanin_color, strand_color
 from ..edsl.lib.image_textures import (
     box_texture,
     equirectangular_uv,
@@ -155,6 +155,7 @@ __all__ = [
     "snap",
     "sphere_uv",
     "stored_image",
+    "strand_color",
     "tangent_displacement",
     "transform_normal",
     "translucent_bsdf",

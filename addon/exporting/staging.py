@@ -65,16 +65,14 @@ def stage(
         obj
         for obj in shown
         if obj not in targets and obj not in left_out
-        if obj in special or contents.may_change(obj) or _needs_evaluating(obj, options)
+        if obj in special or contents.changes(obj) or _needs_evaluating(obj, options)
     ]
     objects, dresser = [*targets, *others], _Dresser(result, journal, proxies)
     with Journal() as scratch:
         evaluate.use_render_settings(objects, scratch)
         copies = read_copies(emitters, sources)
         for obj in () if options.applies_modifiers else others:
-            for modifier in obj.modifiers:
-                if modifier.type != "ARMATURE" and not evaluate.has_geometry_nodes(obj):
-                    scratch.set(modifier, "show_viewport", False)
+            _leave_unmodified(obj, obj.session_uid in contents.stand_ins, scratch)
         pieces = export_pieces(objects, targets, result, dresser.staged, options, journal)
     for obj in objects:
         for number, piece in enumerate(pieces[obj]):
@@ -88,6 +86,13 @@ def stage(
     current.context().view_layer.update()
     dresser.staged.tinted |= {each.name for each in bpy.data.materials if color_attributes(each)}
     return dresser.staged
+
+
+def _leave_unmodified(obj: Any, has_hair: bool, journal: Journal) -> None:
+    """Geometry nodes that make hair stay on, or the mesh that they replace would show beside it."""
+    for modifier in obj.modifiers:
+        if modifier.type != "ARMATURE" and not (has_hair and modifier.type == "NODES"):
+            journal.set(modifier, "show_viewport", False)
 
 
 def _needs_evaluating(obj: Any, options: ExporterOptions) -> bool:

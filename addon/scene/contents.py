@@ -40,10 +40,15 @@ class Contents:
 
     def may_change(self, obj: Any) -> bool:
         """Whether the object's own mesh and slots may not be all that there is to it."""
+        return (self.is_gltf and may_have_hair(obj)) or self.changes(obj)
+
+    def changes(self, obj: Any) -> bool:
+        """The same, once the hair has been read."""
         if self.override or not self.is_gltf:
             return bool(self.override)
         has_volume = any(is_only_volume(slot.material) for slot in obj.material_slots)
-        return has_volume or may_have_hair(obj) or hides_own_mesh(obj) or bool(self.variants(obj))
+        has_more = obj.session_uid in self.stand_ins or self.variants(obj)
+        return bool(has_volume or has_more or hides_own_mesh(obj))
 
     def tell_of_left_out(self, objects: Sequence[Any], notes: list[str]) -> None:
         """Of those among the rendered objects of which the file has nothing."""

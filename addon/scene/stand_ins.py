@@ -45,7 +45,7 @@ class StandIn:
         mesh.polygons.add(len(tubes.triangles))
         mesh.attributes["position"].data.foreach_set("vector", tubes.positions.ravel())
         mesh.attributes[".corner_vert"].data.foreach_set("value", tubes.triangles.ravel())
-        mesh.polygons.foreach_set("loop_start", np.arange(0, tubes.triangles.size, 3, np.int32))
+        mesh.polygons.foreach_set("loop_start", np.arange(len(tubes.triangles), dtype="i") * 3)
         mesh.update(calc_edges=True)
         for name, values in self.attributes.items():
             self._write(mesh, name, values.astype(np.float32)[tubes.rings])

@@ -18,6 +18,16 @@ def _depth(radial_roughness: Any) -> Any:
     return total
 
 
+def strand_color(color: Any) -> Color:
+    """Of opaque strands that stand for hair of this colour.
+
+    Hair passes light on where they cast shadows, so they are lighter: by about half of what a path
+    tracer would need, since most viewers draw few of those shadows.
+    """
+    mass = saturate(Color(color))
+    return Color(2 * mass / (1 + mass))
+
+
 def absorption_color(absorption: Any, radial_roughness: Any) -> Color:
     """Of hair with this absorption coefficient."""
     return Color(exp(-sqrt(max(Vec3(absorption), 0.0)) * _depth(radial_roughness)))

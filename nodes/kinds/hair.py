@@ -42,7 +42,11 @@ def hair_bsdf(node: NodeView, output: str) -> Expr:
     return call(bsdf.diffuse_bsdf, node["Color"])
 
 
-@kind("ShaderNodeBsdfHairPrincipled", exact=False, note="A surface with the hair's colour.")
+@kind(
+    "ShaderNodeBsdfHairPrincipled",
+    exact=False,
+    note="A surface, a little lighter than the hair, for the shadows that it casts.",
+)
 def principled_hair(node: NodeView, output: str) -> Expr:
     node.warn(_AS_SURFACE)
     way, spread = node.properties["parametrization"], node["Radial Roughness"]
@@ -57,4 +61,6 @@ def principled_hair(node: NodeView, output: str) -> Expr:
             random = node["Random"] if node.linked("Random") else _number("strand_random")
             strength = (random * 2.0 - 1.0) * node["Random Color"] + 1.0
         color = call(hair.melanin_color, melanin, redness, node["Tint"], spread, strength)
-    return call(bsdf.principled_bsdf, base_color=color, roughness=node["Roughness"])
+    return call(
+        bsdf.principled_bsdf, base_color=call(hair.strand_color, color), roughness=node["Roughness"]
+    )

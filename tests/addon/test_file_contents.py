@@ -112,6 +112,15 @@ def test_a_selected_emitter_brings_its_particles(tmp_path):
     assert sum("mesh" in each for each in glb["nodes"]) == 1 + 12
 
 
+def test_blenders_exporter_leaves_modifiers_off_if_that_is_chosen(tmp_path):
+    sprinkled().render_type = "PATH"
+    bpy.data.objects["Plane"].modifiers.new("Smooth", "SUBSURF")
+    glb = untouched(by_blender, tmp_path / "bare.glb", export_apply=False)
+    (bare,) = glb["meshes"][glb.named("nodes", "Plane")["mesh"]]["primitives"]
+    assert len(glb.attribute(bare, "POSITION")) == 4
+    assert "mesh" in glb.named("nodes", "Plane Sprinkles")
+
+
 def fog():
     material = node_material("Fog")
     tree = material.node_tree

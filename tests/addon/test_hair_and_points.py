@@ -152,9 +152,8 @@ def test_hair_shaders_give_their_colour(tmp_path):
         bpy.data.objects.remove(obj)
         return written["pbrMetallicRoughness"]["baseColorFactor"][:3]
 
-    dye = (0.6, 0.2, 0.1, 1)
-    assert color_of({"Color": dye}, parametrization="COLOR") == pytest.approx(dye[:3], abs=0.01)
-    bleached = color_of({"Melanin": 0, "Tint": dye}, parametrization="MELANIN")
-    assert bleached == pytest.approx(dye[:3], abs=0.01)
+    dye, lightened = (0.6, 0.25, 0, 1), pytest.approx((0.75, 0.4, 0), abs=0.01)
+    assert color_of({"Color": dye}, parametrization="COLOR") == lightened
+    assert color_of({"Melanin": 0, "Tint": dye}, parametrization="MELANIN") == lightened
     red, green, blue = color_of({"Melanin": 0.3}, parametrization="MELANIN")
     assert 0.5 > red > green > blue

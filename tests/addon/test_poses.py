@@ -1,4 +1,4 @@
-"""The pose on screen is the pose in the file, with skins and shape keys wherever they can hold it."""
+"""The pose on screen is the pose in the file, with skins and shape keys where they can hold it."""
 
 import bpy
 import pytest
