@@ -92,7 +92,7 @@ def bake_steps(objects: Sequence[Any], request: BakeRequest) -> tasks.Steps[Bake
         if not scene.instances:
             raise ShadeloomError(_why_nothing(request))
         require_local(list(find_objects(scene)))
-        taken = stamps.take(scene, request)
+        taken = stamps.take(find_objects(scene), request)
     result: BakeResult = yield lambda progress: compute(scene, request, progress)
     was_editing = bpy.context.mode != "OBJECT"
     with system_errors(), object_mode():

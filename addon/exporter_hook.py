@@ -89,6 +89,7 @@ class ExportExtension:
         from .exporting.export_meshes import split_ngons
         from .exporting.staging import stage
         from .scene import evaluate
+        from .scene.dicing import dice
         from .scene.timeline import come_back
         from .scene.visibility import hidden_members
 
@@ -97,10 +98,11 @@ class ExportExtension:
         objects = [obj for obj in scene.objects if _is_exported(obj, settings)]
         request = replace(actions.make_request(scene.shadeloom, for_gltf=True), for_export=True)
         upkeep.catch_up()
-        read, setting = read_as_shown(lambda: objects, request, nullcontext, None)
-        result = compute(read, request, as_read=setting)
         with Journal() as journal:
             come_back(journal)
+            dice(journal)
+            read, setting = read_as_shown(lambda: objects, request, nullcontext, None)
+            result = compute(read, request, as_read=setting)
             # Or the exporter would come back too, and drop the edits that have no key.
             journal.callback(settings.update, gltf_current_frame=True)
             hidden = [*hidden_members(objects), *high_poly_objects(request)]

@@ -18,6 +18,8 @@ from .job import Part, Progress, Settings
 from .maps import MAPS, Maps
 from .passes import report
 from .passes.encode import (
+    EMISSION_TINT,
+    HAS_DIM_GLOW,
     HEIGHT_MAP,
     MAP_PREFIX,
     UNBOUNDED,
@@ -29,13 +31,14 @@ from .passes.margin import fill
 from .passes.variation import THREADS_A_ROW, find_variation
 from .raster.canvas import canvas
 from .raster.coverage import Band, Coverage, bands, coverage_of, threads_for
-from .shading.constants import find_constants, scans_on, varying_in
+from .shading.constants import find_constants, has_dim_glow, scans_on, varying_in
 from .shading.projection import BakeContext
 from .shading.recording import Recording
 from .shading.shadings import STAGE, ProjectedShading, Shading, maps_of, shadings_of
 from .shading.status import warnings_of
 
 _SHADING_SHARE = 0.95  # of a band's progress; the rest is for reading it back
+_WHITE_HOT = 1024  # where emission is cut off beside a dim glow
 
 
 def bake(parts: Sequence[Part], settings: Settings, progress: Progress | None = None) -> Maps:
@@ -65,6 +68,8 @@ class _Job:
         self.device, self.parts, self.settings, self.progress = device, parts, settings, progress
         self.share, self.stage = 0.0, ""
         self.scales: dict[str, float] = {}
+        self.has_dim_glow, self.cut_off = False, list[str]()
+        self.tint: tuple[float, ...] = (1.0, 1.0, 1.0)
         self.shadings: list[Shading | ProjectedShading] = []
 
     def tell(self, stage: str = "") -> None:
@@ -173,6 +178,8 @@ class _Job:
         given = {
             **outputs,
             **{scale_parameter(name): scale for name, scale in self.scales.items()},
+            EMISSION_TINT: self.tint,
+            HAS_DIM_GLOW: float(self.has_dim_glow),
             "bake:keys": coverage.keys,
             "bake:status": self.status,
             "bake:size": band.size,
@@ -208,23 +215,31 @@ class _Job:
         return recording
 
     def wanted_scales(self) -> dict[str, float]:
-        peaks = dict(
-            zip(
-                UNBOUNDED, self.counters[report.FIRST_PEAK :].view(np.float32).tolist(), strict=True
-            )
-        )
+        numbers = self.counters.view(np.float32)[report.FIRST_PEAK :].tolist()
+        peaks = dict(zip(UNBOUNDED, numbers, strict=False))
         # A thickness is in scene units, so a small one needs the whole range too.
-        return {
+        scales = {
             name: peak for name, peak in peaks.items() if peak > (0 if name == "thickness" else 1)
         }
+        if "emission" in scales and all(part.keeps_glow for part in self.parts):
+            self.has_dim_glow = has_dim_glow(np.concatenate(self.probes), scales["emission"])
+        if self.has_dim_glow:  # Each component gets the whole range.
+            emitted = np.clip(numbers[len(UNBOUNDED) :], 1, _WHITE_HOT)
+            self.tint = tuple((emitted / emitted.max()).tolist())
+            scales["emission"] = float(emitted.max())
+        if scales.get("emission", 0) < peaks["emission"] > 1:
+            self.cut_off.append(
+                f"emission reaches {peaks['emission']:.0f} and is cut off at {_WHITE_HOT}, as"
+                " 8 bits cannot hold its dim parts beside more"
+            )
+        return scales
 
     def result(self) -> Maps:
         images = {name: self.images[name] for name in MAPS if name in self.images}
         constants, warnings = find_constants(images, np.concatenate(self.probes), self.varying)
-        warnings += self.warnings
+        warnings += self.warnings + self.cut_off
         self.share = 1.0
         self.tell("Done")
         adapter = str(self.device.info)
-        return Maps(
-            images, constants, self.scales, adapter, tuple(warnings), self.images.get(HEIGHT_MAP)
-        )
+        height = self.images.get(HEIGHT_MAP)
+        return Maps(images, constants, self.scales, adapter, tuple(warnings), height, self.tint)

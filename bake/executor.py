@@ -16,6 +16,8 @@ from ..plan.planner import make_plan
 from ..plan.report import describe
 from ..plan.scene import Scene
 from .baker import bake
+from .displacement import displace
+from .image_maps import bake_image_maps, without
 from .job import Progress, Settings, share_of
 from .maps import ALPHA_MODES, Maps
 from .memory_check import check_memory
@@ -29,6 +31,7 @@ from .vertices import bake_vertices
 
 _FLAT_SIZE = 16, 16  # of the maps that a folder gets for factors, if no size was asked for
 _DRAFT_MARGIN = 4
+_SAMPLES_A_SET, _MOST_ADDED_SAMPLES = 2**23, 32  # Small maps with grain can afford more.
 _BAKING_SHARE = 0.8  # of a set's time; encoding takes the rest
 
 # Bakes the sets that only Cycles can, and gives their maps by tile.
@@ -39,9 +42,10 @@ class Executor:
     """Of `settings`, the size does not count: the plan has each set's."""
 
     def __init__(self, scene: Scene, settings: Settings, progress: Progress | None = None) -> None:
-        self._scene, self._progress = scene, share_of(progress, 0, 1)
+        self._progress = share_of(progress, 0, 1)
         self._settings = replace(settings, frame=scene.frame, time=scene.time)
-        self._prober = Prober(scene, self._settings, self._progress)
+        self._scene = displace(scene, self._settings, self._progress)
+        self._prober = Prober(self._scene, self._settings, self._progress)
 
     def plan(self, options: PlanOptions, first: Plan | None = None) -> Plan:
         """`first` is the plan of the first frame of a range."""
@@ -88,7 +92,11 @@ class Executor:
         return result
 
     def _sized(self, texture: TextureSet) -> Settings:
-        return replace(self._settings, width=texture.size[0], height=texture.size[1])
+        (width, height), samples = texture.size, self._settings.samples
+        affordable = min(_SAMPLES_A_SET // (width * height), _MOST_ADDED_SAMPLES)
+        if texture.aliases and samples == Settings.samples and affordable >= 4 * samples:
+            samples = affordable
+        return replace(self._settings, width=width, height=height, samples=samples)
 
     def _run(
         self,
@@ -112,11 +120,15 @@ class Executor:
                 tiles = by_cycles[texture]
             else:
                 baking = share_of(step, 0, _BAKING_SHARE if encode else 1)
-                tiles = _bake_tiles(texture, parts, settings_of(texture), baking)
+                tiles = _bake_tiles(
+                    texture, parts, settings_of(texture), plan.options.for_gltf, baking
+                )
             warnings = dict.fromkeys(each for maps in tiles.values() for each in maps.warnings)
             result.warnings += [f"{texture.name}: {warning}" for warning in warnings]
             painting = carry(texture, self._settings, share_of(step, _BAKING_SHARE, 0))
             tiles = {tile: overlay(maps, painting, tile) for tile, maps in tiles.items()}
+            unused = texture.members[0].material.maps_in_images if texture.has_maps else ()
+            tiles = {tile: without(maps, unused) for tile, maps in tiles.items()}
             tiles = agree(tiles) if len(tiles) > 1 else tiles
             mode = max((maps.alpha_mode for maps in tiles.values()), key=ALPHA_MODES.index)
             result.baked[texture] = baked = BakedSet(texture, tiles, mode, painting=painting)
@@ -124,6 +136,10 @@ class Executor:
                 step(_BAKING_SHARE, f"Encoding {texture.name}")
                 baked.files = {tile: encode(maps) for tile, maps in tiles.items()}
             done += work[texture]
+        for material in dict.fromkeys(each for worn in plan.submeshes.values() for each in worn):
+            for own in (each for each in material.image_maps if each not in result.in_images):
+                step = share_of(self._progress, 1, 0, f"{material.name}: ")
+                result.in_images[own] = bake_image_maps(own, material.name, self._settings, step)
         return result
 
     def _flat(self, texture: TextureSet, size: tuple[int, int]) -> Maps:
@@ -140,11 +156,19 @@ class Executor:
 
 
 def _bake_tiles(
-    texture: TextureSet, parts: Parts, settings: Settings, progress: Progress
+    texture: TextureSet, parts: Parts, settings: Settings, for_gltf: bool, progress: Progress
 ) -> dict[int, Maps]:
     baked, share = {}, 1 / len(texture.tiles)
+    keeps_glow = for_gltf and len(texture.tiles) == 1  # Tiles must have one scale.
     for number, tile in enumerate(texture.tiles):
-        charts = ((m, chart) for m, chart in texture.charts.items() if tile in chart.tile_numbers)
-        within = [parts.in_tile(member, chart, tile) for member, chart in charts]
+        within = [
+            replace(
+                parts.in_tile(member, chart, tile),
+                has_grain=member in texture.grainy,
+                keeps_glow=keeps_glow,
+            )
+            for member, chart in texture.charts.items()
+            if tile in chart.tile_numbers
+        ]
         baked[tile] = bake(within, settings, share_of(progress, number * share, share))
     return baked

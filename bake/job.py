@@ -46,6 +46,8 @@ class Part:
     reach: float = 0.0  # in scene units; 0 takes a twentieth of the object's diagonal
     # The scale that has been moved from `matrix` into `mesh`, which the material does not see.
     stretch: Sequence[float] = (1.0, 1.0, 1.0)
+    has_grain: bool = False  # whether bumps within a texel are to dim it, as they do in a render
+    keeps_glow: bool = False  # whether very bright emission may give way to dim emission
 
     def __post_init__(self) -> None:
         if not 0 <= self.reach < math.inf:

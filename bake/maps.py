@@ -79,6 +79,7 @@ class Maps:
     adapter: str
     warnings: tuple[str, ...] = ()
     height: NDArray[Any] | None = None  # (height, width) of float32 in scene units, if asked for
+    emission_tint: tuple[float, ...] = (1.0, 1.0, 1.0)  # multiplies its texels, as the scale does
 
     @property
     def textured(self) -> list[str]:

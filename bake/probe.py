@@ -11,20 +11,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..geometry.mesh import Floats, Mesh
-from ..geometry.tangents import perpendicular
-from ..geometry.topology import Array, surface_areas, unit
+from ..geometry.mesh import Mesh
+from ..geometry.topology import Array
+from ..plan.detail import Detail
 from ..plan.plan import Finding, Submesh
 from ..plan.route import look_of
-from ..plan.scene import Instance, Scene, SceneMesh
+from ..plan.scene import Instance, Scene
 from .baker import bake
+from .detail import measure_detail
 from .job import Part, Progress, Settings
 from .maps import Maps
 from .parts import part_of
+from .sample_meshes import sample_mesh, shape_of, spread_over
 
 _SIDE = 32
 _SAMPLE_SIZE = 1 / 64  # of its triangle
-_IN_A_TEXEL = np.array([(0.1, 0.1), (0.9, 0.3), (0.4, 0.9)])
 _EMISSION_STEP = 8  # Peaks further apart than this would leave the dimmer few of its 8 bits.
 _MOST_PARTIAL = 0.1  # of a cut-out's samples
 
@@ -39,6 +40,18 @@ class Prober:
 
     def __call__(self, submeshes: Sequence[Submesh]) -> Finding:
         return _finding(self.maps(submeshes))
+
+    def detail(self, submesh: Submesh) -> Detail:
+        """Of a submesh whose own material is traced."""
+        material = submesh.material
+        stage, ignored = f"Trying {material.name}", material.maps_in_images
+        return measure_detail(
+            submesh,
+            ignored,
+            self._scene.occluders,
+            self._settings,
+            lambda *_: self._progress(0.0, stage),
+        )
 
     def maps(self, submeshes: Sequence[Submesh]) -> Maps:
         """For submeshes that show the same material."""
@@ -55,45 +68,15 @@ class Prober:
             shown = [(high, m, high.mesh.in_slots(slots)) for high, (m, slots) in firsts.values()]
         cells = np.array_split(np.arange(_SIDE**2), min(len(shown), _SIDE**2))
         return [
-            part_of(_samples(at, some, own), _whole(at.mesh), material, at, self._scene.occluders)
+            part_of(_samples(at, some, own), shape_of(at.mesh), material, at, self._scene.occluders)
             for (at, material, some), own in zip(shown, cells, strict=False)
         ]
 
 
 def _samples(instance: Instance, selection: Array, cells: Array) -> Mesh:
-    """Small triangles, spread evenly over the surface, each of which covers one texel."""
-    mesh = instance.mesh
-    triangles = mesh.triangles[selection]
-    reached = np.cumsum(surface_areas(mesh.positions, triangles, instance.matrix))
-    places = (np.arange(len(cells)) + 0.5) / len(cells) * reached[-1]
-    chosen = triangles[np.searchsorted(reached, places).clip(max=len(triangles) - 1)]
-    centres = np.random.default_rng(0).dirichlet((1, 1, 1), len(cells))
+    triangles, centres = spread_over(instance, selection, len(cells))
     weights = centres[:, None] * (1 - _SAMPLE_SIZE) + np.eye(3) * _SAMPLE_SIZE
-
-    def blended(values: Floats) -> Floats:
-        corners = np.nan_to_num(values[chosen], posinf=0, neginf=0).reshape(len(cells), 3, -1)
-        return np.asarray(weights @ corners, np.float32).reshape(3 * len(cells), -1)
-
-    texels = np.column_stack([cells % _SIDE, cells // _SIDE])[:, None] + _IN_A_TEXEL
-    bake_uv = (texels.reshape(-1, 2) / _SIDE).astype(np.float32)
-    normals = unit(blended(mesh.normals))
-    along = perpendicular(np.zeros_like(normals), normals)
-    return Mesh(
-        triangles=np.arange(3 * len(cells), dtype=np.int32).reshape(-1, 3),
-        positions=blended(mesh.positions),
-        normals=normals,
-        bake_uv=bake_uv,
-        tangents=np.column_stack([along, np.ones(len(along))]).astype(np.float32),
-        uv=bake_uv if mesh.uv is None else blended(mesh.uv),
-        generated=blended(mesh.generated),
-        attributes={name: blended(values) for name, values in mesh.attributes.items()},
-    )
-
-
-def _whole(mesh: SceneMesh) -> Mesh:
-    """For masks, which read its shape alone."""
-    none = np.zeros((0, 2), np.float32)
-    return Mesh(mesh.triangles, mesh.positions, mesh.normals, none, none, none, mesh.generated)
+    return sample_mesh(instance.mesh, triangles, weights, cells[0], _SIDE)
 
 
 def _finding(maps: Maps) -> Finding:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Container, Hashable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,11 @@ from ..geometry.uv_check import FIRST_TILE
 from ..naming import distinct_names
 from ..plan.dependence import is_directed
 from ..plan.earlier import Painting
+from ..plan.image_maps import ImageMaps
 from ..plan.plan import Plan, Submesh, TextureSet
-from ..plan.scene import Instance
+from ..plan.scene import Instance, SceneMaterial
 from ..plan.share import stretch_of
-from .maps import Maps
+from .maps import MAPS, Maps
 
 
 @dataclass(eq=False)
@@ -29,6 +31,7 @@ class BakedSet:
     alpha_mode: str  # as in glTF
     files: dict[int, dict[str, bytes]] = field(default_factory=dict)  # PNGs, once encoded
     painting: Painting = field(default_factory=dict)  # a person's, which the maps show
+    in_images: Mapping[str, ImageMaps] = field(default_factory=dict)  # by the name of a map
 
     @property
     def name(self) -> str:
@@ -48,6 +51,8 @@ class BakeResult:
     baked: dict[TextureSet, BakedSet] = field(default_factory=dict)
     # For a bake to vertices: RGBA, as (triangles, 3, 4). The sets then have only constants.
     colors: dict[Submesh, Floats] = field(default_factory=dict)
+    in_images: dict[ImageMaps, BakedSet] = field(default_factory=dict)
+    _looks: dict[Hashable, BakedSet] = field(default_factory=dict)
 
     @property
     def notes(self) -> list[str]:
@@ -55,6 +60,15 @@ class BakeResult:
 
     def of(self, submesh: Submesh) -> BakedSet:
         return self.baked[self.plan.set_of[submesh]]
+
+    def look_of(self, material: SceneMaterial, submesh: Submesh) -> BakedSet:
+        """The submesh's set, with those maps in it that the material has in its images' space."""
+        baked = self.of(submesh)
+        if (key := (baked, *material.image_maps)) not in self._looks:
+            for own in material.image_maps:
+                baked = _with_maps(baked, own, self.in_images[own])
+            self._looks[key] = baked
+        return self._looks[key]
 
     @property
     def sets(self) -> dict[str, Maps]:
@@ -95,6 +109,37 @@ class BakeResult:
         if mirrors(instance.matrix):
             return -np.ones(3) if stretch is None else -stretch
         return stretch
+
+
+def _with_maps(baked: BakedSet, own: ImageMaps, taken: BakedSet) -> BakedSet:
+    channels = {slot.channel for name in own.maps for slot in MAPS[name]}
+
+    def joined(old: Mapping[str, Any], new: Mapping[str, Any], names: Container[str]) -> Any:
+        kept = {name: value for name, value in old.items() if name not in names}
+        return kept | {name: value for name, value in new.items() if name in names}
+
+    new, maps = taken.first, {}
+    for tile, old in baked.maps.items():
+        maps[tile] = (
+            new
+            if own.has_all_constants
+            else replace(
+                old,
+                images=joined(old.images, new.images, own.maps),
+                constants=joined(old.constants, new.constants, channels),
+                scales=joined(old.scales, new.scales, channels),
+                emission_tint=(new if "emission" in channels else old).emission_tint,
+            )
+        )
+    return replace(
+        baked,
+        maps=maps,
+        alpha_mode=taken.alpha_mode if "alpha" in channels else baked.alpha_mode,
+        files={
+            tile: joined(x, taken.files[FIRST_TILE], own.maps) for tile, x in baked.files.items()
+        },
+        in_images={**baked.in_images, **dict.fromkeys(own.maps, own)},
+    )
 
 
 def _by_tile(named: list[tuple[str, BakedSet]]) -> dict[str, Maps]:

@@ -27,6 +27,10 @@ def image_library() -> Any:
         ) from error
 
 
+def is_jpeg(data: bytes) -> bool:
+    return data.startswith(b"\xff\xd8")
+
+
 def decode_rgba(data: bytes) -> NDArray[np.uint8]:
     """Any file that Pillow reads."""
     from PIL import Image

@@ -71,7 +71,7 @@ class Model:
         trust_paths: bool = False,
     ) -> None:
         self._path, self._has_size = Path(source), not (auto_size or density)
-        self._options = PlanOptions(None, density, atlas, weights or {}, True)
+        self._options = PlanOptions(None, density, atlas, weights or {}, for_export=True)
         self._dressed: Dressed | None = None
         with naming(self._path):
             self._reader = ModelReader(open_model(source, trust_paths), high_poly, reach)

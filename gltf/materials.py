@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,18 @@ import pygltflib
 
 from ..bake.maps import DEFAULTS, MAPS, Maps
 from ..bake.result import BakedSet
+from ..files.image_formats import is_jpeg
 from ..geometry.topology import Array
 from .document import Document, plain
 from .schema import Json
 
 _MAP_OF = {slot.channel: name for name, slots in MAPS.items() for slot in slots}
 _UNBOUNDED = ("emission", "specular_color", "thickness")  # the factors that may exceed 1
+_WRAPS = {
+    "repeat": pygltflib.REPEAT,
+    "clamp": pygltflib.CLAMP_TO_EDGE,
+    "mirror": pygltflib.MIRRORED_REPEAT,
+}
 
 # For each extension, its channels with the start of their factor's and their texture's name.
 _EXTENSIONS = {
@@ -37,8 +44,8 @@ class Textures:
         self._by_map: dict[tuple[BakedSet, int, str], int] = {}
         # By length, since hashing the files would take longer than writing them.
         self._images: dict[int, list[tuple[bytes, int]]] = {}
-        self._samplers: dict[bool, int] = {}
-        self._textures: dict[tuple[int, bool], int] = {}
+        self._samplers: dict[tuple[str, bool], int] = {}
+        self._textures: dict[tuple[int, int], int] = {}
 
     def index(self, baked: BakedSet, tile: int, name: str, label: str) -> int:
         if (baked, tile, name) not in self._by_map:
@@ -47,9 +54,14 @@ class Textures:
             self._by_map[baked, tile, name] = self._image(
                 baked.files[tile][name], f"{label}_{name}"
             )
-        if (key := (self._by_map[baked, tile, name], baked.planned.repeats)) not in self._textures:
-            texture = {"sampler": self._sampler(key[1]), "source": key[0]}
-            self._textures[key] = self._document.add("textures", texture)
+        own = baked.in_images.get(name)
+        # Repeating blends the far side of the map into islands that touch its edge.
+        wrap = own.wrap if own else "repeat" if baked.planned.repeats else "clamp"
+        sampler = self._sampler(wrap, bool(own and own.is_nearest))
+        if (key := (self._by_map[baked, tile, name], sampler)) not in self._textures:
+            self._textures[key] = self._document.add(
+                "textures", {"sampler": sampler, "source": key[0]}
+            )
         return self._textures[key]
 
     def _image(self, png: bytes, name: str) -> int:
@@ -57,23 +69,41 @@ class Textures:
         for other, index in alike:
             if other == png:
                 return index
-        view = self._document.add_view(png)
-        image = pygltflib.Image(name=name, mimeType="image/png", bufferView=view)
+        view, kind = self._document.add_view(png), "image/jpeg" if is_jpeg(png) else "image/png"
+        image = pygltflib.Image(name=name, mimeType=kind, bufferView=view)
         alike.append((png, self._document.add("images", image)))
         return alike[-1][1]
 
-    def _sampler(self, repeats: bool) -> int:
-        if repeats not in self._samplers:
-            # Repeating blends the far side of the map into islands that touch its edge.
-            wrap = pygltflib.REPEAT if repeats else pygltflib.CLAMP_TO_EDGE
+    def _sampler(self, wrap: str, is_nearest: bool) -> int:
+        if (wrap, is_nearest) not in self._samplers:
             sampler = pygltflib.Sampler(
-                magFilter=pygltflib.LINEAR,
-                minFilter=pygltflib.LINEAR_MIPMAP_LINEAR,
-                wrapS=wrap,
-                wrapT=wrap,
+                magFilter=pygltflib.NEAREST if is_nearest else pygltflib.LINEAR,
+                minFilter=pygltflib.NEAREST_MIPMAP_NEAREST
+                if is_nearest
+                else pygltflib.LINEAR_MIPMAP_LINEAR,
+                wrapS=_WRAPS[wrap],
+                wrapT=_WRAPS[wrap],
             )
-            self._samplers[repeats] = self._document.add("samplers", sampler)
-        return self._samplers[repeats]
+            self._samplers[wrap, is_nearest] = self._document.add("samplers", sampler)
+        return self._samplers[wrap, is_nearest]
+
+
+def texture_uses(material: Json) -> Iterator[tuple[str, Json]]:
+    """Each of a material's uses of a texture, with the name of the map that it is for."""
+    groups = (
+        material,
+        material.get("pbrMetallicRoughness", {}),
+        *material.get("extensions", {}).values(),
+    )
+    for key, info in (item for group in groups for item in group.items()):
+        if key.endswith("Texture"):
+            channel = re.sub(
+                "[A-Z]", lambda letter: f"_{letter[0].lower()}", key[: -len("Texture")]
+            )
+            channel = {"emissive": "emission", "metallic_roughness": "metallic"}.get(
+                channel, channel
+            )
+            yield _MAP_OF.get(channel, ""), info
 
 
 def inheriting(baked: Json, old: Json) -> Json:
@@ -134,6 +164,7 @@ class _Channels:
         value = self.constant(channel)
         if self.varies(channel):
             value = np.full_like(value, self.maps.scales.get(channel, 1))
+            value *= self.maps.emission_tint if channel == "emission" else 1
         return np.clip(value, 0, None if channel in _UNBOUNDED else 1).round(7).tolist()
 
     def shared_factors(self, *channels: str) -> list[Any]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Mapping
 
 import numpy as np
 
@@ -71,11 +71,6 @@ def free_name(primitive: Json, wish: str) -> str:
     taken, stem = primitive["attributes"], wish.rpartition("_")[0]
     names = (wish, *(f"{stem}_{k}" for k in range(len(taken) + 1)))
     return next(name for name in names if name not in taken)
-
-
-def texture_infos(material: Json) -> Iterator[Json]:
-    """Each of a material's uses of a texture."""
-    return (owner for owner, _, _ in references({"materials": [material]}, "textures"))
 
 
 def pop_extra(item: Json, name: str) -> None:

@@ -81,6 +81,8 @@ class Picture:
     is_srgb: bool = False  # or else linear
     is_data: bool = False
     alpha_mode: str = "STRAIGHT"
+    file: Callable[[], bytes] = bytes  # its PNG or JPEG file, if it has one that is up to date
+    tiles: tuple[int, int] | None = None  # the columns and rows of UDIM tiles that lie side by side
 
 
 @dataclass(frozen=True)

@@ -54,6 +54,7 @@ from ..edsl.lib.image_textures import (
     image_texture,
     mirror_ball_uv,
     sphere_uv,
+    tiled_uv,
     tube_uv,
 )
 from ..edsl.lib.lookup import Lookup, stored_image
@@ -153,6 +154,7 @@ __all__ = [
     "sphere_uv",
     "stored_image",
     "tangent_displacement",
+    "tiled_uv",
     "transform_normal",
     "translucent_bsdf",
     "transparent_bsdf",

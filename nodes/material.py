@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from ..edsl.calls.material import Material
 from ..edsl.calls.shader import Shader
 from ..edsl.lib.bsdf import BSDF
 from ..edsl.lib.flatten import flatten
 from ..edsl.lib.normals import displaced_normal
+from ..edsl.lib.undisplaced import bumped_in_object, undisplaced
 from ..edsl.tracer.body import active
 from ..edsl.tracer.lru import LruCache
+from ..edsl.types.basic_types import Color
 from ..edsl.types.pbr import PBR
 from ..edsl.types.surface import Surface
 from .errors import NodeWarning
@@ -19,7 +22,7 @@ from .expression import SURFACE, Expr, Rise, call, in_order
 from .graph import Graph, Node
 from .pose import Pose
 from .run import Inputs, Runner
-from .slopes import lower
+from .slopes import lower, replaced
 from .walk import Walk
 
 _BLACK = "so it is black, as in Cycles"
@@ -38,9 +41,20 @@ class Description:
     labels: frozenset[str]  # the titles that the artist wrote
     warnings: tuple[NodeWarning, ...]
     pose: Pose
+    unlowered: Expr  # the result while it still had its Rises
 
 
-def describe(graph: Graph, *, for_script: bool = False) -> Description:
+class Displaced(Enum):
+    """How far the mesh that is baked has been moved by the material's displacement."""
+
+    NOT = auto()
+    AS_IN_A_RENDER = auto()
+    MORE_COARSELY = auto()
+
+
+def describe(
+    graph: Graph, *, for_script: bool = False, mesh: Displaced = Displaced.NOT
+) -> Description:
     """Translate a graph. Raises Untraceable. For a script, most values cannot be edited."""
     walk, bumped = Walk(graph, for_script=for_script), None
     if graph.tree.output is None:
@@ -48,13 +62,25 @@ def describe(graph: Graph, *, for_script: bool = False) -> Description:
         shader = call(BSDF)
     else:
         output = graph.tree.nodes[graph.tree.output]
-        if (bumped := walk.finish(lambda: _displaced(walk, output))) is not None:
+        if (bumped := walk.finish(lambda: _displaced(walk, output, mesh))) is not None:
             walk.restart(bumped)
         shader = walk.finish(lambda: _shader(walk, output))
     result = call(flatten, SURFACE, shader, **({} if bumped is None else {"normal": bumped}))
-    warnings, pose = _warnings(walk, result), Pose(result)
-    result = lower(result, walk)
-    return Description(graph.name, result, walk.titles, frozenset(walk.labels), warnings, pose)
+    return _finished(walk, result)
+
+
+def describe_displacement(graph: Graph) -> Description:
+    """As `SceneMaterial.displacement` wants it. Neither of those channels holds a negative."""
+    walk, output = Walk(graph), graph.tree.nodes[graph.tree.output or ""]
+    offset = walk.finish(lambda: walk.view(walk.root, output)["Displacement"])
+    both = {"emission": call(Color, offset), "specular_color": call(Color, -offset)}
+    return _finished(walk, call(PBR, **both))
+
+
+def _finished(walk: Walk, result: Expr) -> Description:
+    warnings, pose, lowered = _warnings(walk, result), Pose(result), lower(result, walk)
+    labels = frozenset(walk.labels)
+    return Description(walk.graph.name, lowered, walk.titles, labels, warnings, pose, result)
 
 
 def _warnings(walk: Walk, result: Expr) -> tuple[NodeWarning, ...]:
@@ -70,14 +96,24 @@ def _warnings(walk: Walk, result: Expr) -> tuple[NodeWarning, ...]:
     return tuple(first.values())
 
 
-def _displaced(walk: Walk, output: Node) -> Expr | None:
+def _displaced(walk: Walk, output: Node, mesh: Displaced) -> Expr | None:
     """The normal that the Displacement output leaves, which every other node then starts from."""
     node = walk.view(walk.root, output)
     if not node.linked("Displacement") or not node["Displacement"].varies:
         return None
-    if walk.graph.displacement_method != "BUMP":
-        node.warn("displacement is baked as bump, and does not move the surface")
-    normal = call(displaced_normal, SURFACE, Rise(node["Displacement"], _FILTER_WIDTH))
+    method, offset = walk.graph.displacement_method, node["Displacement"]
+    if mesh is Displaced.AS_IN_A_RENDER and method == "DISPLACEMENT":
+        return None
+    if mesh is Displaced.NOT:
+        if method != "BUMP":
+            node.warn("displacement is baked as bump. Only a glTF export moves the surface")
+        normal = call(displaced_normal, SURFACE, Rise(offset, _FILTER_WIDTH))
+    else:
+        rest = call(undisplaced, SURFACE, node.object_to_world, node.world_to_object)
+        rise = Rise(replaced(offset, {SURFACE.key: rest}, walk), _FILTER_WIDTH)
+        normal = call(displaced_normal, rest, rise)
+        if method == "BOTH":
+            normal = call(bumped_in_object, rest, rise, node.world_to_object)
     walk.titles[normal.key] = "displaced"
     return normal
 

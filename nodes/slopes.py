@@ -43,11 +43,11 @@ def lower(result: Expr, walk: Walk) -> Expr:
             found = call(rises_and_values, SURFACE, routine, kinds, count, *arguments, width=width)
         new = {rise.key: found[keys.index(rise.parts[0].key)] for rise in ready}
         # Heights that are still to be probed must not read what this loop hands out.
-        new |= {rise.key: _replaced(rise, new, walk) for rise in later if rise.key not in new}
+        new |= {rise.key: replaced(rise, new, walk) for rise in later if rise.key not in new}
         for each in shared or ():
             new[each.key] = found[count + keys.index(each.key)]
             walk.rename(each, new[each.key])
-        result = _replaced(result, new, walk)
+        result = replaced(result, new, walk)
     return result
 
 
@@ -58,7 +58,7 @@ def _routine(items: Expr, walk: Walk) -> tuple[Routine, list[Expr]]:
         each.key: Argument(each.key, walk.kinds[each.key], walk.titles.get(each.key, "level"))
         for each in level
     }
-    items = _replaced(items, given, walk)
+    items = replaced(items, given, walk)
     controls = [each for each in in_order([items]) if isinstance(each, Setting) and each.title]
     return Routine("heights", [SURFACE, *given.values(), *controls], items), [*level, *controls]
 
@@ -89,7 +89,7 @@ def _picks_from(expr: Expr, compounds: Container[str]) -> bool:
     return picks and expr.parts[0].key in compounds
 
 
-def _replaced(root: Expr, changes: Mapping[str, Expr], walk: Walk) -> Expr:
+def replaced(root: Expr, changes: Mapping[str, Expr], walk: Walk) -> Expr:
     new = dict(changes)
     for expr in in_order([root], stop=changes):
         if expr.key not in new and any(part.key in new for part in expr.parts):

@@ -70,7 +70,7 @@ def _atlases(
 
     def features(submesh: Submesh) -> Hashable:
         finding = findings.of(submesh)[:2] if differ else None
-        return finding, submesh.material.double_sided
+        return finding, submesh.material.double_sided, submesh.material.maps_in_images
 
     sets = []
     for members in _by(submeshes, features):

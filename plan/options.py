@@ -18,6 +18,7 @@ class PlanOptions:
     atlas: bool = False
     weights: Mapping[str, float] = field(default_factory=dict)  # by name, over the objects' own
     for_export: bool = False  # whether uneven scale may be moved into meshes
+    for_gltf: bool = False  # whether the maps are only ever seen lit, in a viewer
     to_vertices: bool = False  # whether there will be no maps, and so no need of UVs
 
     def __post_init__(self) -> None:

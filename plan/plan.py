@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from ..geometry.mesh import Floats, Indices
 from ..geometry.topology import Array, surface_areas
 from ..geometry.uv_check import FIRST_TILE, tile_origin
+from .detail import Detail
 from .earlier import EarlierBake
 from .options import PlanOptions
 from .scene import Instance, Scene, SceneMaterial, SceneMesh
@@ -74,8 +75,13 @@ class Submesh:
         return float(surface_areas(self.mesh.positions, self.triangles, self.instance.matrix).sum())
 
 
-# Evaluates one material on some of its submeshes.
-Probe = Callable[[Sequence[Submesh]], Finding]
+class Probe(Protocol):
+    """Evaluates materials for the planner."""
+
+    def __call__(self, submeshes: Sequence[Submesh]) -> Finding:
+        """One material, on some of its submeshes."""
+
+    def detail(self, submesh: Submesh) -> Detail: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +120,8 @@ class TextureSet:
     charts: dict[Submesh, Chart] = field(default_factory=dict)
     size: tuple[int, int] = (0, 0)
     is_atlas: bool = False  # whether it is named for itself, and not for an object
+    grainy: Collection[Submesh] = ()  # the members with steep bumps within a texel
+    aliases: bool = False  # whether the usual samples are too few for its detail
 
     @property
     def has_maps(self) -> bool:

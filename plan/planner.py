@@ -5,10 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
+import numpy as np
+
 from ..edsl.errors import ShadeloomError
 from ..geometry.packing import GAP, Packed
+from ..geometry.topology import uv_areas
 from ..naming import distinct_names, listed
-from . import chart, frames, pack, size
+from . import chart, detail, frames, pack, size
 from .group import group
 from .options import PlanOptions
 from .plan import Plan, Probe, Submesh, TextureSet
@@ -43,12 +46,16 @@ def make_plan(
     plan.sets = sorted([*kept, *sets], key=lambda each: order[each.members[0]])
     for each, name in zip(plan.sets, distinct_names(s.name for s in plan.sets), strict=True):
         each.name = name
-    _lay_out(plan, [each for each in sets if each.has_maps], first, tell)
+    _lay_out(plan, [each for each in sets if each.has_maps], first, findings, tell)
     return plan
 
 
 def _lay_out(
-    plan: Plan, sets: Sequence[TextureSet], first: Plan | None, tell: Callable[[str], None]
+    plan: Plan,
+    sets: Sequence[TextureSet],
+    first: Plan | None,
+    findings: Findings,
+    tell: Callable[[str], None],
 ) -> None:
     options = plan.options
     for each in sets:
@@ -60,6 +67,7 @@ def _lay_out(
     sizes = {each: options.size or chart.kept_size(each, options) for each in sets}
     members = [member for each in sets if not sizes[each] for member in each.members]
     texels = size.auto_texels(members, options.atlas) if options.is_auto and members else {}
+    texels = texels if options.atlas else detail.follow_detail(texels, findings.detail)
     scales = _scales(loose, texels)
     earlier = {each.name: each.size for each in first.sets if each.has_maps} if first else {}
 
@@ -83,7 +91,29 @@ def _lay_out(
                 f"{each.name}: its islands are too many for {each.size[0]}x{each.size[1]} texels,"
                 " and lie close enough to bleed into each other. Bake larger maps"
             )
+    for each in sets if options.for_gltf or options.is_auto else ():
+        _weigh_detail(plan, each, findings)
     _tell_of_new_uvs(plan, moved, is_later_frame=first is not None)
+
+
+def _weigh_detail(plan: Plan, texture: TextureSet, findings: Findings) -> None:
+    """Now that the size of each member's texels is known."""
+    found = {}
+    for member, own in texture.charts.items():
+        uv = own.corners(member).reshape(-1, 2)
+        cover = np.abs(uv_areas(uv, np.arange(len(uv)).reshape(-1, 3))).sum()
+        if cover and (measured := findings.detail(member)):
+            found[member] = measured, math.sqrt(member.area / cover / math.prod(texture.size))
+    texture.grainy = {member for member, (each, at) in found.items() if each.has_grain(at)}
+    texture.aliases = any(each.aliases(at) for each, at in found.values())
+    lost = {}
+    for member, (each, at) in found.items() if plan.options.is_auto else ():
+        alone = 2 ** round(math.log2(max(math.sqrt(member.area) / at, 1)))
+        if side := detail.size_to_hold(each, at, alone):
+            lost[member] = side
+    if lost:
+        names, side = listed([each.users[0].name for each in lost]), max(lost.values())
+        plan.notes.append(f"{names}: some detail is lost. A size of {side} would hold it")
 
 
 def _scales(submeshes: Iterable[Submesh], texels: Mapping[Submesh, float]) -> dict[Submesh, float]:

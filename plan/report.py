@@ -22,10 +22,15 @@ def describe(plan: Plan, probe: Probe) -> dict[str, Any]:
     sets = [_of_set(each, findings) for each in plan.sets if each.has_maps]
     plain = {route: [s for s in plan.sets if s.route is route] for route in Route}
     shared = [each for each in plan.set_of if len(each.users) > 1 and plan.set_of[each].has_maps]
+    worn = dict.fromkeys(material for each in plan.submeshes.values() for material in each)
+    in_images = list(dict.fromkeys(each.name for each in worn if each.image_maps))
     return {
         "sets": sets,
         "shared": [[user.name for user in each.users] for each in shared],
-        "factors": _materials(plan, plain[Route.FACTORS]),
+        "images": in_images,
+        "factors": [
+            each for each in _materials(plan, plain[Route.FACTORS]) if each not in in_images
+        ],
         "vertex_colors": _materials(plan, plain[Route.VERTICES]),
         "unchanged": list(plan.scene.plain_materials),
         "gpu_bytes": sum(each["gpu_bytes"] for each in sets),
@@ -53,7 +58,12 @@ def lines(described: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         yield each["name"], f"{', '.join(facts)}; for {listed(each['materials'])}"
     for names in described["shared"]:
         yield "Shared", listed(names)
-    titles = {"factors": "Factors", "vertex_colors": "Vertex colours", "unchanged": "Unchanged"}
+    titles = {
+        "images": "In their images' space",
+        "factors": "Factors",
+        "vertex_colors": "Vertex colours",
+        "unchanged": "Unchanged",
+    }
     yield from ((title, listed(described[key])) for key, title in titles.items() if described[key])
 
 
@@ -63,6 +73,7 @@ def _of_set(texture: TextureSet, findings: Findings) -> dict[str, Any]:
     maps = list(dict.fromkeys(name for each in found for name in each.maps))
     if len({each.material.look for each in members}) > 1:  # Their factors differ too.
         maps = list(dict.fromkeys(["base_color", "orm", *maps]))
+    maps = [name for name in maps if name not in members[0].material.maps_in_images]
     maps = maps if is_traced else list(_CYCLES_MAPS)
     is_new = any(chart.uv is not None for chart in texture.charts.values())
     tiles, (width, height) = len(texture.tiles), texture.size

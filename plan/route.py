@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Sequence
 
+import numpy as np
+
 from .dependence import Dependence, dependence
+from .detail import Detail
 from .options import PlanOptions
 from .plan import Finding, Probe, Route, Submesh
 
@@ -17,6 +21,7 @@ class Findings:
     def __init__(self, submeshes: Sequence[Submesh], probe: Probe) -> None:
         self._probe = probe
         self._known: dict[Hashable, Finding] = {}
+        self._details: dict[Hashable, Detail] = {}
         self._wearers: dict[Hashable, list[Submesh]] = {}
         for submesh in submeshes:
             self._wearers.setdefault(look_of(submesh), []).append(submesh)
@@ -29,6 +34,27 @@ class Findings:
                 wearers = sorted(wearers, key=lambda each: -each.area)[:_MOST_PROBED]
             self._known[look] = self._probe(wearers)
         return self._known[look]
+
+    def detail(self, submesh: Submesh) -> Detail | None:
+        """That of the largest submesh with its material, at this one's scale, if known."""
+        if submesh.material.program is None or submesh.instance.high or not submesh.area > 0:
+            return None
+        if (look := look_of(submesh)) not in self._details:
+            largest = max(self._wearers[look], key=lambda each: each.area)
+            found = self._probe.detail(largest)
+            self._details[look] = found._replace(lengths=found.lengths / _unit(largest))
+        return self._details[look]._replace(lengths=self._details[look].lengths * _unit(submesh))
+
+
+def _unit(submesh: Submesh) -> float:
+    """The length in the world that the material's pattern grows with."""
+    program, mesh = submesh.material.program, submesh.mesh
+    reads = program.reads if program else frozenset()
+    if "world_position" in reads:
+        return 1.0
+    if "position" in reads:
+        return float(abs(np.linalg.det(submesh.instance.matrix[:3, :3])) ** (1 / 3))
+    return math.sqrt(submesh.area * len(mesh.triangles) / len(submesh.selection))
 
 
 def look_of(submesh: Submesh) -> Hashable:

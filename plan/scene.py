@@ -21,6 +21,7 @@ from ..geometry.mesh import Floats, Indices, Occluder
 from ..geometry.topology import Array
 from ..geometry.transforms import inflated
 from .earlier import EarlierBake
+from .image_maps import ImageMaps
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,13 @@ class SceneMaterial:
     double_sided: bool = True
     origin: Hashable = None  # by which its reader knows the material that it stands for
     tells_instances_apart: bool = False  # by values that are those of the first
+    image_maps: Sequence[ImageMaps] = ()  # which a glTF file has in place of the surface's own
+    # Moves the mesh: by its emission less its specular colour, in the world.
+    displacement: SceneMaterial | None = None
+
+    @property
+    def maps_in_images(self) -> frozenset[str]:
+        return frozenset().union(*(each.maps for each in self.image_maps))
 
     @cached_property
     def program(self) -> Program | None:

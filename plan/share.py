@@ -33,7 +33,7 @@ def share(
         for material, slots in instance.slots_of.items():
             kept = instance.earlier.get(slots[0])
             apart = slots, earlier.get((instance.key, slots)), kept and kept.key
-            key = _texel_key(instance, material), apart
+            key = texel_key(instance, material), apart
             submesh = known.setdefault(key, Submesh(instance, material, slots, weight))
             if _bulk(instance) > _bulk(submesh.instance) * 1.001:  # It needs the most texels.
                 submesh.instance, submesh.material = instance, material
@@ -85,7 +85,8 @@ def pose_warnings(scene: Scene) -> list[str]:
     return found
 
 
-def _texel_key(instance: Instance, material: SceneMaterial) -> Hashable:
+def texel_key(instance: Instance, material: SceneMaterial) -> Hashable:
+    """Equal where a material gives the same all over two instances."""
     if material.program is None or instance.high:
         return instance, material
     reads, linear = dependence(material.program), instance.matrix[:3, :3]
@@ -100,7 +101,13 @@ def _texel_key(instance: Instance, material: SceneMaterial) -> Hashable:
         pose = pose, _rounded(linear / np.abs(linear).max(), 5)
     if reads >= Dependence.POSITION:
         pose = pose, _rounded(instance.matrix[:3, 3] / np.abs(linear).max(), 6)
-    return instance.mesh.content, material.look, material.double_sided, pose
+    return (
+        instance.mesh.content,
+        material.look,
+        material.double_sided,
+        material.maps_in_images,
+        pose,
+    )
 
 
 def _rounded(numbers: Array, digits: int) -> bytes:

@@ -52,7 +52,7 @@ def auto_size(
     """The nearest that has powers of two for sides. New islands may lie on a map twice as wide."""
     wanted = sum(texels[member] for member in texture.members)
     if texture.charts:
-        side = 2 ** round(math.log2(max(wanted, _SMALLEST_SET)) / 2)
+        side = 2 ** math.floor(math.log2(max(wanted, _SMALLEST_SET)) / 2 + 0.5)
         return side, side
     count = sum(int(islands[member].labels.max()) + 1 for member in texture.members)
     least = min(max(count * _LEAST_FOR_AN_ISLAND, _SMALLEST_SET), _MOST_TEXELS)

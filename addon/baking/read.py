@@ -259,6 +259,7 @@ class _InstanceReader:
                 or reader.needs_bake(own[slot])
             ):
                 material = reader.read(own[slot], obj, has_high or bool(request.vertex_channel))
+                material = material if is_personal else reader.with_image_maps(material, piece.mesh)
             else:
                 continue
             labels[slot] = f"{obj.name} {bakes.label(material, bake)}"

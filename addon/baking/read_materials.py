@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from ...edsl.calls.material import Material
@@ -11,12 +12,16 @@ from ...edsl.types.basic_types import Color, Float
 from ...edsl.types.pbr import PBR
 from ...edsl.types.surface import Surface
 from ...nodes.errors import Untraceable
+from ...nodes.material import Description, Displaced
 from ...plan.scene import SceneMaterial
-from ..node_trees.node_material import from_blender
+from ..node_trees.image_maps import Split, split
+from ..node_trees.node_material import displacement_of, from_blender
 from ..node_trees.node_objects import asks_object, tells_instances_apart
+from ..scene.dicing import adaptive_modifier, displaces
 from ..scene.procedural import is_procedural, uses_nodes
 from ..scripting import assigned, sources
 from ..stored.links import Recipe
+from .read_meshes import source_uv_name
 from .request import BakeRequest
 
 
@@ -40,6 +45,8 @@ class MaterialReader:
         self._procedural: dict[Any, bool] = {}
         self._asking: dict[Any, bool] = {}
         self._pixels: dict[str, Any] = {}
+        self._descriptions: dict[SceneMaterial, Description] = {}  # of those that read images
+        self._splits: dict[SceneMaterial, tuple[Split, SceneMaterial]] = {}
         self.warnings: list[Any] = []
 
     def needs_bake(self, material: Any) -> bool:
@@ -64,38 +71,72 @@ class MaterialReader:
         has_nodes = uses_nodes(material) and not assigned.source_of(material)
         if material not in self._asking:
             self._asking[material] = has_nodes and asks_object(material.node_tree)
-        key = material, self._asking[material] and obj, must_trace
+        mesh = Displaced.NOT
+        if has_nodes and self._request.is_for_gltf and not must_trace and displaces(material):
+            mesh = Displaced.MORE_COARSELY if adaptive_modifier(obj) else Displaced.AS_IN_A_RENDER
+        key = material, self._asking[material] and obj, must_trace, mesh
         if key not in self._known:
-            shader, values = self._trace(material, obj, must_trace)
-            self._known[key] = SceneMaterial(
+            found = SceneMaterial(
                 name=(material or plain).name,
-                shader=shader,
-                values=values,
+                shader=None,
                 double_sided=not (material and material.use_backface_culling),
                 origin=material and material.session_uid,
                 tells_instances_apart=has_nodes and tells_instances_apart(material.node_tree),
             )
+            if has_nodes:
+                self._known[key] = self._with_nodes(found, material, obj, must_trace, mesh)
+            else:
+                shader, values = _without_nodes(material)
+                self._known[key] = replace(found, shader=shader, values=values)
         return self._known[key]
 
-    def _trace(
-        self, material: Any, obj: Any, must: bool
-    ) -> tuple[Material | None, Mapping[str, Any]]:
-        if material is None:
-            return plain, {}
-        if assigned.source_of(material):
-            return assigned.trace(material)[:2]
-        if not uses_nodes(material):
-            values = {name: getattr(material, name) for name in ("metallic", "roughness")}
-            return plain, {"color": material.diffuse_color[:3], **values}
+    def with_image_maps(self, material: SceneMaterial, mesh: Any) -> SceneMaterial:
+        """The same, with the maps that can stay in its images' space on this mesh."""
+        if material not in self._descriptions or self._request.atlas:
+            return material
+        if material not in self._splits:
+            found = split(self._descriptions[material], self._pixels)
+            made = replace(material, image_maps=found.maps)
+            if found.maps and found.maps[0].has_all_constants:
+                made = replace(made, shader=plain, values={})
+            self._splits[material] = found, made
+        found, made = self._splits[material]
+        return made if found.maps and found.fits(mesh, source_uv_name(mesh)) else material
+
+    def _with_nodes(
+        self, found: SceneMaterial, material: Any, obj: Any, must_trace: bool, mesh: Displaced
+    ) -> SceneMaterial:
+        given = material, obj, self._request.settings.backend, self._pixels
         try:
-            traced = from_blender(material, obj, self._request.settings.backend, self._pixels)
+            traced = from_blender(*given, mesh)
+            if mesh is not Displaced.NOT:
+                moving = displacement_of(*given)
+                found = replace(
+                    found, displacement=SceneMaterial(found.name, moving.material, moving.values)
+                )
         except Untraceable as error:
-            if must:
+            if must_trace:
                 raise ShadeloomError(
                     f"{error}. Cycles can bake it, but not from a high-poly object or to"
                     " vertices: bake it to images first"
                 ) from error
             self.warnings.append(error.warning)
-            return None, {}
+            return found
         self.warnings += traced.warnings
-        return traced.material, traced.values
+        found = replace(found, shader=traced.material, values=traced.values)
+        if (
+            self._request.is_for_gltf
+            and not must_trace
+            and self._pixels.keys() & traced.values.keys()
+        ):
+            self._descriptions[found] = traced.description
+        return found
+
+
+def _without_nodes(material: Any) -> tuple[Material, Mapping[str, Any]]:
+    if material is None:
+        return plain, {}
+    if assigned.source_of(material):
+        return assigned.trace(material)[:2]
+    values = {name: getattr(material, name) for name in ("metallic", "roughness")}
+    return plain, {"color": material.diffuse_color[:3], **values}

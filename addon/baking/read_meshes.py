@@ -29,7 +29,10 @@ class MeshReader:
 
     def read(self, obj: Any, piece: Piece, materials: Iterable[SceneMaterial | None]) -> SceneMesh:
         """With the attributes that these materials read."""
-        programs = (each.program for each in materials if each and each.program)
+        every = (
+            each for material in materials if material for each in (material, material.displacement)
+        )
+        programs = (each.program for each in every if each and each.program)
         names = tuple(dict.fromkeys(name for program in programs for name in program.attributes))
         is_plain = obj.type == "MESH" and not evaluate.render_modifiers(obj)
         pinned = obj.active_shape_key_index if obj.show_only_shape_key else None

@@ -42,6 +42,10 @@ class BakeRequest:
         return bool(self.for_export or self.vertex_channel or self.only_bakes)
 
     @property
+    def is_for_gltf(self) -> bool:
+        return self.for_export and not (self.for_folder or self.only_bakes or self.vertex_channel)
+
+    @property
     def is_size_chosen(self) -> bool:
         """Whether the Auto size of a later export should keep it."""
         return bool(self.density or self.settings.width != Settings.width)
@@ -60,6 +64,7 @@ class BakeRequest:
             atlas=self.atlas,
             weights=self.weights,
             for_export=self.for_export and not self.only_bakes,
+            for_gltf=self.is_for_gltf,
             to_vertices=bool(self.vertex_channel),
         )
 

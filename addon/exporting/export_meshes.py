@@ -11,7 +11,9 @@ import numpy as np
 from mathutils import Matrix
 
 from ...edsl.errors import ShadeloomError
+from ...edsl.lib.undisplaced import REST_POSITION
 from ...geometry.topology import unit
+from ...plan.scene import SceneMesh
 from ..baking.read import ByPiece, still_fits
 from ..journal import Journal
 from ..scene import evaluate
@@ -92,6 +94,20 @@ def apply_scale(mesh: Any, scale: Any) -> None:
         mesh.transform(Matrix.Diagonal((*scale, 1)), shape_keys=True)
         if np.prod(scale) < 0:
             mesh.flip_normals()
+
+
+def apply_displacement(mesh: Any, read: SceneMesh) -> None:
+    """Move a mesh and its shape keys as far as the one that was read from it has been moved."""
+    if REST_POSITION not in read.attributes:
+        return
+    offsets = np.zeros((len(mesh.vertices), 3), np.float32)
+    offsets[arrays.corner_vertices(mesh)] = read.positions - read.attributes[REST_POSITION]
+    keys = mesh.shape_keys.key_blocks if mesh.shape_keys else ()
+    for points in (mesh.vertices, *(key.data for key in keys)):
+        points.foreach_set("co", (arrays.read(points, "co", 3) + offsets).ravel())
+    mesh.update()
+    mesh.shade_smooth()
+    mesh.normals_split_custom_set(read.normals)
 
 
 def split_ngons(mesh: Any) -> None:

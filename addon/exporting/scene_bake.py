@@ -24,6 +24,7 @@ from ..baking.read import find_objects
 from ..baking.request import BakeRequest
 from ..journal import Journal, object_mode
 from ..scene import timeline
+from ..scene.dicing import dice
 from ..scene.visibility import rendered_objects
 from .export import check_path, write_gltf
 
@@ -62,7 +63,7 @@ class BakedScene:
         return tasks.on_main(lambda: self._save(path))
 
     def _save(self, path: Path) -> list[Path]:
-        with _scene_at(self.frame):
+        with _scene_at(self.frame, self.request):
             return write_gltf(self.result, self.request, path, self.selected_only)
 
 
@@ -127,7 +128,7 @@ class SceneBaker:
 
     def _read(self, frame: int | None, progress: Progress | None) -> tuple[Scene, Setting]:
         scene, setting = read_as_shown(
-            self._objects, self._request, lambda: _scene_at(frame), progress
+            self._objects, self._request, lambda: _scene_at(frame, self._request), progress
         )
         scene.warnings[:0] = self._warnings
         if not scene.instances:
@@ -153,12 +154,14 @@ def _subject(selected_only: bool) -> tuple[int, set[int]]:
 
 
 @contextmanager
-def _scene_at(frame: int | None) -> Iterator[None]:
+def _scene_at(frame: int | None, request: BakeRequest) -> Iterator[None]:
     """At a frame or at the present one. Afterwards the scene is as it was."""
     with object_mode(), Journal() as journal:
         if frame is not None:
             timeline.come_back(journal)
             timeline.go_to(frame)
+        if request.is_for_gltf and request.material is None:
+            dice(journal)
         yield
 
 

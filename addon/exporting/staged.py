@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import secrets
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ...bake.result import BakedSet
 from ...gltf import tidy
+from ...gltf.materials import texture_uses
 from ...gltf.schema import Json, is_understood
 from ...plan.plan import Route
+
+_TRANSFORM = "KHR_texture_transform"
 
 
 class StagedMesh(NamedTuple):
@@ -26,6 +30,7 @@ class StagedMaterial(NamedTuple):
     baked: BakedSet
     tile: int
     uv_set: int  # in the file
+    image_sets: Mapping[str, int]  # the same, for each of its maps that lie in their images' space
 
 
 @dataclass
@@ -57,9 +62,7 @@ class Staged:
         for material in root.get("materials", ()):
             if staged := self.materials.get(material.get("name")):
                 material["name"] = staged.name
-                for info in tidy.texture_infos(material):
-                    info.pop("texCoord", None)
-                    info.update({"texCoord": staged.uv_set} if staged.uv_set else {})
+                _place_textures(root, material, staged)
         if all(map(is_understood, root.get("extensionsUsed", ()))):
             tidy.merge_equal(root, "materials")
 
@@ -80,8 +83,23 @@ class Staged:
                     tidy.rename_attributes(primitive, {new: "TEXCOORD_0", "TEXCOORD_0": new})
                 else:
                     tidy.rename_attributes(primitive, {new: None, "TANGENT": None})
+            if (found := self.materials.get(name or "")) and "normal" in found.baked.in_images:
+                tidy.rename_attributes(primitive, {"TANGENT": None})  # They were another UV map's.
         if staged:
             mesh["name"] = staged.name
+
+
+def _place_textures(root: Json, material: Json, staged: StagedMaterial) -> None:
+    for name, info in texture_uses(material):
+        own = staged.baked.in_images.get(name)
+        uv_set = staged.image_sets[name] if own else staged.uv_set
+        info.pop("texCoord", None)
+        info.update({"texCoord": uv_set} if uv_set else {})
+        if own and own.transform:
+            info.setdefault("extensions", {})[_TRANSFORM] = own.transform
+            root["extensionsUsed"] = list(
+                dict.fromkeys([*root.get("extensionsUsed", ()), _TRANSFORM])
+            )
 
 
 def _named_anew(block: Any) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import bpy
@@ -13,6 +13,7 @@ from mathutils import Matrix
 from ...bake.result import BakedSet, BakeResult
 from ...geometry.uv_check import FIRST_TILE
 from ...gltf.tidy import CARRIER
+from ...plan.image_maps import ImageMaps
 from ...plan.plan import Route
 from ...plan.scene import Instance, SceneMaterial
 from .. import current
@@ -25,7 +26,8 @@ from ..scene import mesh_arrays as arrays
 from ..scene.evaluate import Piece
 from ..scene.procedural import color_attributes
 from ..stored import images, materials, wiring
-from .export_meshes import apply_scale, export_pieces
+from .export_meshes import apply_displacement, apply_scale, export_pieces
+from .image_uvs import add_image_uvs, depends_on_place
 from .staged import Staged, StagedMaterial, StagedMesh
 
 
@@ -86,7 +88,7 @@ class _Dresser:
             scale, worn = self.result.applied_scale(instance), self.result.plan.submeshes[instance]
             if scale is not None:
                 piece.placements, piece.is_stretched = [np.diag((*1 / scale, 1))], True
-            looks = ((each.name, each.double_sided) for each in worn)
+            looks = ((each.name, each.double_sided, *each.image_maps) for each in worn)
             key = (
                 instance.mesh,
                 *looks,
@@ -94,11 +96,14 @@ class _Dresser:
                 *slots,
                 None if scale is None else scale.tobytes(),
             )
-            piece.mesh = self.meshes.setdefault(key, mesh)
+            place = instance.matrix.tobytes() if any(map(depends_on_place, worn)) else None
+            piece.mesh = self.meshes.setdefault((key, place), mesh)
             if piece.mesh is not mesh:  # so that the file holds the mesh once
                 return
+            image_uvs = add_image_uvs(mesh, instance)
             new_uv = self.add_uv(mesh, instance)
-            self.fill_slots(mesh, slots, instance, new_uv)
+            self.fill_slots(mesh, slots, instance, new_uv, image_uvs)
+            apply_displacement(mesh, instance.mesh)
             self.add_colors(mesh, instance)
             if scale is not None:
                 apply_scale(mesh, scale)
@@ -119,20 +124,33 @@ class _Dresser:
         return None if uv is None else len(layers) - 1
 
     def fill_slots(
-        self, mesh: Any, slots: list[Any], instance: Instance, new_uv: int | None
+        self,
+        mesh: Any,
+        slots: list[Any],
+        instance: Instance,
+        new_uv: int | None,
+        image_uvs: Mapping[ImageMaps, str],
     ) -> None:
         """Each UDIM tile gets a slot of its own."""
         face_slots, charts = arrays.face_slots(mesh, len(slots)), self.result.plan.charts(instance)
         assert instance.mesh.faces is not None
         for material, submesh in self.result.plan.submeshes[instance].items():
-            chart, baked = charts.get(submesh), self.result.of(submesh)
+            chart, baked = charts.get(submesh), self.result.look_of(material, submesh)
             uv_map = mesh.uv_layers.active.name if chart else ""
             uv_set = mesh.uv_layers.active_index if chart and new_uv is None else 0
+            numbers = {
+                name: mesh.uv_layers.find(image_uvs[own]) for name, own in baked.in_images.items()
+            }
+            # The new UV map will change places with the first.
+            moved = {0: new_uv} if chart and new_uv is not None else {}
+            image_sets = tuple(
+                (name, moved.get(number, number)) for name, number in numbers.items()
+            )
             faces = instance.mesh.faces[submesh.selection]
             for tile in chart.tile_numbers if chart else baked.maps:
                 is_tiled = chart and chart.tiles is not None
                 face_slots[faces[chart.tiles == tile] if chart and is_tiled else faces] = len(slots)
-                slots.append(self.material(material, baked, tile, uv_map, uv_set))
+                slots.append(self.material(material, baked, tile, uv_map, uv_set, image_sets))
         # The exporter writes primitives in the order of their slots, and looks at unused ones too.
         before = arrays.face_slots(mesh, len(slots))
         used, first = np.unique(face_slots, return_index=True)
@@ -146,11 +164,19 @@ class _Dresser:
             arrays.write_colors(mesh, COLORS, corner_colors(self.result, instance))
 
     def material(
-        self, source: SceneMaterial, baked: BakedSet, tile: int, uv_map: str, uv_set: int
+        self,
+        source: SceneMaterial,
+        baked: BakedSet,
+        tile: int,
+        uv_map: str,
+        uv_set: int,
+        image_sets: tuple[tuple[str, int], ...],
     ) -> Any:
         name, culls = self.name(source, baked), not source.double_sided
         original: Any = None if self.is_merged(baked) else self.originals.get(source.origin)
-        if (key := (baked, tile, name, original, culls, uv_map, uv_set)) not in self.materials:
+        if (
+            key := (baked, tile, name, original, culls, uv_map, uv_set, image_sets)
+        ) not in self.materials:
             if self.proxies:
                 made = _new_proxy(baked, culls, self.journal)
             else:
@@ -160,7 +186,9 @@ class _Dresser:
                 if own not in original.bl_rna.properties:
                     made[own] = original[own]
             name += f" {tile}" * (len(baked.maps) > 1)
-            self.staged.add_material(made, StagedMaterial(name, baked, tile, uv_set))
+            self.staged.add_material(
+                made, StagedMaterial(name, baked, tile, uv_set, dict(image_sets))
+            )
             self.materials[key] = made
         return self.materials[key]
 

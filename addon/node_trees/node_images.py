@@ -11,17 +11,27 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
+from ...files.image_formats import decode_rgba
 from ...files.srgb import to_srgb
+from ...geometry.uv_check import FIRST_TILE
 from ...nodes.graph import Picture
 from .. import bundled
 
 _LINEAR = ("Linear Rec.709", "Linear", "scene_linear")
-_UNREADABLE = {"TILED": "it is tiled (UDIM)", "SEQUENCE": "it is a sequence"}
+_UNREADABLE = {
+    "TILED": "its UDIM tiles are unsaved, of floats or of several sizes",
+    "SEQUENCE": "it is a sequence",
+}
+_MISSING = 255, 0, 255, 255  # as in Cycles
 _ROWS = 256  # that are converted at a time, to bound the temporary arrays
 
 
 def picture(image: Any) -> Picture:
     """An image as plain data. Its pixels are read when they are asked for."""
+    return (image.source == "TILED" and _tiled_picture(image)) or _single_picture(image)
+
+
+def _single_picture(image: Any) -> Picture:
     space, problem = image.colorspace_settings, ""
     if image.source not in ("FILE", "GENERATED"):
         problem = _UNREADABLE.get(image.source, "it is a movie or a render")
@@ -65,7 +75,41 @@ def picture(image: Any) -> Picture:
         return stored
 
     facts = dtype, is_srgb, space.is_data, image.alpha_mode
-    return Picture(image.name_full, read, problem, False, *facts)
+    return Picture(image.name_full, read, problem, False, *facts, lambda: _file(image))
+
+
+def _file(image: Any) -> bytes:
+    if image.is_dirty or image.source != "FILE" or image.file_format not in ("PNG", "JPEG"):
+        return b""
+    return next(iter(tile_files(image).values()), b"")
+
+
+def tile_files(image: Any) -> dict[int, bytes]:
+    """An image's packed or saved files, by tile. Blender gives a tile's pixels in no other way."""
+    pattern = bpy.path.abspath(image.filepath_raw, library=image.library)
+    paths = {each.number: Path(pattern.replace("<UDIM>", str(each.number))) for each in image.tiles}
+    packed = {each.tile_number: each.packed_file.data for each in image.packed_files}
+    return packed or {number: path.read_bytes() for number, path in paths.items() if path.is_file()}
+
+
+def _tiled_picture(image: Any) -> Picture | None:
+    """All tiles side by side, if they are saved with 8 bits and have one size."""
+    space, sizes = image.colorspace_settings, {tuple(each.size) for each in image.tiles}
+    is_plain = image.file_format in ("PNG", "JPEG") and (space.is_data or space.name == "sRGB")
+    if image.is_float or image.is_dirty or not is_plain or len(sizes) > 1 or not all(image.size):
+        return None
+    places = {each.number: divmod(each.number - FIRST_TILE, 10) for each in image.tiles}
+    rows, columns = (np.max(list(places.values()), axis=0) + 1).tolist()
+    width, height = image.size
+
+    def read() -> NDArray[Any]:
+        tiles = np.full((rows, height, columns, width, 4), _MISSING, np.uint8)
+        for number, data in tile_files(image).items():
+            tiles[places[number][0], :, places[number][1]] = decode_rgba(data)
+        return tiles.reshape(rows * height, columns * width, 4)
+
+    facts = "uint8", not space.is_data, space.is_data, image.alpha_mode
+    return Picture(image.name_full, read, "", False, *facts, tiles=(columns, rows))
 
 
 def _has_alpha(image: Any) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from ...edsl.calls.material import Material
 from ...edsl.errors import ShadeloomError, TraceError
 from ...nodes.errors import NodeWarning, Untraceable
 from ...nodes.graph import Graph
-from ...nodes.material import Description, describe, to_material
+from ...nodes.material import Description, Displaced, describe, describe_displacement, to_material
 from ...nodes.run import TABLES, Inputs
 from ...runtime.device import get_device
 from .. import tasks
@@ -33,22 +34,38 @@ class NodeMaterial:
     material: Material  # the same object as long as only values are edited
     values: Mapping[str, Any]
     warnings: tuple[NodeWarning, ...]
+    description: Description
 
 
 def from_blender(
-    material: Any, obj: Any = None, backend: str = "wgpu", pixels: dict[str, Any] | None = None
+    material: Any,
+    obj: Any = None,
+    backend: str = "wgpu",
+    pixels: dict[str, Any] | None = None,
+    mesh: Displaced = Displaced.NOT,
 ) -> NodeMaterial:
     """Trace a material as it is on an object. Raises Untraceable if only Cycles can evaluate it.
 
     Materials that are given the same `pixels` read each image once between them.
     """
-    description, inputs, traced = _trace(read_graph(material, obj))
+    return _with_values(describe(read_graph(material, obj), mesh=mesh), backend, pixels)
+
+
+def displacement_of(material: Any, obj: Any, backend: str, pixels: dict[str, Any]) -> NodeMaterial:
+    """For a material that moves its surface."""
+    return _with_values(describe_displacement(read_graph(material, obj)), backend, pixels)
+
+
+def _with_values(
+    description: Description, backend: str, pixels: dict[str, Any] | None
+) -> NodeMaterial:
+    inputs, traced = _trace(description)
     if problem := _why_too_large(list(inputs.pictures.values()), backend):
-        raise Untraceable(NodeWarning(material.name, "", problem))
+        raise Untraceable(NodeWarning(description.name, "", problem))
     values = inputs.values(pixels)
     if TABLES in values:
         values[TABLES] = np.array(values[TABLES], np.float32)
-    return NodeMaterial(traced, values, description.warnings)
+    return NodeMaterial(traced, values, description.warnings, description)
 
 
 def trace_ahead(objects: Iterable[Any]) -> tasks.Steps[None]:
@@ -63,7 +80,7 @@ def trace_ahead(objects: Iterable[Any]) -> tasks.Steps[None]:
         for number, graph in enumerate(graphs):
             progress(0.0, f"Tracing {number + 1} of {len(graphs)}")
             with suppress(ShadeloomError):
-                _trace(graph)
+                _trace(describe(graph))
 
     if graphs:
         yield work
@@ -79,15 +96,14 @@ def _graphs(objects: Iterable[Any]) -> list[Graph]:
     return graphs
 
 
-def _trace(graph: Graph) -> tuple[Description, Inputs, Material]:
-    description = describe(graph)
+def _trace(description: Description) -> tuple[Inputs, Material]:
     inputs = Inputs([description.result])
     traced = to_material(description, inputs)
     try:
         traced.program()
     except TraceError as error:
-        raise Untraceable(NodeWarning(graph.name, "", error.message)) from error
-    return description, inputs, traced
+        raise Untraceable(NodeWarning(description.name, "", error.message)) from error
+    return inputs, traced
 
 
 def _why_too_large(pictures: list[Any], backend: str) -> str:
@@ -96,7 +112,9 @@ def _why_too_large(pictures: list[Any], backend: str) -> str:
     images = {image.name_full: image for image in bpy.data.images} if pictures else {}
     for picture in pictures:
         width, height = images[picture.name].size
-        size = width * height * 4 * np.dtype(picture.dtype).itemsize
+        size = (
+            width * height * math.prod(picture.tiles or ()) * 4 * np.dtype(picture.dtype).itemsize
+        )
         if size > _ANY_ADAPTER_BYTES and size > (limit := get_device(backend).max_buffer_bytes):
             return (
                 f"its image {picture.name!r} takes {size >> 20} MiB,"

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...edsl.errors import ShadeloomError
+from ...edsl.lib.undisplaced import REST_NORMAL, REST_POSITION
 from ...geometry.mesh import Floats
 from . import mesh_arrays as arrays
 
@@ -24,6 +25,8 @@ def read_attributes(mesh: Any, names: Iterable[str]) -> dict[str, Floats]:
 def _read(mesh: Any, name: str) -> Floats | None:
     if name in BUILT_INS:
         return BUILT_INS[name](mesh)
+    if name in (REST_POSITION, REST_NORMAL):  # which displacing the mesh adds
+        return None
     if name.startswith(BUILT_IN_PREFIX):
         raise ShadeloomError(f"No built-in attribute {name!r}: there are {', '.join(BUILT_INS)}")
     return arrays.corner_attribute(mesh, name)

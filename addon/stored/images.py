@@ -12,6 +12,7 @@ import bpy
 
 from ...bake.maps import MAPS
 from ...edsl.errors import ShadeloomError
+from ...files.image_formats import is_jpeg
 from ...files.writing import safe_name
 from ...geometry.uv_check import FIRST_TILE
 from ..journal import Journal
@@ -23,7 +24,8 @@ def new_image(name: str, key: str, tiles: Mapping[int, bytes], journal: Journal)
     """An image of one of the maps, from a PNG file for each UDIM tile."""
     if list(tiles) == [FIRST_TILE]:
         image: Any = journal.own(bpy.data.images.new(name, 1, 1, alpha=True))
-        image.filepath_raw = f"//textures/{safe_name(image.name)}.png"  # for File > Unpack
+        suffix = "jpg" if is_jpeg(tiles[FIRST_TILE]) else "png"
+        image.filepath_raw = f"//textures/{safe_name(image.name)}.{suffix}"  # for File > Unpack
         refill(image, tiles[FIRST_TILE])
         image.source = "FILE"
     else:

@@ -120,6 +120,10 @@ def for_exporter(
     material = _new_material(baked, journal)
     principled.wire(material, baked.name, baked, found, uv_map, culls)
     material.property_unset("shadeloom")
+    for name in found.keys() & baked.in_images.keys():
+        node, own = material.node_tree.nodes[name], baked.in_images[name]
+        node.extension = {"clamp": "EXTEND"}.get(own.wrap, own.wrap.upper())
+        node.interpolation = "Closest" if own.is_nearest else "Linear"
     return material
 
 

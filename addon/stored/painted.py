@@ -7,11 +7,9 @@ with or without the add-on. It also holds earlier strokes apart, at the size tha
 from __future__ import annotations
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
-import bpy
 import numpy as np
 from numpy.typing import NDArray
 
@@ -23,7 +21,7 @@ from ...files.srgb import to_srgb
 from ...geometry.uv_check import FIRST_TILE
 from ...plan.earlier import Painting, Strokes
 from ..names import MAP_MARK
-from ..node_trees.node_images import float_pixels
+from ..node_trees.node_images import float_pixels, tile_files
 
 # Custom properties, by tile. Blender's panels leave out names that begin so.
 _AS_BAKED, _STROKES = "_shadeloom_as_baked", "_shadeloom_strokes"
@@ -118,24 +116,15 @@ def _changes(image: Any) -> dict[int, Strokes]:
 
 def _texels(image: Any) -> dict[int, NDArray[np.uint8]]:
     if image.source == "TILED":
-        return {tile: decode_rgba(data) for tile, data in _tile_files(image).items()}
+        if image.is_dirty:
+            image.pack()
+        return {tile: decode_rgba(data) for tile, data in tile_files(image).items()}
     if not all(image.size):  # Its file is missing.
         return {}
     pixels = float_pixels(image)
     if image.is_float and not image.colorspace_settings.is_data:
         pixels[..., :3] = to_srgb(pixels[..., :3].clip(0, 1))
     return {FIRST_TILE: np.rint(pixels.clip(0, 1) * 255).astype(np.uint8)}
-
-
-def _tile_files(image: Any) -> dict[int, bytes]:
-    """Blender gives the pixels of a tile only as a file."""
-    if image.is_dirty:
-        image.pack()
-    pattern = bpy.path.abspath(image.filepath_raw, library=image.library)
-    paths = {each.number: Path(pattern.replace("<UDIM>", str(each.number))) for each in image.tiles}
-    return packed_files(image) or {
-        n: path.read_bytes() for n, path in paths.items() if path.exists()
-    }
 
 
 def _shown_channels(material: Any, image: Any) -> list[bool]:

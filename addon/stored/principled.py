@@ -103,7 +103,10 @@ class _Graph:
             return texels
         if _PLACES[channel][1].width == 1:
             return self.math(name, "MULTIPLY", texels, factor)
-        inputs = {0: 1.0, 6: texels, 7: (factor,) * 3}  # A Mix node has sockets for each type.
+        return self.tinted(name, texels, (factor,) * 3)
+
+    def tinted(self, name: str, color: Output, tint: tuple[float, ...]) -> Output:
+        inputs = {0: 1.0, 6: color, 7: tint}  # A Mix node has sockets for each type.
         self.add(name, "Mix", -1, inputs, data_type="RGBA", blend_type="MULTIPLY")
         return Output(name, 2)
 
@@ -137,6 +140,8 @@ class _Graph:
             color = tuple(part / strength for part in self.maps.constants["emission"])
         else:
             strength, color = self.maps.scales.get("emission", 1.0), self.texels("emission")
+            if min(tint := self.maps.emission_tint) < 1:
+                color = self.tinted("emission tint", color, tint)
         self.inputs["Emission Color"], self.inputs["Emission Strength"] = color, strength
 
     def anisotropy(self) -> None:

@@ -120,6 +120,7 @@ def _steps(uids: frozenset[int], is_preview: bool) -> tasks.Steps[None]:
     yield from tasks.warm_up()
     from .. import actions
     from ..baking.compute import compute, compute_draft
+    from ..baking.read import find_objects
     from ..node_trees.node_material import trace_ahead
 
     yield from trace_ahead(stamps.by_uid(uids).values())
@@ -128,7 +129,7 @@ def _steps(uids: frozenset[int], is_preview: bool) -> tasks.Steps[None]:
     if kept is None:
         return
     if not (is_preview and kept.taken):  # A preview is out of date whatever its stamp says.
-        kept.taken = stamps.take(kept.scene, kept.request, kept.shapes)
+        kept.taken = stamps.take(find_objects(kept.scene), kept.request, kept.shapes)
     size = current.context().scene.shadeloom.preview_size
     given = kept.scene, kept.request
     work = partial(compute_draft, *given, size) if is_preview else partial(compute, *given)

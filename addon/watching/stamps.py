@@ -114,12 +114,13 @@ def of_pose(obj: Any) -> Stamp:
     }
 
 
-def take(scene: Any, request: Any, shapes: Mapping[int, Stamp] | None = None) -> dict[int, Stamp]:
-    """For each object of a scene that has just been read, by its session_uid."""
+def take(
+    objects: Mapping[Any, Any], request: Any, shapes: Mapping[int, Stamp] | None = None
+) -> dict[int, Stamp]:
+    """By session_uid, for objects and their instances, which have just been read."""
     from ...plan.dependence import Dependence, widest_dependence
-    from ..baking.read import find_objects
 
-    objects, stamps = find_objects(scene), {}
+    stamps = {}
     if request.material is not None or request.slot is not None or request.high_poly:
         return {obj.session_uid: {} for obj in objects}  # the file cannot repeat it
     others = functools.cache(surroundings.of_others)

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from ...edsl.calls.intrinsics import dot, fract
 from ...edsl.calls.kernel import KernelSource
 from ...edsl.calls.threads import thread_position
 from ...edsl.lib.color import linear_to_srgb
 from ...edsl.tracer.inputs import bind, uniform
-from ...edsl.types.basic_types import Color, Float, Int, IVec2, Vec4
+from ...edsl.types.basic_types import Color, Float, Int, IVec2, Vec2, Vec4
 from ...edsl.types.images import OutputImage
 from ...edsl.types.packing import Unorm8, Unorm16
 from ...edsl.types.pbr import PBR
@@ -17,6 +18,8 @@ from ..maps import CORE_MAPS, MAPS, Slot
 
 MAP_PREFIX = "bake:map "
 HEIGHT_MAP = "height"
+HAS_DIM_GLOW = "bake:has dim glow"  # 1 where emission spans more than its 8 bits hold
+EMISSION_TINT = "bake:emission tint"  # see Maps
 # These may exceed 1, and are stored as shares of their peak.
 UNBOUNDED = ("emission", "specular_color", "thickness")
 # A flat normal lies exactly between two codes, and rounding error must not make it flicker.
@@ -33,9 +36,14 @@ def map_annotation(name: str, bits: int) -> Any:
     return OutputImage[Unorm8[Vec4]] if bits == 8 else OutputImage[Unorm16[Vec4]]
 
 
-def _encoded(slot: Slot, value: Any) -> Any:
+def _encoded(slot: Slot, value: Any, texel: Any) -> Any:
     if slot.channel in UNBOUNDED:
         value = value / uniform(scale_parameter(slot.channel), Float, 1.0)
+    if slot.channel == "emission":
+        # Roberts' sequence spreads the roundings evenly, so that a filter finds their mean.
+        noise = fract(dot(Vec2(texel), (0.754877666, 0.569840291))) - 0.5
+        value = Color(value) / uniform(EMISSION_TINT, Color, (1.0, 1.0, 1.0))
+        return linear_to_srgb(value) + noise * (uniform(HAS_DIM_GLOW, Float, 0.0) * (0.99 / 255))
     if slot.encoding == "srgb":
         return linear_to_srgb(Color(value))
     return value * 0.5 + (0.5 + _FLAT_BIAS) if slot.encoding == "direction" else value
@@ -51,7 +59,7 @@ def store_maps(texel: Any, channels: Mapping[str, Any], bits: int) -> None:
 def _store(name: str, texel: Any, channels: Mapping[str, Any], bits: int) -> None:
     components: list[Any] = [0.0, 0.0, 0.0, 1.0]
     for slot in MAPS[name]:
-        value = _encoded(slot, channels.get(slot.channel, PBR._defaults[slot.channel]))
+        value = _encoded(slot, channels.get(slot.channel, PBR._defaults[slot.channel]), texel)
         components[slot.first : slot.first + slot.width] = value if slot.width > 1 else [value]
     bind(MAP_PREFIX + name, map_annotation(name, bits))[texel] = Vec4(*components)
 

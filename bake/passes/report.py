@@ -15,9 +15,11 @@ from ...edsl.types.value import leaves
 from ..maps import DEFAULTS, NORMALS
 from .encode import UNBOUNDED
 
-# The counters of "bake:status". The peak of each of UNBOUNDED follows, as a float's bits.
+# The counters of "bake:status". The peak of each of UNBOUNDED follows, as a float's bits, and
+# then that of each of emission's components.
 NOT_FINITE, MISSED, FIRST_PEAK = range(3)
-STATUS_WORDS = FIRST_PEAK + len(UNBOUNDED)
+FIRST_EMITTED = FIRST_PEAK + len(UNBOUNDED)
+STATUS_WORDS = FIRST_EMITTED + 3
 
 # A probe is a flag that it was written, and then each channel less its default: so an unset
 # channel needs no store.
@@ -35,11 +37,15 @@ def report(sh: Shader, is_finite: Any, channels: Mapping[str, Any]) -> None:
     status = bind("bake:status", Atomic[UInt])
     with sh.if_(~is_finite):
         count(NOT_FINITE)
-    for slot, name in enumerate(UNBOUNDED, FIRST_PEAK):
-        if name in channels:
-            sh.peak = float_to_bits(abs(max(list(leaves(channels[name])))))
-            with sh.if_(sh.peak > status[slot]):
-                status.max(slot, sh.peak)
+    numbers = enumerate(UNBOUNDED, FIRST_PEAK)
+    peaks = {slot: max(list(leaves(channels[name]))) for slot, name in numbers if name in channels}
+    peaks |= enumerate(
+        leaves(channels["emission"]) if "emission" in channels else (), FIRST_EMITTED
+    )
+    for slot, peak in peaks.items():
+        sh.peak = float_to_bits(abs(peak))
+        with sh.if_(sh.peak > status[slot]):
+            status.max(slot, sh.peak)
 
 
 def probe(sh: Shader, texel: Any, channels: Mapping[str, Any]) -> None:

@@ -7,7 +7,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...edsl.calls.functions import function
-from ...edsl.calls.intrinsics import all, is_finite, length, max, normalize, saturate, select, sqrt
+from ...edsl.calls.intrinsics import (
+    all,
+    is_finite,
+    length,
+    max,
+    min,
+    normalize,
+    saturate,
+    select,
+    sqrt,
+)
 from ...edsl.calls.kernel import trace_kernel
 from ...edsl.calls.material import Material
 from ...edsl.calls.shader import Shader, var
@@ -23,7 +33,7 @@ from ...edsl.types.pbr import PBR
 from ...edsl.types.structs import Struct
 from ...edsl.types.surface import Surface
 from ..maps import DEFAULTS, NORMALS
-from .encode import HEIGHT_MAP, MAP_PREFIX, UNBOUNDED, map_annotation, store_maps
+from .encode import HAS_DIM_GLOW, HEIGHT_MAP, MAP_PREFIX, UNBOUNDED, map_annotation, store_maps
 from .interpolate import Placement, Triangle, surface_at, weights_near
 from .keys import BLOCK, index_of, is_covered, is_inside
 from .margin import listed_texel
@@ -34,6 +44,8 @@ DIRECTIONS = (*NORMALS, "anisotropy_direction")
 _NEVER_NEGATIVE = (*UNBOUNDED, "ior", "attenuation_distance")
 # Within an island, a sample may lie this many triangles beyond its texel's own.
 _INNER_SLACK = 2.0
+_GLARE = 1.0  # the emission at which a sample beside a dim glow counts for half
+_MOST_GLARE = 20.0  # so that all glaring samples count alike
 
 
 class Sums(Struct, fields=PBR._fields):
@@ -111,12 +123,22 @@ def _filtered(sh: Shader, material: Material, fixed: Mapping[str, Any]) -> dict[
     sh.slack = slack_of(sh)
     offsets = bind("bake:offsets", Buffer[Vec2])
     sh.total = var(Sums)
+    sh.glow_weights = var(0.0)
     for sample in counting(sh, "sample", 0, offsets.count - 1):
         channels = _sample(sh, Vec2(sh.texel) + 0.5 + offsets[sample], sh.slack, material, fixed)
+        if "emission" in channels:
+            # After Karis: one glaring sample must not turn a texel of a dim glow white.
+            sh.glare = min(max(channels["emission"]) / _GLARE, _MOST_GLARE)
+            sh.weight = 1 / (1 + sh.glare * uniform(HAS_DIM_GLOW, Float, 0.0))
+            sh.glow_weights += sh.weight
+            channels["emission"] *= sh.weight
         for name in channels:
             setattr(sh.total, name, getattr(sh.total, name) + channels[name])
     sh.share = 1 / Float(offsets.count)
-    return filtered_means({name: getattr(sh.total, name) * sh.share for name in channels}, True)
+    means = {name: getattr(sh.total, name) * sh.share for name in channels}
+    if "emission" in means:
+        means["emission"] = sh.total.emission / sh.glow_weights
+    return filtered_means(means, True)
 
 
 def filtered_means(means: dict[str, Any], roughens: bool) -> dict[str, Any]:
@@ -126,6 +148,12 @@ def filtered_means(means: dict[str, Any], roughens: bool) -> dict[str, Any]:
             means[roughness] = roughened(
                 means.get(roughness, DEFAULTS[roughness]), length(means[normal])
             )
+    if roughens and "normal" in means:
+        # A matte surface takes in light by its mean normal, whose length a normal map cannot hold.
+        matte = (1 - means.get("metallic", 0.0)) * (1 - means.get("transmission", 0.0))
+        lost = (1 - length(means["normal"])) * matte * uniform("bake:dims grain", Float, 0.0)
+        color = means.get("base_color", PBR._defaults["base_color"])
+        means["base_color"] = color * (1 - lost)
     return {name: _in_range(name, mean) for name, mean in means.items()}
 
 

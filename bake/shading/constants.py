@@ -14,6 +14,9 @@ from ..passes.report import PROBED
 from ..passes.variation import SLOTS
 
 _IN_A_MAP = {slot.channel for slots in MAPS.values() for slot in slots}
+_UNSEEN, _LEAST_DIM_SHARE = 0.002, 0.05
+_RANGE = 100  # A hundredth of the peak is level 25 in sRGB.
+_HOT = 8
 
 
 def scans_on(device: Device) -> bool:
@@ -56,6 +59,13 @@ def _probed(probes: NDArray[np.float32], channel: str) -> NDArray[np.float64]:
 def _plain(numbers: NDArray[np.float64]) -> Any:
     rounded = [float(f"{number:.6g}") + 0.0 for number in numbers]
     return tuple(rounded) if len(rounded) > 1 else rounded[0]
+
+
+def has_dim_glow(probes: NDArray[np.float32], peak: float) -> bool:
+    """Whether much of the emission shows on a screen, but not in 8 bits that reach the peak."""
+    brightness = _probed(probes, "emission").max(axis=1)
+    is_dim = (brightness > _UNSEEN) & (brightness < min(1, peak / _RANGE))
+    return bool(peak > _HOT and is_dim.mean() >= _LEAST_DIM_SHARE)
 
 
 def find_constants(

@@ -8,6 +8,7 @@ from ..calls.functions import function
 from ..calls.intrinsics import (
     acos,
     atan2,
+    clamp,
     floor,
     length,
     normalize,
@@ -52,6 +53,13 @@ def mirror_ball_uv(sh: Shader, direction: Vec3) -> Vec2:
     sh.d = normalize(direction)
     sh.size = 2 * sqrt(0.5 - 0.5 * sh.d.y)
     return Vec2(0.5 + 0.5 * select(sh.size > 0, sh.d.xz / sh.size, sh.d.xz))
+
+
+@function
+def tiled_uv(sh: Shader, image: Image[Any], uv: Vec2, tiles: Vec2) -> Vec2:
+    """A place among UDIM tiles, in an image that has so many side by side. None bleeds over."""
+    sh.tile, sh.edge = floor(uv), 0.5 * tiles / Vec2(image.size)
+    return Vec2((sh.tile + clamp(uv - sh.tile, sh.edge, 1 - sh.edge)) / tiles)
 
 
 @function

@@ -25,7 +25,7 @@ _PROJECTIONS = {
 @kind(
     "ShaderNodeTexImage",
     "ShaderNodeTexEnvironment",
-    note="UDIM tiles, sequences, movies and premultiplied PNGs are left to Cycles.",
+    note="UDIM tiles of floats, sequences, movies and premultiplied PNGs are left to Cycles.",
 )
 def image_texture(node: NodeView, output: str) -> Expr:
     picture: Picture | None = node.properties["image"]
@@ -35,15 +35,19 @@ def image_texture(node: NodeView, output: str) -> Expr:
         return call(Color, 1.0, 0.0, 1.0) if output == "Color" else call(Float, 1.0)
     if picture.problem:
         node.refuse(f'the image "{picture.name}" cannot be used, as {picture.problem}')
-    texel = _lookup(node, Texels(picture), _options(node, picture))
+    texel = _lookup(node, Texels(picture), picture.tiles, _options(node, picture))
     return texel.field("rgb" if output == "Color" else "a")
 
 
-def _lookup(node: NodeView, image: Expr, options: dict[str, Any]) -> Expr:
+def _lookup(
+    node: NodeView, image: Expr, tiles: tuple[int, int] | None, options: dict[str, Any]
+) -> Expr:
     s, projection = node.surface, node.properties["projection"]
     is_flat = node.data.kind == "ShaderNodeTexImage"
     uv = call(Vec3, s.field("uv"), 0.0)
     point = node.coordinates(uv if is_flat else s.field("world_position"))
+    if tiles and projection != "FLAT":
+        node.refuse("UDIM tiles are projected")
     if projection == "BOX":
         blend = node.setting("blend", Float, node.properties["projection_blend"])
         # From the normal in world space, which has no slope for a bump to see.
@@ -53,6 +57,8 @@ def _lookup(node: NodeView, image: Expr, options: dict[str, Any]) -> Expr:
         place = s.field("uv") if point is uv else point.field("xy")
     else:
         place = call(_PROJECTIONS[projection], point)
+    if tiles:
+        place = call(image_textures.tiled_uv, image, place, tiles)
     return call(image_textures.image_texture, image, place, **options)
 
 

@@ -20,7 +20,7 @@ from shadeloom.nodes.script import to_script
 RELEASED = set((Path(__file__).parent / "converted/names.txt").read_text().split())
 TRACING_MODULES = {"shadeloom.nodes.batches", "shadeloom.nodes.run"}
 NEVER_PRINTED = set(
-    "LruCache Material active identifier luminances read_slim_table slim_curve".split()
+    "LruCache Material active undisplaced bumped_in_object identifier luminances read_slim_table slim_curve".split()
 )
 
 
@@ -55,6 +55,6 @@ def test_the_library_has_what_can_be_printed_and_what_was_released_and_no_more()
 
 def test_no_script_is_written_that_imports_from_elsewhere():
     result = call(counting, SURFACE)
-    description = Description("odd", result, {}, frozenset(), (), Pose(result))
+    description = Description("odd", result, {}, frozenset(), (), Pose(result), result)
     with pytest.raises(TypeError, match="could not import counting"):
         to_script(description, vars(language))

@@ -1,6 +1,7 @@
 """Each folder imports only what lies below it, so the engine runs where there is no Blender."""
 
 import ast
+import graphlib
 import importlib.util
 import sys
 from pathlib import Path
@@ -81,3 +82,21 @@ def test_every_folder_of_the_package_has_a_rule():
 )
 def test_a_wrong_import_is_seen(source, name):
     assert forbidden(source, Path("bake/passes/blur.py")) == {name}
+
+
+def test_the_add_on_has_no_import_circles():
+    files = {
+        ".".join(("shadeloom", *path.relative_to(ROOT).with_suffix("").parts)): path
+        for path in (ROOT / "addon").rglob("*.py")
+        if path.name != "__init__.py"
+    }
+
+    def imported(name):
+        for node in ast.walk(ast.parse(files[name].read_bytes())):
+            if isinstance(node, ast.ImportFrom) and node.level:
+                relative = "." * node.level + (node.module or "")
+                module = importlib.util.resolve_name(relative, name.rpartition(".")[0])
+                yield from {module, *(f"{module}.{each.name}" for each in node.names)} & set(files)
+
+    order = graphlib.TopologicalSorter({name: set(imported(name)) for name in files})
+    assert len(list(order.static_order())) == len(files) > 50

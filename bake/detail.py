@@ -1,0 +1,82 @@
+"""How much of a material's look maps would lose, for each size of a texel.
+
+Points of the surface are compared with the mean of two neighbours, at ever shorter distances. That
+is nearly the error of a map whose texels are so far apart.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..geometry.mesh import Mesh, Occluder
+from ..geometry.topology import Array, unit
+from ..plan.detail import Detail
+from ..plan.plan import Submesh
+from .baker import bake
+from .job import Progress, Settings
+from .parts import part_of
+from .sample_meshes import sample_mesh, shape_of, spread_over
+
+_SIDE = 80
+_ACROSS = 2.0 ** np.arange(4, 15)  # texels across a square of the surface's area
+_COUNT = _SIDE**2 // (1 + 2 * len(_ACROSS))
+_BILINEAR = 0.3  # of that squared difference, is what filtered texels get wrong at an edge
+# How much each component of a map shows.
+_WEIGHTS = {
+    "base_color": (1 / 3, 1 / 3, 1 / 3, 1 / 2),
+    "emission": (1 / 3, 1 / 3, 1 / 3, 0),
+    "normal": (1 / 4, 1 / 4, 0, 0),
+    "orm": (1 / 8, 1 / 16, 1 / 8, 0),
+}
+_ANY_OTHER = (1 / 16, 1 / 16, 1 / 16, 1 / 16)
+
+
+def measure_detail(
+    submesh: Submesh,
+    ignored: Collection[str],
+    occluders: Sequence[Occluder],
+    settings: Settings,
+    progress: Progress,
+) -> Detail:
+    """Of all its maps but `ignored`. It runs the program that the bake will."""
+    instance, lengths = submesh.instance, math.sqrt(submesh.area) / _ACROSS
+    samples = _samples(submesh, lengths)
+    part = part_of(samples, shape_of(instance.mesh), submesh.material, instance, occluders)
+    maps = bake([part], replace(settings, width=_SIDE, height=_SIDE, margin=0, bits=8), progress)
+    errors, tilts = np.zeros(len(lengths)), np.zeros(len(lengths))
+    for name in maps.images.keys() - set(ignored):
+        texels = maps.images[name].reshape(-1, 4)[: len(samples.triangles)] / 255
+        here, there = texels[:_COUNT], texels[_COUNT:].reshape(2, len(lengths), _COUNT, 4)
+        squares = np.square(here - there.mean(axis=0)).mean(axis=1) * _BILINEAR
+        errors += squares @ _WEIGHTS.get(name, _ANY_OTHER)
+        if name == "normal":
+            tilts = 4 * squares[:, :2].sum(axis=1)
+    return Detail(lengths, errors, tilts)
+
+
+def _samples(submesh: Submesh, lengths: Array) -> Mesh:
+    """The points, and then their neighbours on either side. Those may lie beyond the triangle."""
+    instance = submesh.instance
+    triangles, centres = spread_over(instance, submesh.selection, _COUNT)
+    corners = instance.mesh.positions[triangles] @ instance.matrix[:3, :3].T
+    edges = corners[:, 1:] - corners[:, :1]
+    along = unit(edges[:, 0])
+    across = unit(np.cross(np.cross(along, edges[:, 1]), along))
+    weights_of = np.linalg.pinv(edges)
+
+    def step(angles: Array) -> Array:
+        """A unit of length in the world, as a change of each corner's weight."""
+        way = along * np.cos(angles)[:, None] + across * np.sin(angles)[:, None]
+        weights = np.einsum("tx,txk->tk", way, weights_of)
+        return np.column_stack([-weights.sum(axis=1), weights])
+
+    angles = np.random.default_rng(1).uniform(0, math.pi, _COUNT)
+    distances = np.concatenate([[0], lengths, -lengths])
+    places = centres + distances[:, None, None] * step(angles)
+    outline = np.stack([step(np.full(_COUNT, turn * math.tau / 3)) for turn in range(3)], axis=1)
+    weights = (places[:, :, None] + outline * lengths[-1]).reshape(-1, 3, 3)
+    return sample_mesh(instance.mesh, np.tile(triangles, (len(distances), 1)), weights, 0, _SIDE)
