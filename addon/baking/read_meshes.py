@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ from ..scene.attributes import read_attributes
 from ..scene.evaluate import Piece
 from ..stored import switch
 
+_SAME_UV = 1e-6
+
 
 class MeshReader:
     """Linked duplicates without modifiers get the same mesh."""
@@ -26,6 +29,7 @@ class MeshReader:
     def __init__(self, undeformed: Mapping[Any, Floats]) -> None:
         self._undeformed = undeformed
         self._known: dict[Hashable, SceneMesh] = {}
+        self._by_shape: dict[bytes, SceneMesh] = {}
 
     def read(self, obj: Any, piece: Piece, materials: Iterable[SceneMaterial | None]) -> SceneMesh:
         """With the attributes that these materials read."""
@@ -38,7 +42,8 @@ class MeshReader:
         pinned = obj.active_shape_key_index if obj.show_only_shape_key else None
         key = (obj.data, pinned, names, len(piece.materials)) if is_plain else piece
         if key not in self._known:
-            self._known[key] = self._read(obj, piece, names)
+            mesh = self._read(obj, piece, names)
+            self._known[key] = mesh if is_plain else self._like_others(mesh)
         return self._known[key]
 
     def rest_positions(self, obj: Any, piece: Piece) -> Floats:
@@ -48,6 +53,13 @@ class MeshReader:
             raise ShadeloomError(f"{obj.name} has vertices at NaN or infinity: delete or move them")
         rest = self._undeformed.get(obj, points)
         return rest if len(rest) == len(points) and not piece.is_instanced else points
+
+    def _like_others(self, mesh: SceneMesh) -> SceneMesh:
+        """Bevel adds up UVs in any order, so that equal objects differ in their last bits."""
+        first = self._by_shape.setdefault(digest(mesh.triangles, mesh.positions), mesh)
+        if first is mesh or first.uv is None or mesh.uv is None:
+            return mesh
+        return replace(mesh, uv=first.uv) if np.abs(mesh.uv - first.uv).max() < _SAME_UV else mesh
 
     def _read(self, obj: Any, piece: Piece, attributes: Iterable[str]) -> SceneMesh:
         mesh, (centre, half) = piece.mesh, piece.texture_space

@@ -19,9 +19,8 @@ from shadeloom.nodes.script import to_script
 # A release adds its new names to this file, and removes none.
 RELEASED = set((Path(__file__).parent / "converted/names.txt").read_text().split())
 TRACING_MODULES = {"shadeloom.nodes.batches", "shadeloom.nodes.run"}
-NEVER_PRINTED = set(
-    "LruCache Material active undisplaced bumped_in_object identifier luminances read_slim_table slim_curve".split()
-)
+NEVER_PRINTED = set("LruCache Material identifier luminances read_slim_table slim_curve".split())
+NEVER_PRINTED |= {"active", "undisplaced", "bumped_in_object"}
 
 
 def mentioned(module):
