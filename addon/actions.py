@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from ..bake.job import Settings
 from ..bake.result import BakeResult
 from ..edsl.errors import ShadeloomError
 from ..files.writing import system_errors
-from . import current, preferences, tasks
+from . import preferences, tasks
 from .baking.apply import apply, require_local
 from .baking.compute import compute
 from .baking.read import find_objects, read_scene
@@ -96,7 +96,7 @@ def bake_steps(objects: Sequence[Any], request: BakeRequest) -> tasks.Steps[Bake
     result: BakeResult = yield lambda progress: compute(scene, request, progress)
     was_editing = bpy.context.mode != "OBJECT"
     with system_errors(), object_mode():
-        pack_strokes(find_objects(scene))
+        stamps.keep_strokes(find_objects(scene))
         apply(result, request)
         if request.material and isinstance(
             path := sources.locate(request.recipe.material)[0], Path
@@ -107,16 +107,6 @@ def bake_steps(objects: Sequence[Any], request: BakeRequest) -> tasks.Steps[Bake
             # A step in Edit Mode holds the mesh alone, and would not hold the bake.
             bpy.ops.ed.undo_push(message="Bake")
     return result
-
-
-def pack_strokes(objects: Iterable[Any]) -> None:
-    """Undo does not bring back pixels that were never packed."""
-    dirty = {image for obj in objects for image in stamps.images_of(obj) if image.is_dirty}
-    for image in filter(lambda each: each.packed_files, dirty):
-        image.pack()
-    if dirty and not bpy.app.background:
-        with bpy.context.temp_override(window=current.context().window_manager.windows[0]):
-            bpy.ops.ed.undo_push(message="Pack Painting")
 
 
 def _update_controls(objects: Sequence[Any]) -> None:

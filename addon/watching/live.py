@@ -118,7 +118,6 @@ def shows_bake(obj: Any) -> bool:
 
 def _steps(uids: frozenset[int], is_preview: bool) -> tasks.Steps[None]:
     yield from tasks.warm_up()
-    from .. import actions
     from ..baking.compute import compute, compute_draft
     from ..baking.read import find_objects
     from ..node_trees.node_material import trace_ahead
@@ -136,7 +135,7 @@ def _steps(uids: frozenset[int], is_preview: bool) -> tasks.Steps[None]:
     result = yield work
     with updates.ignored():
         before = _datablocks()
-        actions.pack_strokes(stamps.by_uid(uids).values())
+        stamps.keep_strokes(find_objects(kept.scene))
         _show(kept, result)
         stamps.write(kept.taken, is_preview)
     status.last.succeeded(result)

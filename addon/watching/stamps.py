@@ -30,6 +30,7 @@ _CURVE_FORM = ("body", "size", "extrude", "offset", "bevel_depth", "resolution_u
 _MODIFIER_LOOKS = ("name", "is_active", "use_pin_to_last", "show_", "open_")
 
 _tokens_in_memory: dict[int, str] = {}  # by session_uid, the bake whose pixels an image has loaded
+_strokes: dict[tuple[int, str], bytes] = {}  # by that and a token: a file with unsaved painting
 
 
 def of_materials(obj: Any) -> Stamp:
@@ -196,10 +197,20 @@ def images_of(obj: Any) -> list[Any]:
     return [image for image in found if image and MAP_MARK in image]
 
 
+def keep_strokes(objects: Iterable[Any]) -> None:
+    """Before a bake. No undo step holds unsaved painting, so undoing the bake would lose it."""
+    for image in {image for obj in objects for image in images_of(obj)}:
+        if image.is_dirty and image.packed_file and image.source == "FILE":
+            image.pack()
+            _strokes[image.session_uid, image.get(_TOKEN)] = image.packed_file.data
+
+
 def drop_undone_pixels() -> None:
     """Undo brings back an image's packed file, but keeps the pixels that it had loaded."""
     for image in bpy.data.images:
         token = image.get(_TOKEN)
+        if (png := _strokes.get((image.session_uid, token))) and not image.is_dirty:
+            image.pack(data=png, data_len=len(png))
         if _tokens_in_memory.get(image.session_uid, token) != token and not image.is_dirty:
             _tokens_in_memory[image.session_uid] = token
             image.buffers_free()
@@ -209,6 +220,7 @@ def drop_undone_pixels() -> None:
 def forget() -> None:
     """Another file has been opened."""
     _tokens_in_memory.clear()
+    _strokes.clear()
     surroundings.forget()
 
 

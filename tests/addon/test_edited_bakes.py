@@ -213,3 +213,16 @@ def test_a_kept_bake_is_an_ordinary_material(tmp_path, has_modifier):
         bake()
     picture = color_of(export(tmp_path / "out.glb", selected_only=True))
     assert len(picture) == 64 and (picture[..., 0] == 188).all()
+
+
+@pytest.mark.parametrize("size", [32, 64])
+def test_undoing_a_bake_keeps_unsaved_painting(plane, size):
+    bpy.ops.ed.undo_push()
+    bpy.ops.ed.undo_push()
+    paint(baked_image(plane, "base_color"), (0, 0, 0.5, 0.5))
+    set_red(source(), 1)
+    bake(size=size)
+    bpy.ops.ed.undo_push()
+    bpy.ops.ed.undo()
+    image = texels(baked_image(bpy.context.object, "base_color"))[..., :3]
+    assert (image[:16, :16] == BLUE).all() and (image[16:, :, 0] == 188).all()

@@ -20,9 +20,9 @@ sys.path.pop()
 PACKAGE = "bl_ext.user_default.shadeloom"
 FOLDER = Path(sys.argv[-1])
 hands.screen_file, hands.shots = FOLDER / "Xvfb_screen0", FOLDER
-live, status, assigned, tasks = (
+live, status, assigned, tasks, plan_preview = (
     importlib.import_module(f"{PACKAGE}.addon.{name}")
-    for name in ("watching.live", "status", "scripting.assigned", "tasks")
+    for name in ("watching.live", "status", "scripting.assigned", "tasks", "exporting.plan_preview")
 )
 
 
@@ -166,7 +166,42 @@ def undoing_in_mid_bake_cancels_it():
     assert color_map().size[0] == 512 and not status.last.error
 
 
-def browse(picture, filename=None, answer="execute"):
+def painting_stays_while_a_control_changes_and_undo_keeps_it():
+    def is_blue():
+        pixels = np.array(color_map().pixels).reshape(-1, 4)
+        return np.count_nonzero((pixels[:, 2] > 0.9) & (pixels[:, 0] < 0.1)) > 100
+
+    bpy.context.scene.shadeloom.size = 512
+    color_map().pixels[: 4 * 512 * 200] = (
+        [0, 0, 1, 1] * 512 * 200
+    )  # Debian's Blender has no brushes.
+    with bpy.context.temp_override(window=window()):
+        bpy.ops.ed.undo_push()
+    before = files()
+    source().controls["rusty_paint.wear"]["value"] = 0.9
+    source().id_data.update_tag()
+    yield from at_rest()
+    yield from shot("4-painted")
+    assert files() != before and is_blue() and not status.last.error
+    yield from undo()
+    assert is_blue()
+    with bpy.context.temp_override(window=window()):
+        bpy.ops.shadeloom.bake(size=512, samples=1, discard_edits=True)
+    assert not is_blue()
+
+
+def a_shared_material_says_so():
+    (twin := model().copy()).location.x = 9
+    bpy.context.scene.collection.objects.link(twin)
+    shared = source().id_data
+    yield from shot("4-shared")
+    yield from press("shadeloom.make_single_user(", across=0.78)
+    assert source().id_data != shared == assigned.active_original(twin)
+    bpy.data.objects.remove(twin)
+    yield from at_rest()
+
+
+def browse(picture, filename=None, answer="execute", is_ready=lambda: True):
     """Answer the file browser that is opening."""
     windows = bpy.context.window_manager.windows
     yield from until(lambda: len(windows) == 2)
@@ -175,6 +210,7 @@ def browse(picture, filename=None, answer="execute"):
     browser.directory = bytes(FOLDER if filename else FOLDER / "maps")
     if filename:
         browser.filename = filename
+    yield from until(is_ready)
     yield from shot(picture)
     with bpy.context.temp_override(window=windows[1], area=windows[1].screen.areas[0]):
         getattr(bpy.ops.file, answer)()
@@ -185,7 +221,7 @@ def exporting_bakes_in_the_background():
     yield from press("shadeloom.show(", across=0.2, skip=245)
     assert not model().shadeloom.shown
     yield from press("shadeloom.export_gltf(", skip=270)
-    yield from browse("5-export", "model.glb")
+    yield from browse("5-export", "model.glb", is_ready=lambda: plan_preview._preview.lines)
     yield from at_rest()
     assert (FOLDER / "model.glb").exists(), status.last.error
 
@@ -319,6 +355,10 @@ def every_panel_draws():
         bpy.ops.wm.call_menu(name="SHADELOOM_MT_from_preset")
     yield from shot("9-menu")
     yield from send("ESC")
+    with bpy.context.temp_override(window=window(), area=area(), region=hands.region()):
+        bpy.ops.wm.call_menu(name="SHADELOOM_MT_bake")
+    yield from shot("9-bake-menu")
+    yield from send("ESC")
     yield from at_rest()
 
 
@@ -349,6 +389,8 @@ SCENES = (
     esc_cancels_a_bake,
     a_bake_is_one_undo_step,
     undoing_in_mid_bake_cancels_it,
+    painting_stays_while_a_control_changes_and_undo_keeps_it,
+    a_shared_material_says_so,
     exporting_bakes_in_the_background,
     a_script_runs_and_its_error_takes_the_cursor,
     a_strangers_script_is_asked_about,
