@@ -73,7 +73,7 @@ class SHADELOOM_OT_export_gltf(Stepwise, bpy.types.Operator):
         names = "selected_only", "auto_size", *bake_arguments(), *high_poly_arguments()
         preview = plan_preview.of({name: getattr(self, name) for name in names})
         box = self.layout.box()
-        box.label(text=preview.heading, icon="TEXTURE", translate=False)
+        labels.wrapped(box, context, preview.heading, "TEXTURE")
         for heading, text in preview.lines[:_MOST_LINES]:
             labels.wrapped(box, context, f"{heading}: {text}", "DOT")
         if (hidden := len(preview.lines) - _MOST_LINES) > 0:
