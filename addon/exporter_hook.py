@@ -89,6 +89,7 @@ class ExportExtension:
         from .exporting.export_meshes import split_ngons
         from .exporting.options import ExporterOptions
         from .exporting.staging import stage
+        from .scene.dicing import dice
         from .scene.timeline import come_back
         from .scene.visibility import link_background
 
@@ -105,9 +106,10 @@ class ExportExtension:
         with Journal() as journal:
             link_background(journal)
             objects = [obj for obj in scene.objects if _is_exported(obj, settings)]
+            come_back(journal)
+            dice(journal)
             read, setting = read_as_shown(lambda: objects, request, nullcontext, None)
             result = compute(read, request, as_read=setting)
-            come_back(journal)
             # Or the exporter would come back too, and drop the edits that have no key.
             journal.callback(settings.update, gltf_current_frame=True)
             highs = high_poly_objects(request)

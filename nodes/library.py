@@ -55,6 +55,7 @@ from ..edsl.lib.image_textures import (
     image_texture,
     mirror_ball_uv,
     sphere_uv,
+    tiled_uv,
     tube_uv,
 )
 from ..edsl.lib.lookup import Lookup, stored_image
@@ -157,6 +158,7 @@ __all__ = [
     "stored_image",
     "strand_color",
     "tangent_displacement",
+    "tiled_uv",
     "transform_normal",
     "translucent_bsdf",
     "transparent_bsdf",

@@ -59,7 +59,7 @@ def read_scene(
     chosen = [obj for obj in objects if obj not in highs]
     contents, surfaces = None, evaluate.with_instanced(chosen)
     if request.for_export and not request.only_bakes:
-        scene.contents = contents = Contents(request.material is None, not request.for_folder)
+        scene.contents = contents = Contents(request.material is None, request.is_for_gltf)
         if contents.is_gltf:
             contents.tell_of_left_out(list(dict.fromkeys([*chosen, *surfaces])), scene.notes)
             surfaces = seen_surfaces(chosen)
@@ -281,6 +281,7 @@ class _InstanceReader:
                 or reader.needs_bake(own[slot])
             ):
                 material = reader.read(own[slot], obj, has_high or bool(request.vertex_channel))
+                material = material if is_personal else reader.with_image_maps(material, piece.mesh)
             else:
                 continue
             labels[slot] = f"{obj.name} {bakes.label(material, bake)}"

@@ -49,19 +49,31 @@ def join_variants(
 
 
 def _slots(source: Any, mesh: Any, staged: Staged, journal: Journal) -> list[Any]:
-    """The materials of a dressed copy, reading its new UVs on `mesh`. Empty if that is full."""
+    """The materials of a dressed copy, reading its UVs on `mesh`. Empty if that is full."""
     materials, new_uv = list(source.materials), staged.meshes[source.name].new_uv
-    if new_uv is None:
-        return materials
-    uv = arrays.read_uv(source, source.uv_layers[new_uv].name)
-    known = [np.array_equal(uv, arrays.read_uv(mesh, each.name)) for each in mesh.uv_layers]
-    if not any(known):
-        if len(known) == arrays.MAX_UV_MAPS:
-            return []
-        arrays.write_uv(mesh, f"Shadeloom variant {len(known)}", uv)
-    uv_set = [*known, True].index(True)
     for index, material in enumerate(materials):
-        if material and (baked := staged.materials.get(material.name)):
-            materials[index] = journal.own(material.copy())
-            staged.add_material(materials[index], baked._replace(uv_set=uv_set))
+        if not (material and (found := staged.materials.get(material.name))):
+            continue
+        has_maps = found.baked.planned.has_maps
+        # Its numbers are for a file in which the new UV map has changed places with the first.
+        swapped = {0: new_uv, new_uv: 0} if has_maps and new_uv is not None else {}
+        used = {*found.image_sets.values(), *[found.uv_set] * has_maps}
+        moved = {each: _uv_set(source, swapped.get(each, each), mesh) for each in sorted(used)}
+        if arrays.MAX_UV_MAPS in moved.values():
+            return []
+        image_sets = {name: moved[each] for name, each in found.image_sets.items()}
+        materials[index] = journal.own(material.copy())
+        staged.add_material(
+            materials[index],
+            found._replace(uv_set=moved.get(found.uv_set, 0), image_sets=image_sets),
+        )
     return materials
+
+
+def _uv_set(source: Any, number: int, mesh: Any) -> int:
+    """The number of an equal UV map on `mesh`, which gets one if it has room."""
+    uv = arrays.read_uv(source, source.uv_layers[number].name)
+    equal = [np.array_equal(uv, arrays.read_uv(mesh, each.name)) for each in mesh.uv_layers]
+    if not any(equal) and len(equal) < arrays.MAX_UV_MAPS:
+        arrays.write_uv(mesh, f"Shadeloom variant {len(equal)}", uv)
+    return [*equal, True].index(True)
