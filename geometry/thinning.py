@@ -11,7 +11,7 @@ from .topology import Array
 
 _FINEST = 160  # cells along the longest side of a grid
 _SAMPLES_FOR_A_CELL = 0.5
-_OPAQUE = 6  # layers, through which nothing is seen
+_OPAQUE = 4  # layers, through which nothing is seen
 _HALVINGS = 20
 
 

@@ -59,7 +59,7 @@ def read_scene(
     chosen = [obj for obj in objects if obj not in highs]
     contents, surfaces = None, evaluate.with_instanced(chosen)
     if request.for_export and not request.only_bakes:
-        scene.contents = contents = Contents(request.material is None, request.is_for_gltf)
+        scene.contents = contents = Contents(request.material is None, not request.for_folder)
         if contents.is_gltf:
             contents.tell_of_left_out(list(dict.fromkeys([*chosen, *surfaces])), scene.notes)
             surfaces = seen_surfaces(chosen)
@@ -282,6 +282,8 @@ class _InstanceReader:
             ):
                 material = reader.read(own[slot], obj, has_high or bool(request.vertex_channel))
                 material = material if is_personal else reader.with_image_maps(material, piece.mesh)
+                if piece.stand_in and material.displacement:  # Cycles moves only meshes.
+                    material = replace(material, displacement=None)
             else:
                 continue
             labels[slot] = f"{obj.name} {bakes.label(material, bake)}"

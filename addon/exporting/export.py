@@ -26,7 +26,7 @@ from ..journal import Journal
 from ..properties import bakes_on_export
 from ..scene.file_references import files_read
 from ..scene.timeline import keep_unkeyed
-from ..scene.visibility import link_background, rendered_objects, reveal
+from ..scene.visibility import hide_others, link_background, rendered_objects, reveal
 from .skins import bring_rigs, keeps_unkeyed_bones
 from .staged import Staged
 from .staging import stage
@@ -40,7 +40,6 @@ _EXPORTER_OPTIONS = {
     "export_current_frame": True,
     "export_rest_position_armature": False,
     "use_active_scene": True,
-    "use_renderable": True,
     "use_visible": True,
 }
 
@@ -66,10 +65,15 @@ def write_gltf(
         keep_unkeyed(journal)
         reveal(objects, journal)
         objects += [] if selected_only else bring_rigs(objects, journal)
+        # The exporter's own test of what renders searches a collection for each object.
+        has_members = any(obj.instance_type == "COLLECTION" for obj in bpy.data.objects)
+        if not has_members:
+            hide_others(objects, journal)
         staged = stage(result, objects, journal, proxies=True, without=high_poly_objects(request))
         request.refuse(result.warnings)
         options = {
             "use_selection": selected_only,
+            "use_renderable": has_members,
             "export_extras": request.custom_properties,
             "export_reset_pose_bones": not keeps_unkeyed_bones(),
         }

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import bpy
+import numpy as np
 from mathutils import Matrix
 
 from ...geometry.topology import Array
@@ -13,7 +14,9 @@ from ...gltf.tidy import CARRIER
 from ..journal import Journal, is_editable
 from ..scene.evaluate import Piece
 from ..scene.visibility import is_unseen
+from .crowds import LEAST_CROWD, Crowd
 from .scattering import Copy
+from .staged import Staged
 
 
 class _Child(NamedTuple):
@@ -27,8 +30,12 @@ def install(
     copies: Mapping[Any, list[Copy]],
     hidden: Collection[Any],
     journal: Journal,
+    staged: Staged | None,
 ) -> None:
-    """`hidden` objects stay, for their children and animation, but show nothing."""
+    """`hidden` objects stay, for their children and animation, but show nothing.
+
+    With `staged`, crowds are left to that. Not so where the user's options may rearrange nodes.
+    """
     # A render shows what lies on vertices or faces only there.
     spread = (obj for obj in (*copies, *hidden) if obj.instance_type in ("VERTS", "FACES"))
     emptied = {*hidden, *(child for obj in spread for child in obj.children if child in pieces)}
@@ -41,6 +48,8 @@ def install(
         children[obj] = [x for each in shown if each is not own for x in _carriers(obj, each)]
         if obj not in emptied:
             children[obj] += [x for each in copies.get(obj, ()) for x in _copied(each, pieces)]
+        if staged and len(children[obj]) >= LEAST_CROWD:
+            children[obj] = list(_in_crowds(children[obj], staged))
     _add_children({obj: each for obj, each in children.items() if each}, journal)
 
 
@@ -80,6 +89,18 @@ def _copied(copy: Copy, pieces: Mapping[Any, list[Piece]]) -> Iterator[_Child]:
         elif piece.number == copy.number:
             at = copy.placement @ piece.placements[0] if piece.is_stretched else copy.placement
             yield _Child(name, piece.mesh, at)
+
+
+def _in_crowds(children: Sequence[_Child], staged: Staged) -> Iterator[_Child]:
+    groups: dict[Any, list[_Child]] = {}
+    for child in children:
+        groups.setdefault(child.data, []).append(child)
+    for data, group in groups.items():
+        if len(group) > 1 and data.id_type == "MESH":
+            crowd = Crowd(group[0].name, [each.placement for each in group])
+            yield _Child(staged.add_crowd(crowd), data, np.eye(4))
+        else:
+            yield from group
 
 
 def _add_children(wanted: Mapping[Any, Sequence[_Child]], journal: Journal) -> None:

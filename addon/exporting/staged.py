@@ -12,6 +12,7 @@ from ...gltf import tidy
 from ...gltf.materials import texture_uses
 from ...gltf.schema import Json, is_understood
 from ...plan.plan import Route
+from .crowds import Crowd, spread_crowds
 
 _TRANSFORM = "KHR_texture_transform"
 
@@ -44,6 +45,7 @@ class Staged:
     clips: dict[str, str] = field(
         default_factory=dict
     )  # for each action, the one that it is part of
+    crowds: dict[str, Crowd] = field(default_factory=dict)  # by the name of their one object
 
     def add_mesh(self, mesh: Any, staged: StagedMesh) -> None:
         self.meshes[_named_anew(mesh)] = staged
@@ -53,12 +55,18 @@ class Staged:
         if staged.baked.planned.route is Route.VERTICES:
             self.tinted.add(material.name)
 
+    def add_crowd(self, crowd: Crowd) -> str:
+        """Gives the name for its object."""
+        self.crowds[name := _new_name()] = crowd
+        return name
+
     def add_clip(self, action: Any, name: str) -> None:
         self.clips[_named_anew(action)] = name
 
     def finish(self, root: Json) -> None:
         """Take all that is left of staging out of a file."""
         tidy.fold_carriers(root)
+        spread_crowds(root, self.crowds)
         tidy.join_animations(root, self.clips)
         # Blender 4 takes the add-on's settings for custom properties, and they hold file paths.
         for collection in ("scenes", "nodes", "materials"):
@@ -112,6 +120,10 @@ def _place_textures(root: Json, material: Json, staged: StagedMaterial) -> None:
             )
 
 
+def _new_name() -> str:
+    return f"Shadeloom {secrets.token_hex(8)}"
+
+
 def _named_anew(block: Any) -> str:
-    block.name = f"Shadeloom {secrets.token_hex(8)}"
+    block.name = _new_name()
     return str(block.name)

@@ -81,7 +81,7 @@ def stage(
             name = f"{obj.name} {piece.stand_in.label}" if piece.stand_in else obj.data.name
             dresser.dress(piece, targets.get(obj, {}).get(number), name)
         join_variants(obj, pieces[obj], dresser.staged, result.warnings, journal)
-    install(pieces, copies, hidden, journal)
+    install(pieces, copies, hidden, journal, dresser.staged if proxies else None)
     for image in bpy.data.images:
         if image.source == "TILED" and image.packed_files and image.users:
             images.lend_tiles(image, journal)

@@ -107,6 +107,15 @@ def reveal(objects: Sequence[Any], journal: Journal) -> None:
             journal.callback(obj.hide_set, True)
 
 
+def hide_others(objects: Sequence[Any], journal: Journal) -> None:
+    """Hide all other objects of the view layer. They are still evaluated."""
+    for obj in set(current.context().view_layer.objects).difference(objects):
+        if obj.visible_get():
+            journal.callback(obj.select_set, obj.select_get())  # Hiding deselects.
+            journal.callback(obj.hide_set, False)
+            obj.hide_set(True)
+
+
 def _rendered_layers(layer: Any) -> Iterator[Any]:
     if not layer.collection.hide_render:
         if not layer.exclude:

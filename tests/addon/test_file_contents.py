@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from support.blender_exports import export
-from support.blender_scenes import add, get_uv, node, node_material, select, set_uv
+from support.blender_scenes import add, geometry_nodes, get_uv, node, node_material, select, set_uv
 from support.shape_scenes import (
     by_blender,
     by_shadeloom,
@@ -79,6 +79,19 @@ def copies_on_vertices():
     wearing(gradient(), add("cube", size=1)).parent = frame
 
 
+def crowd():
+    def build(tree, geometry):
+        cone = node(tree, "GeometryNodeMeshCone", {"Vertices": 3, "Depth": 3})[0]
+        cone = node(tree, "GeometryNodeSetMaterial", {0: cone, "Material": flat(1, 0, 0)})[0]
+        posed = {"Rotation": (0.3, 0.9, 0.5), "Scale": (0.02, -0.04, 0.06)}
+        return node(tree, "GeometryNodeInstanceOnPoints", {0: geometry, "Instance": cone} | posed)[
+            0
+        ]
+
+    grid = add("grid", x_subdivisions=40, y_subdivisions=25, size=5, rotation=(0.2, 0, 0.4))
+    geometry_nodes(grid, build)
+
+
 def material_override():
     wearing(flat(1, 0, 0), add("cube", location=(-1.2, 0, 0)))
     add("cube", location=(1.2, 0, 0))
@@ -94,6 +107,7 @@ def material_override():
         (particles_of_an_excluded_collection, by_blender),
         (particles_of_a_hidden_text, by_shadeloom),
         (copies_on_vertices, by_shadeloom),
+        (crowd, by_shadeloom),
         (material_override, by_shadeloom),
         (material_override, by_blender),
     ],
