@@ -127,7 +127,7 @@ def replace_with_import(scene, path):
 
 _KINDS = (
     "actions", "armatures", "collections", "curves", "images", "materials", "meshes",
-    "node_groups", "objects", "scenes", "shape_keys",
+    "node_groups", "objects", "particles", "scenes", "shape_keys",
 )  # fmt: skip
 # Derived, held by a mesh's attributes too, or created by the very act of reading them.
 _VOLATILE = {
