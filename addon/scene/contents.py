@@ -10,9 +10,9 @@ from ...naming import listed
 from .. import current
 from ..journal import Journal
 from . import evaluate
-from .evaluate import Piece
+from .evaluate import Piece, StandIn
 from .hair import hair_systems, may_have_hair
-from .stand_ins import StandIn, read_stand_ins
+from .stand_ins import piece_of, read_stand_ins
 from .variants import variants_of
 from .visibility import hides_own_mesh, is_unseen
 from .volumes import drop_volume_faces, is_only_volume, is_volume
@@ -82,7 +82,7 @@ class Contents:
             if self.is_gltf:
                 own[:] = [piece for piece in own if self._keep_surface(obj, piece)]
                 own.extend(self._variant_pieces(obj, own, journal))
-                made = [each.piece(journal) for each in self.stand_ins.get(obj.session_uid, ())]
+                made = [piece_of(each, journal) for each in self.stand_ins.get(obj.session_uid, ())]
                 own.extend(piece for piece in made if self._keep_surface(obj, piece))
 
     def _keep_surface(self, obj: Any, piece: Piece) -> bool:

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import bpy
 import numpy as np
 from numpy.typing import NDArray
 
+from ...geometry.tubes import Tubes
 from .. import current
 from ..journal import Journal
-
-if TYPE_CHECKING:
-    from .stand_ins import StandIn
 
 SURFACE_TYPES = frozenset({"MESH", "CURVE", "SURFACE", "FONT", "META", "CURVES", "POINTCLOUD"})
 
@@ -36,6 +34,20 @@ DEFORMING = frozenset(
     }
 )  # fmt: skip
 _SIMULATED = {"CLOTH", "SOFT_BODY"}
+
+
+@dataclass(frozen=True, eq=False)
+class StandIn:
+    """A mesh for hair or points, as plain data that lasts from the reading to the writing."""
+
+    label: str
+    tubes: Tubes
+    material: int  # its session_uid, or 0
+    placements: list[NDArray[Any]]
+    generated: NDArray[Any]  # for each vertex
+    attributes: dict[str, NDArray[Any]]  # for each ring
+    default_uv: str
+    default_color: str
 
 
 @dataclass(eq=False)

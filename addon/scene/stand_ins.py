@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import bpy
@@ -15,7 +14,7 @@ from ...geometry.tubes import Tubes, build_tubes
 from ..journal import Journal
 from . import mesh_arrays as arrays
 from .attributes import hashed
-from .evaluate import Piece
+from .evaluate import Piece, StandIn
 from .hair import Hair, read_hair
 
 TRIANGLE_BUDGET = 500_000  # for all the hair and points of a file
@@ -23,48 +22,36 @@ _STRAND_TEXELS, _POINT_TEXELS = 64, 2
 _TYPES = {1: "FLOAT", 3: "FLOAT_VECTOR", 4: "FLOAT_COLOR"}  # by width
 
 
-@dataclass(frozen=True, eq=False)
-class StandIn:
-    """Plain data, so that it is made once and lasts from the reading to the writing."""
+def piece_of(stand_in: StandIn, journal: Journal) -> Piece:
+    """With a new mesh, which belongs to the journal."""
+    tubes = stand_in.tubes
+    mesh: Any = journal.own(bpy.data.meshes.new(stand_in.label))
+    mesh.vertices.add(len(tubes.positions))
+    mesh.loops.add(tubes.triangles.size)
+    mesh.polygons.add(len(tubes.triangles))
+    mesh.attributes["position"].data.foreach_set("vector", tubes.positions.ravel())
+    mesh.attributes[".corner_vert"].data.foreach_set("value", tubes.triangles.ravel())
+    mesh.polygons.foreach_set("loop_start", np.arange(len(tubes.triangles), dtype="i") * 3)
+    mesh.update(calc_edges=True)
+    for name, values in stand_in.attributes.items():
+        _write(mesh, tubes, name, values.astype(np.float32)[tubes.rings])
+    if stand_in.default_uv in mesh.uv_layers:
+        mesh.uv_layers.active = mesh.uv_layers[stand_in.default_uv]
+        mesh.uv_layers.active.active_render = True
+    if stand_in.default_color in mesh.color_attributes:
+        mesh.attributes.default_color_name = stand_in.default_color
+    material = next((m for m in bpy.data.materials if m.session_uid == stand_in.material), None)
+    space = np.full(3, 0.5), np.full(3, 0.5)
+    return Piece(mesh, [material], space, list(stand_in.placements), stand_in=stand_in)
 
-    label: str
-    tubes: Tubes
-    material: int  # its session_uid, or 0
-    placements: list[Array]
-    generated: Array  # for each vertex
-    attributes: dict[str, Array]  # for each ring
-    default_uv: str
-    default_color: str
 
-    def piece(self, journal: Journal) -> Piece:
-        """With a new mesh, which belongs to the journal."""
-        tubes = self.tubes
-        mesh: Any = journal.own(bpy.data.meshes.new(self.label))
-        mesh.vertices.add(len(tubes.positions))
-        mesh.loops.add(tubes.triangles.size)
-        mesh.polygons.add(len(tubes.triangles))
-        mesh.attributes["position"].data.foreach_set("vector", tubes.positions.ravel())
-        mesh.attributes[".corner_vert"].data.foreach_set("value", tubes.triangles.ravel())
-        mesh.polygons.foreach_set("loop_start", np.arange(len(tubes.triangles), dtype="i") * 3)
-        mesh.update(calc_edges=True)
-        for name, values in self.attributes.items():
-            self._write(mesh, name, values.astype(np.float32)[tubes.rings])
-        if self.default_uv in mesh.uv_layers:
-            mesh.uv_layers.active = mesh.uv_layers[self.default_uv]
-            mesh.uv_layers.active.active_render = True
-        if self.default_color in mesh.color_attributes:
-            mesh.attributes.default_color_name = self.default_color
-        material = next((m for m in bpy.data.materials if m.session_uid == self.material), None)
-        space = np.full(3, 0.5), np.full(3, 0.5)
-        return Piece(mesh, [material], space, list(self.placements), stand_in=self)
-
-    def _write(self, mesh: Any, name: str, values: Array) -> None:
-        if values.shape[1] in _TYPES:
-            kind = _TYPES[values.shape[1]]
-            made = mesh.attributes.new(name, kind, "POINT")
-            made.data.foreach_set(arrays.ATTRIBUTE_TYPES[kind][0], values.ravel())
-        elif len(mesh.uv_layers) < arrays.MAX_UV_MAPS:
-            arrays.write_uv(mesh, name, values[self.tubes.triangles.ravel()])
+def _write(mesh: Any, tubes: Tubes, name: str, values: Array) -> None:
+    if values.shape[1] in _TYPES:
+        kind = _TYPES[values.shape[1]]
+        made = mesh.attributes.new(name, kind, "POINT")
+        made.data.foreach_set(arrays.ATTRIBUTE_TYPES[kind][0], values.ravel())
+    elif len(mesh.uv_layers) < arrays.MAX_UV_MAPS:
+        arrays.write_uv(mesh, name, values[tubes.triangles.ravel()])
 
 
 def read_stand_ins(
