@@ -33,6 +33,7 @@ MAPS: Mapping[str, tuple[Slot, ...]] = {
     "sheen": (Slot("sheen_color", 0, 3, "srgb"), Slot("sheen_roughness", 3)),
     "transmission": (Slot("transmission", 0), Slot("thickness", 1)),
     "anisotropy": (Slot("anisotropy_direction", 0, 2, "direction"), Slot("anisotropy", 2)),
+    "iridescence": (Slot("iridescence", 0), Slot("iridescence_thickness", 1)),
 }
 CORE_MAPS = ("base_color", "orm", "normal")
 ALPHA_MODES = ("OPAQUE", "MASK", "BLEND")  # glTF's, each of which can stand for those before it
@@ -61,6 +62,10 @@ DEFAULTS: Mapping[str, Any] = {
     "attenuation_distance": 0.0,  # nothing is absorbed
     "anisotropy": 0.0,
     "anisotropy_direction": (1.0, 0.0),
+    "iridescence": 0.0,
+    "iridescence_thickness": 400.0,
+    "iridescence_ior": 1.3,
+    "unlit": 0.0,
 }
 
 
@@ -112,6 +117,8 @@ class Maps:
     def features(self) -> list[str]:
         """What it needs of glTF besides the core and alpha. Most are KHR_materials_ extensions."""
         is_set = self.is_set
+        if self.constants.get("unlit", 0) >= 0.5:
+            return ["unlit"]
         wanted = {
             "specular": is_set("specular") or is_set("specular_color"),
             "clearcoat": is_set("clearcoat"),
@@ -120,6 +127,7 @@ class Maps:
             "volume": is_set("transmission") and is_set("thickness"),
             "ior": is_set("ior"),
             "anisotropy": is_set("anisotropy"),
+            "iridescence": is_set("iridescence"),
             "emission": is_set("emission"),
         }
         return [name for name in wanted if wanted[name]]

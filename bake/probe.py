@@ -105,6 +105,7 @@ def _finding(maps: Maps) -> Finding:
     peak = max(maps.scales.get("emission", 1.0), *maps.constants.get("emission", (1.0,)))
     limits = (
         round(maps.constants["ior"], 3),
+        round(maps.constants["iridescence_ior"], 3),
         maps.constants["attenuation_distance"],
         *maps.constants["attenuation_color"],
         math.floor(math.log(peak, _EMISSION_STEP)),

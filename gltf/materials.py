@@ -14,6 +14,7 @@ from ..bake.maps import DEFAULTS, MAPS, Maps
 from ..bake.result import BakedSet
 from ..geometry.topology import Array
 from .document import Document, plain
+from .iridescence import iridescence_of
 from .schema import Json
 
 _MAP_OF = {slot.channel: name for name, slots in MAPS.items() for slot in slots}
@@ -122,7 +123,7 @@ class _Channels:
     """Each channel of the maps as a factor and perhaps a texture."""
 
     def __init__(self, maps: Maps, texture_of: Callable[[str], int]) -> None:
-        self.maps, self._texture_of = maps, texture_of
+        self.maps, self.texture_of = maps, texture_of
 
     def varies(self, channel: str) -> bool:
         return channel in _MAP_OF and channel not in self.maps.constants
@@ -144,7 +145,7 @@ class _Channels:
         return factors
 
     def map(self, name: str) -> Any:
-        return {"index": self._texture_of(name)}
+        return {"index": self.texture_of(name)}
 
     def texture(self, *channels: str) -> Any:
         return self.map(_MAP_OF[channels[0]]) if any(map(self.varies, channels)) else None
@@ -162,6 +163,10 @@ def _extensions(channels: _Channels) -> dict[str, Json]:
     if "volume" in found and (distance := float(channels.constant("attenuation_distance"))) > 0:
         found["volume"]["attenuationDistance"] = distance
         found["volume"]["attenuationColor"] = channels.factor("attenuation_color")
+    if "iridescence" in features:
+        found["iridescence"] = iridescence_of(channels.maps, channels.texture_of)
+    if "unlit" in features:
+        found["unlit"] = {}
     if "ior" in features:
         found["ior"] = {"ior": round(max(float(channels.constant("ior")), 1.0), 7)}
     if "anisotropy" in features:

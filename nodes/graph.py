@@ -94,6 +94,15 @@ class SceneObject:
     random: float = 0.0
 
 
+@dataclass(frozen=True)
+class Sun:
+    """The light of a Shader to RGB node."""
+
+    name: str
+    direction: Row  # towards it
+    strength: Row  # for red, green and blue
+
+
 @dataclass(frozen=True, eq=False)
 class Node:
     """Sockets are by identifier, in Blender's order."""
@@ -136,3 +145,4 @@ class Graph:
     displacement_method: str = "BUMP"
     working_space: str = "Linear Rec.709"
     occlusion_distance: float = 10.0  # the world's
+    gltf_output: str | None = None  # the group node that takes what only glTF has

@@ -29,13 +29,12 @@ from ..edsl.lib.arithmetic import (
 from ..edsl.lib.blending import blend
 from ..edsl.lib.bsdf import (
     BSDF,
+    absorption_bsdf,
     conductor_color,
     dielectric,
     diffuse_bsdf,
     emission_bsdf,
-    facing,
     fog_bsdf,
-    fresnel,
     glass_bsdf,
     glossy_bsdf,
     mix_shader,
@@ -45,6 +44,7 @@ from ..edsl.lib.bsdf import (
     transparent_bsdf,
 )
 from ..edsl.lib.curves import color_ramp, curve, ramp_alpha
+from ..edsl.lib.dielectrics import facing, facing_ior, fresnel
 from ..edsl.lib.flatten import flatten
 from ..edsl.lib.gabor import gabor
 from ..edsl.lib.geometry import normal_to_world, radial_tangent, uv_tangent, wireframe
@@ -72,6 +72,7 @@ from ..edsl.lib.radial import radial_tiling
 from ..edsl.lib.regular import brick, checker, gradient, magic, wave
 from ..edsl.lib.sockets import color_to_float, vector_to_float
 from ..edsl.lib.spectrum import blackbody, rgb_to_bw, wavelength
+from ..edsl.lib.toon import shader_to_rgb
 from ..edsl.lib.vectors import (
     face_forward,
     mapping,
@@ -87,6 +88,7 @@ from ..edsl.lib.white_noise import white_noise
 __all__ = [
     "BSDF",
     "Lookup",
+    "absorption_bsdf",
     "blackbody",
     "blend",
     "box_texture",
@@ -109,6 +111,7 @@ __all__ = [
     "equirectangular_uv",
     "face_forward",
     "facing",
+    "facing_ior",
     "flatten",
     "fmod",
     "fog_bsdf",
@@ -146,6 +149,7 @@ __all__ = [
     "rotate_euler",
     "round_half_up",
     "separate_color",
+    "shader_to_rgb",
     "sheen_bsdf",
     "smooth_max",
     "smooth_min",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from ..edsl.calls.material import Material
 from ..edsl.calls.shader import Shader
@@ -14,11 +15,13 @@ from ..edsl.tracer.body import active
 from ..edsl.tracer.lru import LruCache
 from ..edsl.types.pbr import PBR
 from ..edsl.types.surface import Surface
+from .conversions import convert
 from .errors import NodeWarning
 from .expression import SURFACE, Expr, Rise, call, in_order
 from .graph import Graph, Node
 from .pose import Pose
 from .run import Inputs, Runner
+from .shader_tree import NO, YES, Sides, is_clear, is_shadeless, shows_inside, transmits
 from .slopes import lower
 from .walk import Walk
 
@@ -38,23 +41,54 @@ class Description:
     labels: frozenset[str]  # the titles that the artist wrote
     warnings: tuple[NodeWarning, ...]
     pose: Pose
+    sides: Sides
+    hides_back: bool  # whether a closed shape never shows a back that differs
 
 
-def describe(graph: Graph, *, for_script: bool = False) -> Description:
-    """Translate a graph. Raises Untraceable. For a script, most values cannot be edited."""
-    walk, bumped = Walk(graph, for_script=for_script), None
+def describe(graph: Graph, *, for_script: bool = False, has_backs: bool = False) -> Description:
+    """Translate a graph. Raises Untraceable. For a script, most values cannot be edited.
+
+    `has_backs` says that the caller sees to `sides`, by culling or with reversed copies of faces.
+    """
+    reading, sides = _read(graph, for_script, NO), Sides.ALIKE
+    if reading.walk.side_warnings and has_backs:
+        if is_clear(_read(graph, for_script, YES).shader):
+            sides = Sides.FRONT_ONLY
+        elif not transmits(reading.shader):  # The back of glass is its inside.
+            reading, sides = _read(graph, for_script, None), Sides.DIFFERENT
+    walk, shader, given = reading
+    walk.warnings += walk.side_warnings if sides is Sides.ALIKE else ()
+    if is_shadeless(shader, asks_ray=bool(walk.ray_warnings)):
+        given = {"unlit": True}
+    else:
+        walk.warnings += walk.ray_warnings
+    result = call(flatten, SURFACE, shader, **given)
+    warnings, pose = _warnings(walk, result), Pose(result)
+    result, labels = lower(result, walk), frozenset(walk.labels)
+    is_solid = sides is not Sides.DIFFERENT or not shows_inside(shader)
+    return Description(graph.name, result, walk.titles, labels, warnings, pose, sides, is_solid)
+
+
+class _Reading(NamedTuple):
+    walk: Walk
+    shader: Expr
+    given: dict[str, Any]  # the other arguments of `flatten`
+
+
+def _read(graph: Graph, for_script: bool, side: Expr | None) -> _Reading:
+    walk, given = Walk(graph, for_script=for_script), dict[str, Any]()
+    walk.side = side
     if graph.tree.output is None:
         walk.warnings.append(NodeWarning(graph.name, "", f"it has no Material Output, {_BLACK}"))
-        shader = call(BSDF)
-    else:
-        output = graph.tree.nodes[graph.tree.output]
-        if (bumped := walk.finish(lambda: _displaced(walk, output))) is not None:
-            walk.restart(bumped)
-        shader = walk.finish(lambda: _shader(walk, output))
-    result = call(flatten, SURFACE, shader, **({} if bumped is None else {"normal": bumped}))
-    warnings, pose = _warnings(walk, result), Pose(result)
-    result = lower(result, walk)
-    return Description(graph.name, result, walk.titles, frozenset(walk.labels), warnings, pose)
+        return _Reading(walk, call(BSDF), given)
+    output = graph.tree.nodes[graph.tree.output]
+    if (bumped := walk.finish(lambda: _displaced(walk, output))) is not None:
+        walk.restart(bumped)
+        given["normal"] = bumped
+    shader = walk.finish(lambda: _shader(walk, output))
+    given |= walk.finish(lambda: _gltf_channels(walk))
+    given |= walk.finish(lambda: _inside(walk, output, shader))
+    return _Reading(walk, shader, given)
 
 
 def _warnings(walk: Walk, result: Expr) -> tuple[NodeWarning, ...]:
@@ -87,10 +121,35 @@ def _shader(walk: Walk, output: Node) -> Expr:
     if output.inputs["Volume"].link:
         if not node.linked("Surface"):
             return node["Volume"]
-        node.warn("the volume is left out")
     elif not output.inputs["Surface"].link:
         node.warn(f"nothing leads to its Surface, {_BLACK}")
     return node["Surface"]
+
+
+def _inside(walk: Walk, output: Node, shader: Expr) -> dict[str, Expr]:
+    """The volume under a surface, which shows only through glass or alpha."""
+    node = walk.view(walk.root, output)
+    if not (output.inputs["Volume"].link and node.linked("Surface") and shows_inside(shader)):
+        return {}
+    if not transmits(shader):
+        node.warn("the volume is left out, as glTF has volumes only under glass")
+        return {}
+    walk.is_inside = True
+    return {"volume": node["Volume"]}
+
+
+def _gltf_channels(walk: Walk) -> dict[str, Expr]:
+    """What the group "glTF Material Output" is given."""
+    if walk.graph.gltf_output is None:
+        return {}
+    node = walk.view(walk.root, walk.graph.tree.nodes[walk.graph.gltf_output])
+    found = {}
+    for identifier, socket in node.data.inputs.items():
+        is_thick = socket.name == "Thickness" and node.differs(identifier, 0)
+        if is_thick or (socket.name == "Occlusion" and node.linked(identifier)):
+            value = convert(node[identifier], socket.type, "VALUE", walk.graph.version)
+            found[socket.name.lower()] = value
+    return found
 
 
 def to_material(description: Description, inputs: Inputs) -> Material:

@@ -56,6 +56,10 @@ class NodeView:
         value = self[identifier]
         return value.value if isinstance(value, Setting) else None
 
+    def differs(self, identifier: str, default: Any) -> bool:
+        """Whether it has the input, and that is computed or has another value."""
+        return identifier in self and self.constant(identifier) != default
+
     def literal(self, identifier: str) -> Any:
         """An input's plain value if a script would have it as a literal, and else None."""
         value = self[identifier]
@@ -142,6 +146,10 @@ class NodeView:
     def warn(self, message: str) -> None:
         """Say that the result is approximated, and how."""
         self.walk.warnings.append(self._warning(message))
+
+    def warn_into(self, warnings: list[NodeWarning], message: str) -> None:
+        """As `warn`, for what the material as a whole may yet make needless."""
+        warnings.append(self._warning(message))
 
     def stand_in(self, value: Expr, message: str) -> Expr:
         """`value`, with a warning that is given only if no later node makes it needless."""

@@ -39,6 +39,10 @@ class Walk:
         self.plain: dict[Tree, bool] = {}
         self.stand_ins: dict[str, list[NodeWarning]] = {}  # by key: warnings if it is used
         self.bumped: Expr | None = None  # the normal after displacement
+        self.side: Expr | None = None  # what Backfacing gives, if the faces do not tell
+        self.side_warnings: list[NodeWarning] = []  # one for each use of Backfacing
+        self.ray_warnings: list[NodeWarning] = []  # one for each use of Light Path
+        self.is_inside = False  # whether it follows the volume under a surface
         self._used: dict[Tree, set[Link]] = {}
         self._depth = self._size = 0
 

@@ -110,7 +110,8 @@ def look_of_maps(maps: Maps) -> Look:
             del textures[channel]
         else:
             factors[channel] = np.multiply(UNIT_FACTORS[channel], maps.scales.get(channel, 1.0))
-    return Look(factors, textures, tuple(maps.images[name] for name in names), maps.alpha_mode)
+    images = tuple(maps.images[name] for name in names)
+    return Look(factors, textures, images, maps.alpha_mode, unlit="unlit" in maps.features)
 
 
 class Sampler(Struct):

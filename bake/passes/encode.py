@@ -18,7 +18,7 @@ from ..maps import CORE_MAPS, MAPS, Slot
 MAP_PREFIX = "bake:map "
 HEIGHT_MAP = "height"
 # These may exceed 1, and are stored as shares of their peak.
-UNBOUNDED = ("emission", "specular_color", "thickness")
+UNBOUNDED = ("emission", "specular_color", "thickness", "iridescence_thickness")
 # A flat normal lies exactly between two codes, and rounding error must not make it flicker.
 _FLAT_BIAS = 4e-6
 

@@ -31,7 +31,7 @@ from .mask_lookup import from_layers
 from .report import probe, report
 
 DIRECTIONS = (*NORMALS, "anisotropy_direction")
-_NEVER_NEGATIVE = (*UNBOUNDED, "ior", "attenuation_distance")
+_NEVER_NEGATIVE = (*UNBOUNDED, "ior", "iridescence_ior", "attenuation_distance")
 # Within an island, a sample may lie this many triangles beyond its texel's own.
 _INNER_SLACK = 2.0
 

@@ -11,6 +11,8 @@ from typing import Any, Literal
 
 from ..calls.intrinsics import exp, max, min, mix, normalize, saturate, sqrt
 from ..types.basic_types import Color, Float, Vec3
+from .dielectrics import coat_strength, reflectance
+from .highlights import mirror_albedo, plain_ggx_color, scattered_share, stretched
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,11 @@ class Lobe:
     anisotropy: Any = None
     anisotropy_turns: Any = None
     tangent: Any = None
+    iridescence: Any = None
+    iridescence_thickness: Any = None
+    iridescence_ior: Any = None
+    tint: Any = None  # of what a clear lobe lets through
+    absorption: Any = None  # of a volume, for each unit of depth
 
 
 class BSDF:
@@ -67,11 +74,6 @@ def mix_shader(a: BSDF, b: BSDF, factor: Any) -> BSDF:
     return _joined(weighted, a.is_sum or b.is_sum)
 
 
-def reflectance(ior: Any) -> Any:
-    """The share of light that a dielectric reflects head-on."""
-    return ((ior - 1) / (ior + 1)) ** 2
-
-
 def _highlight(ior: Any, specular: Any, color: Any, ior_varies: bool) -> dict[str, Any]:
     """glTF has one index of refraction for a material, so one that varies becomes a colour."""
     if ior is not None:
@@ -91,6 +93,11 @@ def _color(value: Any) -> Any:
     return None if value is None else max(Color(value), 0.0)
 
 
+def _film(film: Any) -> dict[str, Any]:
+    names = "iridescence", "iridescence_thickness", "iridescence_ior"
+    return {} if film is None else dict(zip(names, map(Float, film), strict=True))
+
+
 def principled_bsdf(
     *,
     base_color: Any,
@@ -106,6 +113,8 @@ def principled_bsdf(
     coat: Any = None,
     coat_roughness: Any = 0.03,
     coat_normal: Any = None,
+    coat_ior: Any = None,
+    coat_tint: Any = None,
     sheen: Any = None,
     sheen_roughness: Any = 0.5,
     sheen_tint: Any = 1.0,
@@ -114,8 +123,25 @@ def principled_bsdf(
     anisotropy: Any = None,
     anisotropy_turns: Any = 0.0,
     tangent: Any = None,
+    loses_light: bool = False,
+    film: Any = None,
 ) -> BSDF:
-    """Blender's Principled BSDF. What is left out, or None, needs no map."""
+    """Blender's Principled BSDF. What is left out, or None, needs no map.
+
+    `loses_light` is for plain GGX. `film` is a thin film's weight, thickness and IOR.
+    """
+    color, shape = _color(base_color), {"roughness": _unit(roughness)}
+    glow = None if emission is None else Color(emission) * emission_strength
+    if loses_light:
+        clarity = 0.0 if transmission is None else _unit(transmission)
+        color = plain_ggx_color(color, _unit(roughness), _unit(metallic), clarity)
+    if coat_tint is not None:  # The way through the coat is longer than it is thick.
+        passed = mix(Color(1), _color(coat_tint) ** 1.13, _unit(coat))
+        color, glow = color * passed, None if glow is None else glow * passed
+    if coat_ior is not None:
+        coat = Float(coat) * coat_strength(coat_ior)
+    if anisotropy is not None:
+        shape = stretched(_unit(roughness), sqrt(1 - 0.9 * _unit(anisotropy)))
     specular, tint = None, _color(specular_tint)
     if specular_level is not None:
         level = max(Float(specular_level), 0.0) * 2
@@ -123,21 +149,21 @@ def principled_bsdf(
     return BSDF(
         Lobe(
             "surface",
-            base_color=_color(base_color),
+            base_color=color,
             alpha=_unit(alpha),
             metallic=_unit(metallic),
-            roughness=_unit(roughness),
             normal=normal,
-            emission=None if emission is None else Color(emission) * emission_strength,
+            emission=glow,
             transmission=_unit(transmission),
             clearcoat=_unit(coat),
             clearcoat_roughness=_unit(coat_roughness),
             clearcoat_normal=coat_normal,
             sheen_color=None if sheen is None else _color(Color(sheen_tint) * sheen),
             sheen_roughness=_unit(sheen_roughness),
-            anisotropy=_unit(anisotropy),
             anisotropy_turns=anisotropy_turns,
             tangent=tangent,
+            **shape,
+            **_film(film),
             **_highlight(ior, specular, tint, ior_varies),
         )
     )
@@ -168,19 +194,21 @@ def glossy_bsdf(
     anisotropy: Any = None,
     anisotropy_turns: Any = 0.0,
     tangent: Any = None,
+    film: Any = None,
 ) -> BSDF:
     """Blender's Glossy BSDF. With `metal`, it stays a metal however little of it is mixed in.
 
     `loses_light` is for plain GGX, which darkens with roughness where Multiscatter GGX does not.
     """
     color, roughness = _color(color), _unit(roughness)
-    if loses_light:  # a fit to the share that leaves after one bounce, seen from near the normal
-        color = color / (1 + 1.9 * roughness**4)
-    lobe = Lobe("mirror", color, roughness=roughness, normal=normal, tangent=tangent)
+    if loses_light:
+        color = plain_ggx_color(color, roughness, 1.0)
+    lobe = Lobe("mirror", color, roughness=roughness, normal=normal, tangent=tangent, **_film(film))
     if anisotropy is not None:
         strength = Float(anisotropy)
         turns = anisotropy_turns + 0.25 * Float((strength < 0) == metal)
-        lobe = replace(lobe, anisotropy=_unit(abs(strength)), anisotropy_turns=turns)
+        aspect = sqrt(1 - 0.9 * _unit(strength)) if metal else 1 - min(abs(strength), 0.99)
+        lobe = replace(lobe, anisotropy_turns=turns, **stretched(roughness, aspect))
     return BSDF(replace(lobe, role="surface", metallic=Float(1)) if metal else lobe)
 
 
@@ -190,24 +218,26 @@ def conductor_color(ior: Any, extinction: Any) -> Color:
     return Color(((n - 1) ** 2 + k * k) / ((n + 1) ** 2 + k * k))
 
 
-def glass_bsdf(
-    color: Any, roughness: Any, ior: Any, normal: Any = None, *, ior_varies: bool = False
-) -> BSDF:
-    """Blender's Glass BSDF."""
+def glass_bsdf(color: Any, roughness: Any, ior: Any, normal: Any = None, **others: Any) -> BSDF:
+    """Blender's Glass BSDF. `others` are the Principled's `ior_varies`, `loses_light` and `film`.
+
+    It tints light on the way in and again on the way out, where glTF does so once.
+    """
     return principled_bsdf(
-        base_color=color,
+        base_color=_color(color) ** 2,
+        specular_tint=color,
         roughness=roughness,
         ior=ior,
-        ior_varies=ior_varies,
         normal=normal,
         transmission=1.0,
+        **others,
     )
 
 
 def transparent_bsdf(color: Any = 1.0) -> BSDF:
     """A surface that lets through the mean of `color`, and is otherwise black."""
     c = Color(color)
-    return BSDF(Lobe("clear", alpha=saturate(1 - (c.r + c.g + c.b) / 3)))
+    return BSDF(Lobe("clear", alpha=saturate(1 - (c.r + c.g + c.b) / 3), tint=saturate(c)))
 
 
 def sheen_bsdf(color: Any, roughness: Any, normal: Any = None) -> BSDF:
@@ -227,25 +257,30 @@ def fog_bsdf(color: Any, density: Any, emission: Any = 0.0) -> BSDF:
     return BSDF(Lobe("diffuse", _color(color), alpha=alpha, emission=Color(emission)))
 
 
+def absorption_bsdf(coefficients: Any) -> BSDF:
+    """A volume under a surface, by what it absorbs in each unit of depth."""
+    return BSDF(Lobe("light", absorption=_color(coefficients)))
+
+
 def dielectric(base: BSDF, gloss: BSDF, ior: Any = 1.5, *, ior_varies: bool = False) -> BSDF:
     """`gloss`, of Glossy BSDFs, over `base` by Fresnel's law.
 
     It becomes the highlight of the diffuse parts of `base`, and a clear coat on the others.
     """
     mirrors = gloss.weights.items()
-    color: Any = sum(lobe.base_color * weight for lobe, weight in mirrors)
     roughness = sum(lobe.roughness * weight for lobe, weight in mirrors)
+    albedo = sum(mirror_albedo(lobe.base_color, lobe.roughness) * w for lobe, w in mirrors)
+    color = albedo / (1 - scattered_share(roughness))  # So faint a highlight bounces only once.
     normal = next((lobe.normal for lobe in gloss.weights if lobe.normal is not None), None)
 
     def covered(lobe: Lobe) -> Lobe:
         if lobe.role in ("surface", "mirror"):
-            strength = reflectance(max(Float(ior), 1e-5)) / reflectance(1.5)
-            coat = saturate(max(color.r, color.g, color.b) * strength)
+            coat = saturate(max(color.r, color.g, color.b) * coat_strength(ior))
             return replace(
                 lobe, clearcoat=coat, clearcoat_roughness=roughness, clearcoat_normal=normal
             )
         if lobe.role == "clear":  # a pane of glass
-            clarity = Color(1 - lobe.alpha)
+            clarity = Color(1 - lobe.alpha) if lobe.tint is None else lobe.tint**2
             lobe = Lobe("surface", clarity, transmission=Float(1))
         return replace(
             lobe,
@@ -263,17 +298,3 @@ def _between(a: Any, b: Any) -> Any:
     if a is None or b is None or a is b:
         return b if a is None else a
     return normalize(mix(Vec3(a), Vec3(b), 0.5))
-
-
-def fresnel(cosine: Any, ior: Any) -> Float:
-    """The share of unpolarised light that a dielectric reflects, by the cosine of its angle."""
-    c, eta = abs(Float(cosine)), max(Float(ior), 1e-5)
-    g = sqrt(eta * eta - 1 + c * c)  # 0 where all is reflected
-    a, b = (g - c) / (g + c), (c * (g + c) - 1) / (c * (g - c) + 1)
-    return Float(mix(1.0, 0.5 * a * a * (1 + b * b), Float(g > 0)))
-
-
-def facing(cosine: Any, blend: Any = 0.5) -> Float:
-    """Layer Weight's Facing, by the cosine of the angle of view."""
-    b = min(max(Float(blend), 0.0), 1 - 1e-5)
-    return Float(1 - abs(Float(cosine)) ** mix(2 * b, 0.5 / (1 - b), Float(b >= 0.5)))

@@ -8,6 +8,7 @@ from typing import Any
 from ..calls.intrinsics import (
     cos,
     dot,
+    exp,
     max,
     min,
     mix,
@@ -22,18 +23,38 @@ from ..tracer.body import active
 from ..types.basic_types import Color, Float, Vec2, Vec3
 from ..types.pbr import PBR
 from ..types.surface import Surface
-from .bsdf import BSDF, Lobe, reflectance
+from .bsdf import BSDF, Lobe
+from .dielectrics import reflectance
 from .geometry import radial_tangent
+from .highlights import mirror_albedo, mirror_color
 
 Shares = Mapping[Lobe, Any]
 
 _TRACE = 1e-9  # a weight that counts only where all others are 0, so that maps have no holes
 _METAL_FROM, _METAL_TO = 0.3, 0.9  # a mirror's share of the reflection, over which it turns metal
+# What a volume absorbs over its attenuation distance. Blender reads the colour as 1 less this,
+# and glTF as e to the minus this: the two agree where it is small.
+_OPTICAL_DEPTH = 0.02
 
 
-def flatten(s: Surface, shader: BSDF, normal: Any = None) -> PBR:
-    """The PBR values that look most like `shader`. `normal` is for lobes that have none."""
+def flatten(
+    s: Surface,
+    shader: BSDF,
+    normal: Any = None,
+    *,
+    volume: BSDF | None = None,
+    unlit: bool = False,
+    **given: Any,
+) -> PBR:
+    """The PBR values that look most like `shader`. `normal` is for lobes that have none.
+
+    With `unlit`, what it emits is its colour. `given` are channels that no shader has.
+    """
     channels, shares = _coverage(shader)
+    if unlit:
+        color = saturate(Color(_total(_having(shares, "emission"), "emission")))
+        return PBR(**channels, base_color=color, roughness=1.0, unlit=1.0)
+    channels |= given | ({} if volume is None else _attenuation(volume))
     reflecting = _only(shares, lambda lobe: lobe.base_color is not None)
     channels |= _reflection(reflecting)
     channels["base_color"] = saturate(channels["base_color"])
@@ -57,7 +78,18 @@ def flatten(s: Surface, shader: BSDF, normal: Any = None) -> PBR:
         channels["anisotropy"] = _mean(shiny, "anisotropy", 0.0)
         direction = _mean(brushed, lambda lobe: _brushing(s, lobe))
         channels["anisotropy_direction"] = normalize(direction)
+    if filmed := _having(reflecting, "iridescence"):
+        channels["iridescence"] = _mean(reflecting, "iridescence", 0.0)
+        channels["iridescence_thickness"] = _mean(filmed, "iridescence_thickness")
+        channels["iridescence_ior"] = next(iter(filmed)).iridescence_ior
     return PBR(**channels)
+
+
+def _attenuation(volume: BSDF) -> dict[str, Any]:
+    absorbed = Color(_total(_having(volume.weights, "absorption"), "absorption"))
+    most = _kept(_brightest(absorbed), "absorbed")
+    distance = _kept(select(most > 0, _OPTICAL_DEPTH / most, 0.0), "distance")
+    return {"attenuation_color": exp(-absorbed * distance), "attenuation_distance": distance}
 
 
 def _kept(value: Any, name: str) -> Any:
@@ -183,13 +215,16 @@ def _with_mirrors(channels: Mapping[str, Any], whole: Any, mirrors: Shares) -> d
     as_metal = _kept(smoothstep(_METAL_FROM, _METAL_TO, bright / (bright + plain)), "as_metal")
     room = _kept(plain + share * (1 - as_metal), "room")
     # Highlights, as multiples of what the index of refraction gives.
-    extra = gloss * ((1 - as_metal) / (room * reflectance(channels.get("ior", 1.5))))
+    albedo = _total(mirrors, lambda lobe: mirror_albedo(lobe.base_color, lobe.roughness))
+    albedo = _kept(albedo * (1 - as_metal), "albedo")
+    extra = mirror_color(albedo / room, channels["roughness"])
+    extra = extra / reflectance(channels.get("ior", 1.5))
     extra = _kept(extra, "highlight")
     own = _kept(channels.get("specular", 1.0) * plain / room, "specular")
     specular = _kept(min(own + _brightest(extra), 1.0), "specular")
     color = (channels.get("specular_color", Color(1)) * own + extra) / specular
     # glTF dims the base by what the highlight reflects, which the mix has done already.
-    left = max(1 - _brightest(gloss) * (1 - as_metal), 0.1)
+    left = max(1 - _brightest(albedo), 0.1)
     return {
         "base_color": (channels["base_color"] + gloss * as_metal) / left,
         "metallic": 1 - room / (whole + share),

@@ -39,6 +39,10 @@ class PBR(Struct):
     attenuation_distance: Float = Float(0)  # 0 absorbs nothing
     anisotropy: Float = Float(0)
     anisotropy_direction: Vec2 = Vec2(1, 0)  # in tangent space
+    iridescence: Float = Float(0)
+    iridescence_thickness: Float = Float(400)  # of the film, in nanometres
+    iridescence_ior: Float = Float(1.3)
+    unlit: Float = Float(0)  # 1 shows the base colour as it is, whatever the light
 
     def layered(self, top: Any, mask: Any = 1.0, softness: Any = 0.0) -> PBR:
         """`top` where it is the higher and `mask` is 1. It fades in over `softness` of height."""

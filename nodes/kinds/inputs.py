@@ -11,6 +11,7 @@ from ..expression import SURFACE, Expr, Setting, call
 from ..table import kind
 from ..transforms import inverse
 from ..view import NodeView
+from .view_dependent import backfacing
 
 _HEAD_ON = "depends on the view, and is baked as seen head-on"
 _FEWEST_RAYS = 16  # the node's default. A render makes up for fewer by its own samples.
@@ -82,12 +83,16 @@ def uv_map(node: NodeView, output: str) -> Expr:
     return _uv(node.properties["uv_map"])
 
 
-@kind("ShaderNodeNewGeometry", exact=False, note="Incoming and Backfacing have stand-ins.")
+@kind(
+    "ShaderNodeNewGeometry",
+    exact=False,
+    note="Incoming has a stand-in. Backfacing gives an export one side or two.",
+)
 def new_geometry(node: NodeView, output: str) -> Expr:
     if output == "Incoming":
         node.warn(f"Incoming {_HEAD_ON}")
     elif output == "Backfacing":
-        node.warn("Backfacing depends on the view, and is baked as seen from the front")
+        return backfacing(node)
     weights = SURFACE.field("weights")
     face = _attribute("shadeloom:true_normal", Vec3, SURFACE.field("normal"))
     return {
@@ -97,7 +102,6 @@ def new_geometry(node: NodeView, output: str) -> Expr:
         "True Normal": call(geometry.normal_to_world, node.world_to_object, face),
         "Incoming": SURFACE.field("world_normal"),
         "Parametric": call(Vec3, 1.0 - weights[0] - weights[1], weights[0], 0.0),
-        "Backfacing": call(Float, 0.0),
         "Pointiness": _attribute("shadeloom:pointiness", Float, 0.5),
         "Random Per Island": _attribute("shadeloom:random_per_island", Float, 0.0),
     }[output]

@@ -29,7 +29,6 @@ unsupported("ShaderNodeTexPointDensity", reason="only Cycles can make a volume o
 unsupported("ShaderNodeRaycast", reason="only Cycles can cast rays into the scene")
 unsupported("ShaderNodeTexSky", "ShaderNodeTexIES", reason="this texture is meant for lights")
 unsupported("ShaderNodeUVAlongStroke", reason="this node is meant for line styles")
-unsupported("ShaderNodeShaderToRGB", reason="its result depends on the scene's lights")
 unsupported(
     "ShaderNodeBsdfHair",
     "ShaderNodeBsdfHairPrincipled",

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
+import operator
 from typing import Any
 
-from ...edsl.lib import bsdf, geometry
-from ...edsl.types.basic_types import Color
-from ..expression import SURFACE, Call, Expr, call, in_order
+from ...edsl.lib import bsdf, dielectrics, geometry
+from ..expression import SURFACE, Expr, call, in_order
+from ..shader_tree import is_call, leaves, settled
 from ..table import kind
 from ..view import NodeView
 
 _WHITE, _BLACK = (1.0, 1.0, 1.0), (0.0, 0.0, 0.0)
-
-
-def _differs(node: NodeView, identifier: str, default: Any) -> bool:
-    return identifier in node and node.constant(identifier) != default
+_FILM_ON_METAL_SINCE = (5, 0)
 
 
 def _inputs(node: NodeView, **identifiers: str) -> dict[str, Any]:
@@ -22,8 +20,8 @@ def _inputs(node: NodeView, **identifiers: str) -> dict[str, Any]:
 
 
 def _leave_out(node: NodeView, identifier: str, default: Any) -> None:
-    if _differs(node, identifier, default):
-        node.warn(f"{identifier} is left out, as the bake has no channel for it")
+    if node.differs(identifier, default):
+        node.warn(f"{identifier} is left out, as glTF cannot hold it")
 
 
 def _ior(ior: Expr) -> dict[str, Any]:
@@ -31,55 +29,70 @@ def _ior(ior: Expr) -> dict[str, Any]:
 
 
 def _anisotropy(node: NodeView, strength: str, turns: str) -> dict[str, Any]:
-    if not _differs(node, strength, 0):
+    if not node.differs(strength, 0):
         return {}
     radial = call(geometry.radial_tangent, SURFACE, "z", node.world_to_object)
     tangent = node["Tangent"] if node.linked("Tangent") else radial
     return _inputs(node, anisotropy=strength, anisotropy_turns=turns) | {"tangent": tangent}
 
 
-@kind(
-    "ShaderNodeBsdfPrincipled",
-    exact=False,
-    note="Without subsurface, thin film, diffuse roughness, and the coat's tint and IOR.",
-)
+def _film(node: NodeView, weight: Any = 1.0) -> dict[str, Any]:
+    if not node.differs("Thin Film Thickness", 0):
+        return {}
+    return {"film": (weight, node["Thin Film Thickness"], node["Thin Film IOR"])}
+
+
+def _loss(node: NodeView) -> dict[str, Any]:
+    is_plain = node.properties.get("distribution") == "GGX" and node.differs("Roughness", 0)
+    return {"loses_light": True} if is_plain else {}
+
+
+@kind("ShaderNodeBsdfPrincipled", exact=False, note="Without subsurface and diffuse roughness.")
 def principled(node: NodeView, output: str) -> Expr:
     given = _inputs(
         node, base_color="Base Color", metallic="Metallic", roughness="Roughness", alpha="Alpha"
     )
     given |= node.given_normal(own_only=True)
-    if _differs(node, "IOR", 1.5):
+    if node.differs("IOR", 1.5):
         given |= _ior(node["IOR"])
     for name, identifier, default in (
         ("specular_level", "Specular IOR Level", 0.5),
         ("specular_tint", "Specular Tint", _WHITE),
         ("transmission", "Transmission Weight", 0),
     ):
-        if _differs(node, identifier, default):
+        if node.differs(identifier, default):
             given[name] = node[identifier]
     given |= _layers(node) | _anisotropy(node, "Anisotropic", "Anisotropic Rotation")
-    if _differs(node, "Subsurface Weight", 0) and _differs(node, "Subsurface Scale", 0):
-        node.warn("subsurface scattering is baked as diffuse")
+    if node.differs("Subsurface Weight", 0) and node.differs("Subsurface Scale", 0):
+        node.warn("glTF has no subsurface scattering, so it becomes diffuse")
     if "transmission" in given and node["IOR"].varies:
         node.warn("glTF has one IOR for a material, so light is refracted by 1.5")
-    _leave_out(node, "Thin Film Thickness", 0)
     _leave_out(node, "Diffuse Roughness", 0)
+    if node.constant("Metallic") == 1:  # On a metal it tints the edges.
+        _leave_out(node, "Specular Tint", _WHITE)
+    if "transmission" in given or node.differs("Metallic", 0):
+        given |= _loss(node)
+    given |= _film(node, 1.0 if node.version >= _FILM_ON_METAL_SINCE else 1.0 - node["Metallic"])
     return call(bsdf.principled_bsdf, **given)
 
 
 def _layers(node: NodeView) -> dict[str, Any]:
     given: dict[str, Any] = {}
-    if _differs(node, "Coat Weight", 0):
+    if node.differs("Coat Weight", 0):
         given |= _inputs(node, coat="Coat Weight", coat_roughness="Coat Roughness")
         if node.linked("Coat Normal"):
             given["coat_normal"] = node["Coat Normal"]
-        _leave_out(node, "Coat IOR", 1.5)
-        _leave_out(node, "Coat Tint", _WHITE)
-    if _differs(node, "Sheen Weight", 0):
+        if node.differs("Coat Tint", _WHITE):
+            given["coat_tint"] = node["Coat Tint"]
+        if node.differs("Coat IOR", 1.5):
+            given["coat_ior"] = node["Coat IOR"]
+            if (node.constant("Coat IOR") or 2) > 1.5:
+                node.warn("glTF's coat reflects no more than a full one with an IOR of 1.5")
+    if node.differs("Sheen Weight", 0):
         given |= _inputs(
             node, sheen="Sheen Weight", sheen_roughness="Sheen Roughness", sheen_tint="Sheen Tint"
         )
-    if _differs(node, "Emission Strength", 0) and _differs(node, "Emission Color", _BLACK):
+    if node.differs("Emission Strength", 0) and node.differs("Emission Color", _BLACK):
         given |= _inputs(node, emission="Emission Color", emission_strength="Emission Strength")
     return given
 
@@ -93,7 +106,7 @@ _AS_DIFFUSE = {
 @kind("ShaderNodeBsdfDiffuse", exact=False, note="Its roughness only darkens it.")
 def diffuse(node: NodeView, output: str) -> Expr:
     given = node.given_normal(own_only=True)
-    if _differs(node, "Roughness", 0):
+    if node.differs("Roughness", 0):
         node.warn("Roughness is baked as a darker colour, as glTF has no rough matte surface")
         given["roughness"] = node["Roughness"]
     return call(bsdf.diffuse_bsdf, node["Color"], **given)
@@ -114,9 +127,7 @@ def like_diffuse(node: NodeView, output: str) -> Expr:
 @kind("ShaderNodeBsdfAnisotropic", note="A metal, or the highlight of what it is mixed with.")
 def glossy(node: NodeView, output: str) -> Expr:
     given = node.given_normal(own_only=True) | _anisotropy(node, "Anisotropy", "Rotation")
-    if node.properties["distribution"] == "GGX":
-        given["loses_light"] = True
-    return call(bsdf.glossy_bsdf, node["Color"], node["Roughness"], **given)
+    return call(bsdf.glossy_bsdf, node["Color"], node["Roughness"], **given, **_loss(node))
 
 
 @kind("ShaderNodeBsdfMetallic", exact=False, note="Without the tint at grazing angles.")
@@ -127,8 +138,8 @@ def metallic(node: NodeView, output: str) -> Expr:
     else:
         color = call(bsdf.conductor_color, node["IOR"], node["Extinction"])
         node.warn("the metal is baked with the colour that it has head-on")
-    _leave_out(node, "Thin Film Thickness", 0)
     given = node.given_normal(own_only=True) | _anisotropy(node, "Anisotropy", "Rotation")
+    given |= _loss(node) | _film(node)
     return call(bsdf.glossy_bsdf, color, node["Roughness"], metal=True, **given)
 
 
@@ -138,8 +149,7 @@ def glass(node: NodeView, output: str) -> Expr:
         node.warn("refraction is baked as glass, which also reflects")
     if node["IOR"].varies:
         node.warn("glTF has one IOR for a material, so light is refracted by 1.5")
-    _leave_out(node, "Thin Film Thickness", 0)
-    given = _ior(node["IOR"]) | node.given_normal(own_only=True)
+    given = _ior(node["IOR"]) | node.given_normal(own_only=True) | _loss(node) | _film(node)
     return call(bsdf.glass_bsdf, node["Color"], node["Roughness"], **given)
 
 
@@ -168,62 +178,31 @@ def emission(node: NodeView, output: str) -> Expr:
     return call(bsdf.emission_bsdf, node["Color"], node["Strength"])
 
 
-@kind(
-    "ShaderNodeVolumePrincipled",
-    "ShaderNodeVolumeScatter",
-    "ShaderNodeVolumeAbsorption",
-    exact=False,
-    note="Without a surface shader, a skin that hides as much as one unit of depth would.",
-)
-def volume(node: NodeView, output: str) -> Expr:
-    node.warn("a volume is baked as a skin on its surface")
-    given: dict[str, Any] = {}
-    if _differs(node, "Emission Strength", 0):
-        given["emission"] = node["Emission Color"] * node["Emission Strength"]
-    return call(bsdf.fog_bsdf, node["Color"], node["Density"], **given)
-
-
-@kind("ShaderNodeVolumeCoefficients", exact=False, note="As the other volumes.")
-def volume_coefficients(node: NodeView, output: str) -> Expr:
-    node.warn("a volume is baked as a skin on its surface")
-    scatter = node["Scatter Coefficients"]
-    lost = scatter + node["Absorption Coefficients"]
-    density = (lost[0] + lost[1] + lost[2]) / 3.0
-    return call(bsdf.fog_bsdf, call(Color, scatter / lost), density, node["Emission Coefficients"])
-
-
 @kind("ShaderNodeAddShader")
 def add_shader(node: NodeView, output: str) -> Expr:
     total = node["Shader"] + node["Shader_001"]
-    if any(_is_call(each, bsdf.transparent_bsdf) for each in in_order([total])):
+    if any(is_call(each, bsdf.transparent_bsdf) for each in in_order([total])):
         node.warn("glTF cannot add to a transparent surface, so the shaders are blended")
     return total
 
 
 @kind("ShaderNodeMixShader", note="Fresnel or Layer Weight over a Glossy BSDF gives a dielectric.")
 def mix_shader(node: NodeView, output: str) -> Expr:
-    factor, base, top = node["Fac"], node["Shader"], node["Shader_001"]
-    if _is_gloss(top):
-        if _is_call(factor, bsdf.fresnel) and not _is_gloss(base):
-            return call(bsdf.dielectric, base, top, **_ior(factor.parts[1]))
-        if _is_call(factor, bsdf.facing) and not _is_gloss(base):
-            node.warn("Facing depends on the view, and this mix is baked as a dielectric")
-            return call(bsdf.dielectric, base, top)
-    return call(bsdf.mix_shader, base, top, factor=factor)
-
-
-def _is_call(expr: Expr, function: Any) -> bool:
-    return isinstance(expr, Call) and expr.function is function
+    factor = node["Fac"]
+    if (known := settled(factor)) is not None and not 0 < known < 1:
+        return node["Shader_001" if known >= 1 else "Shader"]
+    base, top = node["Shader"], node["Shader_001"]
+    is_layer = is_call(factor, dielectrics.fresnel) or is_call(factor, dielectrics.facing)
+    if not (is_layer and _is_gloss(top)) or _is_gloss(base):
+        return call(bsdf.mix_shader, base, top, factor=factor)
+    ior = factor.parts[1]
+    if is_call(factor, dielectrics.facing):
+        node.warn("Facing depends on the view, and this mix is baked as a dielectric")
+        ior = call(dielectrics.facing_ior, factor.parts[1])
+    return call(bsdf.dielectric, base, top, **_ior(ior))
 
 
 def _is_gloss(shader: Expr) -> bool:
     """Whether it is a Glossy BSDF, or a mix of nothing else."""
-    pending, seen = [shader], set()
-    while pending:
-        shader = pending.pop()
-        if _is_call(shader, bsdf.mix_shader):
-            pending += shader.parts[:2] if shader.key not in seen else ()
-            seen.add(shader.key)
-        elif not _is_call(shader, bsdf.glossy_bsdf):
-            return False
-    return True
+    is_sum = is_call(shader, operator.add)
+    return not is_sum and all(leaf.function is bsdf.glossy_bsdf for leaf in leaves(shader))
