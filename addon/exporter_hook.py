@@ -6,6 +6,7 @@ import importlib
 import sys
 from contextlib import ExitStack, nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import bpy
@@ -27,6 +28,7 @@ class ExportExtension:
     def __init__(self) -> None:
         self._undo = ExitStack()
         self._staged: Any = None
+        self._settings: dict[str, Any] = {}
         self._as_left = Journal()
         if bakes_on_export(bpy.context.scene):  # The exporter goes to frame 0 before any hook.
             from .scene.timeline import come_back
@@ -57,11 +59,18 @@ class ExportExtension:
 
     def gather_gltf_extensions_hook(self, gltf: Any, *_rest: Any) -> None:
         """No hook is given the JSON, so the method that makes it gets a last step."""
+        from ..gltf.embedding import embed_view
+        from ..gltf.material_animation import add_tracks
+
         to_dict = gltf.to_dict
 
         def finished() -> dict[str, Any]:
             root: dict[str, Any] = _without_blanks(to_dict())
             self._staged.finish(root)
+            if self._settings["gltf_animations"]:
+                add_tracks(root, self._staged.tracks, partial(embed_view, root))
+                for warning in self._staged.warnings:
+                    self._settings["log"].warning(str(warning), popup=True)
             return root
 
         if self._staged:
@@ -93,6 +102,7 @@ class ExportExtension:
         from .scene.visibility import hidden_members
 
         self._as_left.close()
+        self._settings = settings
         scene: Any = bpy.context.scene
         objects = [obj for obj in scene.objects if _is_exported(obj, settings)]
         request = replace(actions.make_request(scene.shadeloom, for_gltf=True), for_export=True)
@@ -106,7 +116,7 @@ class ExportExtension:
             hidden = [*hidden_members(objects), *high_poly_objects(request)]
             shown = [obj for obj in evaluate.with_instanced(objects) if obj not in hidden]
             others = shown if settings["gltf_apply"] else []
-            self._staged = stage(result, others, journal, without=hidden)
+            self._staged = stage(result, others, journal, without=hidden, as_they_are=shown)
             for name in self._staged.meshes:
                 split_ngons(bpy.data.meshes[name])
             if not settings["gltf_current_frame"]:

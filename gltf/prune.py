@@ -21,13 +21,13 @@ def prune(document: Document) -> None:
     data is emptied where it stands.
     """
     root = document.root
-    _declare_extensions(root)
+    declare_extensions(root)
     if all(is_understood(name) for name in root.get("extensionsUsed", ())):
         for collection in _PRUNED:
             _remove(document, collection, _orphans(document, collection))
     else:
         _empty(document)
-    _declare_extensions(root)
+    declare_extensions(root)
     document.note_references()
 
 
@@ -95,7 +95,7 @@ def _empty(document: Document) -> None:
         document.views[index] = memoryview(b"\0")
 
 
-def _declare_extensions(root: Json) -> None:
+def declare_extensions(root: Json) -> None:
     """List the extensions of new materials, and strike those whose last use has gone."""
     added = {name for item in root.get("materials", ()) for name in item.get("extensions", ())}
     lists = ("extensionsUsed", "extensionsRequired")

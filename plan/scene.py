@@ -126,5 +126,7 @@ class Scene:
     new_uv_name: str = "TEXCOORD_0"  # for messages
     lends_uv: bool = False  # whether a material reads the new UVs where its mesh has none
     strokes_read: Collection[bytes] = ()  # digests of the painting that earlier bakes had
+    # For each object whose faces were read with reversed copies, the materials of those.
+    backs: Mapping[Hashable, Sequence[Hashable]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     warnings: list[Any] = field(default_factory=list)  # texts, or objects with a good str()

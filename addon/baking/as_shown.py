@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from ...bake.job import Progress
@@ -18,6 +19,7 @@ from .. import tasks
 from ..journal import Journal
 from ..names import EDITED_UV
 from ..scene import evaluate
+from ..scene.material_keys import hold_keyed
 from ..stored import links, switch
 from ..stored.materials import Materials
 from .compute import compute
@@ -36,6 +38,8 @@ def read_as_shown(
     progress: Progress | None,
 ) -> tuple[Scene, Setting]:
     """From any thread. It also gives the setting in which Cycles finds what was read."""
+    if request.for_gltf:
+        setting = partial(_with_keys_held, setting)
 
     def read_first() -> tuple[Scene, BakeRequest]:
         with setting():
@@ -65,6 +69,13 @@ def read_as_shown(
     scene = tasks.on_main(read_again)
     scene.warnings += [each for each in fresh.warnings if str(each) not in map(str, scene.warnings)]
     return scene, with_edits
+
+
+@contextmanager
+def _with_keys_held(setting: Setting) -> Iterator[None]:
+    with setting(), Journal() as journal:
+        hold_keyed(journal)
+        yield
 
 
 def _wear(fresh: BakeResult, journal: Journal) -> dict[Any, Any]:

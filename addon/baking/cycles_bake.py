@@ -24,6 +24,7 @@ from ..scene import mesh_arrays as arrays
 from ..scene.evaluate import Piece
 from ..stored.links import link_of
 from ..stored.wiring import with_nodes
+from .backs import add_backs
 from .read import find_objects, key_of, show_originals, still_fits
 from .read_meshes import MeshReader
 
@@ -50,6 +51,7 @@ def bake_with_cycles(
         bakes = {each.session_uid for each in bpy.data.materials if link_of(each)}
         as_shown = {obj for at, obj in owners.items() if bakes.intersection(key_of(at).materials)}
         show_originals([obj for obj in objects if obj not in as_shown], journal)
+        add_backs(plan.scene.backs, journal)
         evaluate.use_render_settings(objects, journal)
         pieces = evaluate.freeze(objects, journal)
         meshes, baked = MeshReader(evaluate.undeformed_positions(objects)), {}

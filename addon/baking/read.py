@@ -24,6 +24,7 @@ from ..scene.evaluate import Piece
 from ..scene.file_references import export_warnings
 from ..scene.occluders import read_occluders
 from ..stored import switch
+from .backs import add_backs, find_backs
 from .read_bakes import EarlierBakes
 from .read_materials import MaterialReader
 from .read_meshes import MeshReader, source_uv_name
@@ -78,6 +79,8 @@ def read_scene(
         objects = [
             obj for obj in objects if earlier.has(obj) or _may_need_bake(obj, request, materials)
         ]
+        scene.backs = find_backs(objects) if request.for_gltf and not request.material else {}
+        add_backs(scene.backs, journal)
         evaluate.use_render_settings([*objects, *highs], journal)
         if request.vertex_channel and not request.for_export:
             _keep_own_faces(objects, scene, journal)

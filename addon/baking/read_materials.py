@@ -11,6 +11,7 @@ from ...edsl.types.basic_types import Color, Float
 from ...edsl.types.pbr import PBR
 from ...edsl.types.surface import Surface
 from ...nodes.errors import Untraceable
+from ...nodes.shader_tree import Sides
 from ...plan.scene import SceneMaterial
 from ..node_trees.node_material import from_blender
 from ..node_trees.node_objects import asks_object, tells_instances_apart
@@ -39,6 +40,7 @@ class MaterialReader:
         self._known: dict[Hashable, SceneMaterial] = {}
         self._procedural: dict[Any, bool] = {}
         self._asking: dict[Any, bool] = {}
+        self._one_sided: set[Any] = set()  # by their use of Backfacing
         self._pixels: dict[str, Any] = {}
         self.warnings: list[Any] = []
 
@@ -71,7 +73,8 @@ class MaterialReader:
                 name=(material or plain).name,
                 shader=shader,
                 values=values,
-                double_sided=not (material and material.use_backface_culling),
+                double_sided=not (material and material.use_backface_culling)
+                and material not in self._one_sided,
                 origin=material and material.session_uid,
                 tells_instances_apart=has_nodes and tells_instances_apart(material.node_tree),
             )
@@ -88,7 +91,8 @@ class MaterialReader:
             values = {name: getattr(material, name) for name in ("metallic", "roughness")}
             return plain, {"color": material.diffuse_color[:3], **values}
         try:
-            traced = from_blender(material, obj, self._request.settings.backend, self._pixels)
+            backend, has_backs = self._request.settings.backend, self._request.for_gltf
+            traced = from_blender(material, obj, backend, self._pixels, has_backs)
         except Untraceable as error:
             if must:
                 raise ShadeloomError(
@@ -98,4 +102,5 @@ class MaterialReader:
             self.warnings.append(error.warning)
             return None, {}
         self.warnings += traced.warnings
+        self._one_sided |= set() if traced.sides is Sides.ALIKE else {material}
         return traced.material, traced.values

@@ -42,6 +42,11 @@ class BakeRequest:
         return bool(self.for_export or self.vertex_channel or self.only_bakes)
 
     @property
+    def for_gltf(self) -> bool:
+        """Whether the result goes straight into a glTF file, with its meshes."""
+        return self.for_export and not (self.for_folder or self.only_bakes)
+
+    @property
     def is_size_chosen(self) -> bool:
         """Whether the Auto size of a later export should keep it."""
         return bool(self.density or self.settings.width != Settings.width)

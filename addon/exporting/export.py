@@ -16,6 +16,7 @@ from ...files.inputs import Inputs
 from ...files.writing import check_writable
 from ...gltf.document import Document
 from ...gltf.finish import add_tangents, merge_equal_meshes
+from ...gltf.material_animation import add_tracks
 from ...gltf.materials import Textures, build_material, inheriting
 from ...gltf.prune import prune
 from ...gltf.save import save
@@ -74,6 +75,9 @@ def write_gltf(
     add_tangents(document)
     merge_equal_meshes(document)
     prune(document)
+    add_tracks(document.root, staged.tracks, document.add_view)
+    result.warnings += staged.warnings
+    request.refuse(result.warnings)
     document.inputs = files_read()
     written, notes = save(document, path)
     result.notes.extend(notes)

@@ -2,14 +2,26 @@
 
 from __future__ import annotations
 
+import functools
 import secrets
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import pygltflib
+
 from ...bake.result import BakedSet
 from ...gltf import tidy
+from ...gltf.embedding import embed_texture
+from ...gltf.iridescence import iridescence_of
+from ...gltf.material_animation import Track, animate
+from ...gltf.prune import declare_extensions
 from ...gltf.schema import Json, is_understood
+from ...nodes.errors import NodeWarning
 from ...plan.plan import Route
+from .amendments import Amendment
+
+_FILM = "KHR_materials_iridescence"
+_BAKED_IN = "it is animated, but its images are baked into other maps, so it stays still"
 
 
 class StagedMesh(NamedTuple):
@@ -35,6 +47,10 @@ class Staged:
     meshes: dict[str, StagedMesh] = field(default_factory=dict)
     materials: dict[str, StagedMaterial] = field(default_factory=dict)
     tinted: set[str] = field(default_factory=set)  # the materials that read vertex colours
+    amendments: dict[str, Amendment] = field(default_factory=dict)  # by material
+    # What `finish` leaves for its caller.
+    tracks: list[Track] = field(default_factory=list)
+    warnings: list[NodeWarning] = field(default_factory=list)
 
     def add_mesh(self, mesh: Any, staged: StagedMesh) -> None:
         self.meshes[_named_anew(mesh)] = staged
@@ -56,12 +72,25 @@ class Staged:
             self._finish_mesh(mesh, names)
         for material in root.get("materials", ()):
             if staged := self.materials.get(material.get("name")):
+                _add_film(root, material, staged)
+            if amendment := self.amendments.get(material.get("name")):
+                self._amend(material, amendment)
+            if staged:
                 material["name"] = staged.name
                 for info in tidy.texture_infos(material):
                     info.pop("texCoord", None)
                     info.update({"texCoord": staged.uv_set} if staged.uv_set else {})
+        declare_extensions(root)
         if all(map(is_understood, root.get("extensionsUsed", ()))):
             tidy.merge_equal(root, "materials")
+
+    def _amend(self, material: Json, amendment: Amendment) -> None:
+        amendment.apply(material)
+        if amendment.animation:
+            tracks, still = animate(material, amendment.animation)
+            self.tracks += tracks
+            warnings = (NodeWarning(amendment.source, node, _BAKED_IN) for node in still)
+            self.warnings += [each for each in warnings if each not in self.warnings]
 
     def _finish_mesh(self, mesh: Json, names: list[str]) -> None:
         worn = [
@@ -82,6 +111,20 @@ class Staged:
                     tidy.rename_attributes(primitive, {new: None, "TANGENT": None})
         if staged:
             mesh["name"] = staged.name
+
+
+def _add_film(root: Json, material: Json, staged: StagedMaterial) -> None:
+    """Blender's exporter takes no thin film from the nodes of a bake."""
+    maps, extensions = staged.baked.maps[staged.tile], material.get("extensions", {})
+
+    @functools.cache
+    def texture_of(name: str) -> int:
+        wrap = pygltflib.REPEAT if staged.baked.planned.repeats else pygltflib.CLAMP_TO_EDGE
+        png = staged.baked.files[staged.tile][name]
+        return embed_texture(root, png, {"wrapS": wrap, "wrapT": wrap})
+
+    if "iridescence" in maps.features and _FILM not in extensions:
+        material["extensions"] = extensions | {_FILM: iridescence_of(maps, texture_of)}
 
 
 def _named_anew(block: Any) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any
 
 import bpy
@@ -16,6 +16,7 @@ from ...gltf.tidy import CARRIER
 from ...plan.plan import Route
 from ...plan.scene import Instance, SceneMaterial
 from .. import current
+from ..baking.backs import add_backs
 from ..baking.read import find_objects, key_of, show_originals
 from ..baking.read_meshes import at_corners, corner_colors
 from ..journal import Journal
@@ -23,9 +24,12 @@ from ..names import BAKE_UV, COLORS
 from ..scene import evaluate
 from ..scene import mesh_arrays as arrays
 from ..scene.evaluate import Piece
+from ..scene.material_keys import Keyed, hold_keyed
 from ..scene.procedural import color_attributes
 from ..stored import images, materials, wiring
+from .amendments import amendments_of
 from .export_meshes import apply_scale, export_pieces
+from .losses import losses_of
 from .staged import Staged, StagedMaterial, StagedMesh
 
 
@@ -36,18 +40,22 @@ def stage(
     *,
     proxies: bool = False,
     without: Sequence[Any] = (),
+    as_they_are: Sequence[Any] = (),
 ) -> Staged:
     """Give baked objects their evaluated meshes and baked materials, and `others` their meshes.
 
     The exporter must then not apply modifiers. With `proxies`, the materials only hold a place.
     `without` lose their faces, since the exporter writes all of an instanced collection.
+    `as_they_are` are the rest of the file's objects, whose materials may need amending too.
     """
     found = find_objects(result.plan.scene)
     show_originals([*found, *others], journal)
+    add_backs(result.plan.scene.backs, journal)
+    keyed = hold_keyed(journal)
     targets = {obj: each for obj, each in found.items() if obj not in without}
     objects = list(dict.fromkeys([*targets, *filter(_needs_evaluating, others)]))
     pieces = export_pieces(objects, targets, result.warnings, journal)
-    dresser = _Dresser(result, journal, proxies)
+    dresser = _Dresser(result, journal, proxies, keyed)
     for obj in objects:
         for number, piece in enumerate(pieces[obj]):
             dresser.dress(piece, targets.get(obj, {}).get(number), obj.data.name)
@@ -61,7 +69,26 @@ def stage(
             images.lend_tiles(image, journal)
     current.context().view_layer.update()
     dresser.staged.tinted |= {each.name for each in bpy.data.materials if color_attributes(each)}
+    shown = [*found, *others, *as_they_are]
+    worn = [slot.material for obj in shown for slot in obj.material_slots]
+    worn += [
+        material for obj in objects for each in pieces[obj] for material in each.mesh.materials
+    ]
+    _amend(dresser, worn, keyed, result.warnings)
     return dresser.staged
+
+
+def _amend(
+    dresser: _Dresser, worn: Sequence[Any], keyed: Mapping[Any, Keyed], warnings: list[Any]
+) -> None:
+    plain = {each: each for each in worn if each and each.name not in dresser.staged.materials}
+    sources = plain | {made: source for made, source in dresser.sources.items() if source}
+    bakes = {made: dresser.staged.materials[made.name].baked for made in dresser.sources}
+    animations = {material: each.animation for material, each in keyed.items()}
+    dresser.staged.amendments = amendments_of(sources, bakes, animations)
+    found = [warning for material in plain for warning in losses_of(material)]
+    found += [x for each in sources.values() if each in keyed for x in keyed[each].warnings]
+    warnings += [warning for warning in dict.fromkeys(found) if warning not in warnings]
 
 
 def _needs_evaluating(obj: Any) -> bool:
@@ -69,7 +96,11 @@ def _needs_evaluating(obj: Any) -> bool:
 
 
 class _Dresser:
-    def __init__(self, result: BakeResult, journal: Journal, proxies: bool) -> None:
+    def __init__(
+        self, result: BakeResult, journal: Journal, proxies: bool, keyed: Collection[Any]
+    ) -> None:
+        self.keyed = {material.session_uid for material in keyed}
+        self.sources: dict[Any, Any] = {}  # of the temporary materials
         self.result, self.journal, self.proxies = result, journal, proxies
         self.staged = Staged()
         self.materials: dict[Hashable, Any] = {}
@@ -149,7 +180,7 @@ class _Dresser:
         self, source: SceneMaterial, baked: BakedSet, tile: int, uv_map: str, uv_set: int
     ) -> Any:
         name, culls = self.name(source, baked), not source.double_sided
-        original: Any = None if self.is_merged(baked) else self.originals.get(source.origin)
+        original: Any = None if self.is_merged(source, baked) else self.originals.get(source.origin)
         if (key := (baked, tile, name, original, culls, uv_map, uv_set)) not in self.materials:
             if self.proxies:
                 made = _new_proxy(baked, culls, self.journal)
@@ -161,7 +192,7 @@ class _Dresser:
                     made[own] = original[own]
             name += f" {tile}" * (len(baked.maps) > 1)
             self.staged.add_material(made, StagedMaterial(name, baked, tile, uv_set))
-            self.materials[key] = made
+            self.materials[key], self.sources[made] = made, self.originals.get(source.origin)
         return self.materials[key]
 
     def images_of(self, baked: BakedSet, tile: int) -> dict[str, Any]:
@@ -174,13 +205,14 @@ class _Dresser:
             }
         return self.images[baked, tile]
 
-    def is_merged(self, baked: BakedSet) -> bool:
-        """One atlas is asked for in order to get one material."""
-        return baked.planned.is_atlas and self.result.plan.options.atlas
+    def is_merged(self, source: SceneMaterial, baked: BakedSet) -> bool:
+        """One atlas is asked for in order to get one material, but keys need one of their own."""
+        is_keyed = source.origin in self.keyed
+        return baked.planned.is_atlas and self.result.plan.options.atlas and not is_keyed
 
     def name(self, source: SceneMaterial, baked: BakedSet) -> str:
         """That of its source, unless that has several bakes."""
-        if self.is_merged(baked):
+        if self.is_merged(source, baked):
             return baked.name
         if source.origin and self.bake_counts[source.origin, source.name] == 1:
             return source.name

@@ -20,9 +20,9 @@ from ...nodes.graph import (
     Tree,
 )
 from .. import current
-from ..scene.procedural import active_output, uses_nodes
+from ..scene.procedural import active_output, gltf_output, uses_nodes
 from .node_images import picture
-from .node_objects import is_flat_attribute, object_property, scene_object
+from .node_objects import brightest_sun, is_flat_attribute, object_property, scene_object
 
 _TABLE_STEPS = 256  # Cycles samples ramps and curves at this many steps, and both ends
 _PLAIN = ("BOOLEAN", "INT", "FLOAT", "STRING", "ENUM")
@@ -35,15 +35,18 @@ def read_graph(material: Any, obj: Any = None, roots: Iterable[Any] | None = Non
     if not uses_nodes(material):
         raise Untraceable(NodeWarning(material.name, "", "it has no nodes"))
     colors = getattr(bpy.data, "colorspace", None)
+    output, settings = active_output(material), None if roots else gltf_output(material)
+    roots = roots or [output, settings]
     return Graph(
         name=material.name,
-        tree=_Reader(material.name, obj).tree("", tree, active_output(material), roots),
+        tree=_Reader(material.name, obj).tree("", tree, output, roots),
         version=tuple(bpy.app.version),
         object=scene_object(obj),
         index=material.pass_index,
         displacement_method=material.displacement_method,
         working_space=getattr(colors, "working_space", Graph.working_space),
         occlusion_distance=scene.world.light_settings.distance if scene.world else 10.0,
+        gltf_output=settings and settings.name,
     )
 
 
@@ -129,6 +132,8 @@ class _Reader:
             found["value"] = object_property(self._object, node.attribute_type, node.attribute_name)
         elif node.bl_idname == "ShaderNodeAttribute":
             found["is_flat"] = is_flat_attribute(self._object, node.attribute_name)
+        elif node.bl_idname == "ShaderNodeShaderToRGB":
+            found["sun"] = brightest_sun()
         return found
 
 

@@ -16,6 +16,7 @@ from ...nodes.errors import NodeWarning, Untraceable
 from ...nodes.graph import Graph
 from ...nodes.material import Description, describe, to_material
 from ...nodes.run import TABLES, Inputs
+from ...nodes.shader_tree import Sides
 from ...runtime.device import get_device
 from .. import tasks
 from ..scene.procedural import is_procedural
@@ -33,22 +34,28 @@ class NodeMaterial:
     material: Material  # the same object as long as only values are edited
     values: Mapping[str, Any]
     warnings: tuple[NodeWarning, ...]
+    sides: Sides
 
 
 def from_blender(
-    material: Any, obj: Any = None, backend: str = "wgpu", pixels: dict[str, Any] | None = None
+    material: Any,
+    obj: Any = None,
+    backend: str = "wgpu",
+    pixels: dict[str, Any] | None = None,
+    has_backs: bool = False,
 ) -> NodeMaterial:
     """Trace a material as it is on an object. Raises Untraceable if only Cycles can evaluate it.
 
-    Materials that are given the same `pixels` read each image once between them.
+    Materials that are given the same `pixels` read each image once between them. See `describe`
+    for `has_backs`.
     """
-    description, inputs, traced = _trace(read_graph(material, obj))
+    description, inputs, traced = _trace(read_graph(material, obj), has_backs)
     if problem := _why_too_large(list(inputs.pictures.values()), backend):
         raise Untraceable(NodeWarning(material.name, "", problem))
     values = inputs.values(pixels)
     if TABLES in values:
         values[TABLES] = np.array(values[TABLES], np.float32)
-    return NodeMaterial(traced, values, description.warnings)
+    return NodeMaterial(traced, values, description.warnings, description.sides)
 
 
 def trace_ahead(objects: Iterable[Any]) -> tasks.Steps[None]:
@@ -79,8 +86,8 @@ def _graphs(objects: Iterable[Any]) -> list[Graph]:
     return graphs
 
 
-def _trace(graph: Graph) -> tuple[Description, Inputs, Material]:
-    description = describe(graph)
+def _trace(graph: Graph, has_backs: bool = False) -> tuple[Description, Inputs, Material]:
+    description = describe(graph, has_backs=has_backs)
     inputs = Inputs([description.result])
     traced = to_material(description, inputs)
     try:

@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from ...nodes.graph import Row, SceneObject
+from ...nodes.graph import Row, SceneObject, Sun
 from .. import current
 
 _WORD = 0xFFFFFFFF
@@ -24,6 +24,17 @@ def scene_object(obj: Any) -> SceneObject:
         index=obj.pass_index,
         random=_random(obj.name),
     )
+
+
+def brightest_sun() -> Sun | None:
+    """Among the scene's lamps that render."""
+    lamps: Any = (obj for obj in current.context().scene.objects if obj.type == "LIGHT")
+    suns = [obj for obj in lamps if obj.data.type == "SUN" and not obj.hide_render]
+    sun = max(suns, key=lambda obj: obj.data.energy, default=None)
+    if sun is None or sun.data.energy <= 0:
+        return None
+    strength = tuple(part * sun.data.energy for part in sun.data.color)
+    return Sun(sun.name, tuple(sun.matrix_world.col[2].xyz), strength)
 
 
 def _random(name: str) -> float:

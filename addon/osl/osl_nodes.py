@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from ...bake.maps import DEFAULTS
 from ...edsl.program import Program
 from ...edsl.targets.osl_shader import attribute_sockets, socket_values
 from ...edsl.types.surface import FRAME, TIME
 from ...runtime.convert import convert
 from ...runtime.errors import BadArgument
+from ..stored.anisotropy import for_principled
 
 # For each socket of the Surface, the node and the output that supply it.
 _SOURCES = {
@@ -37,7 +39,7 @@ _PRINCIPLED = {
     "SheenColor": "Sheen Tint",
     "SheenRoughness": "Sheen Roughness",
     "Transmission": "Transmission Weight",
-    "Anisotropy": "Anisotropic",
+    "IridescenceIor": "Thin Film IOR",
     "AnisotropyDirection": "Tangent",
 }
 _WEIGHTS = {"Emission": "Emission Strength", "SheenColor": "Sheen Weight"}
@@ -140,8 +142,13 @@ class _Wiring:
             link(
                 self._math("MULTIPLY", outputs["Specular"], 0.5), bsdf.inputs["Specular IOR Level"]
             )
-        if "Anisotropy" in outputs and "AnisotropyDirection" not in outputs:
-            link(self._axis("Tangent"), bsdf.inputs["Tangent"])
+        self._feed_highlight(bsdf)
+        if "Unlit" in outputs:
+            either = self._add("MixShader", 0)
+            parts = outputs["Unlit"], bsdf.outputs[0], outputs["BaseColor"]
+            for part, socket in zip(parts, either.inputs, strict=True):
+                link(part, socket)
+            link(either.outputs[0], result.inputs["Surface"])
         if "Height" in outputs:
             bump = self._add("Bump", -1)
             bump.inputs["Distance"].default_value = 1
@@ -156,3 +163,17 @@ class _Wiring:
                 self._math("DIVIDE", 1.0, outputs["AttenuationDistance"]), volume.inputs["Density"]
             )
             link(volume.outputs[0], result.inputs["Volume"])
+
+    def _feed_highlight(self, bsdf: Any) -> None:
+        link, outputs = self._tree.links.new, self._script.outputs
+        if "Anisotropy" in outputs and "AnisotropyDirection" not in outputs:
+            link(self._axis("Tangent"), bsdf.inputs["Tangent"])
+        if "Anisotropy" in outputs:
+            given = outputs["Roughness"], outputs["Anisotropy"]
+            shape = for_principled(lambda _name, *rest: self._math(*rest), *given)
+            for name, value in zip(("Roughness", "Anisotropic"), shape, strict=True):
+                link(value, bsdf.inputs[name])
+        if "Iridescence" in outputs:  # Blender's film has no weight.
+            thickness = outputs.get("IridescenceThickness", DEFAULTS["iridescence_thickness"])
+            film = self._math("MULTIPLY", self._math("ROUND", outputs["Iridescence"]), thickness)
+            link(film, bsdf.inputs["Thin Film Thickness"])

@@ -19,6 +19,7 @@ _ANISOTROPY = {
 _NORMALS = {"Normal", "Coat Normal"}
 # Inputs that it reads only as constants, or not at all.
 _UNTEXTURED = {"Emission Strength", "IOR", "Sheen Weight"}
+_GLTF_GROUPS = ("gltf material output", "gltf settings")  # how their names start, today and once
 _FIRST_UV = "UVMap"  # which the glTF importer names in a Normal Map, and leaves out for its image
 _WEB_FORMATS = {"PNG", "JPEG", "WEBP"}  # which it copies, where it converts any other
 
@@ -30,19 +31,62 @@ def is_procedural(material: Any) -> bool:
     if not uses_nodes(material):
         return False
     output = active_output(material)
-    surface = _source(output.inputs["Surface"]) if output else None
+    surface = source_of(output.inputs["Surface"]) if output else None
     # The exporter makes a material without a surface white.
-    if surface is None or _source(output.inputs["Displacement"]):
+    if surface is None or source_of(output.inputs["Displacement"]):
         return True
     if surface.node.type != "BSDF_PRINCIPLED" or surface.node.mute:
         return True
     # The exporter may take another output than Cycles does, and writes any sheen at full weight.
     outputs = (node for node in material.node_tree.nodes if node.type == "OUTPUT_MATERIAL")
-    if any(_source(node.inputs["Surface"]) not in (None, surface) for node in outputs):
+    if any(source_of(node.inputs["Surface"]) not in (None, surface) for node in outputs):
         return True
     if surface.node.inputs["Sheen Weight"].default_value not in (0, 1):
         return True
+    if _is_misread(surface.node.inputs, output, gltf_output(material)):
+        return True
     return not all(_is_plain_input(socket) for socket in surface.node.inputs)
+
+
+def _is_misread(inputs: Any, output: Any, settings: Any) -> bool:
+    """Whether it has something that glTF can hold, and that the exporter drops or miscounts."""
+    strength = inputs["Anisotropic"]
+    # The importer's nodes hold glTF's own numbers. Blender's mean a far smaller stretch.
+    if differs(strength, 0) and not _is_anisotropy(strength, _ANISOTROPY["Anisotropic"]):
+        return True
+    is_other_coat = differs(inputs["Coat Tint"], (1, 1, 1, 1)) or differs(inputs["Coat IOR"], 1.5)
+    if differs(inputs["Thin Film Thickness"], 0) or (
+        is_other_coat and differs(inputs["Coat Weight"], 0)
+    ):
+        return True
+    if source_of(output.inputs["Volume"]) and differs(inputs["Transmission Weight"], 0):
+        thickness = settings and settings.inputs.get("Thickness")
+        if not (thickness and differs(thickness, 0)):
+            return True
+    occlusion = settings and settings.inputs.get("Occlusion")
+    return bool(occlusion and source_of(occlusion) and not _is_occlusion_image(occlusion))
+
+
+def _is_occlusion_image(socket: Any) -> bool:
+    """An image, which a Mix with white may weaken."""
+    node = source_of(socket).node
+    if node.type == "MIX" and node.data_type == "RGBA" and node.blend_type == "MIX":
+        amount, white, image = (item for item in node.inputs if item.enabled)
+        return not (amount.is_linked or differs(white, (1, 1, 1, 1))) and _is_number_image(image)
+    return _is_number_image(socket)
+
+
+def differs(socket: Any, default: Any) -> bool:
+    """Whether an input is linked, or has another value."""
+    value = socket.default_value
+    return bool(source_of(socket) or (value[:] if socket.type == "RGBA" else value) != default)
+
+
+def gltf_output(material: Any) -> Any:
+    """The group node that takes what only glTF has, such as occlusion. None if there is none."""
+    groups = (node for node in material.node_tree.nodes if node.type == "GROUP" and node.node_tree)
+    named = (node for node in groups if node.node_tree.name.lower().startswith(_GLTF_GROUPS))
+    return next(named, None)
 
 
 def uses_nodes(material: Any) -> bool:
@@ -67,7 +111,7 @@ def color_attributes(material: Any) -> set[str]:
     return {node.layer_name for node in readers if any(each.is_linked for each in node.outputs)}
 
 
-def _source(socket: Any) -> Any:
+def source_of(socket: Any) -> Any:
     """The output that feeds an input, through reroutes."""
     while socket.is_linked and socket.enabled:
         link = socket.links[0]
@@ -80,7 +124,7 @@ def _source(socket: Any) -> Any:
 
 
 def _is_plain_input(socket: Any) -> bool:
-    source = _source(socket)
+    source = source_of(socket)
     if source is None:
         return not (socket.is_linked and socket.enabled)  # the exporter follows muted links
     node = source.node
@@ -93,13 +137,22 @@ def _is_plain_input(socket: Any) -> bool:
     if socket.name in _ANISOTROPY and _is_anisotropy(socket, _ANISOTROPY[socket.name]):
         return True
     name = socket.name
+    if name == "Specular IOR Level" and not _is_halved(socket):
+        return False
     if name == "Alpha":
         while node.type == "MATH" and node.operation in _CLIP_OPERATIONS and not node.mute:
-            linked = [item for item in node.inputs if _source(item)]
+            linked = [item for item in node.inputs if source_of(item)]
             if len(linked) != 1 or (node.operation == "SUBTRACT" and not _is_flip(node)):
                 return False
-            socket, node = linked[0], _source(linked[0]).node
+            socket, node = linked[0], source_of(linked[0]).node
     return _is_product(socket, name)
+
+
+def _is_halved(socket: Any) -> bool:
+    """Whether it is an image's alpha times at most a half. glTF's specular is twice Blender's."""
+    factors = factors_of(socket)
+    values = [(source_of(each) or each).default_value for each in factors if _is_constant(each)]
+    return len(values) == 1 and values[0] <= 0.5 and any(_image(each, "Alpha") for each in factors)
 
 
 def _is_normal_map(node: Any) -> bool:
@@ -111,53 +164,53 @@ def _is_normal_map(node: Any) -> bool:
     if not (_is_constant(node.inputs["Strength"]) and _is_vector_image(color)):
         return False
     # In glTF, tangents follow the UVs that the image lies on.
-    vector = _source(_source(color).node.inputs[0])
+    vector = source_of(source_of(color).node.inputs[0])
     if vector and vector.node.type == "MAPPING":
-        vector = _source(vector.node.inputs[0])
+        vector = source_of(vector.node.inputs[0])
     own = vector.node.uv_map if vector and vector.node.type == "UVMAP" else ""
     return bool((node.uv_map or _FIRST_UV) == (own or _FIRST_UV))
 
 
 def _is_anisotropy(socket: Any, chain: tuple[str, ...]) -> bool:
     for step in chain:
-        source = _source(socket)
+        source = source_of(socket)
         if source is None or getattr(source.node, "operation", source.node.type) != step:
             return False
         socket, *others = source.node.inputs
-        if step != "ARCTAN2" and any(map(_source, others)):
+        if step != "ARCTAN2" and any(map(source_of, others)):
             return False
     return _is_vector_image(socket)
 
 
 def _is_flip(node: Any) -> bool:
-    test = _source(node.inputs[1])
+    test = source_of(node.inputs[1])
     is_less = test is not None and getattr(test.node, "operation", "") == "LESS_THAN"
     return is_less and node.inputs[0].default_value == 1
 
 
 def _is_constant(socket: Any) -> bool:
-    source = _source(socket)
+    source = source_of(socket)
     return source is None or (source.node.type in {"RGB", "VALUE"} and source.type == socket.type)
 
 
-def _factors(socket: Any, depth: int = 2) -> list[Any]:
+def factors_of(socket: Any, depth: int = 2) -> list[Any]:
     """The inputs whose product this input is, through `depth` nodes at most."""
-    source = _source(socket)
+    source = source_of(socket)
     node = source.node if depth and source and not source.node.mute else None
     if node and source.type != socket.type:  # the exporter converts nothing on the way
         return [socket]
     if node and node.type == "MATH" and node.operation == "MULTIPLY":
-        return [*_factors(node.inputs[0], depth - 1), *_factors(node.inputs[1], depth - 1)]
+        return [*factors_of(node.inputs[0], depth - 1), *factors_of(node.inputs[1], depth - 1)]
     if node and node.type == "MIX" and node.data_type == "RGBA" and node.blend_type == "MULTIPLY":
         amount, first, second = (item for item in node.inputs if item.enabled)
         if not amount.is_linked and amount.default_value == 1:
-            return [*_factors(first, depth - 1), *_factors(second, depth - 1)]
+            return [*factors_of(first, depth - 1), *factors_of(second, depth - 1)]
     return [socket]
 
 
 def _is_product(socket: Any, name: str) -> bool:
     """Whether it is at most a constant, times an image, times a colour attribute."""
-    factors = _factors(socket)
+    factors = factors_of(socket)
     constants = sum(_is_constant(factor) for factor in factors)
     is_image = _is_color_image if socket.type == "RGBA" else _is_number_image
     images = sum(is_image(factor) for factor in factors)
@@ -168,17 +221,17 @@ def _is_product(socket: Any, name: str) -> bool:
 
 
 def _is_color_attribute(socket: Any) -> bool:
-    source = _source(socket)
+    source = source_of(socket)
     return bool(source and source.node.type == "VERTEX_COLOR" and source.type == socket.type)
 
 
 def _image(socket: Any, output: str = "Color") -> Any:
     """The image of which this input gets that output, if glTF can lay it out as the node does."""
-    source = _source(socket)
+    source = source_of(socket)
     if source is None or source.node.type != "TEX_IMAGE" or source.name != output:
         return None
     node = source.node
-    is_plain = not node.mute and _is_as_stored(node) and _is_uv(node.inputs[0], True)
+    is_plain = not node.mute and _is_as_stored(node) and is_uv(node.inputs[0], True)
     return node.image if is_plain else None
 
 
@@ -200,7 +253,7 @@ def _is_vector_image(socket: Any) -> bool:
 
 def _is_number_image(socket: Any) -> bool:
     """An image's alpha, or one of its channels. One that is linked whole is taken to be grey."""
-    source = _source(socket)
+    source = source_of(socket)
     node = source and source.node
     if node and node.type == "SEPARATE_COLOR" and node.mode == "RGB" and not node.mute:
         return _is_vector_image(node.inputs[0])
@@ -214,15 +267,16 @@ def _is_as_stored(node: Any) -> bool:
     return bool(node.projection == "FLAT" and node.extension != "CLIP" and not moves)
 
 
-def _is_uv(socket: Any, may_map: bool) -> bool:
-    source = _source(socket)
+def is_uv(socket: Any, may_map: bool) -> bool:
+    """Whether an input gets a UV map, with `may_map` through a Mapping node that glTF can hold."""
+    source = source_of(socket)
     if source is None:
         return may_map
     node = source.node
     if node.type == "MAPPING" and may_map and not node.mute:
         fixed = not any(item.is_linked for item in node.inputs[1:])
         flat = not any(node.inputs["Rotation"].default_value[:2])
-        return fixed and flat and _is_transform(node) and _is_uv(node.inputs[0], False)
+        return fixed and flat and _is_transform(node) and is_uv(node.inputs[0], False)
     return bool(node.type == "UVMAP" or (node.type == "TEX_COORD" and source.name == "UV"))
 
 

@@ -118,7 +118,7 @@ def for_exporter(
 ) -> Any:
     """A temporary material that Blender's glTF exporter reads rightly."""
     material = _new_material(baked, journal)
-    principled.wire(material, baked.name, baked, found, uv_map, culls)
+    principled.wire(material, baked.name, baked, found, uv_map, culls, for_exporter=True)
     material.property_unset("shadeloom")
     return material
 

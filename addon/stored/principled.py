@@ -10,6 +10,7 @@ import bpy
 
 from ...bake.maps import DEFAULTS, MAPS, Maps
 from ...bake.result import BakedSet
+from .anisotropy import for_principled
 from .wiring import BSDF, OUTPUT, UV, Node, Output, rewire
 
 GLTF_GROUP = "glTF Material Output"  # the exporter finds occlusion and thickness by this name
@@ -31,7 +32,7 @@ _UNUSED = {
     "Alpha": 1.0, "Normal": None, "Coat Normal": None, "Tangent": None,
     "Sheen Weight": 0.0, "Sheen Tint": (1, 1, 1), "Sheen Roughness": 0.5,
     "Emission Color": (1, 1, 1), "Emission Strength": 0.0,
-    "Anisotropic": 0.0, "Anisotropic Rotation": 0.0,
+    "Anisotropic": 0.0, "Anisotropic Rotation": 0.0, "Thin Film Thickness": 0.0,
 }  # fmt: skip
 _NO_COAT_ROUGHNESS = 0.03  # The exporter would write a coat for any but Blender's default.
 _PLACES = {slot.channel: (name, slot) for name, slots in MAPS.items() for slot in slots}
@@ -39,12 +40,25 @@ _COLUMN = 300
 
 
 def wire(
-    material: Any, name: str, baked: BakedSet, images: Mapping[str, Any], uv_map: str, culls: bool
+    material: Any,
+    name: str,
+    baked: BakedSet,
+    images: Mapping[str, Any],
+    uv_map: str,
+    culls: bool,
+    *,
+    for_exporter: bool = False,
 ) -> None:
-    """Give a material these maps. `images` has one for each that needs a texture."""
+    """Give a material these maps. `images` has one for each that needs a texture.
+
+    The exporter copies the numbers of anisotropy, which mean another stretch in a render.
+    """
     # Repeating would blend the far side of the map into islands that touch its edge.
     graph = _Graph(baked.first, images, uv_map, "REPEAT" if baked.planned.repeats else "EXTEND")
-    graph.build(baked.alpha_mode)
+    if "unlit" in baked.first.features:
+        graph.build_unlit(baked.alpha_mode)
+    else:
+        graph.build(baked.alpha_mode, for_exporter)
     color = baked.first.constants.get("base_color", DEFAULTS["base_color"])
     settings = {
         "name": name,
@@ -107,15 +121,28 @@ class _Graph:
         self.add(name, "Mix", -1, inputs, data_type="RGBA", blend_type="MULTIPLY")
         return Output(name, 2)
 
-    def build(self, alpha_mode: str) -> None:
+    def alpha(self, mode: str) -> Any:
+        alpha = 1.0 if mode == "OPAQUE" else self.value("alpha")
+        return self.math("alpha cut-off", "ROUND", alpha) if mode == "MASK" else alpha
+
+    def build_unlit(self, alpha_mode: str) -> None:
+        """A colour that only the camera sees, and that so lights nothing."""
+        del self.nodes[BSDF]
+        clear = self.add("clear", "BsdfTransparent", -1, {})
+        color = self.add("unlit color", "Emission", -1, {0: self.value("base_color")})
+        is_seen = self.add("light path", "LightPath", -1, {})
+        shader = self.add("for the camera", "MixShader", 0, {0: is_seen, 1: clear, 2: color})
+        if alpha_mode != "OPAQUE":
+            inputs = {0: self.alpha(alpha_mode), 1: clear, 2: shader}
+            shader = self.add("unlit alpha", "MixShader", 0, inputs)
+        self.nodes[OUTPUT].inputs["Surface"] = shader
+
+    def build(self, alpha_mode: str, for_exporter: bool) -> None:
         inputs = self.inputs
         for channel, (name, factor) in _INPUTS.items():
             is_unused = channel == "clearcoat_roughness" and self.is_default("clearcoat")
             inputs[name] = _NO_COAT_ROUGHNESS if is_unused else self.value(channel, factor)
-        if alpha_mode != "OPAQUE":
-            inputs["Alpha"] = self.value("alpha")
-        if alpha_mode == "MASK":
-            inputs["Alpha"] = self.math("alpha cut-off", "ROUND", inputs["Alpha"])
+        inputs["Alpha"] = self.alpha(alpha_mode)
         for channel, name in (("normal", "Normal"), ("clearcoat_normal", "Coat Normal")):
             if channel not in self.maps.constants:
                 color = {"Color": self.texels(channel)}
@@ -127,7 +154,21 @@ class _Graph:
             inputs["Sheen Roughness"] = self.value("sheen_roughness")
         self.emission()
         self.anisotropy()
+        if not (for_exporter or self.is_default("anisotropy")):
+            shape = for_principled(self.math, inputs["Roughness"], inputs["Anisotropic"])
+            inputs["Roughness"], inputs["Anisotropic"] = shape
+        if not (for_exporter or self.is_default("iridescence")):
+            self.film()
         self.gltf_only()
+
+    def film(self) -> None:
+        """Blender's has no weight, so it is there where that is over a half."""
+        thickness, weight = self.value("iridescence_thickness"), self.value("iridescence")
+        if isinstance(weight, Output):
+            is_there = self.math("film cut-off", "ROUND", weight)
+            thickness = self.math("film thickness", "MULTIPLY", thickness, is_there)
+        self.inputs["Thin Film Thickness"] = thickness
+        self.inputs["Thin Film IOR"] = self.value("iridescence_ior")
 
     def emission(self) -> None:
         if self.is_default("emission"):
