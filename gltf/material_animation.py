@@ -87,7 +87,10 @@ def animate(material: Json, animation: MaterialAnimation) -> tuple[list[Track], 
         present = values[0].round(7).tolist()
         owner[key] = present if len(present) > 1 else present[0]
         if np.ptp(values[1:], axis=0).any():
-            kept = _corners(animation.times, values[1:])
+            # Blender's importer needs the parts of a transform to have their keys at equal times.
+            stem = path.rpartition("/")[0] if _TRANSFORM in path else path
+            parts = [rows[1:] for other, rows in found.items() if other.startswith(stem)]
+            kept = _corners(animation.times, np.hstack(parts))
             tracks.append(Track(material, path, animation.times[kept], values[1:][kept]))
     return tracks, lost
 

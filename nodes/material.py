@@ -41,8 +41,8 @@ class Description:
     labels: frozenset[str]  # the titles that the artist wrote
     warnings: tuple[NodeWarning, ...]
     pose: Pose
-    sides: Sides
-    hides_back: bool  # whether a closed shape never shows a back that differs
+    sides: Sides = Sides.ALIKE
+    hides_back: bool = True  # whether a closed shape never shows a back that differs
 
 
 def describe(graph: Graph, *, for_script: bool = False, has_backs: bool = False) -> Description:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from typing import Any
 
 import bpy
@@ -24,12 +24,12 @@ from ..names import BAKE_UV, COLORS
 from ..scene import evaluate
 from ..scene import mesh_arrays as arrays
 from ..scene.evaluate import Piece
-from ..scene.material_keys import Keyed, hold_keyed
+from ..scene.material_keys import hold_keyed
 from ..scene.procedural import color_attributes
 from ..stored import images, materials, wiring
-from .amendments import amendments_of
 from .export_meshes import apply_scale, export_pieces
-from .losses import losses_of
+from .facets import split_bent_faces
+from .material_fixes import prepare_materials
 from .staged import Staged, StagedMaterial, StagedMesh
 
 
@@ -70,25 +70,9 @@ def stage(
     current.context().view_layer.update()
     dresser.staged.tinted |= {each.name for each in bpy.data.materials if color_attributes(each)}
     shown = [*found, *others, *as_they_are]
-    worn = [slot.material for obj in shown for slot in obj.material_slots]
-    worn += [
-        material for obj in objects for each in pieces[obj] for material in each.mesh.materials
-    ]
-    _amend(dresser, worn, keyed, result.warnings)
+    split_bent_faces(shown, dresser.staged, journal)
+    result.warnings += prepare_materials(shown, dresser.staged, dresser.sources, keyed)
     return dresser.staged
-
-
-def _amend(
-    dresser: _Dresser, worn: Sequence[Any], keyed: Mapping[Any, Keyed], warnings: list[Any]
-) -> None:
-    plain = {each: each for each in worn if each and each.name not in dresser.staged.materials}
-    sources = plain | {made: source for made, source in dresser.sources.items() if source}
-    bakes = {made: dresser.staged.materials[made.name].baked for made in dresser.sources}
-    animations = {material: each.animation for material, each in keyed.items()}
-    dresser.staged.amendments = amendments_of(sources, bakes, animations)
-    found = [warning for material in plain for warning in losses_of(material)]
-    found += [x for each in sources.values() if each in keyed for x in keyed[each].warnings]
-    warnings += [warning for warning in dict.fromkeys(found) if warning not in warnings]
 
 
 def _needs_evaluating(obj: Any) -> bool:

@@ -138,6 +138,7 @@ def principled_bsdf(
     if coat_tint is not None:  # The way through the coat is longer than it is thick.
         passed = mix(Color(1), _color(coat_tint) ** 1.13, _unit(coat))
         color, glow = color * passed, None if glow is None else glow * passed
+        specular_tint = passed if specular_tint is None else passed * Color(specular_tint)
     if coat_ior is not None:
         coat = Float(coat) * coat_strength(coat_ior)
     if anisotropy is not None:

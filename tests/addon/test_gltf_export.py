@@ -352,7 +352,7 @@ def test_only_what_the_exporter_cannot_read_is_procedural(tmp_path):
     ours = export(tmp_path / "ours.glb")
     bpy.ops.export_scene.gltf(filepath=str(tmp_path / "stock.glb"))
     assert ours["materials"] == Glb(tmp_path / "stock.glb")["materials"]
-    bake("everything")
+    bake("everything", values="brushed=0")  # The exporter cannot convert anisotropy.
     assert not is_procedural(bpy.context.object.active_material)
 
 

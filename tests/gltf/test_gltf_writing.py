@@ -7,7 +7,7 @@ from support.scene_probes import hillside
 from support.validator import assert_valid
 
 from shadeloom.bake.job import Settings
-from shadeloom.bake.maps import DEFAULTS
+from shadeloom.bake.maps import MAPS
 from shadeloom.edsl.errors import ShadeloomError
 from shadeloom.files.writing import write_files
 from shadeloom.geometry.uv_check import uv_problems
@@ -197,10 +197,11 @@ def test_every_extension_is_valid_as_factors_and_as_textures(tmp_path):
         "transmission": 0.9,
         "thickness": 2.5,
         "attenuation_distance": 4.0,
+        "iridescence": 0.8,
         "anisotropy": 0.6,
         "anisotropy_direction": (0.0, 1.0),
     }
-    varying = set(DEFAULTS) - {"ior", "attenuation_color", "attenuation_distance"}
+    varying = {slot.channel for slots in MAPS.values() for slot in slots}
     textured = make_maps(varying=varying, scales={"emission": 5, "thickness": 3}, **constants)
     paths = dressed("cube", make_maps(**constants)).save(tmp_path / "factors.glb")
     paths += dressed("sphere", textured).save(tmp_path / "textures.glb")
@@ -210,6 +211,12 @@ def test_every_extension_is_valid_as_factors_and_as_textures(tmp_path):
         for path in paths
     )
     assert factors == {
+        "iridescence": {
+            "iridescenceFactor": 0.8,
+            "iridescenceIor": 1.3,
+            "iridescenceThicknessMinimum": 0,
+            "iridescenceThicknessMaximum": 400,
+        },
         "ior": {"ior": 1.33},
         "specular": {"specularFactor": 0.3, "specularColorFactor": [1, 1, 1]},
         "clearcoat": {"clearcoatFactor": 0.7, "clearcoatRoughnessFactor": 0},

@@ -102,14 +102,18 @@ def test_a_principleds_layers_become_the_extensions(scene):
     maps, warnings = baked(build)
     assert_constants(maps, ior=1.33, specular=1, specular_color=(1.5,) * 3, transmission=0.4)
     assert_constants(maps, clearcoat=0.7, clearcoat_roughness=0.2, alpha=0.6, emission=(4, 1, 0.5))
-    assert_constants(maps, sheen_color=(0.4, 0.1, 0.05), sheen_roughness=0.9, anisotropy=0.3)
+    assert_constants(maps, sheen_color=(0.4, 0.1, 0.05), sheen_roughness=0.9)
+    across = maps.constants["roughness"] ** 2
+    along = across + (1 - across) * maps.constants["anisotropy"] ** 2
+    assert (along * across, across / along) == pytest.approx((0.5**4, 1 - 0.9 * 0.3), abs=1e-4)
     assert_constants(maps, anisotropy_direction=(0, 1))
     assert not warnings
 
 
 def diffuse_and_glossy(tree, factor):
+    """So smooth a gloss bounces light only once."""
     diffuse = node(tree, "BsdfDiffuse", {0: ORANGE})[0]
-    return mixed(tree, factor, diffuse, node(tree, "BsdfAnisotropic", {0: WHITE, 1: 0.3})[0])
+    return mixed(tree, factor, diffuse, node(tree, "BsdfAnisotropic", {0: WHITE, 1: 0.05})[0])
 
 
 @pytest.mark.parametrize(
@@ -117,7 +121,7 @@ def diffuse_and_glossy(tree, factor):
 )
 def test_fresnel_mixing_diffuse_and_glossy_is_a_dielectric(scene, kind, value, ior):
     maps, warnings = baked(lambda tree: diffuse_and_glossy(tree, node(tree, kind, {0: value})[0]))
-    assert_constants(maps, base_color=ORANGE[:3], metallic=0, roughness=0.3, ior=ior)
+    assert_constants(maps, base_color=ORANGE[:3], metallic=0, roughness=0.05, ior=ior)
     assert_constants(maps, specular=1, specular_color=(1, 1, 1))
     assert not warnings
 
@@ -128,7 +132,7 @@ def test_a_mix_of_diffuse_and_glossy_reflects_head_on_what_its_parts_do(scene):
     highlight = 0.04 * found["specular"] * np.array(found["specular_color"])
     assert highlight == pytest.approx([0.1] * 3, abs=1e-4)
     assert (1 - highlight) * found["base_color"] == pytest.approx([0.72, 0.18, 0.09], abs=1e-4)
-    assert_constants(maps, metallic=0, roughness=0.3)
+    assert_constants(maps, metallic=0, roughness=0.05)
     assert_constants(baked(lambda t: diffuse_and_glossy(t, 1))[0], metallic=1, base_color=(1, 1, 1))
 
 
@@ -145,12 +149,15 @@ def test_roughness_is_that_of_the_brighter_highlight(scene):
 )
 def test_a_rough_shader_is_as_dark_as_in_cycles(scene, kind, properties):
     plane = wear(shaded(lambda tree: node(tree, kind, {0: ORANGE, 1: 0.8}, **properties)[0]))
-    ours = bake(plane)[0].constants["base_color"]
+    found = bake(plane)[0].constants
     scene.world = bpy.data.worlds.new("white")
     scene.world.use_nodes = True
     scene.world.node_tree.nodes["Background"].inputs[0].default_value = WHITE
-    seen = render(scene, 16, samples=64)
-    theirs = seen[7:9, 7:9, :3].mean(axis=(0, 1))
+    theirs = render(scene, 16, samples=64)[7:9, 7:9, :3].mean(axis=(0, 1))
+    inputs = {"Base Color": (*found["base_color"], 1), "Specular IOR Level": found["specular"] / 2}
+    inputs |= {"Metallic": found["metallic"], "Roughness": found["roughness"]}
+    wear(node_material("baked", lambda _: inputs), plane)
+    ours = render(scene, 16, samples=64)[7:9, 7:9, :3].mean(axis=(0, 1))
     assert theirs[1] < 0.9 * ORANGE[1]
     assert ours == pytest.approx(theirs, rel=0.08)
 

@@ -27,7 +27,7 @@ def world(sh, s: Surface) -> PBR:
 
 
 @material
-def everything(sh, s: Surface, vary: Float = 1.0) -> PBR:
+def everything(sh, s: Surface, vary: Float = 1.0, brushed: Float = 1.0) -> PBR:
     sh.x = 0.5 + (s.uv.x - 0.5) * vary
     return PBR(
         base_color=Color(sh.x),
@@ -46,6 +46,6 @@ def everything(sh, s: Surface, vary: Float = 1.0) -> PBR:
         thickness=sh.x * 4,
         attenuation_color=Color(0.5, 0.25, 1.0),
         attenuation_distance=2.0,
-        anisotropy=sh.x,
+        anisotropy=sh.x * brushed,
         anisotropy_direction=Vec2(0, 1),
     )
