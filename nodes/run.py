@@ -142,12 +142,15 @@ class Runner:
         return self._functions[routine.key]
 
 
-def fold(expr: Expr) -> Any:
-    """The plain number that an expression comes to, or None if only the GPU can tell."""
+def fold(expr: Expr, values: Mapping[str, Any] | None = None) -> Any:
+    """The plain number that an expression comes to, or None if only the GPU can tell.
+
+    `values` replace those of settings, by name.
+    """
     if expr.varies:
         return None
     inputs = Inputs([expr])
-    inputs.compiled_in |= inputs.uniforms
+    inputs.compiled_in |= inputs.uniforms | dict(values or {})
     with Trace("wgsl").function("fold") as body:
         value = Runner(inputs, {}).run(Shader(body), expr, {})
     return None if value._literal is None else value.plain()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from .procedural import differs, factors_of, is_uv, source_of
@@ -44,19 +44,26 @@ class Role(NamedTuple):
 
 
 def roles_of(output: Any) -> dict[Any, list[Role]]:
-    """For each socket that holds a plain value and does nothing but scale channels."""
-    uses: dict[Any, dict[Any, list[Role]]] = {}  # by the socket with the value, and by input
+    """For each input by which a channel is multiplied, and which does nothing else."""
+    uses: dict[Any, dict[Any, list[Role]]] = {}  # by that input, and by the shader's
     for socket, role in _scaling_inputs(output.inputs["Surface"]):
         for factor in [socket] if role.is_inverted else factors_of(socket, depth=4):
-            holder = source_of(factor) or factor
-            is_value = not holder.is_output or holder.node.type in ("VALUE", "RGB")
-            fits = holder.type == socket.type or holder.type == "VALUE"
-            if is_value and fits:
-                uses.setdefault(holder, {}).setdefault(socket, []).append(role)
+            uses.setdefault(factor, {}).setdefault(socket, []).append(role)
     return {
-        holder: [role for roles in reached.values() for role in roles]
-        for holder, reached in uses.items()
-        if set(_ends(holder, set(reached))) == set(reached)
+        factor: [role for roles in reached.values() for role in roles]
+        for factor, reached in uses.items()
+        if set(_ends(factor, set(reached))) == set(reached)
+    }
+
+
+def values_of(roles: Mapping[Any, list[Role]]) -> dict[Any, list[Role]]:
+    """The same for the outputs of Value and RGB nodes that feed only such inputs."""
+    sources = filter(None, map(source_of, roles))
+    return {
+        source: [role for reader in readers for role in roles[reader]]
+        for source in sources
+        if source.node.type in ("VALUE", "RGB") and (readers := list(_readers(source)))
+        if all(each in roles and each.type == source.type for each in readers)
     }
 
 

@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import bpy
 import numpy as np
 
+from ...edsl.errors import ShadeloomError
 from ...geometry.topology import Array
 from ...gltf.material_animation import MaterialAnimation, texture_transforms
 from ...nodes.errors import NodeWarning
 from ..journal import Journal
+from ..node_trees.node_graph import read_graph
 from ..node_trees.node_objects import all_nodes
 from ..scripting import assigned
 from . import timeline
-from .keyed_inputs import Role, moves_images, roles_of
-from .procedural import active_output, uses_nodes
+from .computed_factors import computed_rows
+from .keyed_inputs import Role, moves_images, roles_of, values_of
+from .procedural import active_output, source_of, uses_nodes
 
 _MOST_FRAMES = 4000
 _VALUE = ".default_value"
@@ -143,22 +146,46 @@ def _hold(
                 _set(socket, rows.max(axis=0), trial)
         output = active_output(material)
         roles = roles_of(output) if output else {}
+    roles |= values_of(roles)
     moving = [socket for socket in values if moves_images(socket)]
     held = {path for path, socket in sockets.items() if socket in roles or socket in moving}
     for curve in _curves(tree):
         if curve.data_path in held:
             journal.set(curve, "mute", True)
+    for socket in roles:
+        source = None if socket.is_output else source_of(socket)
+        is_computed = source and not (source in roles and source in values)
+        if is_computed and (rows := computed_rows(material, socket, values)) is not None:
+            values[socket] = rows
+            journal.set(socket.links[0], "is_muted", True)
+        elif source:  # A link hides the input's own keys.
+            values.pop(socket, None)
     for socket in filter(roles.__contains__, values):
         _hold_factor(socket, values[socket], roles[socket], keyed.animation, journal)
     for number, node in enumerate(dict.fromkeys(socket.node for socket in moving), 1):
         _hold_mapping(node, values, 1 + number * _MARK, keyed.animation, journal)
-    for owner, changing in samples.items():
-        for path in changing:
-            node = owner.path_resolve(path[: path.index('"].') + 2])
-            if (owner != tree or path not in held) and any(x.is_linked for x in node.outputs):
-                group = "" if owner == tree else owner.name
-                keyed.warnings.append(NodeWarning(material.name, node.name, _STILL, tree=group))
+    keyed.warnings += _left_still(material, samples | {tree: paths.keys() - held})
     return keyed
+
+
+def _left_still(material: Any, paths: Mapping[Any, Iterable[str]]) -> Iterator[NodeWarning]:
+    """For the nodes with these keyed paths that still lead to the output."""
+    try:
+        pending = [read_graph(material).tree] if any(paths.values()) else []
+    except ShadeloomError:
+        return
+    used = {}
+    while pending:
+        tree = pending.pop()
+        used[tree.name] = tree.nodes
+        groups = (node.properties.get("node_tree") for node in tree.nodes.values())
+        pending += [group for group in groups if group and group.name not in used]
+    for owner, changing in paths.items():
+        group = "" if owner == material.node_tree else owner.name_full
+        for path in sorted(changing):
+            node = owner.path_resolve(path[: path.index('"].') + 2])
+            if node.name in used.get(group, ()):
+                yield NodeWarning(material.name, node.name, _STILL, tree=group, label=node.label)
 
 
 def _hold_factor(

@@ -142,16 +142,27 @@ def test_a_later_frame_looks_as_in_cycles_even_on_one_atlas(addon, tmp_path):
     assert min(found.values()) > 38, found
 
 
-def test_a_value_that_is_no_factor_is_warned_of(addon, tmp_path):
-    def shared(tree):
-        value = node(tree, "Value", name="Both")[0]
+def test_a_value_plays_through_other_nodes_but_not_through_a_texture(addon, tmp_path):
+    def pulse(tree):
+        value = node(tree, "Value", name="Beat")[0]
         key(value, 0.25, 1)
-        return {"Roughness": value, "Base Color": node(tree, "CombineColor", {0: value})[0]}
+        colors = {0: value, 6: (1, 0, 0, 1), 7: (0, 0, 1, 1)}
+        squares = node(tree, "TexChecker", name="Squares")
+        key(squares[0].node.inputs["Scale"], 2, 5)
+        return {
+            "Roughness": node(tree, "Math", {0: value}, operation="SINE")[0],
+            "Base Color": node(tree, "Mix", colors, data_type="RGBA")[2],
+            "Metallic": squares[1],
+        }
 
-    put("plane", node_material("Pulse", shared))
+    put("plane", node_material("Pulse", pulse))
     addon.frame_set(1)
-    glb = export(tmp_path / "out.glb")
-    assert not glb["animations"]
-    assert glb["materials"][0]["pbrMetallicRoughness"]["roughnessFactor"] == 0.25
+    before = scenes.snapshot()
+    tracks = tracks_of(export(tmp_path / "out.glb"))
+    assert not scenes.changes(before)
+    colors = tracks["Pulse", COLOR][1][[0, -1]]
+    assert colors.ravel() == pytest.approx([0.75, 0, 0.25, 1, 0, 0, 1, 1], abs=1e-5)
+    roughness = tracks["Pulse", "pbrMetallicRoughness/roughnessFactor"][1]
+    assert roughness[0] / roughness[-1] == pytest.approx(np.sin(0.25) / np.sin(1))
     (warning,) = warnings()
-    assert 'node "Both": it is animated' in warning
+    assert 'node "Squares": it is animated' in warning
