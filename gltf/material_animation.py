@@ -119,7 +119,7 @@ def _scaled(material: Json, given: dict[str, Array]) -> Iterator[tuple[str, Arra
 
 def _moved(material: Json, rows: Array) -> Iterator[tuple[str, Array]]:
     for info, _, pointer in references({"materials": [material]}, "textures"):
-        own = {"offset": (0, 0), "rotation": 0, "scale": (1, 1)}
+        own: Json = {"offset": (0, 0), "rotation": 0, "scale": (1, 1)}
         own |= info.get("extensions", {}).get(_TRANSFORM, {})
         numbers = np.hstack([own[name] for name in _TRANSFORM_COLUMNS])
         turn = np.angle(np.exp(1j * (numbers[2] - rows[0, 2])))

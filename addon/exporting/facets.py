@@ -64,6 +64,7 @@ def _split(mesh: Any, faces: Array) -> None:
     geometry: Any = bmesh.new()
     geometry.from_mesh(mesh)
     every = list(geometry.faces)
+    method: Any
     for method, chosen in (("FIXED", uses[faces] > 1), ("ALTERNATE", uses[faces] == 1)):
         bent = [every[index] for index in faces[chosen]]
         bmesh.ops.triangulate(geometry, faces=bent, quad_method=method, ngon_method="EAR_CLIP")

@@ -155,8 +155,8 @@ def _hold(
     for socket in roles:
         source = None if socket.is_output else source_of(socket)
         is_computed = source and not (source in roles and source in values)
-        if is_computed and (rows := computed_rows(material, socket, values)) is not None:
-            values[socket] = rows
+        if is_computed and (found := computed_rows(material, socket, values)) is not None:
+            values[socket] = found
             journal.set(socket.links[0], "is_muted", True)
         elif source:  # A link hides the input's own keys.
             values.pop(socket, None)

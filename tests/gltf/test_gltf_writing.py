@@ -225,7 +225,7 @@ def test_every_extension_is_valid_as_factors_and_as_textures(tmp_path):
         "volume": {"thicknessFactor": 2.5, "attenuationDistance": 4, "attenuationColor": [1, 1, 1]},
         "anisotropy": {"anisotropyStrength": 0.6, "anisotropyRotation": np.pi / 2},
     }
-    assert json.dumps(textures).count("Texture") == 10
+    assert json.dumps(textures).count("Texture") == 12
     assert textures["volume"]["thicknessFactor"] == 3
     assert textures["emissive_strength"]["emissiveStrength"] == 5
 
