@@ -122,13 +122,18 @@ def _moved(material: Json, rows: Array) -> Iterator[tuple[str, Array]]:
         own: Json = {"offset": (0, 0), "rotation": 0, "scale": (1, 1)}
         own |= info.get("extensions", {}).get(_TRANSFORM, {})
         numbers = np.hstack([own[name] for name in _TRANSFORM_COLUMNS])
-        turn = np.angle(np.exp(1j * (numbers[2] - rows[0, 2])))
-        if np.allclose(numbers[3:], rows[0, 3:], rtol=3e-5, atol=0) and np.allclose(
-            [*numbers[:2], turn], [*rows[0, :2], 0], atol=1e-3
+        if np.allclose(_axes(numbers), _axes(rows[0]), rtol=3e-5, atol=1e-6) and np.allclose(
+            numbers[:2], rows[0, :2], atol=1e-3
         ):
             path = pointer.removeprefix("/materials/0/").removesuffix("/index")
             for name, columns in _TRANSFORM_COLUMNS.items():
                 yield f"{path}/extensions/{_TRANSFORM}/{name}", rows[1:, columns]
+
+
+def _axes(transform: Array) -> Array:
+    """As complex numbers, since a half turn equals a negative scale."""
+    axes: Array = transform[3:] * np.exp(1j * transform[2])
+    return axes
 
 
 def _corners(times: Array, values: Array) -> list[int]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from ..edsl.calls.material import Material
@@ -11,8 +12,10 @@ from ..edsl.calls.shader import Shader
 from ..edsl.lib.bsdf import BSDF
 from ..edsl.lib.flatten import flatten
 from ..edsl.lib.normals import displaced_normal
+from ..edsl.lib.undisplaced import bumped_in_object, undisplaced
 from ..edsl.tracer.body import active
 from ..edsl.tracer.lru import LruCache
+from ..edsl.types.basic_types import Color
 from ..edsl.types.pbr import PBR
 from ..edsl.types.surface import Surface
 from .conversions import convert
@@ -22,7 +25,7 @@ from .graph import Graph, Node
 from .pose import Pose
 from .run import Inputs, Runner
 from .shader_tree import NO, YES, Sides, is_clear, is_shadeless, shows_inside, transmits
-from .slopes import lower
+from .slopes import lower, replaced
 from .walk import Walk
 
 _BLACK = "so it is black, as in Cycles"
@@ -41,32 +44,45 @@ class Description:
     labels: frozenset[str]  # the titles that the artist wrote
     warnings: tuple[NodeWarning, ...]
     pose: Pose
+    unlowered: Expr  # the result while it still had its Rises
     sides: Sides = Sides.ALIKE
     hides_back: bool = True  # whether a closed shape never shows a back that differs
 
 
-def describe(graph: Graph, *, for_script: bool = False, has_backs: bool = False) -> Description:
+class Displaced(Enum):
+    """How far the mesh that is baked has been moved by the material's displacement."""
+
+    NOT = auto()
+    AS_IN_A_RENDER = auto()
+    MORE_COARSELY = auto()
+
+
+def describe(
+    graph: Graph,
+    *,
+    for_script: bool = False,
+    mesh: Displaced = Displaced.NOT,
+    has_backs: bool = False,
+) -> Description:
     """Translate a graph. Raises Untraceable. For a script, most values cannot be edited.
 
     `has_backs` says that the caller sees to `sides`, by culling or with reversed copies of faces.
     """
-    reading, sides = _read(graph, for_script, NO), Sides.ALIKE
+    reading, sides = _read(graph, for_script, mesh, NO), Sides.ALIKE
     if reading.walk.side_warnings and has_backs:
-        if is_clear(_read(graph, for_script, YES).shader):
+        if is_clear(_read(graph, for_script, mesh, YES).shader):
             sides = Sides.FRONT_ONLY
         elif not transmits(reading.shader):  # The back of glass is its inside.
-            reading, sides = _read(graph, for_script, None), Sides.DIFFERENT
+            reading, sides = _read(graph, for_script, mesh, None), Sides.DIFFERENT
     walk, shader, given = reading
     walk.warnings += walk.side_warnings if sides is Sides.ALIKE else ()
     if is_shadeless(shader, asks_ray=bool(walk.ray_warnings)):
         given = {"unlit": True}
     else:
         walk.warnings += walk.ray_warnings
-    result = call(flatten, SURFACE, shader, **given)
-    warnings, pose = _warnings(walk, result), Pose(result)
-    result, labels = lower(result, walk), frozenset(walk.labels)
+    description = _finished(walk, call(flatten, SURFACE, shader, **given))
     is_solid = sides is not Sides.DIFFERENT or not shows_inside(shader)
-    return Description(graph.name, result, walk.titles, labels, warnings, pose, sides, is_solid)
+    return replace(description, sides=sides, hides_back=is_solid)
 
 
 class _Reading(NamedTuple):
@@ -75,20 +91,34 @@ class _Reading(NamedTuple):
     given: dict[str, Any]  # the other arguments of `flatten`
 
 
-def _read(graph: Graph, for_script: bool, side: Expr | None) -> _Reading:
+def _read(graph: Graph, for_script: bool, mesh: Displaced, side: Expr | None) -> _Reading:
     walk, given = Walk(graph, for_script=for_script), dict[str, Any]()
     walk.side = side
     if graph.tree.output is None:
         walk.warnings.append(NodeWarning(graph.name, "", f"it has no Material Output, {_BLACK}"))
         return _Reading(walk, call(BSDF), given)
     output = graph.tree.nodes[graph.tree.output]
-    if (bumped := walk.finish(lambda: _displaced(walk, output))) is not None:
+    if (bumped := walk.finish(lambda: _displaced(walk, output, mesh))) is not None:
         walk.restart(bumped)
         given["normal"] = bumped
     shader = walk.finish(lambda: _shader(walk, output))
     given |= walk.finish(lambda: _gltf_channels(walk))
     given |= walk.finish(lambda: _inside(walk, output, shader))
     return _Reading(walk, shader, given)
+
+
+def describe_displacement(graph: Graph) -> Description:
+    """As `SceneMaterial.displacement` wants it. Neither of those channels holds a negative."""
+    walk, output = Walk(graph), graph.tree.nodes[graph.tree.output or ""]
+    offset = walk.finish(lambda: walk.view(walk.root, output)["Displacement"])
+    both = {"emission": call(Color, offset), "specular_color": call(Color, -offset)}
+    return _finished(walk, call(PBR, **both))
+
+
+def _finished(walk: Walk, result: Expr) -> Description:
+    warnings, pose, lowered = _warnings(walk, result), Pose(result), lower(result, walk)
+    labels = frozenset(walk.labels)
+    return Description(walk.graph.name, lowered, walk.titles, labels, warnings, pose, result)
 
 
 def _warnings(walk: Walk, result: Expr) -> tuple[NodeWarning, ...]:
@@ -104,14 +134,24 @@ def _warnings(walk: Walk, result: Expr) -> tuple[NodeWarning, ...]:
     return tuple(first.values())
 
 
-def _displaced(walk: Walk, output: Node) -> Expr | None:
+def _displaced(walk: Walk, output: Node, mesh: Displaced) -> Expr | None:
     """The normal that the Displacement output leaves, which every other node then starts from."""
     node = walk.view(walk.root, output)
     if not node.linked("Displacement") or not node["Displacement"].varies:
         return None
-    if walk.graph.displacement_method != "BUMP":
-        node.warn("displacement is baked as bump, and does not move the surface")
-    normal = call(displaced_normal, SURFACE, Rise(node["Displacement"], _FILTER_WIDTH))
+    method, offset = walk.graph.displacement_method, node["Displacement"]
+    if mesh is Displaced.AS_IN_A_RENDER and method == "DISPLACEMENT":
+        return None
+    if mesh is Displaced.NOT:
+        if method != "BUMP":
+            node.warn("displacement is baked as bump. Only a glTF export moves the surface")
+        normal = call(displaced_normal, SURFACE, Rise(offset, _FILTER_WIDTH))
+    else:
+        rest = call(undisplaced, SURFACE, node.object_to_world, node.world_to_object)
+        rise = Rise(replaced(offset, {SURFACE.key: rest}, walk), _FILTER_WIDTH)
+        normal = call(displaced_normal, rest, rise)
+        if method == "BOTH":
+            normal = call(bumped_in_object, rest, rise, node.world_to_object)
     walk.titles[normal.key] = "displaced"
     return normal
 

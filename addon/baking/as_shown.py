@@ -38,7 +38,7 @@ def read_as_shown(
     progress: Progress | None,
 ) -> tuple[Scene, Setting]:
     """From any thread. It also gives the setting in which Cycles finds what was read."""
-    if request.for_gltf:
+    if request.for_export and not request.for_folder:
         setting = partial(_with_keys_held, setting)
 
     def read_first() -> tuple[Scene, BakeRequest]:

@@ -79,7 +79,7 @@ def read_scene(
         objects = [
             obj for obj in objects if earlier.has(obj) or _may_need_bake(obj, request, materials)
         ]
-        scene.backs = find_backs(objects) if request.for_gltf and not request.material else {}
+        scene.backs = find_backs(objects) if request.is_for_gltf and not request.material else {}
         add_backs(scene.backs, journal)
         evaluate.use_render_settings([*objects, *highs], journal)
         if request.vertex_channel and not request.for_export:
@@ -262,6 +262,7 @@ class _InstanceReader:
                 or reader.needs_bake(own[slot])
             ):
                 material = reader.read(own[slot], obj, has_high or bool(request.vertex_channel))
+                material = material if is_personal else reader.with_image_maps(material, piece.mesh)
             else:
                 continue
             labels[slot] = f"{obj.name} {bakes.label(material, bake)}"

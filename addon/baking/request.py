@@ -42,9 +42,8 @@ class BakeRequest:
         return bool(self.for_export or self.vertex_channel or self.only_bakes)
 
     @property
-    def for_gltf(self) -> bool:
-        """Whether the result goes straight into a glTF file, with its meshes."""
-        return self.for_export and not (self.for_folder or self.only_bakes)
+    def is_for_gltf(self) -> bool:
+        return self.for_export and not (self.for_folder or self.only_bakes or self.vertex_channel)
 
     @property
     def is_size_chosen(self) -> bool:
@@ -65,6 +64,7 @@ class BakeRequest:
             atlas=self.atlas,
             weights=self.weights,
             for_export=self.for_export and not self.only_bakes,
+            for_gltf=self.is_for_gltf,
             to_vertices=bool(self.vertex_channel),
         )
 

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import functools
 import secrets
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
-
-import pygltflib
 
 from ...bake.result import BakedSet
 from ...gltf import tidy
 from ...gltf.embedding import embed_texture
 from ...gltf.iridescence import iridescence_of
 from ...gltf.material_animation import Track, animate
+from ...gltf.materials import WRAPS, texture_uses, wrap_of
 from ...gltf.prune import declare_extensions
 from ...gltf.schema import Json, is_understood
 from ...nodes.errors import NodeWarning
@@ -22,6 +22,8 @@ from .amendments import Amendment
 
 _FILM = "KHR_materials_iridescence"
 _BAKED_IN = "it is animated, but its images are baked into other maps, so it stays still"
+
+_TRANSFORM = "KHR_texture_transform"
 
 
 class StagedMesh(NamedTuple):
@@ -38,6 +40,7 @@ class StagedMaterial(NamedTuple):
     baked: BakedSet
     tile: int
     uv_set: int  # in the file
+    image_sets: Mapping[str, int]  # the same, for each of its maps that lie in their images' space
 
 
 @dataclass
@@ -73,13 +76,11 @@ class Staged:
         for material in root.get("materials", ()):
             if staged := self.materials.get(material.get("name")):
                 _add_film(root, material, staged)
+                _place_textures(root, material, staged)
             if amendment := self.amendments.get(material.get("name")):
                 self._amend(material, amendment)
             if staged:
                 material["name"] = staged.name
-                for info in tidy.texture_infos(material):
-                    info.pop("texCoord", None)
-                    info.update({"texCoord": staged.uv_set} if staged.uv_set else {})
         declare_extensions(root)
         if all(map(is_understood, root.get("extensionsUsed", ()))):
             tidy.merge_equal(root, "materials")
@@ -109,6 +110,8 @@ class Staged:
                     tidy.rename_attributes(primitive, {new: "TEXCOORD_0", "TEXCOORD_0": new})
                 else:
                     tidy.rename_attributes(primitive, {new: None, "TANGENT": None})
+            if (found := self.materials.get(name or "")) and "normal" in found.baked.in_images:
+                tidy.rename_attributes(primitive, {"TANGENT": None})  # They were another UV map's.
         if staged:
             mesh["name"] = staged.name
 
@@ -119,12 +122,25 @@ def _add_film(root: Json, material: Json, staged: StagedMaterial) -> None:
 
     @functools.cache
     def texture_of(name: str) -> int:
-        wrap = pygltflib.REPEAT if staged.baked.planned.repeats else pygltflib.CLAMP_TO_EDGE
+        wrap = WRAPS[wrap_of(staged.baked, name)]
         png = staged.baked.files[staged.tile][name]
         return embed_texture(root, png, {"wrapS": wrap, "wrapT": wrap})
 
     if "iridescence" in maps.features and _FILM not in extensions:
         material["extensions"] = extensions | {_FILM: iridescence_of(maps, texture_of)}
+
+
+def _place_textures(root: Json, material: Json, staged: StagedMaterial) -> None:
+    for name, info in texture_uses(material):
+        own = staged.baked.in_images.get(name)
+        uv_set = staged.image_sets[name] if own else staged.uv_set
+        info.pop("texCoord", None)
+        info.update({"texCoord": uv_set} if uv_set else {})
+        if own and own.transform:
+            info.setdefault("extensions", {})[_TRANSFORM] = own.transform
+            root["extensionsUsed"] = list(
+                dict.fromkeys([*root.get("extensionsUsed", ()), _TRANSFORM])
+            )
 
 
 def _named_anew(block: Any) -> str:

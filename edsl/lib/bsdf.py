@@ -135,11 +135,12 @@ def principled_bsdf(
     if loses_light:
         clarity = 0.0 if transmission is None else _unit(transmission)
         color = plain_ggx_color(color, _unit(roughness), _unit(metallic), clarity)
-    if coat_tint is not None:  # The way through the coat is longer than it is thick.
+    if coat is not None and coat_tint is not None:
+        # The way through the coat is longer than it is thick.
         passed = mix(Color(1), _color(coat_tint) ** 1.13, _unit(coat))
         color, glow = color * passed, None if glow is None else glow * passed
         specular_tint = passed if specular_tint is None else passed * Color(specular_tint)
-    if coat_ior is not None:
+    if coat is not None and coat_ior is not None:
         coat = Float(coat) * coat_strength(coat_ior)
     if anisotropy is not None:
         shape = stretched(_unit(roughness), sqrt(1 - 0.9 * _unit(anisotropy)))

@@ -39,6 +39,11 @@ def belt(tree):
     return {"Base Color": node(tree, "TexImage", {0: place}, image=stripes)[0]}
 
 
+def worn_belt(tree):
+    """The same on a material that needs a bake."""
+    return belt(tree) | {"Metallic": node(tree, "TexCoord")["Generated"]}
+
+
 def ghost(tree):
     color = node(tree, "RGB")[0]
     key(color, (1, 0, 0, 1), (0, 0.5, 0.5, 1))
@@ -52,6 +57,7 @@ def build(scene):
     put("plane", node_material("Beacon", beacon), -2)
     put("plane", node_material("Belt", belt))
     put("plane", shaded(ghost, "Ghost"), 2)
+    put("plane", node_material("Worn belt", worn_belt), 0, 2.5)
     scene.frame_end = 10
     scene.frame_set(1)
 
@@ -87,12 +93,11 @@ def test_factors_and_mappings_are_animated(addon, tmp_path, route):
     assert_valid(glb.path)
     tracks = tracks_of(glb)
     transform = "pbrMetallicRoughness/baseColorTexture/extensions/KHR_texture_transform"
+    belts = "pbrMetallicRoughness/roughnessFactor", f"{transform}/offset", f"{transform}/scale"
     assert set(tracks) == {
         ("Beacon", STRENGTH),
         ("Ghost", COLOR),
-        ("Belt", "pbrMetallicRoughness/roughnessFactor"),
-        ("Belt", f"{transform}/offset"),
-        ("Belt", f"{transform}/scale"),
+        *((name, path) for name in ("Belt", "Worn belt") for path in belts),
     }
     times, strengths = tracks["Beacon", STRENGTH]
     assert times[[0, -1]] == pytest.approx([1 / 24, 10 / 24])
@@ -138,6 +143,7 @@ def test_a_later_frame_looks_as_in_cycles_even_on_one_atlas(addon, tmp_path):
     scenes.replace_with_import(addon, glb.path)
     addon.frame_set(4)
     result = scenes.render(addon, 24, samples=128)
+    assert ["Worn belt" in each for each in warnings()] == [True]  # whose image is on the atlas
     found = {x: decibels(around(source, x, 0), around(result, x, 0)) for x in (-2, 0, 2)}
     assert min(found.values()) > 38, found
 
