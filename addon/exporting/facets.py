@@ -19,6 +19,9 @@ from ..scene import mesh_arrays as arrays
 from .staged import Staged, StagedMesh
 
 _LEVEL = np.cos(np.radians(2))
+# Splitting rewrites the whole mesh. One of this many triangles is worth that if all of it is bent,
+# and one of a hundredth as many if a hundredth is.
+_TRIANGLES_WORTH = 200_000
 
 
 def split_bent_faces(objects: Iterable[Any], staged: Staged, journal: Journal) -> None:
@@ -50,7 +53,9 @@ def _bent_faces(mesh: Any) -> Array:
     areas = np.linalg.norm(own, axis=1)
     is_sliver = areas < 1e-3 * np.bincount(faces, areas)[faces]  # Its normal is rounding error.
     is_bent = (own * shared).sum(axis=1) < _LEVEL * areas
-    return np.unique(faces[is_bent & is_flat[faces] & ~is_sliver])
+    is_bent &= is_flat[faces] & ~is_sliver
+    is_worth_it = areas[is_bent].sum() * _TRIANGLES_WORTH >= areas.sum() * len(areas)
+    return np.unique(faces[is_bent & is_worth_it])
 
 
 def _split(mesh: Any, faces: Array) -> None:
