@@ -6,6 +6,7 @@ import importlib
 import sys
 from contextlib import ExitStack, nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import bpy
@@ -27,6 +28,7 @@ class ExportExtension:
     def __init__(self) -> None:
         self._undo = ExitStack()
         self._staged: Any = None
+        self._settings: dict[str, Any] = {}
         self._as_left = Journal()
         if bakes_on_export(bpy.context.scene):  # The exporter goes to frame 0 before any hook.
             from .scene.timeline import come_back
@@ -57,11 +59,18 @@ class ExportExtension:
 
     def gather_gltf_extensions_hook(self, gltf: Any, *_rest: Any) -> None:
         """No hook is given the JSON, so the method that makes it gets a last step."""
+        from ..gltf.embedding import embed_view
+        from ..gltf.material_animation import add_tracks
+
         to_dict = gltf.to_dict
 
         def finished() -> dict[str, Any]:
             root: dict[str, Any] = _without_blanks(to_dict())
             self._staged.finish(root)
+            if self._settings["gltf_animations"]:
+                add_tracks(root, self._staged.tracks, partial(embed_view, root))
+                for warning in self._staged.warnings:
+                    self._settings["log"].warning(str(warning), popup=True)
             return root
 
         if self._staged:
@@ -94,6 +103,7 @@ class ExportExtension:
         from .scene.visibility import link_background
 
         self._as_left.close()
+        self._settings = settings
         scene: Any = bpy.context.scene
         request = replace(actions.make_request(scene.shadeloom, for_gltf=True), for_export=True)
         options = ExporterOptions(

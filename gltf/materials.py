@@ -16,11 +16,12 @@ from ..bake.result import BakedSet
 from ..files.image_formats import is_jpeg
 from ..geometry.topology import Array
 from .document import Document, plain
+from .iridescence import iridescence_of
 from .schema import Json
 
 _MAP_OF = {slot.channel: name for name, slots in MAPS.items() for slot in slots}
 _UNBOUNDED = ("emission", "specular_color", "thickness")  # the factors that may exceed 1
-_WRAPS = {
+WRAPS = {
     "repeat": pygltflib.REPEAT,
     "clamp": pygltflib.CLAMP_TO_EDGE,
     "mirror": pygltflib.MIRRORED_REPEAT,
@@ -55,9 +56,7 @@ class Textures:
                 baked.files[tile][name], f"{label}_{name}"
             )
         own = baked.in_images.get(name)
-        # Repeating blends the far side of the map into islands that touch its edge.
-        wrap = own.wrap if own else "repeat" if baked.planned.repeats else "clamp"
-        sampler = self._sampler(wrap, bool(own and own.is_nearest))
+        sampler = self._sampler(wrap_of(baked, name), bool(own and own.is_nearest))
         if (key := (self._by_map[baked, tile, name], sampler)) not in self._textures:
             self._textures[key] = self._document.add(
                 "textures", {"sampler": sampler, "source": key[0]}
@@ -81,11 +80,17 @@ class Textures:
                 minFilter=pygltflib.NEAREST_MIPMAP_NEAREST
                 if is_nearest
                 else pygltflib.LINEAR_MIPMAP_LINEAR,
-                wrapS=_WRAPS[wrap],
-                wrapT=_WRAPS[wrap],
+                wrapS=WRAPS[wrap],
+                wrapT=WRAPS[wrap],
             )
             self._samplers[wrap, is_nearest] = self._document.add("samplers", sampler)
         return self._samplers[wrap, is_nearest]
+
+
+def wrap_of(baked: BakedSet, name: str) -> str:
+    """A map's key of WRAPS. Repeating blends its far side into islands that touch its edge."""
+    own = baked.in_images.get(name)
+    return own.wrap if own else "repeat" if baked.planned.repeats else "clamp"
 
 
 def texture_uses(material: Json) -> Iterator[tuple[str, Json]]:
@@ -152,7 +157,7 @@ class _Channels:
     """Each channel of the maps as a factor and perhaps a texture."""
 
     def __init__(self, maps: Maps, texture_of: Callable[[str], int]) -> None:
-        self.maps, self._texture_of = maps, texture_of
+        self.maps, self.texture_of = maps, texture_of
 
     def varies(self, channel: str) -> bool:
         return channel in _MAP_OF and channel not in self.maps.constants
@@ -175,7 +180,7 @@ class _Channels:
         return factors
 
     def map(self, name: str) -> Any:
-        return {"index": self._texture_of(name)}
+        return {"index": self.texture_of(name)}
 
     def texture(self, *channels: str) -> Any:
         return self.map(_MAP_OF[channels[0]]) if any(map(self.varies, channels)) else None
@@ -193,6 +198,10 @@ def _extensions(channels: _Channels) -> dict[str, Json]:
     if "volume" in found and (distance := float(channels.constant("attenuation_distance"))) > 0:
         found["volume"]["attenuationDistance"] = distance
         found["volume"]["attenuationColor"] = channels.factor("attenuation_color")
+    if "iridescence" in features:
+        found["iridescence"] = iridescence_of(channels.maps, channels.texture_of)
+    if "unlit" in features:
+        found["unlit"] = {}
     if "ior" in features:
         found["ior"] = {"ior": round(max(float(channels.constant("ior")), 1.0), 7)}
     if "anisotropy" in features:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
+from typing import Any, NamedTuple
 
 from ..edsl.calls.material import Material
 from ..edsl.calls.shader import Shader
@@ -17,11 +18,13 @@ from ..edsl.tracer.lru import LruCache
 from ..edsl.types.basic_types import Color
 from ..edsl.types.pbr import PBR
 from ..edsl.types.surface import Surface
+from .conversions import convert
 from .errors import NodeWarning
 from .expression import SURFACE, Expr, Rise, call, in_order
 from .graph import Graph, Node
 from .pose import Pose
 from .run import Inputs, Runner
+from .shader_tree import NO, YES, Sides, is_clear, is_shadeless, shows_inside, transmits
 from .slopes import lower, replaced
 from .walk import Walk
 
@@ -42,6 +45,8 @@ class Description:
     warnings: tuple[NodeWarning, ...]
     pose: Pose
     unlowered: Expr  # the result while it still had its Rises
+    sides: Sides = Sides.ALIKE
+    hides_back: bool = True  # whether a closed shape never shows a back that differs
 
 
 class Displaced(Enum):
@@ -53,20 +58,53 @@ class Displaced(Enum):
 
 
 def describe(
-    graph: Graph, *, for_script: bool = False, mesh: Displaced = Displaced.NOT
+    graph: Graph,
+    *,
+    for_script: bool = False,
+    mesh: Displaced = Displaced.NOT,
+    has_backs: bool = False,
 ) -> Description:
-    """Translate a graph. Raises Untraceable. For a script, most values cannot be edited."""
-    walk, bumped = Walk(graph, for_script=for_script), None
+    """Translate a graph. Raises Untraceable. For a script, most values cannot be edited.
+
+    `has_backs` says that the caller sees to `sides`, by culling or with reversed copies of faces.
+    """
+    reading, sides = _read(graph, for_script, mesh, NO), Sides.ALIKE
+    if reading.walk.side_warnings and has_backs:
+        if is_clear(_read(graph, for_script, mesh, YES).shader):
+            sides = Sides.FRONT_ONLY
+        elif not transmits(reading.shader):  # The back of glass is its inside.
+            reading, sides = _read(graph, for_script, mesh, None), Sides.DIFFERENT
+    walk, shader, given = reading
+    walk.warnings += walk.side_warnings if sides is Sides.ALIKE else ()
+    if is_shadeless(shader, asks_ray=bool(walk.ray_warnings)):
+        given = {"unlit": True}
+    else:
+        walk.warnings += walk.ray_warnings
+    description = _finished(walk, call(flatten, SURFACE, shader, **given))
+    is_solid = sides is not Sides.DIFFERENT or not shows_inside(shader)
+    return replace(description, sides=sides, hides_back=is_solid)
+
+
+class _Reading(NamedTuple):
+    walk: Walk
+    shader: Expr
+    given: dict[str, Any]  # the other arguments of `flatten`
+
+
+def _read(graph: Graph, for_script: bool, mesh: Displaced, side: Expr | None) -> _Reading:
+    walk, given = Walk(graph, for_script=for_script), dict[str, Any]()
+    walk.side = side
     if graph.tree.output is None:
         walk.warnings.append(NodeWarning(graph.name, "", f"it has no Material Output, {_BLACK}"))
-        shader = call(BSDF)
-    else:
-        output = graph.tree.nodes[graph.tree.output]
-        if (bumped := walk.finish(lambda: _displaced(walk, output, mesh))) is not None:
-            walk.restart(bumped)
-        shader = walk.finish(lambda: _shader(walk, output))
-    result = call(flatten, SURFACE, shader, **({} if bumped is None else {"normal": bumped}))
-    return _finished(walk, result)
+        return _Reading(walk, call(BSDF), given)
+    output = graph.tree.nodes[graph.tree.output]
+    if (bumped := walk.finish(lambda: _displaced(walk, output, mesh))) is not None:
+        walk.restart(bumped)
+        given["normal"] = bumped
+    shader = walk.finish(lambda: _shader(walk, output))
+    given |= walk.finish(lambda: _gltf_channels(walk))
+    given |= walk.finish(lambda: _inside(walk, output, shader))
+    return _Reading(walk, shader, given)
 
 
 def describe_displacement(graph: Graph) -> Description:
@@ -123,10 +161,35 @@ def _shader(walk: Walk, output: Node) -> Expr:
     if output.inputs["Volume"].link:
         if not node.linked("Surface"):
             return node["Volume"]
-        node.warn("the volume is left out")
     elif not output.inputs["Surface"].link:
         node.warn(f"nothing leads to its Surface, {_BLACK}")
     return node["Surface"]
+
+
+def _inside(walk: Walk, output: Node, shader: Expr) -> dict[str, Expr]:
+    """The volume under a surface, which shows only through glass or alpha."""
+    node = walk.view(walk.root, output)
+    if not (output.inputs["Volume"].link and node.linked("Surface") and shows_inside(shader)):
+        return {}
+    if not transmits(shader):
+        node.warn("the volume is left out, as glTF has volumes only under glass")
+        return {}
+    walk.is_inside = True
+    return {"volume": node["Volume"]}
+
+
+def _gltf_channels(walk: Walk) -> dict[str, Expr]:
+    """What the group "glTF Material Output" is given."""
+    if walk.graph.gltf_output is None:
+        return {}
+    node = walk.view(walk.root, walk.graph.tree.nodes[walk.graph.gltf_output])
+    found = {}
+    for identifier, socket in node.data.inputs.items():
+        is_thick = socket.name == "Thickness" and node.differs(identifier, 0)
+        if is_thick or (socket.name == "Occlusion" and node.linked(identifier)):
+            value = convert(node[identifier], socket.type, "VALUE", walk.graph.version)
+            found[socket.name.lower()] = value
+    return found
 
 
 def to_material(description: Description, inputs: Inputs) -> Material:

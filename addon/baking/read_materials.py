@@ -13,6 +13,7 @@ from ...edsl.types.pbr import PBR
 from ...edsl.types.surface import Surface
 from ...nodes.errors import Untraceable
 from ...nodes.material import Description, Displaced
+from ...nodes.shader_tree import Sides
 from ...plan.scene import SceneMaterial
 from ..node_trees.image_maps import Split, split
 from ..node_trees.node_material import displacement_of, from_blender
@@ -108,7 +109,7 @@ class MaterialReader:
     ) -> SceneMaterial:
         given = material, obj, self._request.settings.backend, self._pixels
         try:
-            traced = from_blender(*given, mesh)
+            traced = from_blender(*given, mesh, has_backs=self._request.is_for_gltf)
             if mesh is not Displaced.NOT:
                 moving = displacement_of(*given)
                 found = replace(
@@ -124,6 +125,8 @@ class MaterialReader:
             return found
         self.warnings += traced.warnings
         found = replace(found, shader=traced.material, values=traced.values)
+        if traced.description.sides is not Sides.ALIKE:
+            found = replace(found, double_sided=False)
         if (
             self._request.is_for_gltf
             and not must_trace

@@ -25,7 +25,7 @@ from .staged import Staged
 MOST_SAMPLES = 32  # frames that become morph targets
 _JOINTS = 4  # for a vertex
 _EXACT, _CLOSE = 0.001, 0.02  # of the diagonal of a mesh
-_COPYING = {"MIRROR", "ARRAY", "SCREW", "NODES", "REMESH", "SKIN"}  # whose faces follow no weights
+_COPYING = {"MIRROR", "ARRAY", "SCREW", "REMESH", "SKIN"}  # whose faces follow no weights
 _FOLLOWING = {"SUBSURF", "WEIGHTED_NORMAL", "TRIANGULATE", "EDGE_SPLIT", "PARTICLE_SYSTEM"}
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any
 
 import bpy
@@ -15,6 +15,7 @@ from ...plan.image_maps import ImageMaps
 from ...plan.plan import Route
 from ...plan.scene import Instance, SceneMaterial
 from .. import current
+from ..baking.backs import add_backs
 from ..baking.read import find_objects, key_of, show_originals
 from ..baking.read_meshes import at_corners, corner_colors
 from ..journal import Journal
@@ -22,12 +23,15 @@ from ..names import BAKE_UV, COLORS
 from ..scene import evaluate
 from ..scene import mesh_arrays as arrays
 from ..scene.evaluate import Piece
+from ..scene.material_keys import hold_keyed
 from ..scene.procedural import color_attributes
 from ..scene.visibility import hidden_members, is_unseen, seen_surfaces
 from ..stored import images, materials, wiring
 from .export_meshes import apply_displacement, apply_scale, export_pieces
+from .facets import split_bent_faces
 from .image_uvs import add_image_uvs, depends_on_place
 from .install import install
+from .material_fixes import prepare_materials
 from .options import ExporterOptions
 from .scattering import read_copies
 from .shape_keys import needs_rewriting
@@ -53,6 +57,8 @@ def stage(
     found, contents = find_objects(result.plan.scene), result.plan.scene.contents
     shown = [obj for obj in seen_surfaces(exported) if obj not in without]
     show_originals([*found, *shown], journal)
+    add_backs(result.plan.scene.backs, journal)
+    keyed = hold_keyed(journal)
     members = {x for obj in exported for x in evaluate.instanced_by(obj)}
     omitted = frozenset(current.context().scene.objects).difference(exported, members)
     options = options._replace(omitted=omitted)
@@ -69,7 +75,7 @@ def stage(
         if obj not in targets and obj not in left_out
         if obj in special or contents.changes(obj) or _needs_evaluating(obj, options)
     ]
-    objects, dresser = [*targets, *others], _Dresser(result, journal, proxies)
+    objects, dresser = [*targets, *others], _Dresser(result, journal, proxies, keyed)
     with Journal() as scratch:
         evaluate.use_render_settings(objects, scratch)
         copies = read_copies(emitters, sources)
@@ -80,13 +86,15 @@ def stage(
         for number, piece in enumerate(pieces[obj]):
             name = f"{obj.name} {piece.stand_in.label}" if piece.stand_in else obj.data.name
             dresser.dress(piece, targets.get(obj, {}).get(number), name)
-        join_variants(obj, pieces[obj], dresser.staged, result.warnings, journal)
+        join_variants(obj, pieces[obj], dresser.staged, dresser.sources, result.warnings, journal)
     install(pieces, copies, hidden, journal, dresser.staged if proxies else None)
     for image in bpy.data.images:
         if image.source == "TILED" and image.packed_files and image.users:
             images.lend_tiles(image, journal)
     current.context().view_layer.update()
     dresser.staged.tinted |= {each.name for each in bpy.data.materials if color_attributes(each)}
+    split_bent_faces(shown, dresser.staged, journal)
+    result.warnings += prepare_materials(shown, dresser.staged, dresser.sources, keyed)
     return dresser.staged
 
 
@@ -108,7 +116,11 @@ def _needs_evaluating(obj: Any, options: ExporterOptions) -> bool:
 
 
 class _Dresser:
-    def __init__(self, result: BakeResult, journal: Journal, proxies: bool) -> None:
+    def __init__(
+        self, result: BakeResult, journal: Journal, proxies: bool, keyed: Collection[Any]
+    ) -> None:
+        self.keyed = {material.session_uid for material in keyed}
+        self.sources: dict[Any, Any] = {}  # of the temporary materials
         self.result, self.journal, self.proxies = result, journal, proxies
         self.staged = Staged()
         self.materials: dict[Hashable, Any] = {}
@@ -211,7 +223,7 @@ class _Dresser:
         image_sets: tuple[tuple[str, int], ...],
     ) -> Any:
         name, culls = self.name(source, baked), not source.double_sided
-        original: Any = None if self.is_merged(baked) else self.originals.get(source.origin)
+        original: Any = None if self.is_merged(source, baked) else self.originals.get(source.origin)
         if (
             key := (baked, tile, name, original, culls, uv_map, uv_set, image_sets)
         ) not in self.materials:
@@ -227,7 +239,7 @@ class _Dresser:
             self.staged.add_material(
                 made, StagedMaterial(name, baked, tile, uv_set, dict(image_sets))
             )
-            self.materials[key] = made
+            self.materials[key], self.sources[made] = made, self.originals.get(source.origin)
         return self.materials[key]
 
     def images_of(self, baked: BakedSet, tile: int) -> dict[str, Any]:
@@ -240,13 +252,14 @@ class _Dresser:
             }
         return self.images[baked, tile]
 
-    def is_merged(self, baked: BakedSet) -> bool:
-        """One atlas is asked for in order to get one material."""
-        return baked.planned.is_atlas and self.result.plan.options.atlas
+    def is_merged(self, source: SceneMaterial, baked: BakedSet) -> bool:
+        """One atlas is asked for in order to get one material, but keys need one of their own."""
+        is_keyed = source.origin in self.keyed
+        return baked.planned.is_atlas and self.result.plan.options.atlas and not is_keyed
 
     def name(self, source: SceneMaterial, baked: BakedSet) -> str:
         """That of its source, unless that has several bakes."""
-        if self.is_merged(baked):
+        if self.is_merged(source, baked):
             return baked.name
         if source.origin and self.bake_counts[source.origin, source.name] == 1:
             return source.name

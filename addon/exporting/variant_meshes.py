@@ -14,9 +14,14 @@ from .staged import Staged
 
 
 def join_variants(
-    obj: Any, pieces: list[Piece], staged: Staged, warnings: list[Any], journal: Journal
+    obj: Any,
+    pieces: list[Piece],
+    staged: Staged,
+    sources: dict[Any, Any],
+    warnings: list[Any],
+    journal: Journal,
 ) -> None:
-    """The copies leave `pieces`. No mesh is left with variants that name the sources of bakes."""
+    """The copies leave `pieces`. `sources` has what each temporary material stands for."""
     copies = [each for each in pieces if each.variant is not None]
     pieces[:] = [each for each in pieces if each.variant is None]
     for piece in pieces if variants.are_enabled() else ():
@@ -25,9 +30,9 @@ def join_variants(
     if not copies:
         return
     mesh = pieces[0].mesh
-    worn = {None: _slots(mesh, mesh, staged, journal)}
+    worn = {None: _slots(mesh, mesh, staged, sources, journal)}
     for copy in copies:
-        if slots := _slots(copy.mesh, mesh, staged, journal):
+        if slots := _slots(copy.mesh, mesh, staged, sources, journal):
             worn[copy.variant] = slots  # type: ignore[index]
         else:
             warnings.append(
@@ -48,7 +53,9 @@ def join_variants(
     staged.meshes[mesh.name] = staged.meshes[mesh.name]._replace(new_uv=None)
 
 
-def _slots(source: Any, mesh: Any, staged: Staged, journal: Journal) -> list[Any]:
+def _slots(
+    source: Any, mesh: Any, staged: Staged, sources: dict[Any, Any], journal: Journal
+) -> list[Any]:
     """The materials of a dressed copy, reading its UVs on `mesh`. Empty if that is full."""
     materials, new_uv = list(source.materials), staged.meshes[source.name].new_uv
     for index, material in enumerate(materials):
@@ -63,6 +70,7 @@ def _slots(source: Any, mesh: Any, staged: Staged, journal: Journal) -> list[Any
             return []
         image_sets = {name: moved[each] for name, each in found.image_sets.items()}
         materials[index] = journal.own(material.copy())
+        sources[materials[index]] = sources.get(material)
         staged.add_material(
             materials[index],
             found._replace(uv_set=moved.get(found.uv_set, 0), image_sets=image_sets),

@@ -43,12 +43,15 @@ def from_blender(
     backend: str = "wgpu",
     pixels: dict[str, Any] | None = None,
     mesh: Displaced = Displaced.NOT,
+    has_backs: bool = False,
 ) -> NodeMaterial:
     """Trace a material as it is on an object. Raises Untraceable if only Cycles can evaluate it.
 
-    Materials that are given the same `pixels` read each image once between them.
+    Materials that are given the same `pixels` read each image once between them. See `describe`
+    for `has_backs`.
     """
-    return _with_values(describe(read_graph(material, obj), mesh=mesh), backend, pixels)
+    description = describe(read_graph(material, obj), mesh=mesh, has_backs=has_backs)
+    return _with_values(description, backend, pixels)
 
 
 def displacement_of(material: Any, obj: Any, backend: str, pixels: dict[str, Any]) -> NodeMaterial:

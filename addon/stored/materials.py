@@ -118,7 +118,7 @@ def for_exporter(
 ) -> Any:
     """A temporary material that Blender's glTF exporter reads rightly."""
     material = _new_material(baked, journal)
-    principled.wire(material, baked.name, baked, found, uv_map, culls)
+    principled.wire(material, baked.name, baked, found, uv_map, culls, for_exporter=True)
     material.property_unset("shadeloom")
     for name in found.keys() & baked.in_images.keys():
         node, own = material.node_tree.nodes[name], baked.in_images[name]

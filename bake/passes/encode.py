@@ -21,7 +21,7 @@ HEIGHT_MAP = "height"
 HAS_DIM_GLOW = "bake:has dim glow"  # 1 where emission spans more than its 8 bits hold
 EMISSION_TINT = "bake:emission tint"  # see Maps
 # These may exceed 1, and are stored as shares of their peak.
-UNBOUNDED = ("emission", "specular_color", "thickness")
+UNBOUNDED = ("emission", "specular_color", "thickness", "iridescence_thickness")
 # A flat normal lies exactly between two codes, and rounding error must not make it flicker.
 _FLAT_BIAS = 4e-6
 
