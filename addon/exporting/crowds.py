@@ -13,7 +13,7 @@ from mathutils import Matrix
 from ...geometry.topology import Array
 from ...gltf.schema import Json
 
-LEAST_CROWD = 1000  # instances
+LEAST_CROWD = 200  # instances
 
 
 class Crowd(NamedTuple):
