@@ -12,6 +12,7 @@ from ..bake.job import Settings
 from ..bake.result import BakeResult
 from ..edsl.errors import ShadeloomError
 from ..files.writing import system_errors
+from ..plan.options import MeshMapOptions
 from . import preferences, tasks
 from .baking.apply import apply, require_local
 from .baking.compute import compute
@@ -49,9 +50,18 @@ def make_request(
         slot=slot if slot >= 0 else None,
         high_poly=high_poly,
         reach=reach,
+        cage=_high_poly(getattr(options, "cage", None)) if high_poly else (),
+        mesh_maps=_mesh_maps(options),
         recipe=links.Recipe(_lasting_spec(material), values),
         discards_edits=getattr(options, "discard_edits", False),
     )
+
+
+def _mesh_maps(options: Any) -> MeshMapOptions:
+    if not getattr(options, "maps", None):
+        return MeshMapOptions()
+    light = options.light_as, options.light_samples
+    return MeshMapOptions(tuple(options.maps), options.ao_distance, *light)
 
 
 def _lasting_spec(spec: str) -> str:
@@ -131,8 +141,7 @@ def export_steps(path: Path, request: BakeRequest, selected_only: bool) -> tasks
     baked = yield lambda progress: baker.bake(None, progress)
     if _exported(selected_only) != chosen:
         raise ShadeloomError("The objects to export changed during the bake: export again")
-    with system_errors():
-        baked.save(path)
+    yield lambda progress: baked.save(path, progress)
     result: BakeResult = baked.result
     return result
 

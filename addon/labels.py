@@ -35,3 +35,18 @@ def _wrap(text: str, max_width: float) -> list[str]:
                 lines.append("")
             lines[-1] += letter
     return lines
+
+
+def mesh_maps(layout: Any, settings: Any, for_gltf: bool = True) -> None:
+    """A button for each mesh map, and the options of those that are chosen."""
+    grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+    grid.use_property_split = False
+    for item in settings.bl_rna.properties["maps"].enum_items:
+        grid.prop_enum(settings, "maps", item.identifier)
+    column = layout.column()
+    if "ao" in settings.maps:
+        column.prop(settings, "ao_distance")
+    if "light" in settings.maps:
+        column.prop(settings, "light_samples")
+        if for_gltf:
+            column.prop(settings, "light_as")

@@ -67,6 +67,41 @@ def bake_options(**extra: Any) -> dict[str, Any]:
     }  # fmt: skip
 
 
+def mesh_map_options(*options: str, **extra: Any) -> dict[str, Any]:
+    """Those of the exports, likewise."""
+    maps = [
+        ("ao", "AO", "Ambient occlusion. In glTF it is the occlusion texture"),
+        ("curvature", "Curvature", "Bright on edges, and dark in creases"),
+        ("thickness", "Thickness", "How deep the object is under its surface"),
+        ("id", "ID", "A colour for each material"),
+        ("world_normal", "World Normal", "The surface's direction in the world"),
+        ("position", "Position", "The surface's place in the world"),
+        ("light", "Light", "The scene's light, baked by Cycles"),
+    ]
+    forms = [
+        ("unlit", "Unlit", "In the colours of unlit materials"),
+        ("display", "Unlit, as Displayed", "The same, through the scene's view transform"),
+        ("lightmap", "Lightmap", "In an image beside the file, on the second UV set"),
+    ]
+    plain: dict[str, Any] = {"options": set(options), **extra}
+    flags: Any = {"ENUM_FLAG", *options}
+    return {
+        "maps": EnumProperty(name="Mesh Maps", items=maps, options=flags, **extra),
+        "ao_distance": FloatProperty(
+            name="AO Distance", description="How far occlusion looks. 0 suits the objects' size",
+            subtype="DISTANCE", min=0, **plain,
+        ),
+        "light_as": EnumProperty(
+            name="Light in glTF", description="How a glTF file holds the light", items=forms,
+            **plain,
+        ),
+        "light_samples": IntProperty(
+            name="Light Samples", description="Of Cycles, for each texel. The result is denoised",
+            default=64, min=1, max=65536, soft_max=1024, **plain,
+        ),
+    }  # fmt: skip
+
+
 def path_options(*others: str) -> Any:
     """The options of a path that may begin with `//`."""
     return {*others, "PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else {*others}
@@ -221,6 +256,11 @@ class SceneSettings(bpy.types.PropertyGroup):
             name="Reach", subtype="DISTANCE", min=0, update=_stamp, options=set(),
             description="How far from a surface those are looked for. 0 suits the object's size",
         ),
+        "cage": PointerProperty(
+            type=bpy.types.Collection, name="Cage", update=_stamp,
+            description="Inflated copies of the baked objects, from which High Poly is looked for",
+        ),
+        **mesh_map_options(update=_stamp),
         "kernel": PointerProperty(type=KernelChoice),
         **_scene_options(),
     }  # fmt: skip

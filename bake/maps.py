@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -70,6 +70,28 @@ DEFAULTS: Mapping[str, Any] = {
 
 
 @dataclass(frozen=True, eq=False)
+class MeshMap:
+    """A map of a surface's shape, place or light."""
+
+    # (height, width, 1 or 3), bottom row first: uint16, or floats, which may go above 1.
+    texels: NDArray[Any]
+    # For its description. With a "range", the texels run from its first value to its second.
+    facts: Mapping[str, Any] = field(default_factory=dict)
+
+    def shares(self) -> NDArray[np.float32]:
+        """From 0 to 1."""
+        top = 0xFFFF if self.texels.dtype == np.uint16 else 1
+        return self.texels.astype(np.float32) / np.float32(top)
+
+    def values(self) -> NDArray[np.float32]:
+        low, high = np.array(self.facts.get("range", (0, 1)), np.float32)
+        return np.asarray(low + self.shares() * (high - low))
+
+    def levels(self, dtype: Any) -> NDArray[Any]:
+        return np.asarray(np.rint(self.shares().clip(0, 1) * np.iinfo(dtype).max).astype(dtype))
+
+
+@dataclass(frozen=True, eq=False)
 class Maps:
     """One set of baked maps, with glTF's meaning for every channel."""
 
@@ -85,6 +107,7 @@ class Maps:
     warnings: tuple[str, ...] = ()
     height: NDArray[Any] | None = None  # (height, width) of float32 in scene units, if asked for
     emission_tint: tuple[float, ...] = (1.0, 1.0, 1.0)  # multiplies its texels, as the scale does
+    mesh_maps: Mapping[str, MeshMap] = field(default_factory=dict)  # for a folder
 
     @property
     def textured(self) -> list[str]:

@@ -18,6 +18,7 @@ from ..files.writing import drafting
 from ..geometry.topology import Array
 from .folder import MapFolder, split_tile
 from .maps import MAPS, Maps, Slot
+from .mesh_maps.images import folder_images
 
 VERSION = 1  # of the JSON file beside the maps
 SUFFIXES = {"png": ".png", "exr": ".exr", "jpeg": ".jpg", "webp": ".webp"}
@@ -109,6 +110,7 @@ def _images(
         space = "data" if not is_srgb else "linear" if form.image == "exr" else "srgb"
         entry = {"channels": channels, "color_space": space}
         yield picture.name, SUFFIXES[form.image], _encode(picture.pixels, is_srgb, form), entry
+    yield from folder_images(maps, form.image, form.quality)
     if maps.height is None:
         return
     height = maps.height[..., None]

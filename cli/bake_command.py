@@ -19,6 +19,7 @@ from ..bake.shapes import SHAPES
 from ..files.image_formats import image_library
 from ..loading.failures import suggest
 from ..loading.values import parse_size
+from ..plan.options import MeshMapOptions
 from .options import MODEL_SUFFIXES, UsageError, is_slashed, read_path, require_folder, usage_errors
 
 _FRAMES = re.compile(r"(-?\d{1,9})-(-?\d{1,9})(?::([1-9]\d{0,8}))?")
@@ -51,6 +52,8 @@ class BakeCommand:
     custom_properties: bool = False
     high_poly: tuple[str, ...] = ()
     reach: float = 0.0
+    cage: tuple[str, ...] = ()
+    mesh_maps: MeshMapOptions = field(default_factory=MeshMapOptions)
     vertex_colors: bool = False
     trust_scripts: bool = False
     trust_paths: bool = False
@@ -84,6 +87,8 @@ def read_command(arguments: argparse.Namespace) -> BakeCommand:
             custom_properties=arguments.custom_properties,
             high_poly=tuple(arguments.high_poly),
             reach=_positive(arguments, "reach"),
+            cage=tuple(arguments.cage),
+            mesh_maps=_mesh_maps(arguments),
             vertex_colors=arguments.vertex_colors,
             trust_scripts=arguments.trust_scripts,
             trust_paths=arguments.trust_paths,
@@ -108,12 +113,32 @@ def _check_combinations(arguments: argparse.Namespace, request: BakeCommand) -> 
             raise UsageError(f"{_flag(first)} and {_flag(second)} do not go together")
     if request.reach and not request.high_poly:
         raise UsageError("--reach is how far to look for a --high-poly object, and none is named")
+    if request.cage and not request.high_poly:
+        raise UsageError("--cage is where to look for a --high-poly object from, and none is named")
+    _check_mesh_maps(arguments, request)
     if request.is_sequence and not request.form:
         raise UsageError("--frames needs a folder as OUT. A glTF file can hold one --frame")
     if request.form and arguments.size is not None and not _has_size(arguments):
         raise UsageError("--size auto is for a glTF file: give a folder of maps a size")
     if request.vertex_colors and request.form:
         raise UsageError("--vertex-colors needs a .glb or a .gltf as OUT")
+
+
+def _mesh_maps(arguments: argparse.Namespace) -> MeshMapOptions:
+    names = (name.strip().lower() for text in arguments.maps for name in text.split(","))
+    light = _given(light_as=arguments.light_as, light_samples=arguments.light_samples)
+    return MeshMapOptions(tuple(names), _positive(arguments, "ao_distance"), **light)
+
+
+def _check_mesh_maps(arguments: argparse.Namespace, request: BakeCommand) -> None:
+    names = request.mesh_maps.names
+    for option, name in (("ao_distance", "ao"), ("light_as", "light"), ("light_samples", "light")):
+        if _is_given(arguments, option) and name not in names:
+            raise UsageError(f"{_flag(option)} needs --maps {name}")
+    if "light" in names and not request.is_blend:
+        raise UsageError("--maps light needs a .blend as INPUT, since Cycles bakes its light")
+    if request.form and arguments.light_as:
+        raise UsageError("--light-as is for a glTF file: a folder always gets a lightmap")
 
 
 def _is_given(arguments: argparse.Namespace, name: str) -> bool:

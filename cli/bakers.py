@@ -17,7 +17,10 @@ from ..plan.plan import Plan
 from .bake_command import BakeCommand
 
 _GLTF_FRAMES_A_SECOND = 24  # glTF has no frames, and this is Blender's default
-_SHARED_OPTIONS = ("atlas", "density", "auto_size", "weights", "high_poly", "reach")
+_SHARED_OPTIONS = (
+    *("atlas", "density", "auto_size", "weights"),
+    *("high_poly", "reach", "cage", "mesh_maps"),
+)
 
 
 class Baker(Protocol):

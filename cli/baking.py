@@ -109,7 +109,7 @@ class _Run:
             return write_maps(self, origin, request.output, request.form, frames, progress)
         baked = self.bake(None, share_of(progress, 0, BAKING_SHARE))
         progress(BAKING_SHARE, "Writing")
-        files = baked.save(request.output)
+        files = baked.save(request.output, share_of(progress, BAKING_SHARE, 1 - BAKING_SHARE))
         self._add("notes", *baked.notes)  # Saving may add some of each.
         self._add("warnings", *baked.warnings)
         return files

@@ -12,7 +12,7 @@ from ..bake.executor import Executor
 from ..bake.job import Progress, Settings, share_of
 from ..bake.result import BakeResult
 from ..edsl.calls.material import Material
-from ..plan.options import PlanOptions
+from ..plan.options import MeshMapOptions, PlanOptions
 from ..plan.plan import Plan
 from .document import Document
 from .read import ModelReader, open_model
@@ -31,7 +31,7 @@ class BakedModel:
         self.warnings = tuple(result.warnings)
         self.new_uvs = result.plan.has_new_uv  # If so, the maps fit the saved model alone.
 
-    def save(self, path: Path | str) -> list[Path]:
+    def save(self, path: Path | str, progress: Progress | None = None) -> list[Path]:
         """Write a .glb, or a .gltf with its buffer and images, whole or not at all."""
         written, notes = save(self._document, Path(path))
         self.notes = (*self.notes, *notes)
@@ -68,8 +68,11 @@ class Model:
         weights: Mapping[str, float] | None = None,
         high_poly: Sequence[str] = (),
         reach: float = 0.0,
+        cage: Sequence[str] = (),
+        mesh_maps: MeshMapOptions | None = None,
         trust_paths: bool = False,
     ) -> None:
+        self._cage, self._mesh_maps = cage, mesh_maps or MeshMapOptions()
         self._path, self._has_size = Path(source), not (auto_size or density)
         self._options = PlanOptions(None, density, atlas, weights or {}, for_export=True)
         self._dressed: Dressed | None = None

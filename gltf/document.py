@@ -45,6 +45,7 @@ class Document:
         self._trust_paths = trust_paths
         self.inputs: list[Path] = []  # the files that it is made from
         self.companions: dict[Path, bytes] = {}  # the other files that were read
+        self.mesh_maps: dict[str, bytes] = {}  # PNG files to go beside it, which materials name
         self.views = self._read_views(blob)
         self.note_references()
 

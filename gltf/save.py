@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import quote
 
@@ -15,7 +16,7 @@ from ..files.writing import Content, safe_name, write_files
 from ..naming import distinct_names
 from .document import CHUNK_HEADER, GLB_HEADER, Document
 from .schema import Json, Malformed
-from .side_files import names_beside, with_record
+from .side_files import mesh_map_files, names_beside, with_record
 
 _ALIGNMENT = 8  # glTF asks for 4, and EXT_structural_metadata for 8
 _EMPTIED = memoryview(b"\0")
@@ -33,8 +34,6 @@ Data = bytes | memoryview
 
 def save(document: Document, path: Path) -> tuple[list[Path], list[str]]:
     """Write a model whole or not at all. Gives its files, and notes on those beside it."""
-    if path.suffix.lower() != ".gltf":
-        return write_files(to_files(document, path)), []
     with taking_turns(path.parent):
         names = names_beside(path, Inputs(document.inputs))
         written = write_files(to_files(document, path, names))
@@ -43,18 +42,18 @@ def save(document: Document, path: Path) -> tuple[list[Path], list[str]]:
 
 def to_files(document: Document, path: Path, names: Names | None = None) -> dict[Path, Content]:
     """The files to write for a path that ends in .glb or .gltf."""
-    if path.suffix.lower() == ".glb":
-        return {path: _glb_pieces(document)}
-    if path.suffix.lower() != ".gltf":
+    if path.suffix.lower() not in (".glb", ".gltf"):
         raise ShadeloomError(f"cannot write {path}: a model's name must end in .glb or .gltf")
-    root, views, images = _detached(document)
     names = names or names_beside(path, Inputs(document.inputs))
+    document, files = mesh_map_files(document, path, names)
+    if path.suffix.lower() == ".glb":
+        return files | {path: _glb_pieces(document, files)}
+    root, views, images = _detached(document)
 
     def beside(stem: str, suffix: str) -> Path:
         return path.with_name(names.claim(stem, [suffix]) + suffix)
 
     labels = distinct_names(safe_name(image.get("name") or "image") for image in images)
-    files: dict[Path, Content] = {}
     for image, label in zip(images, labels, strict=True):
         data = _image_data(document, image)
         file = beside(f"{path.stem}_{label}", _image_type(image, data)[1])
@@ -70,9 +69,10 @@ def to_files(document: Document, path: Path, names: Names | None = None) -> dict
     return files | {path: json.dumps(root, indent=1, allow_nan=False).encode() + b"\n"}
 
 
-def _glb_pieces(document: Document) -> list[Data]:
-    """One file that holds everything."""
+def _glb_pieces(document: Document, beside: Mapping[Path, Content]) -> list[Data]:
+    """One file that holds all that glTF has a place for."""
     root, views, images = _detached(document)
+    root["asset"] = with_record(root["asset"], {file.name: digest(x) for file, x in beside.items()})
     for image in images:
         if "uri" in image:
             data = _image_data(document, image)

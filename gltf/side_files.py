@@ -1,4 +1,4 @@
-"""The buffer and the images beside a .gltf: which of those already there it may replace."""
+"""The buffer and the images beside a model: which of those already there it may replace."""
 
 from __future__ import annotations
 
@@ -6,25 +6,42 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from ..files.inputs import Inputs
 from ..files.ownership import Names, inspect, listing, seems_unchanged, unchanged
+from ..files.writing import Content
+from .document import CHUNK_HEADER, GLB_HEADER, Document
 from .schema import Json
 from .uris import uris_of
 
+MESH_MAPS = "meshMaps"  # in a material's extras
 _RECORD = "sideFileDigests"  # in the asset's extras
 _UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 def names_beside(path: Path, inputs: Inputs) -> Names:
-    """Free are the unedited files of the .gltf that is replaced, unless another one shows them."""
+    """Free are the unedited files of the model that is replaced, unless another one shows them."""
     own, shown = _own_files(path), list[str]()
     for name in listing(path.parent) if own else ():
-        if name.lower().endswith(".gltf") and path.with_name(name) not in Inputs([path]):
+        if name.lower().endswith((".gltf", ".glb")) and path.with_name(name) not in Inputs([path]):
             with suppress(*_UNREADABLE):
-                shown += _named(json.loads(inspect(path.with_name(name))))
+                shown += _named(json.loads(_text(path.with_name(name))))
     return Names(path.parent, own, inputs, shown)
+
+
+def mesh_map_files(
+    document: Document, path: Path, names: Names
+) -> tuple[Document, dict[Path, Content]]:
+    """The files of its mesh maps, and the document with materials that name them."""
+    files: dict[Path, Content] = {}
+    document = document.copy() if document.mesh_maps else document
+    for name, png in document.mesh_maps.items():
+        file = path.with_name(names.claim(f"{path.stem}_{name}", [".png"]) + ".png")
+        files[file] = png
+        for entries in _mesh_map_entries(document.root):
+            entries[name]["uri"] = quote(file.name, errors="surrogateescape")
+    return document, files
 
 
 def with_record(asset: Json, digests: Mapping[str, str]) -> Json:
@@ -40,7 +57,7 @@ def with_record(asset: Json, digests: Mapping[str, str]) -> Json:
 
 def _own_files(path: Path) -> list[str]:
     with suppress(*_UNREADABLE):
-        root = json.loads(text := inspect(path))
+        root = json.loads(text := _text(path))
         if isinstance(extras := root["asset"].get("extras"), dict) and _RECORD in extras:
             return unchanged(path.parent, extras[_RECORD])
         # Without a record, the layout of its text tells a file of Shadeloom's.
@@ -51,4 +68,19 @@ def _own_files(path: Path) -> list[str]:
 
 
 def _named(root: Json) -> list[str]:
-    return [unquote(uri, errors="surrogateescape").removeprefix("./") for uri in uris_of(root)]
+    maps = (entry["uri"] for entries in _mesh_map_entries(root) for entry in entries.values())
+    uris = [*uris_of(root), *maps]
+    return [unquote(uri, errors="surrogateescape").removeprefix("./") for uri in uris]
+
+
+def _mesh_map_entries(root: Json) -> list[Json]:
+    extras = (material.get("extras") for material in root.get("materials", ()))
+    return [each[MESH_MAPS] for each in extras if isinstance(each, dict) and MESH_MAPS in each]
+
+
+def _text(path: Path) -> bytes:
+    """A model's JSON."""
+    data, start = inspect(path), GLB_HEADER.size + CHUNK_HEADER.size
+    if data[:4] != b"glTF" or len(data) < start:
+        return data
+    return data[start : start + CHUNK_HEADER.unpack_from(data, GLB_HEADER.size)[0]]

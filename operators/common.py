@@ -8,7 +8,7 @@ import bpy
 from bpy.props import FloatProperty, StringProperty
 
 from ..addon import current, editors, status, tasks
-from ..addon.properties import bake_options
+from ..addon.properties import bake_options, mesh_map_options
 from ..addon.stored import upkeep
 from ..addon.watching import live
 from ..edsl.errors import Cancelled, ShadeloomError
@@ -46,17 +46,28 @@ def high_poly_arguments() -> dict[str, Any]:
             min=0,
             options={"SKIP_SAVE"},
         ),
+        "cage": StringProperty(
+            name="Cage",
+            description="Inflated copies of the baked objects to look from, between semicolons",
+            options={"SKIP_SAVE"},
+        ),
     }
+
+
+def mesh_map_arguments() -> dict[str, Any]:
+    """For the operators that write files."""
+    return mesh_map_options("SKIP_SAVE")
 
 
 def take_sidebar_options(operator: Any, context: Any) -> None:
     """Use the sidebar's setting for each option that the caller left out."""
     settings, properties = context.scene.shadeloom, operator.properties
-    for name in (*bake_options(), *high_poly_arguments()):
+    for name in (*bake_options(), *high_poly_arguments(), *mesh_map_arguments()):
         is_shared = hasattr(settings, name) and hasattr(properties, name)
         if is_shared and not properties.is_property_set(name):
             value = getattr(settings, name)
-            setattr(operator, name, getattr(value, "name", "") if name == "high_poly" else value)
+            is_collection = name in ("high_poly", "cage")
+            setattr(operator, name, getattr(value, "name", "") if is_collection else value)
 
 
 def draw_bake_options(operator: Any, *more: str) -> None:

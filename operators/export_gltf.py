@@ -16,6 +16,7 @@ from .common import (
     bake_arguments,
     draw_bake_options,
     high_poly_arguments,
+    mesh_map_arguments,
     take_sidebar_options,
 )
 
@@ -50,6 +51,7 @@ class SHADELOOM_OT_export_gltf(Stepwise, bpy.types.Operator):
         ),
         **bake_arguments(),
         **high_poly_arguments(),
+        **mesh_map_arguments(),
     }
 
     def invoke(self: Any, context: Any, event: Any) -> Any:
@@ -70,7 +72,9 @@ class SHADELOOM_OT_export_gltf(Stepwise, bpy.types.Operator):
 
     def draw(self: Any, context: Any) -> None:
         draw_bake_options(self, "custom_properties")
+        labels.mesh_maps(self.layout, self.properties)
         names = "selected_only", "auto_size", *bake_arguments(), *high_poly_arguments()
+        names += tuple(mesh_map_arguments())
         preview = plan_preview.of({name: getattr(self, name) for name in names})
         box = self.layout.box()
         labels.wrapped(box, context, preview.heading, "TEXTURE")

@@ -7,12 +7,14 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
+from ..addon import labels
 from ..addon.properties import path_options
 from .common import (
     Stepwise,
     bake_arguments,
     draw_bake_options,
     high_poly_arguments,
+    mesh_map_arguments,
     take_sidebar_options,
 )
 
@@ -69,6 +71,7 @@ class SHADELOOM_OT_export_maps(Stepwise, bpy.types.Operator):
         "frame_step": IntProperty(name="Step", default=1, min=1, options=_ONCE),
         **bake_arguments(),
         **high_poly_arguments(),
+        **mesh_map_arguments(),
     }  # fmt: skip
 
     def invoke(self: Any, context: Any, event: Any) -> Any:
@@ -79,6 +82,7 @@ class SHADELOOM_OT_export_maps(Stepwise, bpy.types.Operator):
 
     def draw(self: Any, context: Any) -> None:
         draw_bake_options(self)
+        labels.mesh_maps(self.layout, self.properties, for_gltf=False)
         detail = {"png": ["bits"], "exr": []}.get(self.format, ["quality"])
         frames = ["frame_start", "frame_end", "frame_step"] if self.animation else []
         for names in (

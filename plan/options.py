@@ -8,6 +8,39 @@ from dataclasses import dataclass, field
 
 from ..edsl.errors import ShadeloomError
 
+MESH_MAPS = ("ao", "curvature", "thickness", "id", "world_normal", "position", "light")
+LIGHT_FORMS = ("unlit", "display", "lightmap")
+MAX_LIGHT_SAMPLES = 1 << 16
+
+
+@dataclass(frozen=True)
+class MeshMapOptions:
+    """The maps that come from a surface's shape and place, whatever its material."""
+
+    names: tuple[str, ...] = ()  # of MESH_MAPS
+    ao_distance: float = 0.0  # in scene units; 0 suits the objects' size
+    light_as: str = "unlit"  # how a glTF file holds the light
+    light_samples: int = 64  # of Cycles, for each texel
+
+    def __post_init__(self) -> None:
+        for name in self.names:
+            if name not in MESH_MAPS:
+                raise ShadeloomError(
+                    f"there is no map {name!r}: choose from {', '.join(MESH_MAPS)}"
+                )
+        if not 0 <= self.ao_distance < math.inf:
+            raise ShadeloomError(f"the AO distance must be above 0, not {self.ao_distance}")
+        if self.light_as not in LIGHT_FORMS:
+            raise ShadeloomError(f"light is one of {', '.join(LIGHT_FORMS)}, not {self.light_as!r}")
+        if not 1 <= self.light_samples <= MAX_LIGHT_SAMPLES:
+            raise ShadeloomError(
+                f"light samples must be from 1 to {MAX_LIGHT_SAMPLES}, not {self.light_samples}"
+            )
+        object.__setattr__(self, "names", tuple(x for x in MESH_MAPS if x in self.names))
+
+    def __bool__(self) -> bool:
+        return bool(self.names)
+
 
 @dataclass(frozen=True)
 class PlanOptions:

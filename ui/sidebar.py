@@ -148,12 +148,23 @@ class _Settings:
             layout.prop(settings, name)
         layout.separator()
         layout.prop(settings, "high_poly")
-        row = layout.row()
-        row.active = bool(settings.high_poly)
-        row.prop(settings, "reach")
+        column = layout.column()
+        column.active = bool(settings.high_poly)
+        column.prop(settings, "cage")
+        column.prop(settings, "reach")
         if status.last.adapter:
             layout.separator()
             labels.wrapped(self.layout, context, status.last.adapter, "MEMORY", inset=10)
+
+
+class _MeshMaps:
+    """What exports bake from the shape of the scene."""
+
+    bl_label = "Mesh Maps"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self: Any, context: Any) -> None:
+        labels.mesh_maps(parts.properties(self.layout), context.scene.shadeloom)
 
 
 class _Outputs:
@@ -209,7 +220,7 @@ def _panels(space: str, suffix: str) -> list[Any]:
     place = {"bl_space_type": space, "bl_region_type": "UI", "bl_category": "Shadeloom"}
     top = f"SHADELOOM_PT_material_{suffix}"
     made = [type(top, (_Material, bpy.types.Panel), place | {"poll": classmethod(_is_shown)})]
-    for part in (_Controls, _Settings, _Outputs, _Kernel):
+    for part in (_Controls, _Settings, _MeshMaps, _Outputs, _Kernel):
         name = f"SHADELOOM_PT{part.__name__.lower()}_{suffix}"
         made.append(type(name, (part, bpy.types.Panel), place | {"bl_parent_id": top}))
     return made

@@ -9,7 +9,7 @@ from typing import Any
 from ...bake.job import Settings
 from ...edsl.calls.material import Material
 from ...edsl.errors import ShadeloomError
-from ...plan.options import PlanOptions
+from ...plan.options import MeshMapOptions, PlanOptions
 from ..stored.links import Recipe
 
 
@@ -28,6 +28,8 @@ class BakeRequest:
     slot: int | None = None  # only this material slot
     high_poly: tuple[str, ...] = ()  # the names of objects whose surface the others take on
     reach: float = 0.0  # how far from a surface those are looked for; 0 suits the object's size
+    cage: tuple[str, ...] = ()  # the names of objects from which they are looked for
+    mesh_maps: MeshMapOptions = field(default_factory=MeshMapOptions)  # for files alone
     for_export: bool = False  # whether the maps are for files, and not for the scene
     for_folder: bool = False  # whether they are for a folder, and so need no PNG files
     vertex_channel: str = ""  # a channel to bake to vertex colours, in place of any maps

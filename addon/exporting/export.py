@@ -19,7 +19,6 @@ from ...gltf.finish import add_tangents, merge_equal_meshes
 from ...gltf.material_animation import add_tracks
 from ...gltf.materials import Textures, build_material, inheriting
 from ...gltf.prune import prune
-from ...gltf.save import save
 from .. import current, tasks
 from ..baking.read import high_poly_objects
 from ..baking.request import BakeRequest
@@ -53,10 +52,8 @@ def check_path(path: Path) -> None:
     Inputs(tasks.on_main(files_read)).protect(path)
 
 
-def write_gltf(
-    result: BakeResult, request: BakeRequest, path: Path, selected_only: bool = False
-) -> list[Path]:
-    """Export the scene with this bake. The file is written whole or not at all."""
+def export_document(result: BakeResult, request: BakeRequest, selected_only: bool) -> Document:
+    """The scene with this bake. What is left to do with it needs no Blender."""
     with tempfile.TemporaryDirectory() as folder, Journal() as journal:
         for obj in high_poly_objects(request):
             journal.set(obj, "hide_render", True)
@@ -89,9 +86,7 @@ def write_gltf(
     result.warnings += staged.warnings
     request.refuse(result.warnings)
     document.inputs = files_read()
-    written, notes = save(document, path)
-    result.notes.extend(notes)
-    return written
+    return document
 
 
 def _run_exporter(path: Path, options: dict[str, Any]) -> bytes:

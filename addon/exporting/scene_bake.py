@@ -15,6 +15,9 @@ from ...bake.job import Progress
 from ...bake.maps import Maps
 from ...bake.result import BakeResult
 from ...edsl.errors import ShadeloomError
+from ...files.writing import system_errors
+from ...gltf.document import Document
+from ...gltf.save import save
 from ...plan.plan import Plan
 from ...plan.scene import Scene
 from .. import current, tasks
@@ -27,7 +30,7 @@ from ..scene import timeline
 from ..scene.dicing import dice
 from ..scene.variants import variants_enabled
 from ..scene.visibility import rendered_objects
-from .export import check_path, write_gltf
+from .export import check_path, export_document
 
 
 @dataclass(frozen=True)
@@ -58,14 +61,20 @@ class BakedScene:
     def new_uvs(self) -> bool:
         return self.result.plan.has_new_uv
 
-    def save(self, path: Path) -> list[Path]:
-        """Write a .glb, or a .gltf with its files."""
+    def save(self, path: Path, progress: Progress | None = None) -> list[Path]:
+        """Write a .glb, or a .gltf with its files, whole or not at all."""
         check_path(path)
-        return tasks.on_main(lambda: self._save(path))
+        with system_errors():
+            document = tasks.on_main(self._export)
+            if progress:
+                progress(1.0, "Writing")  # the last chance to cancel
+            written, notes = save(document, path)
+        self.notes.extend(notes)
+        return written
 
-    def _save(self, path: Path) -> list[Path]:
+    def _export(self) -> Document:
         with _scene_at(self.frame, self.request):
-            return write_gltf(self.result, self.request, path, self.selected_only)
+            return export_document(self.result, self.request, self.selected_only)
 
 
 class SceneBaker:

@@ -50,6 +50,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="an object whose surface is baked onto its low-poly twin; repeatable",
     )
     add("--reach", type=float, metavar="D", help="how far to look for it, in scene units")
+    add(
+        "--cage",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="an inflated copy of a low-poly object, from which to look; repeatable",
+    )
+
+    add = parser.add_argument_group("mesh maps").add_argument
+    add(
+        "--maps",
+        action="append",
+        default=[],
+        metavar="A,B",
+        help="also bake ao, curvature, thickness, id, world_normal, position or light",
+    )
+    add("--ao-distance", type=float, metavar="D", help="in scene units (default: by objects' size)")
+    add(
+        "--light-as",
+        **one_of("unlit", "display", "lightmap"),
+        help="in glTF: unlit materials (default), those through the view transform, or a lightmap",
+    )
+    add("--light-samples", type=int, metavar="N", help="of Cycles, for each texel (default: 64)")
 
     add = parser.add_argument_group("time").add_argument
     add("--frame", type=int, metavar="N", help="bake at this frame")

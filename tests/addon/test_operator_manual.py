@@ -19,7 +19,9 @@ def rows(section):
     """Each argument's meaning and default."""
     found = re.findall(r"^\| (`.*?`) \| (.*?) \|(.*)\|$", section, re.MULTILINE)
     own = {name: rest for names, *rest in found for name in re.findall(r"`(\w+)`", names)}
-    return own | (rows(SECTIONS["Bake arguments"]) if "the bake arguments" in section else {})
+    for shared in ("Bake arguments", "Mesh map arguments"):
+        own |= rows(SECTIONS[shared]) if f"the {shared.lower()}" in section else {}
+    return own
 
 
 def test_every_operator_is_described_as_it_is():
