@@ -21,10 +21,11 @@ def register() -> None:
     import bpy
 
     from .. import ui
-    from . import exporter_hook, properties
+    from . import exporter_hook, presets, properties
     from .watching import watcher
 
     properties.register()
+    presets.register()
     for cls in _classes():
         bpy.utils.register_class(cls)
     ui.add_to_menus()
@@ -62,5 +63,5 @@ def remove_from_blender() -> None:
     for cls in reversed(_classes()):
         bpy.utils.unregister_class(cls)
     properties.unregister()
-    presets.forget()
+    presets.unregister()
     trust.end_session()

@@ -13,6 +13,12 @@ from . import preferences
 
 Item = tuple[str, str, str, Any, int]
 
+CATEGORY, SEARCH = "shadeloom_category", "shadeloom_search"  # properties of the window manager
+ALL = "All"
+_FIRST_CHOICE = "brick"  # for a source that names none, whatever comes before it in the alphabet
+
+_presets: dict[object, list[Any]] = {}
+_category_numbers: dict[str, int] = {}
 # Blender needs the texts of a menu to be kept alive.
 _menus: dict[object, list[Item]] = {}
 _listing: tuple[object, dict[str, tuple[str, Path]]] | None = None
@@ -42,14 +48,73 @@ def items(kind: str) -> list[Item]:
     """The presets of a kind, "material" or "kernel", as the items of an enum."""
     key = kind, tuple(files().values())
     if key not in _menus:
-        from ..loading.presets import list_presets
-
-        found = [each for each in list_presets(preferences.preset_folder()) if each.kind == kind]
         _menus[key] = [
             (preset.name, label(preset.name), preset.description, _icon(preset), number)
-            for number, preset in enumerate(found)
+            for number, preset in enumerate(_described(kind))
         ]
     return _menus[key]
+
+
+def _described(kind: str) -> list[Any]:
+    key = kind, tuple(files().values())
+    if key not in _presets:
+        from ..loading.presets import list_presets
+
+        listed = list_presets(preferences.preset_folder())
+        _presets[key] = [each for each in listed if each.kind == kind]
+    return _presets[key]
+
+
+def category_items(_owner: Any, _context: Any) -> list[Item]:
+    """For the menu that narrows the grid."""
+    from ..loading.presets import categories
+
+    names = ALL, *categories(_described("material"))
+    if names not in _menus:
+        # A number must mean the same category after a preset of a new one has been added.
+        _menus[names] = [
+            (name, name, "", "NONE", _category_numbers.setdefault(name, len(_category_numbers)))
+            for name in names
+        ]
+    return _menus[names]
+
+
+def found() -> list[str]:
+    """The materials that the category and the search leave."""
+    manager = bpy.context.window_manager
+    category = getattr(manager, CATEGORY)
+    wanted = getattr(manager, SEARCH), "" if category == ALL else category
+    return [preset.name for preset in _described("material") if preset.matches(*wanted)]
+
+
+def grid_items(source: Any, _context: Any) -> list[Item]:
+    """Those that are `found`, and the source's own, which the closed grid shows."""
+    every, names, own = items("material"), found(), chosen_index(source)
+    shown = [item for item in every if item[0] in names or item[4] == own]
+    return _menus.setdefault(tuple(shown), shown)
+
+
+def register() -> None:
+    """The category and the search are the window's, so that no file stores them."""
+    narrowing = {
+        CATEGORY: bpy.props.EnumProperty(
+            name="Category", description="Which presets the grid shows", items=category_items
+        ),
+        SEARCH: bpy.props.StringProperty(
+            name="Search",
+            description="Words in the names, categories or descriptions of the presets to show",
+            options={"TEXTEDIT_UPDATE"},
+        ),
+    }
+    for name, definition in narrowing.items():
+        setattr(bpy.types.WindowManager, name, definition)
+
+
+def unregister() -> None:
+    """Undo `register`."""
+    for name in (CATEGORY, SEARCH):
+        delattr(bpy.types.WindowManager, name)
+    forget()
 
 
 def menu_items(source: Any, _context: Any) -> list[Item]:
@@ -60,7 +125,8 @@ def menu_items(source: Any, _context: Any) -> list[Item]:
 def chosen_index(source: Any) -> int:
     """The file stores a name, so that it means the same after presets are added."""
     names = [item[0] for item in items(source.defines)]
-    return names.index(source.preset_name) if source.preset_name in names else 0
+    known = [name for name in (source.preset_name, _FIRST_CHOICE) if name in names]
+    return names.index(known[0]) if known else 0
 
 
 def choose_index(source: Any, index: int) -> None:
@@ -83,6 +149,7 @@ def forget() -> None:
     global _icons, _listing
     _listing = None
     _menus.clear()
+    _presets.clear()
     if _icons is not None:
         bpy.utils.previews.remove(_icons)
         _icons = None

@@ -132,6 +132,10 @@ def _source_properties(defines: str) -> dict[str, Any]:
             name="Preset", items=presets.menu_items, get=presets.chosen_index,
             set=presets.choose_index, **chosen,
         ),
+        "preset_in_grid": EnumProperty(
+            name="Preset", items=presets.grid_items, get=presets.chosen_index,
+            set=presets.choose_index, **chosen,
+        ),
         "text": PointerProperty(type=bpy.types.Text, name="Text", update=_source_changed),
         "filepath": StringProperty(
             name="File", subtype="FILE_PATH", update=_source_changed, options=path_options()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +16,8 @@ USER_FOLDER_VARIABLE = "SHADELOOM_PRESETS"
 
 _KINDS = {"": "material", "materials": "material", "kernels": "kernel"}  # by subfolder
 _DOCSTRING = re.compile(r"""(?:[ \t]*(?:#.*)?\r?\n)*[rR]?("{3}|'{3})\s*(.*?)\s*(?:\1|\n)""")
+_CATEGORY = re.compile(r"""^CATEGORY\s*=\s*(["'])\s*(\S.*?)\s*\1""", re.MULTILINE)
+_UNSORTED = {"material": "Other", "kernel": "Kernels"}  # for a script that names no category
 
 
 class Preset(NamedTuple):
@@ -25,6 +27,13 @@ class Preset(NamedTuple):
     kind: str  # "material" or "kernel"
     path: Path
     description: str  # the first line of the file's docstring
+    category: str  # from the file's line `CATEGORY = "Metal"`
+
+    def matches(self, search: str = "", category: str = "") -> bool:
+        """Whether it is in the category, and each word is in its name, category or description."""
+        text = _plain(f"{self.name} {self.category} {self.description}")
+        is_in_category = not category or _plain(category) == _plain(self.category)
+        return is_in_category and all(word in text for word in _plain(search).split())
 
 
 def list_presets(user_folder: Path | None = None) -> list[Preset]:
@@ -34,7 +43,7 @@ def list_presets(user_folder: Path | None = None) -> list[Preset]:
     materials/ and kernels/; scripts that lie directly in it count as materials.
     """
     presets = [
-        Preset(name, kind, path, _describe(path))
+        Preset(name, kind, path, *_describe(kind, path))
         for name, (kind, path) in preset_files(user_folder).items()
     ]
     return sorted(presets, key=lambda preset: (preset.kind != "material", preset.name))
@@ -48,6 +57,12 @@ def preset_files(user_folder: Path | None = None) -> dict[str, tuple[str, Path]]
     return {path.stem: (kind, path) for folder in folders for kind, path in _scripts(folder)}
 
 
+def categories(presets: Iterable[Preset]) -> list[str]:
+    """Those that hold any of the presets, by name, with the unsorted last."""
+    names = {_plain(preset.category): preset.category for preset in presets}
+    return sorted(names.values(), key=lambda name: (name in _UNSORTED.values(), _plain(name)))
+
+
 def _scripts(folder: Path) -> Iterator[tuple[str, Path]]:
     for subfolder, kind in _KINDS.items():
         for path in sorted((folder / subfolder).glob("*.[pP][yY]")):
@@ -55,9 +70,14 @@ def _scripts(folder: Path) -> Iterator[tuple[str, Path]]:
                 yield kind, path
 
 
-def _describe(path: Path) -> str:
+def _describe(kind: str, path: Path) -> tuple[str, str]:
     try:
-        found = _DOCSTRING.match(decode(path.read_bytes(), str(path)))
+        text = decode(path.read_bytes(), str(path))
     except (OSError, ShadeloomError):  # loading it will say what is wrong
-        return ""
-    return found[2] if found else ""
+        text = ""
+    summary, category = _DOCSTRING.match(text), _CATEGORY.search(text)
+    return summary[2] if summary else "", category[2] if category else _UNSORTED[kind]
+
+
+def _plain(text: str) -> str:
+    return text.casefold().replace("_", " ")

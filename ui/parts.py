@@ -52,7 +52,7 @@ def source_choice(layout: Any, context: Any, source: Any) -> None:
     layout.context_pointer_set("shadeloom_source", source)
     layout.row().prop(source, "kind", expand=True)
     if source.kind == "PRESET":
-        _preset_choice(layout, source)
+        _preset_choice(layout, context, source)
     elif source.kind == "TEXT":
         row = layout.row(align=True)
         row.prop(source, "text", text="")
@@ -73,13 +73,21 @@ def source_choice(layout: Any, context: Any, source: Any) -> None:
         error(layout, context, str(problem), problem.location)
 
 
-def _preset_choice(layout: Any, source: Any) -> None:
-    column = layout.column(align=True)
-    if source.defines == "material":
-        column.template_icon_view(source, "preset", show_labels=True, scale=5, scale_popup=6)
+def _preset_choice(layout: Any, context: Any, source: Any) -> None:
+    column, has_grid = layout.column(align=True), source.defines == "material"
+    if has_grid:
+        column.template_icon_view(
+            source, "preset_in_grid", show_labels=True, scale=5, scale_popup=5
+        )
     row = column.row(align=True)
-    row.prop(source, "preset", text="")
+    row.prop(source, "preset_in_grid" if has_grid else "preset", text="")
     row.operator("shadeloom.new_script", text="", icon="GREASEPENCIL").preset = source.preset
+    if has_grid:
+        row = column.row(align=True)
+        row.prop(context.window_manager, presets.CATEGORY, text="")
+        row.prop(context.window_manager, presets.SEARCH, text="", icon="VIEWZOOM")
+        if not presets.found():
+            column.label(text="No preset matches", icon="INFO")
 
 
 def source_controls(layout: Any, context: Any, source: Any) -> None:

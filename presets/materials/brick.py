@@ -2,6 +2,8 @@
 
 from shadeloom import *
 
+CATEGORY = "Masonry"
+
 
 @material
 def brick(

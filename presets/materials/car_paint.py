@@ -2,6 +2,8 @@
 
 from shadeloom import *
 
+CATEGORY = "Paint"
+
 
 @material
 def car_paint(

@@ -2,6 +2,8 @@
 
 from shadeloom import *
 
+CATEGORY = "Synthetic"
+
 
 @material
 def carbon_fiber(

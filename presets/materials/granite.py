@@ -2,6 +2,8 @@
 
 from shadeloom import *
 
+CATEGORY = "Stone"
+
 
 @material
 def granite(

@@ -2,6 +2,8 @@
 
 from shadeloom import *
 
+CATEGORY = "Ground"
+
 
 @material
 def lava(

@@ -2,6 +2,8 @@
 
 from shadeloom import *
 
+CATEGORY = "Cloth and Leather"
+
 
 @material
 def leather(

@@ -2,6 +2,8 @@
 
 from shadeloom import *
 
+CATEGORY = "Wood"
+
 
 @material
 def old_planks(

@@ -2,6 +2,8 @@
 
 from shadeloom import *
 
+CATEGORY = "Metal"
+
 
 @material
 def patina(

@@ -2,6 +2,8 @@
 
 from shadeloom import *
 
+CATEGORY = "Ceramic"
+
 
 @material
 def tiles(

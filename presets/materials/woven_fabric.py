@@ -2,6 +2,8 @@
 
 from shadeloom import *
 
+CATEGORY = "Cloth and Leather"
+
 
 @material
 def woven_fabric(

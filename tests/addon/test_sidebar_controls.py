@@ -70,6 +70,27 @@ def test_each_preset_keeps_its_own_values():
     assert values()["scale"] == 3
 
 
+def test_the_category_and_the_search_narrow_the_grid_and_change_no_source():
+    def grid():
+        return [name for name, *_ in presets.grid_items(source(), bpy.context)]
+
+    plane_with("rusty_paint")
+    manager = bpy.context.window_manager
+    assert grid() == [name for name, *_ in presets.items("material")]
+    try:
+        manager.shadeloom_category = "Wood"
+        assert {"oak", "pine", "rusty_paint"} <= set(grid()) and "brick" not in grid()
+        manager.shadeloom_search = "Knots"
+        assert grid() == ["pine", "rusty_paint"]
+        assert source().preset_in_grid == source().preset_name == "rusty_paint"
+        source().preset_in_grid = "pine"
+        assert source().preset_name == "pine" and "knots" in values()
+        source().preset = "brick"  # Scripts may choose what the grid hides.
+        assert source().preset_in_grid == "brick"
+    finally:
+        manager.shadeloom_category, manager.shadeloom_search = presets.ALL, ""
+
+
 def test_every_kind_of_parameter_reaches_the_bake():
     new_text(EVERY_KIND)
     image = bpy.data.images.new("Grey", 4, 4)

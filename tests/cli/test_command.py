@@ -181,6 +181,16 @@ def test_presets(shadeloom):
     assert len(shadeloom("presets").out.splitlines()) == len(listed)
 
 
+def test_presets_are_found_by_words_and_by_category(shadeloom):
+    def names(options):
+        return {each["name"] for each in json.loads(shadeloom(f"presets --json {options}").out)}
+
+    assert {"oak", "pine"} <= names("--category wood") and "brick" not in names("--category wood")
+    assert names("KNOTS --category Wood") == {"pine"}
+    assert "rusty_paint" in names("paint rust") and "car_paint" not in names("paint rust")
+    assert names("nothing-is-called-so") == set()
+
+
 def test_doctor_bakes_on_the_adapter(shadeloom):
     assert "wgpu backend   works on " in shadeloom("doctor").out
 
