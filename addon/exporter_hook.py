@@ -111,6 +111,7 @@ class ExportExtension:
             has_skins=settings["gltf_skins"],
             is_at_rest=settings["gltf_rest_position_armature"],
             has_animations=settings["gltf_animations"] and settings["gltf_morph"],
+            is_y_up=settings["gltf_yup"],
         )
         upkeep.catch_up()
         with Journal() as journal:

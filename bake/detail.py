@@ -26,13 +26,13 @@ _ACROSS = 2.0 ** np.arange(4, 15)  # texels across a square of the surface's are
 _COUNT = _SIDE**2 // (1 + 2 * len(_ACROSS))
 _BILINEAR = 0.3  # of that squared difference, is what filtered texels get wrong at an edge
 # How much each component of a map shows.
-_WEIGHTS = {
+WEIGHTS = {
     "base_color": (1 / 3, 1 / 3, 1 / 3, 1 / 2),
     "emission": (1 / 3, 1 / 3, 1 / 3, 0),
     "normal": (1 / 4, 1 / 4, 0, 0),
     "orm": (1 / 8, 1 / 16, 1 / 8, 0),
 }
-_ANY_OTHER = (1 / 16, 1 / 16, 1 / 16, 1 / 16)
+ANY_OTHER = (1 / 16, 1 / 16, 1 / 16, 1 / 16)
 
 
 def measure_detail(
@@ -52,7 +52,7 @@ def measure_detail(
         texels = maps.images[name].reshape(-1, 4)[: len(samples.triangles)] / 255
         here, there = texels[:_COUNT], texels[_COUNT:].reshape(2, len(lengths), _COUNT, 4)
         squares = np.square(here - there.mean(axis=0)).mean(axis=1) * _BILINEAR
-        errors += squares @ _WEIGHTS.get(name, _ANY_OTHER)
+        errors += squares @ WEIGHTS.get(name, ANY_OTHER)
         if name == "normal":
             tilts = 4 * squares[:, :2].sum(axis=1)
     return Detail(lengths, errors, tilts)

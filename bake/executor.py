@@ -16,6 +16,7 @@ from ..plan.planner import make_plan
 from ..plan.report import describe
 from ..plan.scene import Scene
 from .baker import bake
+from .copies import vary
 from .displacement import displace
 from .image_maps import bake_image_maps, without
 from .job import Progress, Settings, share_of
@@ -44,6 +45,7 @@ class Executor:
     def __init__(self, scene: Scene, settings: Settings, progress: Progress | None = None) -> None:
         self._progress = share_of(progress, 0, 1)
         self._settings = replace(settings, frame=scene.frame, time=scene.time)
+        scene = vary(scene, self._settings, self._progress)
         self._scene = displace(scene, self._settings, self._progress)
         self._prober = Prober(self._scene, self._settings, self._progress)
 

@@ -62,7 +62,7 @@ def instances(document: Document) -> list[Instance]:
 def placements(document: Document) -> list[Placement]:
     """Every use of a mesh, those in the default scene first."""
     nodes = document.all("nodes")
-    world, tops = _world_matrices(nodes)
+    world, tops = world_matrices(nodes)
     scenes = document.all("scenes")
     shown = set(scenes[document.root.get("scene", 0)].get("nodes", ()) if scenes else tops.values())
     found = [
@@ -103,7 +103,7 @@ def _parts(document: Document, index: int) -> list[tuple[Mesh, int | None]]:
     ]
 
 
-def _world_matrices(nodes: list[Json]) -> tuple[dict[int, Array], dict[int, int]]:
+def world_matrices(nodes: list[Json]) -> tuple[dict[int, Array], dict[int, int]]:
     """Each node's matrix, and its topmost ancestor."""
     children = [child for node in nodes for child in node.get("children", ())]
     if len(set(children)) < len(children):

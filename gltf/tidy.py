@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 
 import numpy as np
 
@@ -17,8 +17,7 @@ _DRACO = "KHR_draco_mesh_compression"
 def fold_carriers(root: Json) -> None:
     """Give each object its mesh back and drop the child that carried it, where that is the same."""
     nodes, parents = root.get("nodes", []), {}
-    targets = [c["target"] for item in root.get("animations", ()) for c in item["channels"]]
-    scaling = {target.get("node") for target in targets if target["path"] == "scale"}
+    scaling = {target.get("node") for target in _targets(root) if target["path"] == "scale"}
     for parent, node in enumerate(nodes):
         for index in list(node.get("children", ())):
             child = nodes[index]
@@ -32,7 +31,17 @@ def fold_carriers(root: Json) -> None:
             node["children"].remove(index)
             parents[index] = parent
     if parents:
-        _drop_nodes(root, parents, targets)
+        _drop_nodes(root, parents)
+
+
+def drop_leaves(root: Json, numbers: Collection[int]) -> None:
+    """Take out nodes that have no children, and that nothing but their parents refer to."""
+    if numbers:
+        for name, key in (("nodes", "children"), ("scenes", "nodes")):
+            for owner in (each for each in root.get(name, ()) if key in each):
+                owner[key] = [each for each in owner[key] if each not in numbers]
+        heir = next(each for each in range(len(root["nodes"])) if each not in numbers)
+        _drop_nodes(root, dict.fromkeys(numbers, heir))
 
 
 def join_animations(root: Json, names: Mapping[str, str]) -> None:
@@ -98,7 +107,11 @@ def _text(item: Json) -> str:
     return json.dumps(item, sort_keys=True, default=str)
 
 
-def _drop_nodes(root: Json, heirs: dict[int, int], targets: list[Json]) -> None:
+def _targets(root: Json) -> list[Json]:
+    return [each["target"] for item in root.get("animations", ()) for each in item["channels"]]
+
+
+def _drop_nodes(root: Json, heirs: dict[int, int]) -> None:
     kept = [index for index in range(len(root["nodes"])) if index not in heirs]
     moved = {old: new for new, old in enumerate(kept)}
     moved |= {index: moved[heir] for index, heir in heirs.items()}
@@ -107,6 +120,6 @@ def _drop_nodes(root: Json, heirs: dict[int, int], targets: list[Json]) -> None:
     for owner, key in ((item, key) for name, key in lists for item in root.get(name, ())):
         if indices := owner.pop(key, None):
             owner[key] = [moved[index] for index in indices]
-    for owner in (*targets, *root.get("skins", ())):
+    for owner in (*_targets(root), *root.get("skins", ())):
         for key in {"node", "skeleton"} & set(owner):
             owner[key] = moved[owner[key]]

@@ -118,6 +118,10 @@ class Setting(Expr):
         self.name, self.kind, self.value, self.title, self.limits = name, kind, value, title, limits
 
 
+class InstanceSetting(Setting):
+    """One that each instance has its own of, so that nothing may be decided by its value."""
+
+
 class Table(Expr):
     """Rows of four numbers that can change without compiling. It is traced as a `Lookup`."""
 

@@ -15,6 +15,9 @@ Rows = tuple[Row, ...]
 MAX_NODES = 3000
 MAX_NESTING = 32
 
+# What comes before an attribute's name, in that of the value that an instance has for it.
+INSTANCER_ATTRIBUTE, OBJECT_ATTRIBUTE = "instancer attribute ", "object attribute "
+
 IDENTITY: Rows = tuple(tuple(float(i == j) for j in range(4)) for i in range(4))
 
 
@@ -148,3 +151,4 @@ class Graph:
     working_space: str = "Linear Rec.709"
     occlusion_distance: float = 10.0  # the world's
     gltf_output: str | None = None  # the group node that takes what only glTF has
+    is_copied: bool = False  # whether the values of other instances will replace the object's

@@ -18,7 +18,19 @@ from ..edsl.types.images import Image
 from ..edsl.types.surface import POSE_VALUES
 from ..edsl.types.value import Value
 from .batches import call_in_turn, in_batches
-from .expression import Call, Expr, Field, Fixed, Items, Routine, Setting, Table, Texels, in_order
+from .expression import (
+    Call,
+    Expr,
+    Field,
+    Fixed,
+    InstanceSetting,
+    Items,
+    Routine,
+    Setting,
+    Table,
+    Texels,
+    in_order,
+)
 from .naming import Namer
 
 TABLES = "node tables"  # one buffer for all, as a program may bind only a few
@@ -47,12 +59,14 @@ class Inputs:
         self.rows: list[tuple[float, ...]] = []
         self.lookups: dict[str, Lookup] = {}
         self.pictures: dict[str, Any] = {}
+        self.of_instances: list[str] = []
         words = 0
         for expr in in_order(roots, into_routines=True):
             if isinstance(expr, Setting):
                 size = expr.kind._layout.words
                 words += 1 if size == 1 else size + 4  # with the most that alignment can cost
-                fits = words <= _UNIFORM_WORDS or expr.name in POSE_VALUES
+                self.of_instances += [expr.name] * (is_own := isinstance(expr, InstanceSetting))
+                fits = words <= _UNIFORM_WORDS or is_own or expr.name in POSE_VALUES
                 place = self.uniforms if fits else self.compiled_in
                 place[expr.name] = expr.value
             elif isinstance(expr, Table):
@@ -147,9 +161,8 @@ def fold(expr: Expr, values: Mapping[str, Any] | None = None) -> Any:
 
     `values` replace those of settings, by name.
     """
-    if expr.varies:
+    if expr.varies or (inputs := Inputs([expr])).of_instances:
         return None
-    inputs = Inputs([expr])
     inputs.compiled_in |= inputs.uniforms | dict(values or {})
     with Trace("wgsl").function("fold") as body:
         value = Runner(inputs, {}).run(Shader(body), expr, {})

@@ -10,7 +10,7 @@ from ..edsl.lib.normals import normal_to_object
 from ..edsl.types.matrices import Mat4
 from ..edsl.types.surface import OBJECT_TO_WORLD, WORLD_TO_OBJECT
 from .errors import NodeWarning, Untraceable
-from .expression import SURFACE, Expr, Setting, Table, call
+from .expression import SURFACE, Expr, InstanceSetting, Setting, Table, call
 from .graph import Node, Rows
 from .scope import Scope
 from .transforms import inverse, mapping_matrix
@@ -69,6 +69,12 @@ class NodeView:
     def setting(self, name: str, kind: Any, value: Any, title: str = "") -> Expr:
         """A number, vector or matrix from the node's properties, as a uniform."""
         return Setting(self.scope.address(self.data, name), kind, value, title)
+
+    def of_instance(self, name: str, kind: Any, value: Any, title: str = "") -> Expr:
+        """A value of the object, which its instances have their own of under this name."""
+        if self.graph.is_copied:
+            return call(kind, InstanceSetting(name, kind, value, title))
+        return Setting(name, kind, value, title)
 
     def control(self, kind: Any, value: Any) -> Expr:
         """The value of a node that holds nothing else. Outside groups, a script's parameter."""

@@ -20,6 +20,7 @@ from ..edsl.types.surface import POSE_VALUES
 from ..geometry.mesh import Floats, Indices, Occluder
 from ..geometry.topology import Array
 from ..geometry.transforms import inflated
+from .copies import Copies
 from .earlier import EarlierBake
 from .image_maps import ImageMaps
 
@@ -62,6 +63,7 @@ class SceneMaterial:
     double_sided: bool = True
     origin: Hashable = None  # by which its reader knows the material that it stands for
     tells_instances_apart: bool = False  # by values that are those of the first
+    instance_values: Sequence[str] = ()  # the names of those that an instance's `copies` have
     image_maps: Sequence[ImageMaps] = ()  # which a glTF file has in place of the surface's own
     # Moves the mesh: by its emission less its specular colour, in the world.
     displacement: SceneMaterial | None = None
@@ -109,6 +111,8 @@ class Instance:
     reach: float = 0.0  # how far those are looked for; 0 suits its size
     earlier: Mapping[int, EarlierBake] = field(default_factory=dict)  # by slot
     stands_alone: bool = False  # whether it stays out of every atlas
+    copies: Copies | None = None  # its places, if its materials tell them apart
+    variant: int = 0  # among the instances of one key, each of which has some of its copies
 
     @cached_property
     def matrix(self) -> Array:

@@ -74,7 +74,7 @@ def pose_warnings(scene: Scene) -> list[str]:
             )
         elif instance.is_repeated and any(m.tells_instances_apart for m in instance.slots_of):
             found.append(
-                f"{instance.name}: Object Info gives each instance its own Random and Location,"
+                f"{instance.name}: the material has other values on each instance,"
                 " but instances share one bake. Make them real objects to give each its own"
             )
         if reads > Dependence.NOTHING and flat_axes(instance.placed) == 1:

@@ -21,6 +21,7 @@ from ..properties import is_stored
 from ..scene import drivers, evaluate, timeline
 from ..scene import mesh_arrays as arrays
 from ..scene.contents import Contents
+from ..scene.copies import PieceOf, Wanted, read_copies
 from ..scene.evaluate import Piece
 from ..scene.file_references import export_warnings
 from ..scene.occluders import read_occluders
@@ -109,6 +110,7 @@ def read_scene(
             high = [each for source in pairs.get(obj, ()) for each in details[source]]
             reach = recipes[obj].reach if obj in recipes and not named else request.reach
             scene.instances += reader.low(obj, high, reach, obj in repeated)
+        scene.instances = reader.with_copies(scene.instances, chosen)
         every = [*scene.instances, *(each for found in details.values() for each in found)]
         worn = dict.fromkeys(material for each in every for material in each.slots_of)
         if widest_dependence(worn) == Dependence.SCENE:
@@ -165,7 +167,7 @@ def find_objects(scene: Scene) -> dict[Any, ByPiece]:
         key = key_of(instance)
         if key.session_uid not in by_uid:
             raise ShadeloomError(f"{instance.name} was deleted during the bake")
-        found.setdefault(by_uid[key.session_uid], {})[key.number] = instance
+        found.setdefault(by_uid[key.session_uid], {}).setdefault(key.number, instance)
     return found
 
 
@@ -205,6 +207,7 @@ class _InstanceReader:
     ) -> None:
         self._request, self._materials, self._meshes = request, materials, meshes
         self._pieces, self._earlier = pieces, earlier
+        self._copied: dict[Instance, tuple[PieceOf, Wanted]] = {}
 
     def low(
         self, obj: Any, high: Sequence[Instance], reach: float, is_repeated: bool
@@ -219,7 +222,9 @@ class _InstanceReader:
                 () if piece.stand_in else high,
                 has_variants or bool(piece.stand_in),
             )
-            worn, labels, earlier = self._slots(obj, number, piece, has_high=bool(details))
+            is_copied = self._request.is_for_gltf and (is_repeated or not piece.is_own)
+            is_copied = is_copied and not (is_skinned or stands_alone or details)
+            worn, labels, earlier = self._slots(obj, number, piece, bool(details), is_copied)
             if not any(worn):
                 continue
             sources = tuple(map(uid_of, piece.materials))
@@ -242,7 +247,26 @@ class _InstanceReader:
                 stands_alone=stands_alone,
             )
             found.append(instance)
+            names = dict.fromkeys(
+                name for each in instance.slots_of for name in each.instance_values
+            )
+            is_posed = (
+                instance.is_repeated and widest_dependence(instance.slots_of) >= Dependence.ROTATION
+            )
+            if is_copied and (names or is_posed):
+                self._copied[instance] = (obj, piece.number), Wanted(piece, names)
         return found
+
+    def with_copies(self, instances: list[Instance], shown: Sequence[Any]) -> list[Instance]:
+        """Those whose materials tell their places apart get these, with the values at each."""
+        copies = read_copies(dict(self._copied.values()), shown) if self._copied else {}
+        own = {each: copies[key] for each, (key, _) in self._copied.items() if key in copies}
+        return [
+            replace(each, copies=own[each], may_stretch=each.may_stretch and own[each].size == 1)
+            if each in own
+            else each
+            for each in instances
+        ]
 
     def high(self, obj: Any) -> list[Instance]:
         """One for each place of each piece."""
@@ -258,7 +282,7 @@ class _InstanceReader:
         return found
 
     def _slots(
-        self, obj: Any, number: int, piece: Piece, has_high: bool
+        self, obj: Any, number: int, piece: Piece, has_high: bool, is_copied: bool
     ) -> tuple[list[SceneMaterial | None], list[str], dict[int, EarlierBake]]:
         """For each slot: what is to be baked, the name for that, and what its last bake had."""
         request, reader, bakes, own = self._request, self._materials, self._earlier, piece.materials
@@ -283,7 +307,8 @@ class _InstanceReader:
                 or request.takes_any_material
                 or reader.needs_bake(own[slot])
             ):
-                material = reader.read(own[slot], obj, has_high or bool(request.vertex_channel))
+                must_trace = has_high or bool(request.vertex_channel)
+                material = reader.read(own[slot], obj, must_trace, is_copied)
                 material = material if is_personal else reader.with_image_maps(material, piece.mesh)
                 if piece.stand_in and material.displacement:  # Cycles moves only meshes.
                     material = replace(material, displacement=None)

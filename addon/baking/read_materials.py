@@ -67,15 +67,20 @@ class MaterialReader:
             self._known[recipe, both] = SceneMaterial(shader.name, shader, values, both)
         return self._known[recipe, both]
 
-    def read(self, material: Any, obj: Any, must_trace: bool = False) -> SceneMaterial:
+    def read(
+        self, material: Any, obj: Any, must_trace: bool = False, is_copied: bool = False
+    ) -> SceneMaterial:
         """A slot's material, which may be None, as it is on an object."""
         has_nodes = uses_nodes(material) and not assigned.source_of(material)
         if material not in self._asking:
-            self._asking[material] = has_nodes and asks_object(material.node_tree)
+            self._asking[material] = has_nodes and (
+                asks_object(material.node_tree) or tells_instances_apart(material.node_tree)
+            )
         mesh = Displaced.NOT
         if has_nodes and self._request.is_for_gltf and not must_trace and displaces(material):
             mesh = Displaced.MORE_COARSELY if adaptive_modifier(obj) else Displaced.AS_IN_A_RENDER
-        key = material, self._asking[material] and obj, must_trace, mesh
+        is_copied = is_copied and has_nodes and self._asking[material]
+        key = material, self._asking[material] and obj, must_trace, mesh, is_copied
         if key not in self._known:
             found = SceneMaterial(
                 name=(material or plain).name,
@@ -85,7 +90,9 @@ class MaterialReader:
                 tells_instances_apart=has_nodes and tells_instances_apart(material.node_tree),
             )
             if has_nodes:
-                self._known[key] = self._with_nodes(found, material, obj, must_trace, mesh)
+                self._known[key] = self._with_nodes(
+                    found, material, obj, must_trace, mesh, is_copied
+                )
             else:
                 shader, values = _without_nodes(material)
                 self._known[key] = replace(found, shader=shader, values=values)
@@ -105,16 +112,22 @@ class MaterialReader:
         return made if found.maps and found.fits(mesh, source_uv_name(mesh)) else material
 
     def _with_nodes(
-        self, found: SceneMaterial, material: Any, obj: Any, must_trace: bool, mesh: Displaced
+        self,
+        found: SceneMaterial,
+        material: Any,
+        obj: Any,
+        must_trace: bool,
+        mesh: Displaced,
+        is_copied: bool,
     ) -> SceneMaterial:
         given = material, obj, self._request.settings.backend, self._pixels
         try:
-            traced = from_blender(*given, mesh, has_backs=self._request.is_for_gltf)
+            traced = from_blender(*given, mesh, self._request.is_for_gltf, is_copied)
             if mesh is not Displaced.NOT:
-                moving = displacement_of(*given)
-                found = replace(
-                    found, displacement=SceneMaterial(found.name, moving.material, moving.values)
-                )
+                moving = displacement_of(*given, is_copied)
+                moved = SceneMaterial(found.name, moving.material, moving.values)
+                moved = replace(moved, instance_values=moving.instance_values)
+                found = replace(found, displacement=moved)
         except Untraceable as error:
             if must_trace:
                 raise ShadeloomError(
@@ -125,6 +138,8 @@ class MaterialReader:
             return found
         self.warnings += traced.warnings
         found = replace(found, shader=traced.material, values=traced.values)
+        own = found.displacement.instance_values if found.displacement else ()
+        found = replace(found, instance_values=(*traced.instance_values, *own))
         if traced.description.sides is not Sides.ALIKE:
             found = replace(found, double_sided=False)
         if (

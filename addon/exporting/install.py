@@ -53,6 +53,13 @@ def install(
     _add_children({obj: each for obj, each in children.items() if each}, journal)
 
 
+def add_spares(meshes: Sequence[Any], exported: Sequence[Any], journal: Journal) -> None:
+    """Bring meshes into the file that no object shows, each on a node of its own name."""
+    if meshes:
+        parent = min(exported, key=lambda obj: obj.instance_type in ("VERTS", "FACES"))
+        _add_children({parent: [_Child(mesh.name, mesh, np.eye(4)) for mesh in meshes]}, journal)
+
+
 def _strip(obj: Any, own: Piece | None, journal: Journal) -> None:
     """Leave an object with this mesh, or with none, and with nothing that adds to it."""
     if obj.instance_type in ("VERTS", "FACES") or is_unseen(obj):

@@ -12,4 +12,5 @@ class ExporterOptions(NamedTuple):
     has_skins: bool = True
     is_at_rest: bool = False  # whether armatures are written in their rest position
     has_animations: bool = True  # of shape keys
+    is_y_up: bool = True
     omitted: frozenset[Any] = frozenset()  # the objects of the scene that are not exported

@@ -19,6 +19,7 @@ from ...gltf.schema import Json, is_understood
 from ...nodes.errors import NodeWarning
 from ...plan.plan import Route
 from .amendments import Amendment
+from .copy_looks import Look, drop_spares, give_looks
 from .crowds import Crowd, spread_crowds
 
 _FILM = "KHR_materials_iridescence"
@@ -55,6 +56,8 @@ class Staged:
     clips: dict[str, str] = field(default_factory=dict)  # by action: the one that it joins
     crowds: dict[str, Crowd] = field(default_factory=dict)  # by the name of their one object
     amendments: dict[str, Amendment] = field(default_factory=dict)  # by material
+    looks: list[list[Look]] = field(default_factory=list)  # for each mesh whose copies differ
+    is_y_up: bool = True
     # What `finish` leaves for its caller.
     tracks: list[Track] = field(default_factory=list)
     warnings: list[NodeWarning] = field(default_factory=list)
@@ -77,8 +80,10 @@ class Staged:
 
     def finish(self, root: Json) -> None:
         """Take all that is left of staging out of a file."""
+        drop_spares(root, self.looks)
         tidy.fold_carriers(root)
         spread_crowds(root, self.crowds)
+        ranks = give_looks(root, self.looks, self.is_y_up)
         tidy.join_animations(root, self.clips)
         # Blender 4 takes the add-on's settings for custom properties, and they hold file paths.
         for collection in ("scenes", "nodes", "materials"):
@@ -87,14 +92,16 @@ class Staged:
         names = [material.get("name") for material in root.get("materials", ())]
         for mesh in root.get("meshes", ()):
             self._finish_mesh(mesh, root.get("materials", []), names)
-        for material in root.get("materials", ()):
+        for number, material in enumerate(root.get("materials", ())):
             if staged := self.materials.get(material.get("name")):
                 _add_film(root, material, staged)
                 _place_textures(root, material, staged)
             if amendment := self.amendments.get(material.get("name")):
                 self._amend(material, amendment)
             if staged:
-                material["name"] = staged.name
+                material["name"] = staged.name + (
+                    f" tint {ranks[number]}" if number in ranks else ""
+                )
         declare_extensions(root)
         if all(map(is_understood, root.get("extensionsUsed", ()))):
             tidy.merge_equal(root, "materials")

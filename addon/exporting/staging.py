@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -27,13 +28,14 @@ from ..scene.material_keys import hold_keyed
 from ..scene.procedural import color_attributes
 from ..scene.visibility import hidden_members, is_unseen, seen_surfaces
 from ..stored import images, materials, wiring
+from .copy_looks import Look
 from .export_meshes import apply_displacement, apply_scale, export_pieces
 from .facets import split_bent_faces
 from .image_uvs import add_image_uvs, depends_on_place
-from .install import install
+from .install import add_spares, install
 from .material_fixes import prepare_materials
 from .options import ExporterOptions
-from .scattering import read_copies
+from .scattering import read_scattered
 from .shape_keys import needs_rewriting
 from .skins import needs_checking
 from .staged import Staged, StagedMaterial, StagedMesh
@@ -78,7 +80,7 @@ def stage(
     objects, dresser = [*targets, *others], _Dresser(result, journal, proxies, keyed)
     with Journal() as scratch:
         evaluate.use_render_settings(objects, scratch)
-        copies = read_copies(emitters, sources)
+        copies = read_scattered(emitters, sources)
         for obj in () if options.applies_modifiers else others:
             _leave_unmodified(obj, obj.session_uid in contents.stand_ins, scratch)
         pieces = export_pieces(objects, targets, result, dresser.staged, options, journal)
@@ -88,6 +90,8 @@ def stage(
             dresser.dress(piece, targets.get(obj, {}).get(number), name)
         join_variants(obj, pieces[obj], dresser.staged, dresser.sources, result.warnings, journal)
     install(pieces, copies, hidden, journal, dresser.staged if proxies else None)
+    add_spares(dresser.spares, exported, journal)
+    dresser.staged.is_y_up = options.is_y_up
     for image in bpy.data.images:
         if image.source == "TILED" and image.packed_files and image.users:
             images.lend_tiles(image, journal)
@@ -121,6 +125,7 @@ class _Dresser:
     ) -> None:
         self.keyed = {material.session_uid for material in keyed}
         self.sources: dict[Any, Any] = {}  # of the temporary materials
+        self.worn_for: dict[Any, SceneMaterial] = {}  # of those that copies may tint
         self.result, self.journal, self.proxies = result, journal, proxies
         self.staged = Staged()
         self.materials: dict[Hashable, Any] = {}
@@ -130,8 +135,31 @@ class _Dresser:
         bakes = {((each.origin, each.name), result.of(submesh)) for each, submesh in worn}
         self.bake_counts = Counter(source for source, _ in bakes)
         self.originals: dict[Any, Any] = {each.session_uid: each for each in bpy.data.materials}
+        self.spares: list[Any] = []  # the meshes of variants that only some copies show
+        self.variants: dict[Hashable, list[Instance]] = {}
+        for each in result.plan.scene.instances:
+            self.variants.setdefault(each.key, []).append(each)
 
     def dress(self, piece: Piece, instance: Instance | None, name: str) -> None:
+        if not (instance and instance.copies):
+            self.dress_one(piece, instance, name)
+            return
+        variants, looks = self.variants[instance.key], []
+        others = [replace(piece, mesh=self.journal.own(piece.mesh.copy())) for _ in variants[1:]]
+        for each, variant in zip([piece, *others], variants, strict=True):
+            assert variant.copies is not None
+            self.dress_one(each, variant, name)
+            tints = {
+                worn.name: variant.copies.tints[self.worn_for[worn]]
+                for worn in each.mesh.materials
+                if worn in self.worn_for
+            }
+            size = float(np.ptp(variant.mesh.positions, axis=0).max())
+            looks.append(Look(each.mesh.name, size, variant.copies.matrices, tints))
+        self.spares += [each.mesh for each in others]
+        self.staged.looks.append(looks)
+
+    def dress_one(self, piece: Piece, instance: Instance | None, name: str) -> None:
         mesh, slots, new_uv = piece.mesh, list(piece.materials), None
         if instance:
             scale, worn = self.result.applied_scale(instance), self.result.plan.submeshes[instance]
@@ -143,7 +171,7 @@ class _Dresser:
                 *looks,
                 *worn.values(),
                 *slots,
-                piece if instance.stands_alone else None,
+                piece if instance.stands_alone or instance.copies else None,
                 None if scale is None else scale.tobytes(),
             )
             place = instance.matrix.tobytes() if any(map(depends_on_place, worn)) else None
@@ -200,7 +228,8 @@ class _Dresser:
             for tile in chart.tile_numbers if chart else baked.maps:
                 is_tiled = chart and chart.tiles is not None
                 face_slots[faces[chart.tiles == tile] if chart and is_tiled else faces] = len(slots)
-                slots.append(self.material(material, baked, tile, uv_map, uv_set, image_sets))
+                given = baked, tile, uv_map, uv_set, image_sets
+                slots.append(self.material(material, bool(instance.copies), *given))
         # The exporter writes primitives in the order of their slots, and looks at unused ones too.
         before = arrays.face_slots(mesh, len(slots))
         used, first = np.unique(face_slots, return_index=True)
@@ -216,6 +245,7 @@ class _Dresser:
     def material(
         self,
         source: SceneMaterial,
+        is_tinted: bool,
         baked: BakedSet,
         tile: int,
         uv_map: str,
@@ -224,9 +254,8 @@ class _Dresser:
     ) -> Any:
         name, culls = self.name(source, baked), not source.double_sided
         original: Any = None if self.is_merged(source, baked) else self.originals.get(source.origin)
-        if (
-            key := (baked, tile, name, original, culls, uv_map, uv_set, image_sets)
-        ) not in self.materials:
+        key = baked, tile, name, original, culls, uv_map, uv_set, image_sets, is_tinted and source
+        if key not in self.materials:
             if self.proxies:
                 made = _new_proxy(baked, culls, self.journal)
             else:
@@ -240,6 +269,7 @@ class _Dresser:
                 made, StagedMaterial(name, baked, tile, uv_set, dict(image_sets))
             )
             self.materials[key], self.sources[made] = made, self.originals.get(source.origin)
+            self.worn_for |= {made: source} if is_tinted else {}
         return self.materials[key]
 
     def images_of(self, baked: BakedSet, tile: int) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import bpy
@@ -35,6 +35,7 @@ class NodeMaterial:
     values: Mapping[str, Any]
     warnings: tuple[NodeWarning, ...]
     description: Description
+    instance_values: tuple[str, ...] = ()  # the names of those that each copy has its own of
 
 
 def from_blender(
@@ -44,19 +45,23 @@ def from_blender(
     pixels: dict[str, Any] | None = None,
     mesh: Displaced = Displaced.NOT,
     has_backs: bool = False,
+    is_copied: bool = False,
 ) -> NodeMaterial:
     """Trace a material as it is on an object. Raises Untraceable if only Cycles can evaluate it.
 
     Materials that are given the same `pixels` read each image once between them. See `describe`
     for `has_backs`.
     """
-    description = describe(read_graph(material, obj), mesh=mesh, has_backs=has_backs)
-    return _with_values(description, backend, pixels)
+    graph = replace(read_graph(material, obj), is_copied=is_copied)
+    return _with_values(describe(graph, mesh=mesh, has_backs=has_backs), backend, pixels)
 
 
-def displacement_of(material: Any, obj: Any, backend: str, pixels: dict[str, Any]) -> NodeMaterial:
+def displacement_of(
+    material: Any, obj: Any, backend: str, pixels: dict[str, Any], is_copied: bool
+) -> NodeMaterial:
     """For a material that moves its surface."""
-    return _with_values(describe_displacement(read_graph(material, obj)), backend, pixels)
+    graph = replace(read_graph(material, obj), is_copied=is_copied)
+    return _with_values(describe_displacement(graph), backend, pixels)
 
 
 def _with_values(
@@ -68,7 +73,9 @@ def _with_values(
     values = inputs.values(pixels)
     if TABLES in values:
         values[TABLES] = np.array(values[TABLES], np.float32)
-    return NodeMaterial(traced, values, description.warnings, description)
+    return NodeMaterial(
+        traced, values, description.warnings, description, tuple(inputs.of_instances)
+    )
 
 
 def trace_ahead(objects: Iterable[Any]) -> tasks.Steps[None]:

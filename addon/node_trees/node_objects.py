@@ -5,12 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-import bpy
-
 from ...nodes.graph import Row, SceneObject, Sun
 from .. import current
-
-_WORD = 0xFFFFFFFF
+from ..scene.object_values import first_property, random_of_name
 
 
 def scene_object(obj: Any) -> SceneObject:
@@ -22,7 +19,7 @@ def scene_object(obj: Any) -> SceneObject:
         matrix=tuple(tuple(row) for row in obj.matrix_world),
         color=tuple(obj.color),
         index=obj.pass_index,
-        random=_random(obj.name),
+        random=random_of_name(obj.name),
     )
 
 
@@ -37,29 +34,23 @@ def brightest_sun() -> Sun | None:
     return Sun(sun.name, tuple(sun.matrix_world.col[2].xyz), strength)
 
 
-def _random(name: str) -> float:
-    """Object Info's Random: Bob Jenkins' lookup3 of a hash of the name, and of 0."""
-    key = 0
-    for byte in name.encode():
-        key = (key * 37 + byte) & _WORD
-    seed = 0xDEADBEEF + 2 * 4 + 13
-    words = [(seed + key) & _WORD, seed, seed]
-    for turn, distance in enumerate((14, 11, 25, 16, 4, 14, 24)):
-        changed, other = (turn + 2) % 3, words[(turn + 1) % 3]
-        rotated = (other << distance | other >> (32 - distance)) & _WORD
-        words[changed] = ((words[changed] ^ other) - rotated) & _WORD
-    return words[2] / _WORD
-
-
 def asks_object(tree: Any) -> bool:
     """Whether these nodes may give each object other values, besides its matrix."""
     return any(node.type in ("OBJECT_INFO", "ATTRIBUTE") for node in all_nodes(tree))
 
 
 def tells_instances_apart(tree: Any) -> bool:
-    """Whether these nodes ask Object Info for something that each instance has its own of."""
-    asking = (node.outputs for node in all_nodes(tree) if node.type == "OBJECT_INFO")
-    return any(each["Random"].is_linked or each["Location"].is_linked for each in asking)
+    """Whether these nodes ask for something that each instance has its own of."""
+
+    def asks(node: Any) -> bool:
+        if node.type == "OBJECT_INFO":
+            return bool(node.outputs["Random"].is_linked or node.outputs["Location"].is_linked)
+        is_attribute = getattr(node, "attribute_type", "") == "INSTANCER"
+        return (
+            is_attribute or node.type == "PARTICLE_INFO" or getattr(node, "from_instancer", False)
+        )
+
+    return any(map(asks, all_nodes(tree)))
 
 
 def all_nodes(tree: Any) -> Iterator[Any]:
@@ -86,20 +77,4 @@ def object_property(obj: Any, attribute_type: str, name: str) -> Row:
         owners = [current.context().view_layer, scene, scene.world]
     else:
         owners = [obj, obj.data] if obj else []
-    for owner in filter(None, owners):
-        for path in (f'["{bpy.utils.escape_identifier(name)}"]', name):
-            if numbers := _numbers(owner, path):
-                if len(numbers) == 1:
-                    return (*numbers * 3, 1.0)
-                return (*numbers, *(0.0, 0.0, 0.0, 1.0)[len(numbers) :])
-    return (0.0, 0.0, 0.0, 0.0)
-
-
-def _numbers(owner: Any, path: str) -> Row:
-    try:
-        value = owner.path_resolve(path)
-        items = [value] if isinstance(value, int | float) else value[:5]
-    except (ValueError, TypeError, KeyError):
-        return ()
-    are_numbers = len(items) <= 4 and all(isinstance(item, int | float) for item in items)
-    return tuple(map(float, items)) if are_numbers else ()
+    return first_property(owners, name)

@@ -8,12 +8,14 @@ from ...edsl.types.basic_types import Float, Int, Vec3, Vec4
 from ...edsl.types.matrices import Mat4
 from ..conversions import TYPES
 from ..expression import SURFACE, Expr, Setting, call
+from ..graph import INSTANCER_ATTRIBUTE, OBJECT_ATTRIBUTE
 from ..table import kind
 from ..transforms import inverse
 from ..view import NodeView
 from .view_dependent import backfacing
 
 _HEAD_ON = "depends on the view, and is baked as seen head-on"
+_RANDOM_OF_NO_PARTICLE = 0.86031276  # the hash of index 0
 _FEWEST_RAYS = 16  # the node's default. A render makes up for fewer by its own samples.
 
 
@@ -51,11 +53,11 @@ def scene_time(node: NodeView, output: str) -> Expr:
 @kind(
     "ShaderNodeTexCoord",
     exact=False,
-    note="Camera, Window and Reflection have stand-ins. From Instancer is ignored.",
+    note="Camera, Window and Reflection have stand-ins.",
 )
 def texture_coordinate(node: NodeView, output: str) -> Expr:
     if node.properties["from_instancer"] and output in ("Generated", "UV"):
-        node.warn("From Instancer is ignored")
+        return node.of_instance(f"instancer {output.lower()}", Vec3, (0.0, 0.0, 0.0))
     other = node.properties["object"]
     if output == "Object" and other is not None:
         matrix = node.setting("object", Mat4, inverse(other.matrix))
@@ -79,7 +81,7 @@ def texture_coordinate(node: NodeView, output: str) -> Expr:
 @kind("ShaderNodeUVMap")
 def uv_map(node: NodeView, output: str) -> Expr:
     if node.properties["from_instancer"]:
-        node.warn("From Instancer is ignored")
+        return node.of_instance("instancer uv", Vec3, (0.0, 0.0, 0.0))
     return _uv(node.properties["uv_map"])
 
 
@@ -127,17 +129,19 @@ def object_info(node: NodeView, output: str) -> Expr:
         "Random": obj.random,
     }[output]
     name = output.lower() if output.endswith("Index") else f"object {output.lower()}"
-    return Setting(name, TYPES[node.data.outputs[output].type], held, name)
+    make = Setting if output == "Material Index" else node.of_instance
+    return make(name, TYPES[node.data.outputs[output].type], held, name)
 
 
-@kind("ShaderNodeAttribute", note="An instancer's attributes are read from the object itself.")
+@kind("ShaderNodeAttribute")
 def attribute(node: NodeView, output: str) -> Expr:
     name, source = node.properties["attribute_name"], node.properties["attribute_type"]
     wanted = TYPES[node.data.outputs[output].type]
-    if source == "INSTANCER":
-        node.warn("the attribute is read from the object, not from its instancer")
     if source != "GEOMETRY":
         held = node.setting("value", Vec4, node.properties["value"])
+        if source != "VIEW_LAYER":
+            prefix = INSTANCER_ATTRIBUTE if source == "INSTANCER" else OBJECT_ATTRIBUTE
+            held = node.of_instance(prefix + name, Vec4, node.properties["value"])
         if output == "Fac":
             return (held[0] + held[1] + held[2]) / 3.0
         return held.field({"Color": "rgb", "Vector": "xyz", "Alpha": "a"}[output])
@@ -168,12 +172,15 @@ def wireframe(node: NodeView, output: str) -> Expr:
     return call(geometry.wireframe, SURFACE, size)
 
 
-@kind(
-    "ShaderNodeParticleInfo",
-    "ShaderNodeVolumeInfo",
-    exact=False,
-    note="Gives 0, as on a plain mesh.",
-)
+@kind("ShaderNodeParticleInfo", note="Each particle has its own values only in a glTF file.")
+def particle_info(node: NodeView, output: str) -> Expr:
+    wanted = TYPES[node.data.outputs[output].type]
+    held = 0.0 if wanted is Float else (0.0, 0.0, 0.0)
+    held = _RANDOM_OF_NO_PARTICLE if output == "Random" else held
+    return node.of_instance(f"particle {output.lower()}", wanted, held)
+
+
+@kind("ShaderNodeVolumeInfo", exact=False, note="Gives 0, as on a plain mesh.")
 def not_a_mesh(node: NodeView, output: str) -> Expr:
     node.warn("it gives 0, as on a plain mesh")
     return call(TYPES[node.data.outputs[output].type], 0.0)

@@ -212,7 +212,7 @@ def test_a_lone_shader_sets_its_channels(scene, kind, inputs, expected, warns):
         ("NewGeometry", "Incoming"),
         ("NewGeometry", "Backfacing"),
         ("TexCoord", "Window"),
-        ("ParticleInfo", "Random"),
+        ("VolumeInfo", "Density"),
     ],
 )
 def test_a_stand_in_is_warned_of_by_material_and_node(scene, kind, output):
