@@ -15,8 +15,8 @@ from ..edsl.calls.material import Material
 from ..geometry.mesh import Mesh
 from ..geometry.tangents import build_mesh
 from ..geometry.topology import Array, renumber, unit
+from ..gltf.looks import look_of_maps
 from .camera import Camera
-from .looks import look_of_maps
 from .renderer import checked_size, render
 from .scene import Piece, Scene
 

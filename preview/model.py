@@ -10,8 +10,8 @@ from ..geometry.mesh import Mesh
 from ..geometry.tangents import build_mesh
 from ..geometry.topology import Array
 from ..gltf.document import Document
+from ..gltf.model_looks import ModelLook, ModelLooks
 from ..gltf.scene import instances, naming
-from .model_looks import ModelLook, ModelLooks
 from .scene import Piece, Scene
 
 

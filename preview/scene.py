@@ -14,7 +14,7 @@ from ..edsl.types.basic_types import Vec3, Vec4
 from ..edsl.types.structs import Struct
 from ..geometry.mesh import Mesh
 from ..geometry.topology import Array, renumber
-from .looks import Look
+from ..gltf.looks import Look
 
 SHADOW_CASTERS = 0  # their group in the tree
 

@@ -18,12 +18,12 @@ from ..edsl.types.images import Image
 from ..edsl.types.matrices import Mat3
 from ..edsl.types.packing import Unorm8
 from ..edsl.types.pbr import PBR
+from ..gltf.looks import Style, read_look
 from ..runtime.kernel import kernel
 from .albedos import conserved
 from .camera import View, pixel_of, ray_through
 from .casting import ENVIRONMENT_RAYS, Seen, corners_of
 from .lights import Lamp, light_from
-from .looks import Style, read_look
 from .studio import Environment, lit_by_environment, seen_through
 
 _BOUNCE = 0.6  # A hidden sky is replaced by the surface's own colour, this brightly lit.

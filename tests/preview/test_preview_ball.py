@@ -11,8 +11,8 @@ from shadeloom import preview
 from shadeloom.bake.job import Settings
 from shadeloom.cli.main import main
 from shadeloom.gltf.bake import bake_model
+from shadeloom.gltf.looks import Look
 from shadeloom.loading.resolve import load_material
-from shadeloom.preview.looks import Look
 from shadeloom.preview.shading import shade
 
 SCRIPT = """from shadeloom import *

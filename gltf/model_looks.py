@@ -12,9 +12,9 @@ import pygltflib
 from ..bake.maps import DEFAULTS, NORMALS
 from ..edsl.errors import ShadeloomError
 from ..geometry.topology import Array
-from ..gltf.document import Document
-from ..gltf.schema import Json, Malformed
+from .document import Document
 from .looks import SLOTS, Look, Texture
+from .schema import Json, Malformed
 
 _CORE = "pbrMetallicRoughness"
 # For each channel: the object that holds it, its factor's name, and its texture's.
