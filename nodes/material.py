@@ -207,6 +207,6 @@ def to_material(description: Description, inputs: Inputs) -> Material:
         return Material(node_material, description.name)
 
     # Materials that differ only in their names and values share their compiled programs.
-    structure = result.key, repr(inputs.compiled_in)
+    structure = result.key, repr(inputs.compiled_in), inputs.prefix
     first = _structures.get(structure, make)
     return _materials.get((description.name, first), lambda: first.renamed(description.name))

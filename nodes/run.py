@@ -40,20 +40,21 @@ _UNIFORM_WORDS = 6000  # of the 8000 that a program may have; further values are
 class _BoundLookup(Lookup):
     """Some rows of the buffer of tables."""
 
-    def __init__(self, first: int, count: int) -> None:
-        self._first, self._count = first, count
+    def __init__(self, buffer: str, first: int, count: int) -> None:
+        self._buffer, self._first, self._count = buffer, first, count
 
     def __len__(self) -> int:
         return self._count
 
     def __getitem__(self, index: Any) -> Any:
-        return bind(TABLES, Buffer[Vec4])[index + self._first]
+        return bind(self._buffer, Buffer[Vec4])[index + self._first]
 
 
 class Inputs:
-    """The editable values in some expressions."""
+    """The editable values in some expressions. A prefix sets them apart from another graph's."""
 
-    def __init__(self, roots: Iterable[Expr]) -> None:
+    def __init__(self, roots: Iterable[Expr], prefix: str = "") -> None:
+        self.prefix = prefix
         self.uniforms: dict[str, Any] = {}
         self.compiled_in: dict[str, Any] = {}
         self.rows: list[tuple[float, ...]] = []
@@ -70,7 +71,9 @@ class Inputs:
                 place = self.uniforms if fits else self.compiled_in
                 place[expr.name] = expr.value
             elif isinstance(expr, Table):
-                self.lookups[expr.name] = _BoundLookup(len(self.rows), len(expr.rows))
+                self.lookups[expr.name] = _BoundLookup(
+                    prefix + TABLES, len(self.rows), len(expr.rows)
+                )
                 self.rows += expr.rows
             elif isinstance(expr, Texels):
                 self.pictures[expr.name] = expr.picture
@@ -79,8 +82,13 @@ class Inputs:
         """What to run the program with, by name. This reads the images that `pixels` lacks."""
         pixels = {} if pixels is None else pixels
         pixels |= {name: each.read() for name, each in self.pictures.items() if name not in pixels}
-        tables = {TABLES: self.rows} if self.rows else {}
-        return self.uniforms | tables | {name: pixels[name] for name in self.pictures}
+        tables = {self.prefix + TABLES: self.rows} if self.rows else {}
+        uniforms = {_input_name(self.prefix, name): each for name, each in self.uniforms.items()}
+        return uniforms | tables | {name: pixels[name] for name in self.pictures}
+
+
+def _input_name(prefix: str, name: str) -> str:
+    return name if name in POSE_VALUES else prefix + name
 
 
 class Runner:
@@ -88,6 +96,7 @@ class Runner:
 
     def __init__(self, inputs: Inputs, titles: Mapping[str, str]) -> None:
         self._compiled_in, self._lookups, self._titles = inputs.compiled_in, inputs.lookups, titles
+        self._prefix = inputs.prefix
         self._functions: dict[str, Function[Any]] = {}
 
     def run(self, sh: Shader, result: Expr, given: Mapping[str, Any]) -> Any:
@@ -137,7 +146,7 @@ class Runner:
             raise TypeError(f"a {type(expr).__name__} has no value here")
         if expr.name in self._compiled_in:
             return expr.kind(self._compiled_in[expr.name])
-        return uniform(expr.name, expr.kind)
+        return uniform(_input_name(self._prefix, expr.name), expr.kind)
 
     def _function(self, routine: Routine) -> Function[Any]:
         if routine.key not in self._functions:

@@ -1,0 +1,104 @@
+"""What a stack is, wherever it was read from. Nothing here refers to Blender's data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ..edsl.calls.functions import Function
+from ..edsl.lib import generators, layering
+from ..nodes.graph import Graph
+
+MATERIAL, NODES, TEXT = "material", "nodes", "text"  # the kinds of source that bring their shader
+
+# By kind, the functions of the others.
+LAYER_SHADERS: Mapping[str, Function[Any]] = {
+    name: getattr(layering, name) for name in ("fill", "mapped", "boxed", "decal", "painted")
+}
+MASK_SHADERS: Mapping[str, Function[Any]] = {
+    name: shader
+    for name in generators.__all__
+    if isinstance(shader := getattr(generators, name), Function)
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """What gives a layer its values, or a mask its own: `shader(s, **values)`."""
+
+    kind: str
+    shader: Function[Any] | None = None  # None while it lacks its image or object
+    values: Mapping[str, Any] = field(default_factory=dict)
+    name: str = ""  # of a MATERIAL, as `load_material` takes it; of a TEXT, its material's
+    text: str = ""  # the code of a TEXT
+    graph: Graph | None = None  # of NODES, whose shader takes its values by itself
+
+
+@dataclass(frozen=True)
+class Mask:
+    """One of a layer's. The first is mixed over black, and a painted one over those before it."""
+
+    source: Source
+    mode: str = "multiply"
+    opacity: float = 1.0
+    low: float = 0.0
+    high: float = 1.0
+    gamma: float = 1.0
+    invert: bool = False
+
+    @property
+    def is_painted(self) -> bool:
+        return self.source.kind == "painted"
+
+
+@dataclass(frozen=True)
+class Layer:
+    """`layering.blend` tells what its settings mean. Without masks, it covers everything."""
+
+    name: str
+    source: Source
+    masks: tuple[Mask, ...] = ()
+    opacity: float = 1.0
+    mode: str = "mix"
+    surface_mode: str = "mix"
+    bump: str = "add"
+    strength: float = 1.0
+    level: float = 0.0
+    softness: float = 0.001
+    channels: tuple[str, ...] = layering.USUAL_CHANNELS
+
+    def mask_steps(self) -> Iterator[tuple[int, Mask, str]]:
+        """The masks that give anything, each with its number and the mode that it really has."""
+        for number, mask in enumerate(self.masks):
+            if mask.source.shader:
+                yield number, mask, "mix" if mask.is_painted or not number else mask.mode
+
+
+@dataclass(frozen=True)
+class Stack:
+    """Layers from the bottom up. Without a base, they lie on a plain grey."""
+
+    base: Source | None
+    layers: tuple[Layer, ...]
+
+    def sources(self) -> Iterator[Source]:
+        """Of the base, the layers and their masks."""
+        yield from filter(None, [self.base])
+        for layer in self.layers:
+            yield from (layer.source, *(mask.source for mask in layer.masks))
+
+
+def built_in(kind: str, values: Mapping[str, Any], *, for_mask: bool = False) -> Source:
+    """A source of the library, with those of the values that it takes."""
+    shader = (MASK_SHADERS if for_mask else LAYER_SHADERS)[kind]
+    slots = {slot.name: slot for slot in shader.signature.slots[1:]}
+    given = {name: values[name] for name in slots if values.get(name) is not None}
+    needed = (name for name in ("image", "mesh", "point", "projector", "name") if name in slots)
+    return Source(kind, shader if all(name in given for name in needed) else None, given)
+
+
+def mask_view(layer: Layer, only: int | None = None) -> Layer:
+    """A white layer through a layer's masks, or through only one of them."""
+    masks = layer.masks if only is None else (replace(layer.masks[only], opacity=1.0),)
+    return Layer(layer.name, built_in("fill", {"color": (1.0,) * 3}), masks, channels=("color",))
