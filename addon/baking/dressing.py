@@ -22,7 +22,8 @@ from ..stored import links, stand_in, switch
 from ..stored.corner_table import Corners, corners_of, uv_for
 from ..stored.materials import Wish
 from ..stored.switch import Place
-from .read import ByPiece, key_of, still_fits, uid_of
+from .read import ByPiece, key_of, still_fits
+from .read_instances import uid_of
 from .read_meshes import at_corners
 
 Worn = Mapping[Place, Any]
