@@ -63,7 +63,7 @@ from .edsl.calls.threads import (
 )
 from .edsl.errors import ShadeloomError, TraceError
 from .edsl.lib import color as colors
-from .edsl.lib import converters, hashes, patterns, projection, sdf, textures
+from .edsl.lib import converters, generators, hashes, layering, patterns, projection, sdf, textures
 from .edsl.lib.bvh import Bvh, Hit
 from .edsl.lib.noise import noise
 from .edsl.tracer.signature import param
@@ -93,6 +93,8 @@ from .edsl.types.matrices import Mat2, Mat3, Mat4
 from .edsl.types.packing import Half, Unorm8, Unorm16
 from .edsl.types.pbr import PBR
 from .edsl.types.surface import Surface
+from .layers.smart import smart_material
+from .loading.resolve import load_material
 from .runtime.bundles.loading import load_bundle
 from .runtime.graphs.graph import graph
 from .runtime.kernel import kernel
@@ -162,14 +164,17 @@ __all__ = [
     "floor",
     "fract",
     "function",
+    "generators",
     "graph",
     "grid_size",
     "hashes",
     "is_finite",
     "kernel",
+    "layering",
     "leading_zeros",
     "length",
     "load_bundle",
+    "load_material",
     "local_position",
     "log",
     "log2",
@@ -194,6 +199,7 @@ __all__ = [
     "sign",
     "sin",
     "sinh",
+    "smart_material",
     "smoothstep",
     "sqrt",
     "step",

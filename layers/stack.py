@@ -30,7 +30,7 @@ class Source:
     kind: str
     shader: Function[Any] | None = None  # None while it lacks its image or object
     values: Mapping[str, Any] = field(default_factory=dict)
-    name: str = ""  # of a MATERIAL, as `load_material` takes it; of a TEXT, its material's
+    name: str = ""  # of a MATERIAL, as `load_material` takes it; of a TEXT, that in its code
     text: str = ""  # the code of a TEXT
     graph: Graph | None = None  # of NODES, whose shader takes its values by itself
 
@@ -98,7 +98,8 @@ def built_in(kind: str, values: Mapping[str, Any], *, for_mask: bool = False) ->
     return Source(kind, shader if all(name in given for name in needed) else None, given)
 
 
-def mask_view(layer: Layer, only: int | None = None) -> Layer:
-    """A white layer through a layer's masks, or through only one of them."""
+def mask_view(layer: Layer, only: int | None = None) -> Stack:
+    """White on black, through a layer's masks or only one of them."""
     masks = layer.masks if only is None else (replace(layer.masks[only], opacity=1.0),)
-    return Layer(layer.name, built_in("fill", {"color": (1.0,) * 3}), masks, channels=("color",))
+    black, white = (built_in("fill", {"color": (grey,) * 3}) for grey in (0.0, 1.0))
+    return Stack(black, (Layer(layer.name, white, masks, channels=("color",)),))

@@ -16,13 +16,13 @@ from ..edsl.tracer import inputs
 from ..edsl.tracer.body import active
 from ..edsl.tracer.lru import LruCache
 from ..edsl.tracer.signature import ABSENT, Slot
-from ..edsl.types.basic_types import Bool, Color, Float
+from ..edsl.types.basic_types import Bool, Float
 from ..edsl.types.buffers import is_resource_annotation, split_annotation
 from ..edsl.types.images import Image
 from ..edsl.types.pbr import PBR
 from ..edsl.types.surface import Surface
 from ..edsl.types.value import is_concrete
-from .stack import NODES, Layer, Source, Stack, built_in
+from .stack import NODES, Layer, Source, Stack
 
 # Gives what stands for a value while tracing, from its name, its type and the stack's own value.
 Supply = Callable[[str, Any, Any], Any]
@@ -145,11 +145,6 @@ def shade(stack: Stack, s: Surface, supply: Supply) -> PBR:
     if tracer.has_tangent_directions:
         active().trace.reads.discard(_IN_THE_WORLD)
     return result
-
-
-def mask_base() -> Source:
-    """What `mask_view` lies on."""
-    return built_in("fill", {"color": Color(0).plain()})
 
 
 class _Tracer:

@@ -9,7 +9,9 @@ from __future__ import annotations
 import os
 import re
 import unicodedata
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import lru_cache
 from pathlib import Path
 
@@ -24,11 +26,12 @@ from ..runtime.foreign import NATIVE
 from ..runtime.graphs.graph import Graph
 from .failures import suggest
 from .presets import preset_files
-from .script import Script, run_file, run_text
+from .script import Script, beside_script, run_file, run_text
 
 Loaded = Material | KernelSource | Graph
 
 _NAMED = re.compile(r"(.{2,}):([\w\x80-\U0010ffff]+)")  # One letter before it is a drive.
+_user_folder: ContextVar[Path | None] = ContextVar("the user's presets", default=None)
 
 
 def load(spec: str, user_folder: Path | None = None, *, trust: Trust = False) -> Loaded:
@@ -37,14 +40,19 @@ def load(spec: str, user_folder: Path | None = None, *, trust: Trust = False) ->
     Native artifacts need `trust`: True, or a function that is asked with the path.
     """
     path, name = locate(spec, user_folder)
-    return _choose(run_file(path), name) if _is_script(path) else _bundled(path, name, trust)
+    with _presets_in(user_folder):
+        return _choose(run_file(path), name) if _is_script(path) else _bundled(path, name, trust)
 
 
 def load_material(spec: str, user_folder: Path | None = None) -> Material:
-    """As `load`, where only a material will do."""
+    """The material of a preset's name, `script.py[:name]` or a bundle, to call in another.
+
+    Call it at the top of a script. A relative path then starts at that script's folder.
+    """
     path, name = locate(spec, user_folder)
     if _is_script(path):
-        found = _choose(run_file(path), name, prefer=Material)
+        with _presets_in(user_folder):
+            found = _choose(run_file(path), name, prefer=Material)
     elif name in NATIVE:
         raise ShadeloomError(f"a material is baked from its bundle's source: leave out ':{name}'")
     else:
@@ -54,9 +62,22 @@ def load_material(spec: str, user_folder: Path | None = None) -> Material:
     return found
 
 
-def load_text(source: str, label: str, name: str | None = None) -> Loaded:
+def load_text(
+    source: str, label: str, name: str | None = None, user_folder: Path | None = None
+) -> Loaded:
     """As `load`, for a script that is in no file. Errors give `label` as the file's name."""
-    return _choose(run_text(source, label), name)
+    with _presets_in(user_folder):
+        return _choose(run_text(source, label), name)
+
+
+@contextmanager
+def _presets_in(user_folder: Path | None) -> Iterator[None]:
+    """A script that loads presets finds the same ones as whoever loads it."""
+    outer = _user_folder.set(user_folder or _user_folder.get())
+    try:
+        yield
+    finally:
+        _user_folder.reset(outer)
 
 
 def split_spec(spec: str) -> tuple[str, str | None]:
@@ -70,12 +91,12 @@ def locate(spec: str, user_folder: Path | None = None) -> tuple[Path, str | None
     where, name = split_spec(spec)
     if not where:
         raise ShadeloomError("the name is empty: give a preset's, script.py[:name] or a bundle")
-    path = Path(os.path.expanduser(where))
+    path = beside_script(Path(os.path.expanduser(where)))
     if path.suffix.lower() == ".py":
         if not os.path.isfile(path):
             raise ShadeloomError(f"there is no script at {path}")
         return path, name
-    presets = preset_files(user_folder)
+    presets = preset_files(user_folder or _user_folder.get())
     for preset, (_, file) in presets.items():
         if _as_identifier(preset) == _as_identifier(where):
             return file, name
@@ -89,7 +110,7 @@ def locate(spec: str, user_folder: Path | None = None) -> tuple[Path, str | None
         raise ShadeloomError(f"there is no preset '{where}'. For the script, write {where}.py")
     if path.suffix.lower() == ".zip" or is_code(path):
         raise ShadeloomError(f"there is no file at {path}")
-    if path.suffix or len(path.parts) > 1:
+    if path.suffix or len(Path(where).parts) > 1:
         raise ShadeloomError(f"'{spec}' is neither a preset's name, script.py[:name] nor a bundle")
     raise ShadeloomError(f"there is no preset '{where}'. {suggest(where, presets, 'presets')}")
 

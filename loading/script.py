@@ -15,6 +15,7 @@ import itertools
 import sys
 import threading
 from collections.abc import Mapping, Sequence
+from contextvars import ContextVar
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
@@ -29,6 +30,7 @@ INSTALLED_NAME = __name__.rsplit(".", 2)[0]
 _serial = itertools.count(1)
 _loaded: dict[Path | str, Script] = {}  # by a file's path, or a text's label
 _lock = threading.RLock()
+_running: ContextVar[tuple[Script, ...]] = ContextVar("running scripts", default=())
 
 
 class Script:
@@ -45,12 +47,15 @@ class Script:
         self._modules: dict[str, ModuleType] = {}
         self._create(self._root, is_package=True)
         self.module = self._create(f"{self._root}.{self.name}", is_package=False)
+        outer = _running.set((*_running.get(), self))
         try:
             with script_errors():
                 self._run(self.module, source, label)
         except BaseException:
             self.release()
             raise
+        finally:
+            _running.reset(outer)
 
     def is_current(self, source: bytes | str) -> bool:
         """Whether a new run would read the same. Contents are compared: file times are coarse."""
@@ -160,8 +165,20 @@ class Script:
 
 def run_file(path: Path) -> Script:
     """The script in a file, run again only if it or a module that it imports has changed."""
-    path = path.resolve()
-    return _run_if_changed(path, _read(path), path.parent)
+    path, running = path.resolve(), _running.get()
+    if str(path) in (each.label for each in running):
+        raise ShadeloomError(f"{path.name} loads itself")
+    script = _run_if_changed(path, content := _read(path), path.parent)
+    if running:  # which must run again when this one changes
+        running[-1].imported |= {path: content, **script.imported}
+    return script
+
+
+def beside_script(path: Path) -> Path:
+    """A relative path starts at the folder of the script that is being loaded, if there is one."""
+    running = _running.get()
+    folder = running[-1]._folder if running else None
+    return folder / path if folder else path
 
 
 def run_text(source: str, label: str) -> Script:

@@ -83,12 +83,13 @@ class Inputs:
         pixels = {} if pixels is None else pixels
         pixels |= {name: each.read() for name, each in self.pictures.items() if name not in pixels}
         tables = {self.prefix + TABLES: self.rows} if self.rows else {}
-        uniforms = {_input_name(self.prefix, name): each for name, each in self.uniforms.items()}
+        uniforms = {self.name_of(name): each for name, each in self.uniforms.items()}
         return uniforms | tables | {name: pixels[name] for name in self.pictures}
 
-
-def _input_name(prefix: str, name: str) -> str:
-    return name if name in POSE_VALUES else prefix + name
+    def name_of(self, setting: str) -> str:
+        """In the program. Those of the object mean the same in every graph."""
+        is_shared = setting in POSE_VALUES or setting in self.of_instances
+        return setting if is_shared else self.prefix + setting
 
 
 class Runner:
@@ -96,7 +97,7 @@ class Runner:
 
     def __init__(self, inputs: Inputs, titles: Mapping[str, str]) -> None:
         self._compiled_in, self._lookups, self._titles = inputs.compiled_in, inputs.lookups, titles
-        self._prefix = inputs.prefix
+        self._names = {name: inputs.name_of(name) for name in inputs.uniforms}
         self._functions: dict[str, Function[Any]] = {}
 
     def run(self, sh: Shader, result: Expr, given: Mapping[str, Any]) -> Any:
@@ -146,7 +147,7 @@ class Runner:
             raise TypeError(f"a {type(expr).__name__} has no value here")
         if expr.name in self._compiled_in:
             return expr.kind(self._compiled_in[expr.name])
-        return uniform(_input_name(self._prefix, expr.name), expr.kind)
+        return uniform(self._names[expr.name], expr.kind)
 
     def _function(self, routine: Routine) -> Function[Any]:
         if routine.key not in self._functions:

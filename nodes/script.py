@@ -5,8 +5,8 @@ from __future__ import annotations
 import builtins
 import operator
 import textwrap
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..edsl.calls.functions import function
@@ -44,31 +44,103 @@ class Script:
 
     text: str
     pictures: Mapping[str, Picture]
+    scripts: Mapping[str, bytes] = field(default_factory=dict)  # that it loads from beside it
 
 
 def to_script(description: Description, public: Mapping[str, Any]) -> Script:
     """The script. It imports the `public` names from the package, and the rest from library.py."""
-    return _Writer(description, public).write()
+    file = ScriptFile(public)
+    file.add_nodes(description)
+    return file.finish("A material, converted from its nodes by Shadeloom.")
+
+
+class ScriptFile:
+    """A script that is being written, with the names that all its parts share."""
+
+    def __init__(self, public: Mapping[str, Any], reserved: Iterable[str] = ()) -> None:
+        self.namer = Namer(["s", "sh", "np", "Path", "IMAGES", "float", "abs", *reserved])
+        self.imported: dict[Any, str] = {}
+        self.notes: list[str] = []
+        self.blocks: list[list[str]] = []
+        self._public = public
+        self._imports: dict[str, list[str]] = {}
+        self._pictures: dict[str, Picture] = {}
+
+    def add_nodes(self, description: Description, is_private: bool = False) -> str:
+        """Define a material, and give its name. A private one is not taken for the script's."""
+        self.notes.append(f"Material: {quoted(description.name)}")
+        warnings = description.warnings
+        self.notes += [f"Approximated: {quoted(each.place)}: {each.message}" for each in warnings]
+        return _Writer(description, self).write("_" * is_private)
+
+    def name_of(self, thing: Any) -> str:
+        """Of a function, a type or a module of the package, which is then imported."""
+        name = thing.__name__.rpartition(".")[2]
+        if thing in self.imported or getattr(builtins, name, None) is thing:
+            self.namer.taken.add(self.imported.setdefault(thing, name))
+            return self.imported[thing]
+        module = self._home(thing, name)
+        alias = self.imported[thing] = self.namer.claim(name) if name in self.namer.taken else name
+        self.namer.taken.add(alias)
+        self._imports.setdefault(module, []).append(name if alias == name else f"{name} as {alias}")
+        return alias
+
+    def array(self, picture: Picture) -> str:
+        """What stands for an array that is saved beside the script."""
+        name = Namer([*self._pictures, "file", "allow_pickle"]).claim(picture.name)
+        self._pictures[name] = picture
+        return f"IMAGES[{quoted(name)}]"
+
+    def finish(self, summary: str) -> Script:
+        sections = [self._header(summary), *self.blocks]
+        return Script("\n\n\n".join("\n".join(each) for each in sections) + "\n", self._pictures)
+
+    def _home(self, thing: Any, name: str) -> str:
+        homes = {"shadeloom": self._public, "shadeloom.nodes.library": vars(library)}
+        for module, names in homes.items():
+            if names.get(name) is thing:
+                return module
+        raise TypeError(f"a script could not import {name}: add it to nodes/library.py")
+
+    def _header(self, summary: str) -> list[str]:
+        # Nothing from the file may stand in the first two lines, where Python seeks an encoding.
+        lines = [f'"""{summary}"""', ""]
+        lines += [line for note in self.notes for line in comment(note)] + [""] * bool(self.notes)
+        if self._pictures:
+            lines += ["from pathlib import Path", "", "import numpy as np", ""]
+        for module, names in sorted(self._imports.items()):
+            start, listed = f"from {module} import ", bracketed("", sorted(names))
+            line = start + ", ".join(listed.items)
+            lines += [line] if len(line) <= WIDTH else statement(start, listed, "")
+        if self._pictures:
+            lines += ["", 'IMAGES = dict(np.load(Path(__file__).with_suffix(".npz")))']
+        return lines
+
+
+def comment(note: str, indent: str = "") -> list[str]:
+    """Lines that no text can break out of."""
+    printable = "".join(each if each.isprintable() else " " for each in note)
+    starts = {"initial_indent": f"{indent}# ", "subsequent_indent": f"{indent}#   "}
+    return textwrap.wrap(printable, WIDTH, **starts)  # type: ignore[arg-type]
 
 
 class _Writer:
-    def __init__(self, description: Description, public: Mapping[str, Any]) -> None:
-        self.description, self.public = description, public
-        self.all = list(in_order([description.result], into_routines=True))
-        self.namer = Namer(["s", "sh", "np", "Path", "IMAGES", "float", "abs"])
-        self.names: dict[Any, str] = {SURFACE.key: "s"}
-        self.imports: dict[str, list[str]] = {}
-        self.pictures: dict[str, Picture] = {}
+    """Adds one description to a file."""
 
-    def write(self) -> Script:
-        for thing in self._needed():
-            self._import(thing)
+    def __init__(self, description: Description, file: ScriptFile) -> None:
+        self.description, self.file, self.namer = description, file, file.namer
+        self.all = list(in_order([description.result], into_routines=True))
+        self.names: dict[Any, str] = {SURFACE.key: "s"}
+
+    def write(self, prefix: str) -> str:
+        self.names |= {thing: self.file.name_of(thing) for thing in self._needed()}
         data = [line for expr in self.all for line in self._data(expr)]
         routines = [expr for expr in self.all if isinstance(expr, Routine)]
         self.names |= {each.key: self.namer.claim(each.title) for each in routines}
-        blocks = [self._routine(each) for each in routines] + [self._material()]
-        sections = [self._header(), *blocks, *([data] if data else [])]
-        return Script("\n\n\n".join("\n".join(each) for each in sections) + "\n", self.pictures)
+        self.file.blocks += [self._routine(each) for each in routines]
+        self.namer.taken.add(name := Namer(self.namer.taken).claim(self.description.name))
+        self.file.blocks += [self._material(prefix + name), *([data] if data else [])]
+        return prefix + name
 
     def _needed(self) -> Iterator[Any]:
         yield from (material, PBR, SURFACE.kind)
@@ -85,49 +157,10 @@ class _Writer:
             elif isinstance(expr, Table | Texels):
                 yield Lookup if isinstance(expr, Table) else stored_image
 
-    def _import(self, thing: Any) -> None:
-        name = thing.__name__
-        if thing in self.names or getattr(builtins, name, None) is thing:
-            self.names.setdefault(thing, name)
-            self.namer.taken.add(self.names[thing])
-            return
-        module = self._home(thing)
-        alias = self.names[thing] = self.namer.claim(name) if name in self.namer.taken else name
-        self.namer.taken.add(alias)
-        self.imports.setdefault(module, []).append(name if alias == name else f"{name} as {alias}")
-
-    def _home(self, thing: Any) -> str:
-        for module, names in ("shadeloom", self.public), ("shadeloom.nodes.library", vars(library)):
-            if names.get(thing.__name__) is thing:
-                return module
-        raise TypeError(f"a script could not import {thing.__name__}: add it to nodes/library.py")
-
-    def _header(self) -> list[str]:
-        # Nothing from the file may stand in the first two lines, where Python seeks an encoding.
-        lines = ['"""A material, converted from its nodes by Shadeloom."""', ""]
-        notes = [f"Material: {quoted(self.description.name)}"]
-        warnings = self.description.warnings
-        notes += [f"Approximated: {quoted(each.place)}: {each.message}" for each in warnings]
-        for note in notes:
-            printable = "".join(each if each.isprintable() else " " for each in note)
-            lines += textwrap.wrap(printable, WIDTH, initial_indent="# ", subsequent_indent="#   ")
-        lines.append("")
-        if self.pictures:
-            lines += ["from pathlib import Path", "", "import numpy as np", ""]
-        for module, names in sorted(self.imports.items()):
-            start, listed = f"from {module} import ", bracketed("", sorted(names))
-            line = start + ", ".join(listed.items)
-            lines += [line] if len(line) <= WIDTH else statement(start, listed, "")
-        if self.pictures:
-            lines += ["", 'IMAGES = dict(np.load(Path(__file__).with_suffix(".npz")))']
-        return lines
-
     def _data(self, expr: Expr) -> list[str]:
         """What is too long to stand where it is used."""
         if isinstance(expr, Texels):
-            name = Namer([*self.pictures, "file", "allow_pickle"]).claim(expr.picture.name)
-            self.pictures[name] = expr.picture
-            self.names[expr.key] = f"{self.names[stored_image]}(IMAGES[{quoted(name)}])"
+            self.names[expr.key] = f"{self.names[stored_image]}({self.file.array(expr.picture)})"
         elif isinstance(expr, Table):
             name = self.names[expr.key] = self.namer.claim(expr.title, upper=True)
             rows = [f"{INDENT}{index}: {number(expr.rows[index])}," for index in _bends(expr.rows)]
@@ -152,10 +185,9 @@ class _Writer:
     def _routine(self, routine: Routine) -> list[str]:
         return self._function(function, self.names[routine.key], routine, defaults=False)
 
-    def _material(self) -> list[str]:
+    def _material(self, name: str) -> list[str]:
         controls = [expr for expr in self.all if isinstance(expr, Setting) and expr.title]
         whole = Routine("", [SURFACE, *controls], self.description.result)
-        self.namer.taken.add(name := Namer(self.namer.taken).claim(self.description.name))
         return self._function(material, name, whole, defaults=True)
 
     def _default(self, setting: Setting) -> str:

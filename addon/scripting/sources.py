@@ -66,7 +66,8 @@ def load(spec: str, *, stored: bool = False, prefer_material: bool = False) -> A
     script, name = locate(spec)
     if script is not None and not isinstance(script, Path):
         trust.require(script)
-        return resolve.load_text(script.as_string(), script.name_full, name)
+        folder = preferences.preset_folder()
+        return resolve.load_text(script.as_string(), script.name_full, name, folder)
     if script is not None:
         if stored:
             trust.require(script)

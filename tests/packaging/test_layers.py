@@ -16,7 +16,7 @@ GEOMETRY = {".geometry", ".cache", "numpy"}
 PLAN = GEOMETRY | {".plan", ".edsl", ".naming"}
 BAKE = PLAN | {".runtime", ".bake", ".files", "PIL"}
 GLTF = BAKE | {".gltf", "pygltflib"}
-ENGINE = GLTF | {".nodes", ".loading", ".language", ".preview"}
+ENGINE = GLTF | {".nodes", ".loading", ".layers", ".language", ".preview"}
 ADDON = ENGINE | BLENDER | {".addon"}
 ERRORS = {"shadeloom.edsl.errors", "shadeloom.runtime.errors"}  # which any folder may raise
 # By folder, what it may import besides the standard library. A dot marks a folder of the package.
@@ -29,6 +29,7 @@ ALLOWED = {
     "bake": BAKE,
     "nodes": {".edsl", ".nodes"},
     "loading": {".edsl", ".runtime", ".loading"},
+    "layers": {".edsl", ".nodes", ".loading", ".layers", "numpy"},
     "gltf": GLTF,
     "preview": GLTF | {".preview"},
     "addon": ADDON,
