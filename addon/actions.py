@@ -121,7 +121,7 @@ def bake_steps(objects: Sequence[Any], request: BakeRequest) -> tasks.Steps[Bake
 
 def _update_controls(objects: Sequence[Any]) -> None:
     for obj in objects:
-        for source in filter(None, map(assigned.source_of, assigned.originals(obj))):
+        for source in assigned.sources_on(obj):
             assigned.refresh(source)
 
 

@@ -30,10 +30,10 @@ def redraw() -> None:
 
 
 def is_transforming() -> bool:
-    """Whether the user is in the middle of moving, turning or scaling something."""
+    """Whether the user is in the middle of moving, turning or scaling, or of a stroke."""
     windows = current.context().window_manager.windows
     running = (each.bl_idname for window in windows for each in window.modal_operators)
-    return any(name.startswith("TRANSFORM_OT") for name in running)
+    return any(name.startswith(("TRANSFORM_OT", "PAINT_OT")) for name in running)
 
 
 def is_playing() -> bool:

@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import bpy
+
 from . import current
 
 PACKAGE = __name__.rsplit(".", 2)[0]
@@ -18,6 +20,7 @@ DEFAULTS: dict[str, Any] = {
 }
 
 _ADAPTER_VARIABLE = "SHADELOOM_ADAPTER"
+_PRESETS_VARIABLE = "SHADELOOM_PRESETS"
 _adapter_in_use = ""
 _adapter_before: str | None = None
 
@@ -32,7 +35,20 @@ def preset_folder() -> Path | None:
     """The folder of the user's own presets. Presets run unasked, so no .blend file may move it."""
     folder = get("preset_folder")
     path = Path(os.path.expanduser(folder))
-    return path if path.is_absolute() and not folder.startswith("//") else None
+    if path.is_absolute() and not folder.startswith("//"):
+        return path
+    is_used = not os.environ.get(_PRESETS_VARIABLE) and _own_folder().is_dir()
+    return _own_folder() if is_used else None
+
+
+def folder_for_new_presets() -> Path:
+    """The one in which they will be found."""
+    named = os.path.expanduser(os.environ.get(_PRESETS_VARIABLE, ""))
+    return preset_folder() or (Path(named).absolute() if named else _own_folder())
+
+
+def _own_folder() -> Path:
+    return Path(bpy.utils.user_resource("DATAFILES"), "shadeloom", "presets")
 
 
 def configure_devices() -> None:

@@ -18,6 +18,7 @@ from bpy.props import (
 )
 
 from . import presets
+from .layers.properties import Mask, layer_properties, stack_properties
 
 # Stored beside everything else. 0 means that nothing has been stored yet.
 FORMAT_VERSION = 1
@@ -197,11 +198,22 @@ class BakeLink(bpy.types.PropertyGroup):
     }
 
 
-class MaterialSource(bpy.types.PropertyGroup):
-    """What is baked for a material: its nodes, or a script with values."""
+class Layer(bpy.types.PropertyGroup):
+    """One of those that lie on a material's source."""
 
     defines = "material"
-    __annotations__ = {**_source_properties(defines), "bake": PointerProperty(type=BakeLink)}
+    __annotations__ = _source_properties(defines) | layer_properties(_source_changed)
+
+
+class MaterialSource(bpy.types.PropertyGroup):
+    """What is baked for a material: its nodes, or a script with values; and layers on that."""
+
+    defines = "material"
+    __annotations__ = {
+        **_source_properties(defines),
+        **stack_properties(Layer),
+        "bake": PointerProperty(type=BakeLink),
+    }
 
 
 class KernelChoice(bpy.types.PropertyGroup):
@@ -309,7 +321,7 @@ class BakeRecord(bpy.types.PropertyGroup):
 
 
 CLASSES = (
-    *(Control, BakeLink, MaterialSource, KernelChoice, SceneSettings),
+    *(Control, BakeLink, Mask, Layer, MaterialSource, KernelChoice, SceneSettings),
     *(SlotRecord, MaterialRecord, BakeRecord),
 )
 OWNERS: dict[Any, Any] = {

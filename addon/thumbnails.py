@@ -11,7 +11,7 @@ from .presets import forget, thumbnail_path
 from .scripting import sources
 
 
-def refresh() -> tasks.Steps[list[str]]:
+def refresh(only: str = "") -> tasks.Steps[list[str]]:
     """Read the folders again, and make the user's presets' thumbnails. Gives what went wrong."""
     from ..files.writing import write_files
     from ..loading.presets import BUILT_IN, list_presets
@@ -19,7 +19,11 @@ def refresh() -> tasks.Steps[list[str]]:
     problems = []
     forget()
     for preset in list_presets(preferences.preset_folder()):
-        if preset.kind != "material" or BUILT_IN in preset.path.parents:
+        if (
+            preset.kind != "material"
+            or BUILT_IN in preset.path.parents
+            or only not in ("", preset.name)
+        ):
             continue
         try:
             if (path := thumbnail_path(preset.path)).is_file():

@@ -30,7 +30,7 @@ def _wished(stack: Stack) -> Iterator[Exposed]:
     if stack.base and (color := _color(stack.base, BASE, "color", "The colour of the base")):
         yield color
     for number, layer in enumerate(stack.layers):
-        if layer.source.shader is None:
+        if layer.source.is_empty:
             continue
         prefix, title = layer_prefix(number), layer.name.lower()
         amounts = [

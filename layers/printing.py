@@ -43,7 +43,7 @@ class _Writer:
         self._stack, self._file = stack, ScriptFile(public, ["result", "top", "mask", "other"])
         self._loads: dict[str, str] = {}
         self._texts: dict[str, bytes] = {}
-        self._heads = {each: self._head(each) for each in stack.sources() if each.shader}
+        self._heads = {each: self._head(each) for each in stack.sources() if not each.is_empty}
         self._exposed: dict[str, Exposed] = {}
 
     def write(self, title: str) -> Script:
@@ -52,11 +52,14 @@ class _Writer:
         name = file.namer.claim(title)
         self._exposed = {each.input: each for each in exposed(stack, file.namer)}
         parameters = ["sh", f"s: {surface}", *map(self._parameter, self._exposed.values())]
-        lines = [f"@{decorator}", *statement("def ", bracketed(name, parameters), "", f" -> {pbr}:")]
+        lines = [
+            f"@{decorator}",
+            *statement("def ", bracketed(name, parameters), "", f" -> {pbr}:"),
+        ]
         base = self._call(stack.base, BASE) if stack.base else Text(f"{pbr}()")
         lines += statement("result = ", base)
         for number_, layer in enumerate(stack.layers):
-            if layer.source.shader:
+            if not layer.source.is_empty:
                 lines += ["", *comment(layer.name, INDENT), *self._layer(layer, number_)]
         loads = [f"{to} = {name_of(load_material)}({quoted(x)})" for x, to in self._loads.items()]
         file.blocks += filter(None, [loads, [*lines, f"{INDENT}return result"]])
@@ -182,7 +185,9 @@ def to_smart_material(
                 what = "painting" if source.kind == "painted" else "object"
                 losses.append(f'the layer "{owner}" is saved without its {what}')
             own = ("image", "mesh", "point", "projector", "srgb")
-            return Source(source.kind, None, {k: v for k, v in source.values.items() if k not in own})
+            return Source(
+                source.kind, None, {k: v for k, v in source.values.items() if k not in own}
+            )
         if source.kind == NODES:
             assert source.graph
             script = to_script(describe(source.graph, for_script=True), public)

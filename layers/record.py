@@ -1,7 +1,7 @@
 """A stack as dicts, lists and numbers: the form in which a smart material holds it.
 
     {"version": 1, "base": {"material": "oak", "values": {"gloss": 0.2}}, "layers": [
-        {"name": "Dirt", "fill": {"color": (0.05, 0.03, 0.02)}, "masks": [{"dirt": {"amount": 0.4}}]}
+        {"name": "Dirt", "fill": {"color": (0.05, 0.03, 0.02)}, "masks": [{"dirt": {"seed": 4}}]}
     ]}
 
 A setting that is left out has its default. An array is `{"file": "name.npz"}`.

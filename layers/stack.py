@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..edsl.calls.functions import Function
@@ -28,11 +28,16 @@ class Source:
     """What gives a layer its values, or a mask its own: `shader(s, **values)`."""
 
     kind: str
-    shader: Function[Any] | None = None  # None while it lacks its image or object
+    shader: Function[Any] | None = None  # None while it lacks its image or its object
     values: Mapping[str, Any] = field(default_factory=dict)
     name: str = ""  # of a MATERIAL, as `load_material` takes it; of a TEXT, that in its code
     text: str = ""  # the code of a TEXT
     graph: Graph | None = None  # of NODES, whose shader takes its values by itself
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it gives nothing, and is passed over."""
+        return self.shader is None and self.graph is None
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,7 @@ class Layer:
     def mask_steps(self) -> Iterator[tuple[int, Mask, str]]:
         """The masks that give anything, each with its number and the mode that it really has."""
         for number, mask in enumerate(self.masks):
-            if mask.source.shader:
+            if not mask.source.is_empty:
                 yield number, mask, "mix" if mask.is_painted or not number else mask.mode
 
 
@@ -98,8 +103,7 @@ def built_in(kind: str, values: Mapping[str, Any], *, for_mask: bool = False) ->
     return Source(kind, shader if all(name in given for name in needed) else None, given)
 
 
-def mask_view(layer: Layer, only: int | None = None) -> Stack:
-    """White on black, through a layer's masks or only one of them."""
-    masks = layer.masks if only is None else (replace(layer.masks[only], opacity=1.0),)
+def mask_view(masks: tuple[Mask, ...]) -> Stack:
+    """White on black, through these masks."""
     black, white = (built_in("fill", {"color": (grey,) * 3}) for grey in (0.0, 1.0))
-    return Stack(black, (Layer(layer.name, white, masks, channels=("color",)),))
+    return Stack(black, (Layer("", white, masks, channels=("color",)),))

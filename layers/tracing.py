@@ -85,7 +85,7 @@ def _parts(stack: Stack) -> Iterator[tuple[str, Source, Mapping[str, Any], Hasha
     if stack.base:
         yield BASE, stack.base, {}, None
     for number, layer in enumerate(stack.layers):
-        if layer.source.shader is None:
+        if layer.source.is_empty:
             continue
         choices = layer.mode, layer.surface_mode, layer.bump, layer.channels, bool(layer.masks)
         settings = {name: getattr(layer, name) for name in LAYER_SETTINGS}
@@ -130,7 +130,10 @@ def _without_pixels(stack: Stack) -> Stack:
 def _annotation(slot: Slot, value: Any) -> Any:
     """An image of any type is held as its array is."""
     image: Any = Image
-    if is_resource_annotation(slot.annotation) and split_annotation(slot.annotation) == (Image, Any):
+    if is_resource_annotation(slot.annotation) and split_annotation(slot.annotation) == (
+        Image,
+        Any,
+    ):
         return image[TEXEL_TYPES[value.dtype.name]]
     return slot.annotation
 
@@ -140,7 +143,7 @@ def shade(stack: Stack, s: Surface, supply: Supply) -> PBR:
     tracer = _Tracer(s, supply)
     result = tracer.source(stack.base, BASE) if stack.base else PBR()
     for number, layer in enumerate(stack.layers):
-        if layer.source.shader:
+        if not layer.source.is_empty:
             result = tracer.layer(result, layer, number)
     if tracer.has_tangent_directions:
         active().trace.reads.discard(_IN_THE_WORLD)
@@ -193,7 +196,9 @@ class _Tracer:
         total = Float(0 if layer.masks else 1)
         for index, mask, mode in layer.mask_steps():
             prefix = mask_prefix(number, index)
-            value = self.source(mask.source, prefix, **({"under": total} if mask.is_painted else {}))
+            value = self.source(
+                mask.source, prefix, **({"under": total} if mask.is_painted else {})
+            )
             settings = self._settings(mask, prefix, MASK_SETTINGS)
             opacity = settings.pop("opacity")
             total = layering.combine(total, layering.levels(value, **settings), mode, opacity)

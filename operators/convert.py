@@ -14,7 +14,7 @@ from ..edsl.errors import ShadeloomError
 
 
 class SHADELOOM_OT_convert(bpy.types.Operator):
-    """Write a material's nodes as a Python script that bakes the same maps"""
+    """Write a material's nodes or layers as a Python script that bakes the same maps"""
 
     bl_idname = "shadeloom.convert"
     bl_label = "Convert to Script"
@@ -40,23 +40,24 @@ class SHADELOOM_OT_convert(bpy.types.Operator):
         return self.convert(context, may_ask=True)
 
     def draw(self: Any, context: Any) -> None:
-        self.layout.label(text="The material has images, which", icon="INFO")
+        self.layout.label(text="The material has images or texts, which", icon="INFO")
         self.layout.label(text="are saved beside the script", icon="BLANK1")
 
     def execute(self: Any, context: Any) -> Any:
         return self.convert(context, may_ask=False)
 
     def convert(self: Any, context: Any, may_ask: bool) -> Any:
+        from ..addon.layers import outputs
         from ..addon.node_trees import node_script
         from ..files.writing import safe_name
 
         try:
             material = _chosen(self.material, context.object)
-            script, warnings = node_script.convert(material, context.object)
+            script, warnings = outputs.convert(material, context.object)
             name = f"{safe_name(material.name)}.py"
             if self.filepath:
                 place = str(node_script.save(script, sources.argument_path(self.filepath))[0])
-            elif not script.pictures:
+            elif not (script.pictures or script.scripts):
                 text = bpy.data.texts.new(name)
                 text.from_string(script.text)
                 text.cursor_set(0)
@@ -69,7 +70,8 @@ class SHADELOOM_OT_convert(bpy.types.Operator):
                 context.window_manager.fileselect_add(self)
                 return {"RUNNING_MODAL"}
             else:
-                raise ShadeloomError("the material has images, which need a file: give filepath")
+                parts = "images" if script.pictures else "texts"
+                raise ShadeloomError(f"the material has {parts}, which need a file: give filepath")
         except ShadeloomError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}

@@ -7,6 +7,8 @@ from typing import Any
 import bpy
 
 from ..addon.journal import object_mode
+from ..addon.layers import painting
+from ..addon.scripting import assigned
 from ..addon.watching import live, watcher
 from ..edsl.errors import ShadeloomError
 from .common import Simple, selection
@@ -43,4 +45,5 @@ class SHADELOOM_OT_make_single_user(Simple, bpy.types.Operator):
             raise ShadeloomError("Select a mesh, a curve or a text")
         live.stop()
         keeping.own_source(context.object)
+        painting.own_images(assigned.active_original(context.object))
         watcher.leave_alone([context.object])

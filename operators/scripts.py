@@ -8,6 +8,7 @@ import bpy
 from bpy.props import EnumProperty, StringProperty
 
 from ..addon import current, editors, presets, scripts, tasks
+from ..addon.layers.stored import has_layers
 from ..addon.scripting import assigned, sources
 from ..addon.watching import watcher
 from ..edsl.errors import ShadeloomError
@@ -18,6 +19,10 @@ from .sources import active_source
 def _edited_spec(context: Any) -> str:
     text = getattr(context, "edit_text", None)
     return sources.TEXT_PREFIX + text.name_full if text else ""
+
+
+def _runs(source: Any, spec: str) -> bool:
+    return bool(assigned.script_of(source) == sources.locate(spec)[0])
 
 
 class SHADELOOM_OT_new_script(Simple, bpy.types.Operator):
@@ -80,7 +85,12 @@ class SHADELOOM_OT_run_script(Stepwise, bpy.types.Operator):
             return (yield from kernel_steps(selection(context), sidebar_kernel_options(context)))
         with script_errors():
             script.program()
-        assigned.assign_material([obj] if obj else [], spec)
+        own = assigned.sources_in(assigned.active_original(obj))
+        in_layers = [each for each in own if hasattr(each, "masks") and _runs(each, spec)]
+        for layer in in_layers:
+            assigned.refresh(layer)
+        if not in_layers:
+            assigned.assign_material([obj] if obj else [], spec)
         if self.is_interactive():
             watcher.run_text(obj)  # which shows a preview first
             return None
@@ -88,12 +98,12 @@ class SHADELOOM_OT_run_script(Stepwise, bpy.types.Operator):
 
     def _edited(self, context: Any) -> str:
         """With the name that the active material has chosen in it, if it has."""
-        source = assigned.source_of(assigned.active_original(context.view_layer.objects.active))
+        own = assigned.sources_in(assigned.active_original(context.view_layer.objects.active))
         text = getattr(context, "edit_text", None)
         if text is None:
             raise ShadeloomError("Open a script in the Text Editor, or name one in `text`")
-        is_chosen = source and assigned.script_of(source) == text
-        return assigned.spec_of(source) if is_chosen else _edited_spec(context)
+        source = next((each for each in own if assigned.script_of(each) == text), None)
+        return assigned.spec_of(source) if source else _edited_spec(context)
 
 
 class SHADELOOM_OT_emit(Simple, bpy.types.Operator):
@@ -120,5 +130,11 @@ class SHADELOOM_OT_emit(Simple, bpy.types.Operator):
 
     def act(self: Any, context: Any) -> None:
         spec = self.source or _edited_spec(context)
-        script = sources.load(spec) if spec else assigned.load(active_source(context))
+        material = assigned.active_original(context.object)
+        if not spec and has_layers(material):
+            from ..addon.layers.outputs import as_one_material
+
+            script: Any = as_one_material(material, context.object)[0]
+        else:
+            script = sources.load(spec) if spec else assigned.load(active_source(context))
         editors.show_text(scripts.emit(script, self.target))

@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
+from ..addon.layers import edit, stored
 from ..addon.scripting import assigned, controls, sources, trust
 from ..addon.watching import watcher
 from ..edsl.errors import ShadeloomError
@@ -60,13 +61,17 @@ class SHADELOOM_OT_allow(Simple, bpy.types.Operator):
         if self.script:
             script = sources.locate(self.script)[0]
         else:
-            script = assigned.script_of(active_source(context))
+            is_given = getattr(context, "shadeloom_source", None) is not None
+            own = () if is_given else assigned.sources_in(assigned.active_original(context.object))
+            waiting = next(filter(assigned.needs_permission, own), None)
+            script = assigned.script_of(waiting or active_source(context))
         if script is None:
             raise ShadeloomError("Only a text block or a file needs to be allowed")
         trust.allow(script, self.remember)
         kernel = context.scene.shadeloom.kernel
-        for source in (*map(assigned.source_of, bpy.data.materials), kernel):
-            if source and assigned.script_of(source) == script:
+        every = (each for material in bpy.data.materials for each in assigned.sources_in(material))
+        for source in (*every, kernel):
+            if assigned.script_of(source) == script:
                 assigned.refresh(source)
         watcher.source_changed()
 
@@ -79,16 +84,21 @@ class SHADELOOM_OT_use_source_in_cycles(Simple, bpy.types.Operator):
     bl_options = {"UNDO"}
 
     def act(self: Any, context: Any) -> None:
+        from ..addon.layers import outputs
         from ..addon.osl import osl_material
 
-        source, objects = active_source(context), selection(context)
-        material, values, _ = assigned.trace(source.id_data)
+        original, objects = assigned.active_original(context.object), selection(context)
+        if stored.has_layers(original):
+            material, values = outputs.for_cycles(original, context.object)
+        else:
+            original = active_source(context).id_data
+            material, values, _ = assigned.trace(original)
         # The material that holds the source may be replaced, and its source is kept.
         keeper = bpy.data.materials.new("Shadeloom scratch")
         try:
-            assigned.copy(source, keeper.shadeloom)  # type: ignore[attr-defined]
+            edit.copy_look(original, keeper)
             attached = osl_material.attach(objects, material, values)
-            assigned.copy(keeper.shadeloom, attached.material.shadeloom)  # type: ignore[attr-defined]
+            edit.copy_look(keeper, attached.material)
         finally:
             bpy.data.materials.remove(keeper)
             watcher.leave_alone(context.view_layer.objects)

@@ -49,8 +49,13 @@ def permission(layout: Any, context: Any, script: Any) -> None:
 
 def source_choice(layout: Any, context: Any, source: Any) -> None:
     """Which preset, text or file; and what stands in its way."""
-    layout.context_pointer_set("shadeloom_source", source)
     layout.row().prop(source, "kind", expand=True)
+    script_choice(layout, context, source)
+
+
+def script_choice(layout: Any, context: Any, source: Any) -> None:
+    """The same, once the kind is chosen."""
+    layout.context_pointer_set("shadeloom_source", source)
     if source.kind == "PRESET":
         _preset_choice(layout, context, source)
     elif source.kind == "TEXT":

@@ -8,11 +8,12 @@ import bpy
 
 from ..addon import labels, presets, status
 from ..addon.journal import is_editable
+from ..addon.layers.stored import has_layers
 from ..addon.properties import BAKE_VERSION, is_stored
 from ..addon.scripting import assigned, controls
 from ..addon.stored import switch, upkeep
 from ..addon.watching import live, watcher
-from . import parts
+from . import layers, parts
 from .value_sets import SHADELOOM_PT_value_sets
 
 _FIRST_PRESET = "rusty_paint"
@@ -179,10 +180,11 @@ class _Outputs:
         column.operator("shadeloom.export_maps", icon="IMAGE_DATA")
         column.operator("shadeloom.bake_vertex_colors", icon="GROUP_VCOL")
         row = layout.row()
-        row.enabled = not has_script
+        is_layered = has_layers(assigned.active_original(context.object))
+        row.enabled = is_layered or not has_script
         row.operator("shadeloom.convert", icon="TEXT")
         column = layout.column()
-        column.enabled = has_script
+        column.enabled = is_layered or has_script
         column.operator("shadeloom.use_source_in_cycles", icon="SHADING_RENDERED")
         parts.emit_buttons(column)
 
@@ -223,7 +225,11 @@ def _panels(space: str, suffix: str) -> list[Any]:
     for part in (_Controls, _Settings, _MeshMaps, _Outputs, _Kernel):
         name = f"SHADELOOM_PT{part.__name__.lower()}_{suffix}"
         made.append(type(name, (part, bpy.types.Panel), place | {"bl_parent_id": top}))
+        made += layers.panels(place, top, suffix) if part is _Controls else []
     return made
 
 
-CLASSES = (SHADELOOM_MT_bake, *_panels("VIEW_3D", "view"), *_panels("NODE_EDITOR", "nodes"))
+CLASSES = (
+    *(SHADELOOM_MT_bake, *layers.CLASSES),
+    *(*_panels("VIEW_3D", "view"), *_panels("NODE_EDITOR", "nodes")),
+)

@@ -14,6 +14,7 @@ from ...loading.failures import script_errors
 from ...plan.earlier import EarlierBake
 from ...plan.scene import SceneMaterial
 from ..journal import is_editable
+from ..layers.stored import viewed
 from ..names import BAKE_UV, MAP_MARK
 from ..scene import mesh_arrays as arrays
 from ..scene.evaluate import Piece
@@ -130,7 +131,8 @@ class EarlierBakes:
         problem = next(filter(None, map(_why_not_repeated, bakes)), None)
         if not (problem or is_editable(obj)) and any(map(wiring.has_edited_nodes, bakes)):
             problem = ShadeloomError(f"{obj.name} is linked: bake it again in its own file")
-        if problem and stamps.is_out_of_date(obj):
+        is_viewed = any(viewed(links.original_of(bake)) for bake in bakes)
+        if problem and (is_viewed or stamps.is_out_of_date(obj)):
             raise ShadeloomError(f"The bake of {obj.name} is out of date, and {problem}")
         return bool(problem)
 
@@ -142,14 +144,14 @@ def _counts_for_maps(bake: Any) -> bool:
 
 
 def _why_not_repeated(bake: Any) -> ShadeloomError | None:
-    recipe, source = links.recipe_of(bake), assigned.source_of(links.original_of(bake))
+    recipe = links.recipe_of(bake)
     if not recipe.is_known or not all(name in bpy.data.objects for name in recipe.high_poly):
         return ShadeloomError("what it was made from is gone: bake it again")
     try:
         with script_errors():
             if recipe.material:
                 sources.material(recipe.material, recipe.values, stored=True)
-            elif source:
+            for source in () if recipe.material else assigned.sources_in(links.original_of(bake)):
                 assigned.load(source)
     except ShadeloomError as error:
         return error

@@ -11,10 +11,13 @@ from ...edsl.errors import ShadeloomError
 from ...edsl.types.basic_types import Color, Float
 from ...edsl.types.pbr import PBR
 from ...edsl.types.surface import Surface
+from ...layers.stack import MATERIAL, NODES, Source
 from ...nodes.errors import Untraceable
 from ...nodes.material import Description, Displaced
 from ...nodes.shader_tree import Sides
 from ...plan.scene import SceneMaterial
+from ..layers import outputs, stored
+from ..layers.read import StackReader, missing_on
 from ..node_trees.image_maps import Split, split
 from ..node_trees.node_material import displacement_of, from_blender
 from ..node_trees.node_objects import asks_object, tells_instances_apart
@@ -71,32 +74,59 @@ class MaterialReader:
         self, material: Any, obj: Any, must_trace: bool = False, is_copied: bool = False
     ) -> SceneMaterial:
         """A slot's material, which may be None, as it is on an object."""
-        has_nodes = uses_nodes(material) and not assigned.source_of(material)
+        base = stored.nodes_of(material)
+        has_nodes = uses_nodes(base) and not assigned.source_of(material)
+        of_nodes = filter(uses_nodes, [*[base] * has_nodes, *stored.node_materials(material)])
+        trees = [each.node_tree for each in of_nodes]
         if material not in self._asking:
-            self._asking[material] = has_nodes and (
-                asks_object(material.node_tree) or tells_instances_apart(material.node_tree)
-            )
+            self._asking[material] = any(asks_object(t) or tells_instances_apart(t) for t in trees)
         mesh = Displaced.NOT
-        if has_nodes and self._request.is_for_gltf and not must_trace and displaces(material):
+        if has_nodes and self._request.is_for_gltf and not must_trace and displaces(base):
             mesh = Displaced.MORE_COARSELY if adaptive_modifier(obj) else Displaced.AS_IN_A_RENDER
-        is_copied = is_copied and has_nodes and self._asking[material]
+        is_copied = is_copied and self._asking[material]
         key = material, self._asking[material] and obj, must_trace, mesh, is_copied
+        self.warnings += missing_on(material, obj)
         if key not in self._known:
             found = SceneMaterial(
                 name=(material or plain).name,
                 shader=None,
                 double_sided=not (material and material.use_backface_culling),
                 origin=material and material.session_uid,
-                tells_instances_apart=has_nodes and tells_instances_apart(material.node_tree),
+                tells_instances_apart=any(map(tells_instances_apart, trees)),
             )
             if has_nodes:
-                self._known[key] = self._with_nodes(
-                    found, material, obj, must_trace, mesh, is_copied
-                )
+                found = self._with_nodes(found, base, obj, must_trace, mesh, is_copied)
             else:
                 shader, values = _without_nodes(material)
-                self._known[key] = replace(found, shader=shader, values=values)
+                found = replace(found, shader=shader, values=values)
+            if stored.has_layers(material):
+                found = self._with_layers(found, has_nodes, material, obj, is_copied)
+            self._known[key] = found
         return self._known[key]
+
+    def _with_layers(
+        self, base: SceneMaterial, has_nodes: bool, material: Any, obj: Any, is_copied: bool
+    ) -> SceneMaterial:
+        if base.shader is None:
+            raise ShadeloomError(
+                f"{self.warnings[-1]}. Layers cannot lie on what only Cycles can bake: remove"
+                " them, press Bake and Keep Bake, and add them to that"
+            )
+        backend, of_instances = self._request.settings.backend, [*base.instance_values]
+
+        def nodes(of: Any, prefix: str) -> Source:
+            traced = from_blender(
+                of, obj, backend, self._pixels, is_copied=is_copied, prefix=prefix
+            )
+            self.warnings += traced.warnings
+            of_instances.extend(traced.instance_values)
+            return Source(NODES, traced.material, traced.values)
+
+        under = Source(NODES if has_nodes else MATERIAL, base.shader, base.values)
+        as_viewed = not self._request.repeats_bakes
+        stack = StackReader(nodes, self._pixels).stack(material, under, as_viewed)
+        shader, values = outputs.for_bake(stack, material, as_viewed)
+        return replace(base, shader=shader, values=values, instance_values=tuple(of_instances))
 
     def with_image_maps(self, material: SceneMaterial, mesh: Any) -> SceneMaterial:
         """The same, with the maps that can stay in its images' space on this mesh."""

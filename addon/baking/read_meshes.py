@@ -13,7 +13,7 @@ from ...cache import digest
 from ...edsl.errors import ShadeloomError
 from ...geometry.mesh import Floats
 from ...plan.scene import Instance, SceneMaterial, SceneMesh
-from ..names import BAKE_UV, EDITED_UV
+from ..names import BAKE_UV, EDITED_UV, PAINT_UV
 from ..scene import evaluate
 from ..scene import mesh_arrays as arrays
 from ..scene.attributes import read_attributes
@@ -95,7 +95,8 @@ def _is_our_layout(obj: Any, uv: Floats) -> bool:
 
 def source_uv_name(mesh: Any) -> str:
     """The UV map that materials read by default; empty if the mesh has none of its own."""
-    names = [layer.name for layer in mesh.uv_layers if layer.name not in (BAKE_UV, EDITED_UV)]
+    ours = BAKE_UV, EDITED_UV, PAINT_UV
+    names = [layer.name for layer in mesh.uv_layers if layer.name not in ours]
     default = [layer.name for layer in mesh.uv_layers if layer.active_render]
     return next((name for name in default + names if name in names), "")
 

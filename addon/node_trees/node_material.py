@@ -46,14 +46,15 @@ def from_blender(
     mesh: Displaced = Displaced.NOT,
     has_backs: bool = False,
     is_copied: bool = False,
+    prefix: str = "",
 ) -> NodeMaterial:
     """Trace a material as it is on an object. Raises Untraceable if only Cycles can evaluate it.
 
     Materials that are given the same `pixels` read each image once between them. See `describe`
-    for `has_backs`.
+    for `has_backs`, and `Inputs` for `prefix`.
     """
     graph = replace(read_graph(material, obj), is_copied=is_copied)
-    return _with_values(describe(graph, mesh=mesh, has_backs=has_backs), backend, pixels)
+    return _with_values(describe(graph, mesh=mesh, has_backs=has_backs), backend, pixels, prefix)
 
 
 def displacement_of(
@@ -65,14 +66,14 @@ def displacement_of(
 
 
 def _with_values(
-    description: Description, backend: str, pixels: dict[str, Any] | None
+    description: Description, backend: str, pixels: dict[str, Any] | None, prefix: str = ""
 ) -> NodeMaterial:
-    inputs, traced = _trace(description)
+    inputs, traced = _trace(description, prefix)
     if problem := _why_too_large(list(inputs.pictures.values()), backend):
         raise Untraceable(NodeWarning(description.name, "", problem))
     values = inputs.values(pixels)
-    if TABLES in values:
-        values[TABLES] = np.array(values[TABLES], np.float32)
+    if (tables := prefix + TABLES) in values:
+        values[tables] = np.array(values[tables], np.float32)
     return NodeMaterial(
         traced, values, description.warnings, description, tuple(inputs.of_instances)
     )
@@ -106,8 +107,8 @@ def _graphs(objects: Iterable[Any]) -> list[Graph]:
     return graphs
 
 
-def _trace(description: Description) -> tuple[Inputs, Material]:
-    inputs = Inputs([description.result])
+def _trace(description: Description, prefix: str = "") -> tuple[Inputs, Material]:
+    inputs = Inputs([description.result], prefix)
     traced = to_material(description, inputs)
     try:
         traced.program()

@@ -22,6 +22,7 @@ from ...nodes.material import describe
 from ...nodes.script import Script, to_script
 from .. import current
 from ..scene.file_references import missing_link
+from ..stored.links import original_of
 from .node_graph import read_graph
 
 _LOADS = re.compile(
@@ -41,10 +42,15 @@ def find_material(name: str) -> Any:
 
 def convert(material: Any, obj: Any = None) -> tuple[Script, tuple[NodeWarning, ...]]:
     """The script for a material as it is on `obj`, or else on the first object that has it."""
-    users = (each for each in current.context().scene.objects if _wears(each, material))
-    graph = read_graph(material, obj if obj and _wears(obj, material) else next(users, None))
+    graph = read_graph(material, wearer(material, obj))
     description = describe(graph, for_script=True)
     return to_script(description, vars(language)), description.warnings
+
+
+def wearer(material: Any, obj: Any = None) -> Any:
+    """`obj` if it has the material, or else the first object that does."""
+    users = (each for each in current.context().scene.objects if _wears(each, material))
+    return obj if obj and _wears(obj, material) else next(users, None)
 
 
 def trees_of(material: Any) -> list[Any]:
@@ -57,7 +63,10 @@ def trees_of(material: Any) -> list[Any]:
 
 
 def _wears(obj: Any, material: Any) -> bool:
-    return any(slot.material == material for slot in obj.material_slots)
+    return any(
+        original_of(slot.material) == material or slot.material == material
+        for slot in obj.material_slots
+    )
 
 
 def save(script: Script, path: Path) -> list[Path]:
@@ -80,6 +89,6 @@ def save(script: Script, path: Path) -> list[Path]:
         if name != f"{path.stem}.npz":
             call = f".with_name({json.dumps(name, ensure_ascii=False)})"
             files[path] = _LOADS.sub(lambda found: found[1] + call, script.text).encode()
-    written = write_files(files)
+    written = write_files(files | {path.with_name(k): each for k, each in script.scripts.items()})
     names.remove_leftovers(written)
     return written

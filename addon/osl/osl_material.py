@@ -43,11 +43,12 @@ def attach(objects: Sequence[Any], material: Material, values: Mapping[str, Any]
     for obj in surfaces:
         if not is_editable(obj) or not (obj.material_slots or is_editable(obj.data)):
             raise ShadeloomError(f"{obj.name} is linked from another file: make it local")
-    check_names(material.name, "parameter", values, [slot.name for slot in material.slots])
     fixed, given = material.split(values)
     with script_errors():
         program = material.program("osl", **fixed)
         required = program.attributes and material.program("wgsl", **fixed).required_attributes
+    names = [each.name for each in (*material.slots, *program.parameters)]
+    check_names(material.name, "parameter", values, names)
     scene = current.context().scene
     with Journal() as journal:
         osl_script.turn_on_osl(scene, journal)

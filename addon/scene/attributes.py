@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import bpy
 import numpy as np
 from numpy.typing import NDArray
 
 from ...edsl.errors import ShadeloomError
+from ...edsl.lib.generators import GROUP_PREFIX
 from ...edsl.lib.undisplaced import REST_NORMAL, REST_POSITION
 from ...geometry.mesh import Floats
+from ..journal import Journal
 from . import mesh_arrays as arrays
 
 BUILT_IN_PREFIX = "shadeloom:"
@@ -30,11 +33,24 @@ def read_attributes(mesh: Any, names: Iterable[str]) -> dict[str, Floats]:
 def _read(mesh: Any, name: str) -> Floats | None:
     if name in BUILT_INS:
         return BUILT_INS[name](mesh)
+    if name.startswith(GROUP_PREFIX):
+        return _vertex_group(mesh, name.removeprefix(GROUP_PREFIX))
     if name in (REST_POSITION, REST_NORMAL):  # which displacing the mesh adds
         return None
     if name.startswith(BUILT_IN_PREFIX) and name.removeprefix(BUILT_IN_PREFIX) not in _OF_STAND_INS:
         raise ShadeloomError(f"No built-in attribute {name!r}: there are {', '.join(BUILT_INS)}")
     return arrays.corner_attribute(mesh, name)
+
+
+def _vertex_group(mesh: Any, name: str) -> Floats | None:
+    with Journal() as journal:  # A mesh tells the names of its groups only to an object.
+        number = journal.own(bpy.data.objects.new("", mesh)).vertex_groups.find(name)
+    if number < 0:
+        return None
+    vertices, groups, weights = arrays.group_weights(mesh)
+    values = np.zeros(len(mesh.vertices), np.float32)
+    values[vertices[groups == number]] = weights[groups == number]
+    return values[arrays.corner_vertices(mesh), None]
 
 
 def _unit(vectors: NDArray[Any]) -> NDArray[Any]:

@@ -228,7 +228,7 @@ def _geometry(evaluated: Any, override: Any, placements: list[Array]) -> Iterato
 
 def _reader(material: Any, uv: str, color: str) -> Callable[[str], bool]:
     """Tells whether a material may read an attribute, since the file gets all that are kept."""
-    if assigned.source_of(material):
+    if assigned.is_more_than_nodes(material):
         return lambda name: name not in _OF_A_MESH
     nodes = list(all_nodes(material.node_tree)) if uses_nodes(material) else []
     names = {getattr(node, each) for node in nodes for each in _NAMING if hasattr(node, each)}

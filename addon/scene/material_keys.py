@@ -65,7 +65,7 @@ def hold_keyed(journal: Journal) -> dict[Any, Keyed]:
 
 
 def _animated_trees(material: Any) -> list[Any]:
-    if not uses_nodes(material) or assigned.source_of(material):
+    if not uses_nodes(material) or assigned.is_more_than_nodes(material):
         return []
     groups = (node.node_tree for node in all_nodes(material.node_tree) if node.type == "GROUP")
     trees = dict.fromkeys([material.node_tree, *filter(None, groups)])

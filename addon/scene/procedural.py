@@ -26,7 +26,7 @@ _WEB_FORMATS = {"PNG", "JPEG", "WEBP"}  # which it copies, where it converts any
 
 def is_procedural(material: Any) -> bool:
     """False for one Principled BSDF fed by constants and UV-mapped images, and for no nodes."""
-    if assigned.source_of(material):
+    if assigned.is_more_than_nodes(material):
         return True
     if not uses_nodes(material):
         return False

@@ -16,6 +16,7 @@ import bpy
 from ...edsl.errors import ShadeloomError
 from .. import presets
 from ..journal import Journal, is_editable
+from ..layers import stored
 from ..properties import FORMAT_VERSION, is_stored
 from ..stored import links, switch
 from . import controls, sources, trust
@@ -33,6 +34,7 @@ class _File:
 
 _files: dict[str, _File] = {}  # by spec
 _text_errors: dict[str, ShadeloomError] = {}
+_smart: set[str] = set()  # the specs of smart materials
 serial = 0  # counts the loads, after which the sidebar may have something new to show
 
 
@@ -42,6 +44,46 @@ def source_of(material: Any) -> Any:
         return None
     source = material.shadeloom
     return source if source.kind != "NODES" or source.version > FORMAT_VERSION else None
+
+
+def sources_in(material: Any) -> list[Any]:
+    """A material's presets and scripts: its own source, and those of its layers."""
+    layers = (each for each in stored.in_use(material) if each.kind in stored.SCRIPTED)
+    return [*filter(None, [source_of(material)]), *filter(is_chosen, layers)]
+
+
+def sources_on(obj: Any) -> list[Any]:
+    """Those in all of an object's materials."""
+    return [source for material in dict.fromkeys(originals(obj)) for source in sources_in(material)]
+
+
+def is_more_than_nodes(material: Any) -> bool:
+    """Whether it has a source or layers, and so shows only when it is baked."""
+    return bool(source_of(material)) or stored.has_layers(material)
+
+
+def is_chosen(source: Any) -> bool:
+    """False while its kind is set, and its script is not."""
+    return source.kind == "PRESET" or script_of(source) is not None
+
+
+def is_held_up(source: Any) -> bool:
+    """Whether its script waits for permission, or did not load. It runs nothing."""
+    return source.kind in stored.SCRIPTED and bool(needs_permission(source) or problem_of(source))
+
+
+def is_smart(material: Any) -> bool:
+    """Whether its source was a smart material when that was last loaded."""
+    source = source_of(material)
+    if source is None or is_held_up(source) or not is_chosen(source):
+        return False
+    return spec_of(source) in _smart
+
+
+def owner_of(source: Any) -> str:
+    """For messages."""
+    is_layer = hasattr(source, "masks")
+    return f'The layer "{source.name}" of ' * is_layer + str(source.id_data.name)
 
 
 def originals(obj: Any) -> list[Any]:
@@ -68,6 +110,14 @@ def load(source: Any) -> Any:
     return sources.material(spec_of(source), stored=True)[0]
 
 
+def name_in_text(source: Any) -> str:
+    """What a text block calls the material that it gives."""
+    from ...loading.script import run_text
+
+    script, module = load(source), run_text(source.text.as_string(), source.text.name_full).module
+    return next(name for name, value in vars(module).items() if value is script)
+
+
 def script_of(source: Any) -> Any:
     """What needs permission: a text block or a Path. None for a preset, and if none is chosen."""
     if source.kind == "FILE" and source.filepath:
@@ -83,7 +133,7 @@ def needs_permission(source: Any) -> bool:
 
 def spec_of(source: Any) -> str:
     """The source as addon/scripting/sources.py takes it."""
-    owner, script = source.id_data.name, script_of(source)
+    owner, script = owner_of(source), script_of(source)
     if source.version > FORMAT_VERSION:
         raise ShadeloomError(f"{owner} was set up by a newer Shadeloom: update the add-on")
     if source.kind == "PRESET":
@@ -113,13 +163,9 @@ def assign(source: Any, spec: str) -> None:
 
 def assign_material(objects: Sequence[Any], spec: str, values: str = "") -> None:
     """Store a source on each object's active material, which is made if there is none."""
-    given: dict[str, Any] = {}
-    if spec:
-        given = sources.parse_values(sources.material(spec)[0], values, as_datablocks=True)
-        if sources.locate(spec)[0] is None and spec not in presets.files():
-            raise ShadeloomError(f"a preset is stored by its name alone, not as '{spec}'")
-    elif values.strip("; "):
+    if values.strip("; ") and not spec:
         raise ShadeloomError("`values` are for a preset or a script: name one in `material`")
+    given = checked_values(spec, values) if spec else {}
     objects = [obj for obj in objects if hasattr(obj.data, "materials")]
     if not objects:
         raise ShadeloomError("Select a mesh, a curve or a text")
@@ -129,11 +175,19 @@ def assign_material(objects: Sequence[Any], spec: str, values: str = "") -> None
             raise ShadeloomError(f"{linked.name} is linked from another file: make it local")
     for obj in objects:
         if spec:
-            source = (active_original(obj) or _new_material(obj)).shadeloom
+            source = (active_original(obj) or new_material(obj)).shadeloom
             assign(source, spec)
             controls.assign(source, given)
         elif source := source_of(active_original(obj)):
             source.kind = "NODES"
+
+
+def checked_values(spec: str, values: str) -> dict[str, Any]:
+    """For the controls of a source that is about to be stored."""
+    given = sources.parse_values(sources.material(spec)[0], values, as_datablocks=True)
+    if sources.locate(spec)[0] is None and spec not in presets.files():
+        raise ShadeloomError(f"a preset is stored by its name alone, not as '{spec}'")
+    return given
 
 
 def copy(source: Any, target: Any) -> None:
@@ -143,7 +197,8 @@ def copy(source: Any, target: Any) -> None:
     controls.copy(source, target)
 
 
-def _new_material(obj: Any) -> Any:
+def new_material(obj: Any) -> Any:
+    """For an object whose active slot is empty, or that has none."""
     material = bpy.data.materials.new("Material")
     if material.node_tree is None:
         material.use_nodes = True
@@ -157,7 +212,7 @@ def _new_material(obj: Any) -> Any:
 
 def refresh(source: Any) -> None:
     """Load the script if it may run, and bring the controls up to date. See `problem_of`."""
-    if source.kind == "NODES" or needs_permission(source):
+    if source.kind not in stored.SCRIPTED or needs_permission(source):
         return
     digest = code_digest(source)
     try:
@@ -185,8 +240,7 @@ def problem_of(source: Any) -> ShadeloomError | None:
     try:
         spec = spec_of(source)
     except ShadeloomError as error:
-        is_unchosen = source.kind != "PRESET" and script_of(source) is None
-        return None if is_unchosen else error
+        return error if is_chosen(source) else None
     return _files[spec].error if spec in _files else _text_errors.get(spec)
 
 
@@ -224,12 +278,14 @@ def forget() -> None:
 def _load_whole(source: Any) -> Any:
     """With its annotations, which are evaluated late and may fail too."""
     global serial
+    from ...layers.smart import SmartMaterial
     from ...loading.failures import script_errors
 
     serial += 1
     with script_errors():
         script = load(source)
         _ = script.parameters
+    (_smart.add if isinstance(script, SmartMaterial) else _smart.discard)(spec_of(source))
     return script
 
 

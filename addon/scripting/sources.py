@@ -123,17 +123,18 @@ def parse_values(source: Any, values: str, *, as_datablocks: bool = False) -> di
     for text in filter(str.strip, values.split(";")):
         name, _, value = (part.strip() for part in text.partition("="))
         if name in images:
-            image = _named("image", value)
+            image = named("image", value)
             found[name] = image if as_datablocks else scene_inputs.image_texels(image, images[name])
         elif name in matrices and (as_datablocks or not value.startswith("[")):
-            obj = _named("object", value)
+            obj = named("object", value)
             found[name] = obj if as_datablocks else scene_inputs.object_matrix(obj)
         else:
             numbers.append(text)
     return found | parse_assignments(source.parameters, numbers)
 
 
-def _named(kind: str, name: str) -> Any:
+def named(kind: str, name: str) -> Any:
+    """The image, object or material of that name."""
     from ...loading.failures import suggest
 
     blocks = getattr(bpy.data, f"{kind}s")

@@ -13,6 +13,7 @@ import bpy
 
 from ...edsl.errors import ShadeloomError
 from .. import current
+from ..layers import stored as layers
 from ..names import BAKE_UV, COLORS, MAP_MARK
 from ..scene.procedural import is_procedural
 from ..scripting import assigned, controls
@@ -42,11 +43,14 @@ def _of_sources(obj: Any, materials: list[Any]) -> Stamp:
     values, files, texts = list[Any](), list[str](), list[str]()
     materials = [each for each in materials if is_procedural(each)]
     for material in materials:
-        if source := assigned.source_of(material):
+        for source in assigned.sources_in(material):
             values.append([source.kind, source.text and source.text.name, *controls.state(source)])
             (texts if source.kind == "TEXT" else files).append(assigned.code_digest(source))
-        else:
-            values.append([_of_nodes(material, obj)])
+        if not assigned.source_of(material):
+            values.append([_of_nodes(layers.nodes_of(material), obj)])
+        if layers.has_layers(material):
+            nodes = [_of_nodes(each, obj) for each in layers.node_materials(material)]
+            values.append([layers.state(material), nodes, surroundings.of_neighbours(material)])
     return {
         "values": digest_of(values),
         "code": digest_of(files) if all(files) else "",
@@ -73,12 +77,23 @@ def of_shape(obj: Any) -> Stamp:
     main, rest = ([n for n in names if n not in (BAKE_UV, COLORS)] for names in (main, rest))
     stand_ins = switch.stand_in_modifiers(obj)
     stack = [_settings(modifier) for modifier in obj.modifiers if modifier not in stand_ins]
-    form = [getattr(obj.data, name, None) for name in _CURVE_FORM]
+    form = [getattr(obj.data, name, None) for name in _CURVE_FORM] + _of_groups(obj)
     return {
         "shape": digest_of(_of_arrays(_attributes(obj, main)), stack),
         "detail": digest_of(_of_arrays([*_attributes(obj, rest), *_splines(obj)]), form),
         **surroundings.of_evaluated(obj),
     }
+
+
+def _of_groups(obj: Any) -> list[Any]:
+    """Weights are slow to read, so they count only where a mask does so."""
+    from ...cache import digest
+    from ..scene.mesh_arrays import group_weights
+
+    masks = (layers.masks_of_kind(each, "VERTEX_GROUP") for each in assigned.originals(obj))
+    if obj.type != "MESH" or not any(masks):
+        return []
+    return [obj.vertex_groups.keys(), digest(*group_weights(obj.data)).hex()]
 
 
 def _attributes(obj: Any, names: list[str]) -> Iterator[_Array]:

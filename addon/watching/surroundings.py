@@ -7,6 +7,7 @@ from typing import Any
 
 import bpy
 
+from ..layers import stored as layers
 from ..names import BAKE_UV
 from ..scripting import assigned, controls
 from ..scripting.assigned import digest_of
@@ -15,6 +16,7 @@ _ALWAYS_READ = 1024**2  # pixels. A script that sets some sends no update.
 _SET_BY_A_BAKE = BAKE_UV, "material_index"
 
 _pixels: dict[int, tuple[object, str]] = {}  # by session_uid
+_surfaces: dict[int, str] = {}
 
 
 def of_images(materials: Iterable[Any]) -> str:
@@ -23,12 +25,13 @@ def of_images(materials: Iterable[Any]) -> str:
     return digest_of([_of_pixels(image) for image in images])
 
 
-def forget(image: Any = None) -> None:
-    """An image has changed, or else any may have."""
-    if image is None:
-        _pixels.clear()
-    else:
-        _pixels.pop(image.session_uid, None)
+def forget(block: Any = None) -> None:
+    """An image or an object's shape has changed, or else any may have."""
+    for known in (_pixels, _surfaces):
+        if block is None:
+            known.clear()
+        else:
+            known.pop(block.session_uid, None)
 
 
 def of_evaluated(obj: Any) -> dict[str, str]:
@@ -42,6 +45,21 @@ def of_evaluated(obj: Any) -> dict[str, str]:
     else:
         found = sorted({shape for owner, shape, _ in _meshes() if owner == obj})
     return {"faces": digest_of([f for f, _ in found]), "pose": digest_of([p for _, p in found])}
+
+
+def of_neighbours(material: Any) -> list[str]:
+    """The shapes of the objects whose nearness is a mask."""
+    found = filter(None, (mask.object for mask in layers.masks_of_kind(material, "NEAR")))
+    return [_of_surface(obj) for obj in found]
+
+
+def _of_surface(obj: Any) -> str:
+    from ...cache import digest
+    from ..scene.neighbours import triangles_of
+
+    if obj.session_uid not in _surfaces:
+        _surfaces[obj.session_uid] = digest(*triangles_of(obj) or ()).hex()
+    return _surfaces[obj.session_uid]
 
 
 def of_others() -> str:
@@ -78,10 +96,11 @@ def _of_mesh(mesh: Any) -> tuple[str, str]:
 
 
 def _images(material: Any) -> Iterator[Any]:
-    if source := assigned.source_of(material):
+    for source in assigned.sources_in(material):
         yield from filter(None, (each.image for each in controls.in_use(source)))
-        return
-    trees = [material.node_tree] if material.node_tree else []
+    yield from layers.images(material)
+    base = [] if assigned.source_of(material) else [layers.nodes_of(material)]
+    trees = [each.node_tree for each in (*base, *layers.node_materials(material)) if each.node_tree]
     for tree in trees:  # which grows
         for node in tree.nodes:
             if (group := getattr(node, "node_tree", None)) and group not in trees:

@@ -17,6 +17,7 @@ import bpy
 from ...edsl.errors import ShadeloomError
 from .. import current, editors, properties, status, tasks
 from ..journal import is_editable
+from ..layers import painting
 from ..properties import is_stored
 from ..scripting import assigned, trust
 from ..stored import switch, upkeep
@@ -70,6 +71,7 @@ def source_changed() -> None:
     obj = current.context().view_layer.objects.active
     if obj:
         _notes.seen[obj.session_uid] = {}
+        _notes.shapes.pop(obj.session_uid, None)  # of which a new mask may read more
     wake()
 
 
@@ -124,13 +126,18 @@ def tick() -> float:
 
 
 def _must_wait() -> bool:
-    """A render reads the scene from another thread, and a move in progress is no time for undo."""
+    """A render reads the scene from another thread. A move or a stroke is no time for undo."""
     jobs: Any = ("RENDER", "OBJECT_BAKE")
     return any(map(bpy.app.is_job_running, jobs)) or editors.is_transforming()
 
 
 def _is_free() -> bool:
-    return status.running is None and current.context().mode == "OBJECT"
+    return status.running is None and _is_in_a_live_mode()
+
+
+def _is_in_a_live_mode() -> bool:
+    """Painting on a layer leaves the mesh and the bake's own images alone."""
+    return bool(current.context().mode == "OBJECT" or painting.canvas())
 
 
 def _finished() -> None:
@@ -149,9 +156,10 @@ def _look() -> None:
         notes.counts = counts
         upkeep.catch_up()
     obj = context.view_layer.objects.active
-    stored = [found for found in map(assigned.source_of, assigned.originals(obj)) if found]
+    painting.tidy()
+    stored = any(map(assigned.is_more_than_nodes, assigned.originals(obj)))
     kernel = [context.scene.shadeloom.kernel] if is_stored(context.scene) else []
-    for source in (*stored, *(each for each in kernel if each.version)):
+    for source in (*assigned.sources_on(obj), *(each for each in kernel if each.version)):
         if source.kind != "TEXT":  # which runs when the user says so, and not half typed
             assigned.refresh(source)
     uid = obj.session_uid if obj else 0
@@ -162,7 +170,7 @@ def _look() -> None:
     if not obj or not (stored or stamps.stored(obj)):
         notes.out_of_date = uid if obj and stamps.is_borrowed(obj) else 0
         return
-    if not (is_dirty or stored) or context.mode != "OBJECT":
+    if not (is_dirty or stored) or not _is_in_a_live_mode():
         return
     now = stamps.of_materials(obj) | _geometry(obj)
     _follow(obj, now, may_start=not (was_undone or was_frame_change))
@@ -208,11 +216,10 @@ def _may_go_live(obj: Any) -> bool:
     scene = current.context().scene
     if is_stored(scene) and (not scene.shadeloom.live or scene.shadeloom.high_poly):
         return False
-    stored = [found for found in map(assigned.source_of, assigned.originals(obj)) if found]
-    for source in stored:
-        is_chosen = source.kind == "PRESET" or assigned.script_of(source) is not None
-        if not is_chosen or assigned.needs_permission(source) or assigned.problem_of(source):
-            return False
+    sources = assigned.sources_on(obj)
+    if any(assigned.is_held_up(each) or not assigned.is_chosen(each) for each in sources):
+        return False
+    stored = any(map(assigned.is_more_than_nodes, assigned.originals(obj)))
     # Blender shows nodes by itself, and a bake that the sidebar did not make is not its to replace.
     is_wanted = stored or (live.shows_bake(obj) and stamps.stored(obj))
     return bool(is_wanted and is_editable(obj))
@@ -241,6 +248,7 @@ def _on_update(_scene: Any, depsgraph: Any) -> None:
         elif update.id.id_type == "OBJECT":
             if update.is_updated_geometry:
                 _notes.shapes.pop(update.id.original.session_uid, None)
+                surroundings.forget(update.id.original)
             if update.is_updated_geometry or update.is_updated_transform:
                 live.forget_scene()
     wake()
@@ -260,6 +268,7 @@ def _before_undo(*_: Any) -> None:
 
 def _after_undo(*_: Any) -> None:
     stamps.drop_undone_pixels()
+    painting.after_undo()
     surroundings.forget()
     _notes.shapes.clear()
     _notes.others = _notes.counts = None
@@ -274,12 +283,17 @@ def _before_load(*_: Any) -> None:
     status.last.clear()
     stamps.forget()
     assigned.forget()
+    painting.forget()
     trust.file_closed()
 
 
 def _after_load(*_: Any) -> None:
     trust.file_opened()
     upkeep.catch_up()
+
+
+def _before_save(*_: Any) -> None:
+    painting.before_save()
 
 
 def _after_save(*_: Any) -> None:
@@ -298,6 +312,7 @@ _HANDLERS = {
     "redo_post": _after_undo,
     "load_pre": _before_load,
     "load_post": _after_load,
+    "save_pre": _before_save,
     "save_post": _after_save,
 }
 

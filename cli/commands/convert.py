@@ -1,4 +1,4 @@
-"""Write a node material as a script that bakes the same maps."""
+"""Write a material's nodes or layers as a script that bakes the same maps."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("file", metavar="FILE.blend", help="the file that has the material")
     add("--material", metavar="NAME", required=True, help="its name in the file")
     add("-o", "--output", metavar="SCRIPT.py", required=True, help="images go to SCRIPT.npz")
+    add("--trust-scripts", action="store_true", help="run the scripts of its layers")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -27,19 +28,22 @@ def run(arguments: argparse.Namespace) -> None:
     require_blend(source)
     check_writable(output)
     with nullcontext() if arguments.verbose else silenced():
+        from ...addon.layers import outputs
         from ...addon.node_trees import node_script
         from ...addon.scene import drivers
         from ...addon.scene.blend_file import open_blend
         from ...addon.scene.file_references import version_warnings
+        from ...addon.scripting.stored_sources import reading_sources
 
-        losses = open_blend(source)
-        material = node_script.find_material(arguments.material)
-        held = drivers.hold_saved_values(trusted=False)
-        trees = node_script.trees_of(material)
-        own = [driver for driver in held if driver.curve.id_data in trees]
-        losses += drivers.held_warnings(own, "they need Python")
-        script, warnings = node_script.convert(material)
-        files = node_script.save(script, output)
+        with reading_sources(arguments.trust_scripts):
+            losses = open_blend(source)
+            material = node_script.find_material(arguments.material)
+            held = drivers.hold_saved_values(trusted=False)
+            trees = node_script.trees_of(material)
+            own = [driver for driver in held if driver.curve.id_data in (material, *trees)]
+            losses += drivers.held_warnings(own, "they need Python")
+            script, warnings = outputs.convert(material)
+            files = node_script.save(script, output)
     for warning in (*version_warnings(), *losses, *warnings):
         say(f"warning: {warning}")
     print(f"wrote {' and '.join(map(str, files))}")

@@ -69,7 +69,7 @@ def blend(
     `mode` is one of Blender's blend modes, for the colour. `surface_mode` is for metallic and
     roughness. The layer's bumps are multiplied by `strength` and raised by `level`. They "add" to
     those below, or "cover" them. By "height", the layer shows only where it is the higher, and
-    fades in over `softness`. Unless `channels` has "alpha", the layer's alpha is a part of its mask.
+    fades in over `softness`. Unless `channels` has "alpha", the layer's alpha is part of its mask.
     """
     check_choice("blend", "mode", mode, MODES)
     check_choice("blend", "surface_mode", surface_mode, NUMBER_MODES)
