@@ -43,13 +43,14 @@ class _Writer:
         self._stack, self._file = stack, ScriptFile(public, ["result", "top", "mask", "other"])
         self._loads: dict[str, str] = {}
         self._texts: dict[str, bytes] = {}
-        self._heads = {each: self._head(each) for each in stack.sources() if not each.is_empty}
+        self._heads: dict[Source, str] = {}
         self._exposed: dict[str, Exposed] = {}
 
     def write(self, title: str) -> Script:
         stack, file, name_of = self._stack, self._file, self._file.name_of
         decorator, surface, pbr = map(name_of, (material, Surface, PBR))
         name = file.namer.claim(title)
+        self._heads = {each: self._head(each) for each in stack.sources() if not each.is_empty}
         self._exposed = {each.input: each for each in exposed(stack, file.namer)}
         parameters = ["sh", f"s: {surface}", *map(self._parameter, self._exposed.values())]
         lines = [

@@ -24,7 +24,7 @@ from ..scene.evaluate import Piece
 from ..stored import images, materials, wiring
 from .copy_looks import Look
 from .export_meshes import apply_displacement, apply_scale
-from .image_uvs import add_image_uvs, depends_on_place
+from .image_uvs import add_image_uvs, drop_paint_uv, depends_on_place
 from .staged import Staged, StagedMaterial, StagedMesh
 
 
@@ -89,6 +89,7 @@ class Dresser:
             piece.mesh = self.meshes.setdefault((key, place), mesh)
             if piece.mesh is not mesh:  # so that the file holds the mesh once
                 return
+            drop_paint_uv(mesh, instance)
             image_uvs = add_image_uvs(mesh, instance)
             new_uv = self.add_uv(mesh, instance)
             self.fill_slots(mesh, slots, instance, new_uv, image_uvs)

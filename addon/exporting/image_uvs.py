@@ -9,6 +9,7 @@ import numpy as np
 from ...plan.image_maps import ImageMaps
 from ...plan.scene import Instance, SceneMaterial
 from ..baking.read import key_of
+from ..names import PAINT_UV
 from ..scene import mesh_arrays as arrays
 
 _WORKED_OUT = "Shadeloom image {}"
@@ -43,3 +44,10 @@ def _source(mesh: Any, instance: Instance, own: ImageMaps, uv_map: str) -> Any:
         return instance.mesh.generated
     matrix = instance.matrix if own.source == "world_position" else np.eye(4)
     return instance.mesh.positions @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def drop_paint_uv(mesh: Any, instance: Instance) -> None:
+    """What was painted on it is in the maps. Only a material that is not baked could read it."""
+    is_all_baked = all(instance.materials[slot] for slot in np.unique(instance.mesh.slots))
+    if is_all_baked and PAINT_UV in mesh.uv_layers:
+        mesh.uv_layers.remove(mesh.uv_layers[PAINT_UV])

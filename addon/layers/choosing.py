@@ -37,7 +37,7 @@ def material_of(obj: Any) -> Iterator[Any]:
             if linked := next((each for each in (obj, obj.data) if not is_editable(each)), None):
                 raise ShadeloomError(f"{linked.name} is linked from another file: make it local")
             if not obj.material_slots:
-                journal.callback(obj.data.materials.pop)
+                journal.callback(obj.data.materials.clear)
             material = journal.own(assigned.new_material(obj))
         edit.require_editable(material)
         yield material

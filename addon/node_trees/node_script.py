@@ -22,6 +22,7 @@ from ...nodes.material import describe
 from ...nodes.script import Script, to_script
 from .. import current
 from ..scene.file_references import missing_link
+from ..scripting.assigned import script_files
 from ..stored.links import original_of
 from .node_graph import read_graph
 
@@ -73,7 +74,7 @@ def save(script: Script, path: Path) -> list[Path]:
     """Write the script, and beside it an .npz file of its images if it has any."""
     if path.suffix.lower() != ".py":
         raise ShadeloomError(f"a script's name ends in .py, unlike {path.name!r}")
-    inputs = Inputs(filter(None, [bpy.data.filepath]))
+    inputs = Inputs([*filter(None, [bpy.data.filepath]), *script_files()])
     inputs.protect(path)
     # Only the images of the script that is replaced may go with it.
     loaded = _LOADS.finditer(inspect(path).decode(errors="replace"))

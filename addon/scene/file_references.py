@@ -12,6 +12,7 @@ from typing import Any
 import bpy
 
 from .. import current
+from ..scripting import assigned
 from . import drivers, timeline
 from .procedural import color_attributes, is_procedural, uses_nodes
 
@@ -29,7 +30,8 @@ def referenced_files() -> tuple[list[str], list[str]]:
 def files_read() -> list[Path]:
     """The open file, and each file that it or one of its libraries refers to."""
     images = (path for image in bpy.data.images for path in image_files(image))
-    return [*map(Path, filter(None, [bpy.data.filepath, *referenced_files()[0]])), *images]
+    paths = map(Path, filter(None, [bpy.data.filepath, *referenced_files()[0]]))
+    return [*paths, *images, *assigned.script_files()]
 
 
 def image_files(image: Any) -> list[Path]:

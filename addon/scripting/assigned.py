@@ -57,6 +57,13 @@ def sources_on(obj: Any) -> list[Any]:
     return [source for material in dict.fromkeys(originals(obj)) for source in sources_in(material)]
 
 
+def script_files() -> list[Path]:
+    """The files that any material or layer names, hidden or not."""
+    own = [each.shadeloom for each in bpy.data.materials if is_stored(each)]  # type: ignore[attr-defined]
+    every = (source for stack in own for source in (stack, *stack.layers))
+    return [script for script in map(script_of, every) if isinstance(script, Path)]
+
+
 def is_more_than_nodes(material: Any) -> bool:
     """Whether it has a source or layers, and so shows only when it is baked."""
     return bool(source_of(material)) or stored.has_layers(material)

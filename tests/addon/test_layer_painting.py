@@ -67,9 +67,8 @@ def test_a_painted_mask_survives_sizes_atlases_and_saving(uvs, tmp_path):
     assert faces(cube) == wanted
     glb = export(tmp_path / "cube.glb", selected_only=True)
     assert_valid(glb.path)
-    assert [*filter(lambda name: "TEXCOORD" in name, glb.primitives()[0]["attributes"])] == [
-        "TEXCOORD_0"
-    ]
+    uv_sets = [name for name in glb.primitives()[0]["attributes"] if "TEXCOORD" in name]
+    assert len(uv_sets) == (1 if uvs == "none" else 2)  # the bake's, and the mesh's own
 
 
 def test_paint_adds_to_a_generator_and_takes_from_it():
@@ -89,7 +88,7 @@ def test_objects_that_share_a_material_have_places_of_their_own_until_one_is_par
     done()
     select(second, first)
     bake(size=64)
-    assert faces(first) == [RED] * 6 and faces(second) == [GREEN] + [RED] * 5
+    assert (shown(first) == RED).all() and faces(second) == [GREEN] + [RED] * 5
     late = wearing(stack().id_data, "cube", location=(6, 0, 0))
     with pytest.raises(RuntimeError, match="laid out for Cube"):
         do("paint_layer")

@@ -177,9 +177,9 @@ def test_a_decal_lies_under_its_empty_and_only_on_faces_turned_to_it(addon):
     empty = stack().layers[0].object
     assert empty.parent == cube and empty.matrix_world.translation[:] == pytest.approx((0, 0, 1))
     empty.empty_display_size, empty.scale.z = 1, 9
-    colors = baked(size=128)
+    colors = baked(size=128, margin=0)
     # A quarter of one face of six, which take a sixteenth of the map each.
-    assert (colors[..., 2] > 128).sum() == pytest.approx(128**2 / 64, rel=0.15)
+    assert (colors[..., 2] > 188).sum() == pytest.approx(128**2 / 64, rel=0.05)
     assert colors[..., 1].max() == 0  # The clear texels' green does not seep in.
     empty.location.x = 9
     bpy.context.view_layer.update()

@@ -23,7 +23,7 @@ def red_plane(kind="plane", **options):
     return wearing(red, kind, **options)
 
 
-def do(name, **options):
+def do(name, /, **options):
     assert getattr(bpy.ops.shadeloom, name)(**options) == {"FINISHED"}
 
 
