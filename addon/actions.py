@@ -12,8 +12,9 @@ from ..bake.job import Settings
 from ..bake.result import BakeResult
 from ..edsl.errors import ShadeloomError
 from ..files.writing import system_errors
+from ..gltf.counts import counts_of
 from ..plan.options import MeshMapOptions
-from . import preferences, tasks
+from . import preferences, status, tasks
 from .baking.apply import apply, require_local
 from .baking.compute import compute
 from .baking.read import find_objects, read_scene
@@ -96,13 +97,19 @@ def bake_steps(objects: Sequence[Any], request: BakeRequest) -> tasks.Steps[Bake
     surfaces = evaluate.with_instanced(objects)
     if not surfaces:
         raise ShadeloomError("Select a mesh, a curve or a text to bake")
+    shapes = None
+    if bpy.context.mode == "OBJECT":
+        # Before the reading, so that an edit in between makes the bake count as outdated.
+        uids = [[obj.session_uid for obj in each] for each in (objects, surfaces)]
+        shapes = yield from _shapes(uids[1])
+        objects, surfaces = (_objects(each) for each in uids)
     with system_errors(), object_mode():
         _update_controls(surfaces if request.material is None else ())
         scene = read_scene(objects, request)
         if not scene.instances:
             raise ShadeloomError(_why_nothing(request))
         require_local(list(find_objects(scene)))
-        taken = stamps.take(find_objects(scene), request)
+        taken = stamps.take(find_objects(scene), request, shapes)
     result: BakeResult = yield lambda progress: compute(scene, request, progress)
     was_editing = bpy.context.mode != "OBJECT"
     with system_errors(), object_mode():
@@ -117,6 +124,21 @@ def bake_steps(objects: Sequence[Any], request: BakeRequest) -> tasks.Steps[Bake
             # A step in Edit Mode holds the mesh alone, and would not hold the bake.
             bpy.ops.ed.undo_push(message="Bake")
     return result
+
+
+def _shapes(uids: Sequence[int]) -> tasks.Steps[dict[int, stamps.Stamp]]:
+    shapes: dict[int, stamps.Stamp] = {}
+    while waiting := _objects([uid for uid in uids if uid not in shapes]):
+        shapes |= {obj.session_uid: stamps.of_shape(obj) for obj in tasks.for_a_moment(waiting)}
+        del waiting
+        yield tasks.pause
+    return shapes
+
+
+def _objects(uids: Sequence[int]) -> list[Any]:
+    """Those that still exist, in this order."""
+    found = stamps.by_uid(uids)
+    return [found[uid] for uid in uids if uid in found]
 
 
 def _update_controls(objects: Sequence[Any]) -> None:
@@ -141,7 +163,10 @@ def export_steps(path: Path, request: BakeRequest, selected_only: bool) -> tasks
     baked = yield lambda progress: baker.bake(None, progress)
     if _exported(selected_only) != chosen:
         raise ShadeloomError("The objects to export changed during the bake: export again")
-    yield lambda progress: baked.save(path, progress)
+    status.last.output = None
+    files = yield lambda progress: baked.save(path, progress)
+    counts = yield lambda _: counts_of(path)
+    status.last.wrote(path, files, **counts)
     result: BakeResult = baked.result
     return result
 

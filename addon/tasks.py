@@ -11,7 +11,7 @@ from __future__ import annotations
 import importlib
 import threading
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, wait
 from typing import Any, Generic, TypeVar
 
@@ -20,6 +20,8 @@ from ..edsl.errors import Cancelled
 T = TypeVar("T")
 Progress = Callable[[float, str], None]
 Steps = Generator[Callable[[Progress], Any], Any, T]
+
+_MOMENT = 0.08  # seconds
 
 _threads: list[_Thread] = []
 _is_warm = False
@@ -49,6 +51,19 @@ def on_main(function: Callable[[], T]) -> T:
         if thread.deadline:
             raise Cancelled("Cancelled")
     return answer.result()
+
+
+def pause(_progress: Progress) -> None:
+    """To be yielded between two steps that would together hold the window too long."""
+
+
+def for_a_moment(items: Iterable[T]) -> Iterator[T]:
+    """The first few, which are as many as one step has time for."""
+    end = time.perf_counter() + _MOMENT
+    for item in items:
+        yield item
+        if time.perf_counter() > end:
+            return
 
 
 def warm_up() -> Steps[None]:

@@ -75,7 +75,9 @@ def _variants(
         made = _as_copy(instance, every, typical[variant.baked], gains)
         rows = np.flatnonzero(np.isin(labels, variant.members))
         tints = (variant.tints / gains)[np.searchsorted(variant.members, labels[rows])]
-        by_material = {made.materials[slot]: tints[:, k] for k, slot in enumerate(slots)}
+        by_material: dict[Any, Array] = {
+            made.materials[slot]: tints[:, k] for k, slot in enumerate(slots)
+        }
         found.append(
             replace(made, copies=Copies(every.matrices[rows], {}, by_material), variant=number)
         )
@@ -196,7 +198,7 @@ def _take(maps: Maps, name: str, factors: Array) -> Array:
 
 def _unit_square() -> Instance:
     uv = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
-    points, up = np.pad(uv, ((0, 0), (0, 1))), np.tile(np.float32([0, 0, 1]), (4, 1))
+    points, up = np.pad(uv, ((0, 0), (0, 1))), np.tile(np.array([0, 0, 1], np.float32), (4, 1))
     triangles = np.array([(0, 1, 2), (0, 2, 3)], np.int32)
     mesh = SceneMesh(triangles, points, up, points, np.zeros(2, np.int32), uv)
     return Instance(None, "", mesh, (), ())

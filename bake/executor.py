@@ -126,7 +126,7 @@ class Executor:
                     texture, parts, settings_of(texture), plan.options.for_gltf, baking
                 )
             warnings = dict.fromkeys(each for maps in tiles.values() for each in maps.warnings)
-            result.warnings += [f"{texture.name}: {warning}" for warning in warnings]
+            result.warnings += [f"{texture.title}: {warning}" for warning in warnings]
             painting = carry(texture, self._settings, share_of(step, _BAKING_SHARE, 0))
             tiles = {tile: overlay(maps, painting, tile) for tile, maps in tiles.items()}
             unused = texture.members[0].material.maps_in_images if texture.has_maps else ()

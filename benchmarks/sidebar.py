@@ -9,13 +9,17 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
+from unittest import mock
 
 from scene import blender, suzanne
 from timing import show
 
 import shadeloom
 from shadeloom.addon import actions, status, tasks
+from shadeloom.addon.exporting import export
+from shadeloom.addon.node_trees.node_material import trace_ahead
 from shadeloom.addon.watching import live, stamps, watcher
 from shadeloom.cli.console import silenced
 
@@ -67,8 +71,48 @@ def _holds(obj: Any) -> str:
         steps.append((middle := time.perf_counter()) - started)
         time.sleep(0.002)
         waits.append(time.perf_counter() - middle)
-    between = max(steps[1:-1] + waits)
-    return f"read {steps[0] * 1e3:.0f}, between {between * 1e3:.0f}, store {steps[-1] * 1e3:.0f} ms"
+    read, wait, store = (1e3 * each for each in (max(steps[:-1]), max(waits), steps[-1]))
+    return f"read {read:.0f}, between {wait:.0f}, store {store:.0f} ms"
+
+
+def _longest_step(steps: tasks.Steps[Any]) -> str:
+    """On the main thread, waits for Python's lock included, without Blender's own exporter."""
+    task, longest, is_done, in_exporter = tasks.Task(steps), 0.0, False, list[float]()
+    run_exporter = export._run_exporter
+
+    def timed(*given: Any) -> bytes:
+        started = time.perf_counter()
+        data = run_exporter(*given)
+        in_exporter.append(time.perf_counter() - started)
+        return data
+
+    with mock.patch.object(export, "_run_exporter", timed):
+        while not is_done:
+            started = time.perf_counter()
+            is_done = task.advance()
+            longest = max(longest, (middle := time.perf_counter()) - started - sum(in_exporter))
+            in_exporter.clear()
+            time.sleep(0.002)
+            longest = max(longest, time.perf_counter() - middle)
+    return f"{longest * 1e3:.0f} ms"
+
+
+def _measure_scene(path: Path) -> dict[str, str]:
+    blender.ops.wm.open_mainfile(filepath=str(path), load_ui=False)
+    settings, objects = blender.context.scene.shadeloom, list(blender.context.view_layer.objects)
+    settings.atlas, settings.live = True, False
+
+    def steps(output: Path | None) -> tasks.Steps[Any]:
+        yield from trace_ahead(objects)
+        request = actions.make_request(settings, for_gltf=bool(output))
+        if output:
+            return (yield from actions.export_steps(output, request, False))
+        return (yield from actions.bake_steps(objects, request))
+
+    with tempfile.TemporaryDirectory() as folder:
+        label = f"Longest step, One Atlas on {path.stem}"
+        exporting = _longest_step(steps(Path(folder, "scene.glb")))
+        return {f"{label}, export": exporting, f"{label}, bake": _longest_step(steps(None))}
 
 
 def _cancelling(obj: Any) -> str:
@@ -116,6 +160,8 @@ def run() -> None:
     shadeloom.register()
     with silenced():
         rows = _measure("preset") | _measure("nodes")
+        if corpus := os.environ.get("SHADELOOM_CORPUS"):
+            rows |= _measure_scene(Path(corpus, "scenes", "kitchen.blend"))
     shadeloom.unregister()
     for label, figure in rows.items():
         show(label, figure)

@@ -67,6 +67,13 @@ def check_triangles(root: Json, meshes: Iterable[int], most: int = MAX_PLACED) -
     _at_most(sum(counts[mesh] for mesh in meshes), most, "triangles, counting each instance's")
 
 
+def placed_triangles(root: Json) -> int:
+    """Counting each instance's."""
+    counts, accessors = _mesh_triangles(root), root.get("accessors", [])
+    nodes = (node for node in root.get("nodes", ()) if "mesh" in node)
+    return sum(counts[node["mesh"]] * _instances(accessors, node) for node in nodes)
+
+
 def _mesh_triangles(root: Json) -> list[int]:
     accessors = root.get("accessors", [])
     return [

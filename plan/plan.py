@@ -13,6 +13,7 @@ import numpy as np
 from ..geometry.mesh import Floats, Indices
 from ..geometry.topology import Array, surface_areas
 from ..geometry.uv_check import FIRST_TILE, tile_origin
+from ..naming import listed
 from .detail import Detail
 from .earlier import EarlierBake
 from .options import PlanOptions
@@ -122,6 +123,12 @@ class TextureSet:
     is_atlas: bool = False  # whether it is named for itself, and not for an object
     grainy: Collection[Submesh] = ()  # the members with steep bumps within a texel
     aliases: bool = False  # whether the usual samples are too few for its detail
+
+    @property
+    def title(self) -> str:
+        """For a warning, which must name the materials. The name of any other set has them."""
+        materials = listed(each.material.name for each in self.members)
+        return f"{self.name} ({materials})" if self.is_atlas else self.name
 
     @property
     def has_maps(self) -> bool:

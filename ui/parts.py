@@ -8,8 +8,6 @@ from typing import Any
 from ..addon import labels, presets, scripts, status
 from ..addon.scripting import assigned, controls, trust
 
-_MOST_WARNINGS = 6
-
 
 def properties(layout: Any, animated: bool = False) -> Any:
     """A column with names on the left, as in the Properties editor."""
@@ -120,25 +118,3 @@ def progress(layout: Any, task: Any) -> None:
     row = layout.row(align=True)
     row.progress(factor=share, text=stage or "Starting")
     row.operator("shadeloom.cancel", text="", icon="X")
-
-
-def messages(layout: Any, context: Any) -> None:
-    """What the last bake had to say. A warning about a node has a button that selects it."""
-    last = status.last
-    if last.error:
-        error(layout, context, last.error, last.location)
-    for warning in last.warnings[:_MOST_WARNINGS]:
-        box = layout.box()
-        if getattr(warning, "node", ""):
-            labels.wrapped(
-                box, context, warning.message[:1].upper() + warning.message[1:], "ERROR", inset=10
-            )
-            button = box.operator("shadeloom.show_node", text=warning.place, icon="NODE_SEL")
-            button.material, button.node = warning.material, warning.node
-            button.groups = "\n".join(warning.groups)
-        else:
-            labels.wrapped(box, context, str(warning), "ERROR", inset=10)
-    if (hidden := len(last.warnings) - _MOST_WARNINGS) > 0:
-        layout.label(text=f"and {hidden} more", icon="BLANK1")
-    for note in last.notes[:_MOST_WARNINGS]:
-        labels.wrapped(layout, context, note, "INFO")

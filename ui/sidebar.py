@@ -13,6 +13,7 @@ from ..addon.scripting import assigned, controls
 from ..addon.stored import switch, upkeep
 from ..addon.watching import live, watcher
 from . import parts
+from .outcome import draw_outcome
 from .value_sets import SHADELOOM_PT_value_sets
 
 _FIRST_PRESET = "rusty_paint"
@@ -33,7 +34,7 @@ class _Material:
         else:
             labels.wrapped(layout, context, "Select a mesh, a curve or a text", "INFO")
         _draw_buttons(layout, context, obj)
-        parts.messages(layout, context)
+        draw_outcome(layout, context)
 
 
 def _draw_source(layout: Any, context: Any, obj: Any) -> None:

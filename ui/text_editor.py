@@ -9,6 +9,7 @@ import bpy
 from ..addon import presets, status
 from ..addon.scripting import trust
 from . import parts
+from .outcome import draw_outcome
 
 
 class SHADELOOM_MT_from_preset(bpy.types.Menu):
@@ -59,7 +60,7 @@ class SHADELOOM_PT_script(bpy.types.Panel):
             parts.progress(layout, status.running)
         # This sidebar starts out too narrow for sentences. The status bar and the others have them.
         if context.region.width > 240 * context.preferences.system.ui_scale:
-            parts.messages(layout, context)
+            draw_outcome(layout, context)
 
 
 def is_script(text: Any) -> bool:

@@ -148,7 +148,10 @@ class Dressing:
                 for obj in objects
             }
         for obj, each in dresses.items():
-            self.stand_ins[obj] = stand_in.add_stand_in(obj, each, self._uv_map, self._journal)
+            like = next((x for x in self.stand_ins.values() if stand_in.blocks_of(x)[1:]), None)
+            self.stand_ins[obj] = stand_in.add_stand_in(
+                obj, each, self._uv_map, self._journal, like
+            )
 
     def _dresses(
         self, obj: Any, instances: ByPiece, rendered: list[Piece], in_viewport: list[Piece]

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import io
 import tempfile
+from collections.abc import Callable
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -52,8 +54,10 @@ def check_path(path: Path) -> None:
     Inputs(tasks.on_main(files_read)).protect(path)
 
 
-def export_document(result: BakeResult, request: BakeRequest, selected_only: bool) -> Document:
-    """The scene with this bake. What is left to do with it needs no Blender."""
+def export_document(
+    result: BakeResult, request: BakeRequest, selected_only: bool
+) -> Callable[[], Document]:
+    """The scene with this bake. The function finishes it, and needs no Blender."""
     with tempfile.TemporaryDirectory() as folder, Journal() as journal:
         for obj in high_poly_objects(request):
             journal.set(obj, "hide_render", True)
@@ -75,7 +79,14 @@ def export_document(result: BakeResult, request: BakeRequest, selected_only: boo
             "export_extras": request.custom_properties,
             "export_reset_pose_bones": not keeps_unkeyed_bones(),
         }
-        document = Document.parse(_run_exporter(Path(folder, "scene.glb"), options))
+        data = _run_exporter(Path(folder, "scene.glb"), options)
+    return partial(_finished, data, staged, result, request, files_read())
+
+
+def _finished(
+    data: bytes, staged: Staged, result: BakeResult, request: BakeRequest, inputs: list[Path]
+) -> Document:
+    document = Document.parse(data)
     _replace_proxies(document, staged)
     staged.finish(document.root)
     merge_equal_meshes(document)
@@ -85,7 +96,7 @@ def export_document(result: BakeResult, request: BakeRequest, selected_only: boo
     add_tracks(document.root, staged.tracks, document.add_view)
     result.warnings += staged.warnings
     request.refuse(result.warnings)
-    document.inputs = files_read()
+    document.inputs = inputs
     return document
 
 

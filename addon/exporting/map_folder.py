@@ -11,7 +11,7 @@ from ...bake.result import BakeResult
 from ...bake.sequence import write_maps
 from ...edsl.errors import ShadeloomError
 from ...files.writing import check_writable
-from .. import bundled, tasks
+from .. import bundled, status, tasks
 from ..baking.request import BakeRequest
 from ..scene import timeline
 from ..scene.origin import scene_origin
@@ -32,11 +32,12 @@ def export_steps(request: BakeRequest, options: Any) -> tasks.Steps[BakeResult]:
     origin = scene_origin(options.selected_only)
     if frames and timeline.has_simulation():  # which goes astray if the frame is put back each time
         with scene_baker(request, options.selected_only) as baker:
-            write_maps(baker, origin, folder, form, frames)
+            files = write_maps(baker, origin, folder, form, frames)
     else:
         baker = SceneBaker(request, options.selected_only)
-        yield lambda progress: write_maps(baker, origin, folder, form, frames, progress)
+        files = yield lambda progress: write_maps(baker, origin, folder, form, frames, progress)
     assert baker.first is not None
+    status.last.wrote(folder, files, file=len(files))
     return baker.first
 
 

@@ -5,7 +5,7 @@ It may run in a background step. Between its turns on the main thread the scene 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -65,14 +65,14 @@ class BakedScene:
         """Write a .glb, or a .gltf with its files, whole or not at all."""
         check_path(path)
         with system_errors():
-            document = tasks.on_main(self._export)
+            document = tasks.on_main(self._export)()
             if progress:
                 progress(1.0, "Writing")  # the last chance to cancel
             written, notes = save(document, path)
         self.notes.extend(notes)
         return written
 
-    def _export(self) -> Document:
+    def _export(self) -> Callable[[], Document]:
         with _scene_at(self.frame, self.request):
             return export_document(self.result, self.request, self.selected_only)
 

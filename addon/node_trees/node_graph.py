@@ -7,6 +7,7 @@ from typing import Any
 
 import bpy
 
+from ...edsl.tracer.lru import LruCache
 from ...nodes.errors import NodeWarning, Untraceable
 from ...nodes.graph import (
     MAX_NESTING,
@@ -27,6 +28,7 @@ from .node_objects import brightest_sun, is_flat_attribute, object_property, sce
 _TABLE_STEPS = 256  # Cycles samples ramps and curves at this many steps, and both ends
 _PLAIN = ("BOOLEAN", "INT", "FLOAT", "STRING", "ENUM")
 _GROUP = "ShaderNodeGroup"
+_ramps: LruCache[Ramp] = LruCache(256)  # by their stops
 
 
 def read_graph(material: Any, obj: Any = None, roots: Iterable[Any] | None = None) -> Graph:
@@ -153,8 +155,9 @@ def _socket(socket: Any, link: Link | None = None, limits: Any = None) -> Socket
 
 def _compound(node: Any, value: Any) -> Any:
     if isinstance(value, bpy.types.ColorRamp):
-        rows = tuple(tuple(value.evaluate(i / _TABLE_STEPS)) for i in range(_TABLE_STEPS + 1))
-        return Ramp(rows, value.interpolation != "CONSTANT")
+        stops = ((each.position, *each.color) for each in value.elements)
+        key = value.color_mode, value.interpolation, value.hue_interpolation, *stops
+        return _ramps.get(key, lambda: _ramp(value))
     if isinstance(value, bpy.types.CurveMapping):
         return _curves(value)
     if isinstance(value, bpy.types.TexMapping):
@@ -164,6 +167,11 @@ def _compound(node: Any, value: Any) -> Any:
     if isinstance(value, bpy.types.Image):
         return picture(value)
     return scene_object(value) if isinstance(value, bpy.types.Object) else None
+
+
+def _ramp(ramp: Any) -> Ramp:
+    rows = tuple(tuple(ramp.evaluate(i / _TABLE_STEPS)) for i in range(_TABLE_STEPS + 1))
+    return Ramp(rows, ramp.interpolation != "CONSTANT")
 
 
 def _curves(mapping: Any) -> Curves:

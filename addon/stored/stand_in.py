@@ -19,6 +19,7 @@ from .corner_table import Corners, new_table, read_table
 
 MODIFIER_NAME = "Shadeloom Bake"
 _TABLE, _UV_NAME = "Corners", "UV Name"  # nodes of the inner group
+_WIDTH, _HEIGHT = "Width", "Height"  # of the table
 _SAME_PLACE = 1e-4
 
 
@@ -32,20 +33,30 @@ class Dress(NamedTuple):
     materials: Mapping[int, tuple[Any, Any]]
 
 
-def add_stand_in(obj: Any, dresses: Sequence[Dress], uv_map: str, journal: Journal) -> Any:
-    """End the object's modifiers with one. Returns its node group."""
+def add_stand_in(
+    obj: Any, dresses: Sequence[Dress], uv_map: str, journal: Journal, like: Any = None
+) -> Any:
+    """End the object's modifiers with one. Returns its node group.
+
+    `like` is another's for the same UV map. Copying its nodes is far quicker than adding them.
+    """
     modifier = obj.modifiers.new(MODIFIER_NAME, "NODES") if obj.type != "META" else None
     if modifier is None:
         raise ShadeloomError(f"{obj.name} cannot hold a UV map: convert it to a mesh, or export it")
     journal.callback(obj.modifiers.remove, modifier)
-    modifier.node_group = new_group(dresses, uv_map, journal)
+    modifier.node_group = new_group(dresses, uv_map, journal, like)
     modifier.show_in_editmode = modifier.show_expanded = False
     return modifier.node_group
 
 
-def new_group(dresses: Sequence[Dress], uv_map: str, journal: Journal) -> Any:
+def new_group(dresses: Sequence[Dress], uv_map: str, journal: Journal, like: Any = None) -> Any:
     table, rows = new_table([(each.piece, each.corners) for each in dresses], journal)
-    return _outer(dresses, rows, _inner(table, uv_map, journal), journal)
+    inner = journal.own(blocks_of(like)[1].copy()) if like else _inner(uv_map, journal)
+    for node in (each for each in inner.nodes if each.type == "IMAGE_TEXTURE"):
+        node.inputs["Image"].default_value = table
+    inner.nodes[_WIDTH].outputs[0].default_value = table.size[0]
+    inner.nodes[_HEIGHT].outputs[0].default_value = table.size[1]
+    return _outer(dresses, rows, inner, journal)
 
 
 def name_after(obj: Any, group: Any) -> None:
@@ -121,18 +132,19 @@ class _Group:
         return joined
 
 
-def _inner(table: Any, uv_map: str, journal: Journal) -> Any:
+def _inner(uv_map: str, journal: Journal) -> Any:
     """For one baked mesh. It gives each face's slot, or -1 on a mesh that is another."""
     numbers = dict.fromkeys(("Row", "Corners", "By Position", "Has UV"), "Float")
-    group, (width, height) = _Group(numbers, {"Slot": "Float"}, journal), table.size
+    group = _Group(numbers, {"Slot": "Float"}, journal)
+    width, height = (group.add("ShaderNodeValue", name=name)[0] for name in (_WIDTH, _HEIGHT))
     given, index = group.given, group.add("InputIndex")[0]
-    x = group.math("MULTIPLY_ADD", group.math("MODULO", index, width), 1 / width, 0.5 / width)
+    x = group.math("DIVIDE", group.math("ADD", group.math("MODULO", index, width), 0.5), width)
     row = group.math("ADD", group.math("FLOOR", group.math("DIVIDE", index, width)), given["Row"])
 
     def texel(row: Any) -> Any:
-        y = group.math("MULTIPLY_ADD", row, 1 / height, 0.5 / height)
+        y = group.math("DIVIDE", group.math("ADD", row, 0.5), height)
         at = group.add("ShaderNodeCombineXYZ", {0: x, 1: y})[0]
-        return group.add("ImageTexture", {"Image": table, "Vector": at}, interpolation="Closest")
+        return group.add("ImageTexture", {"Vector": at}, interpolation="Closest")
 
     color, slot = texel(row)
     color.node.name = _TABLE

@@ -33,12 +33,18 @@ _tokens_in_memory: dict[int, str] = {}  # by session_uid, the bake whose pixels 
 _strokes: dict[tuple[int, str], bytes] = {}  # by that and a token: a file with unsaved painting
 
 
-def of_materials(obj: Any) -> Stamp:
-    """The parts that live mode follows, and `text`, which it leaves to Run."""
-    return _of_sources(obj, assigned.originals(obj)) | _of_generated(obj)
+def of_materials(obj: Any, known: dict[Any, str] | None = None) -> Stamp:
+    """The parts that live mode follows, and `text`, which it leaves to Run.
+
+    Calls that are given the same `known` read each material's nodes once between them.
+    """
+    known = {} if known is None else known
+    return _of_sources(obj, assigned.originals(obj), known) | _of_generated(obj, known)
 
 
-def _of_sources(obj: Any, materials: list[Any]) -> Stamp:
+def _of_sources(obj: Any, materials: list[Any], known: dict[Any, str]) -> Stamp:
+    from ..node_trees.node_objects import asks_object
+
     values, files, texts = list[Any](), list[str](), list[str]()
     materials = [each for each in materials if is_procedural(each)]
     for material in materials:
@@ -46,7 +52,9 @@ def _of_sources(obj: Any, materials: list[Any]) -> Stamp:
             values.append([source.kind, source.text and source.text.name, *controls.state(source)])
             (texts if source.kind == "TEXT" else files).append(assigned.code_digest(source))
         else:
-            values.append([_of_nodes(material, obj)])
+            if (key := (material, asks_object(material.node_tree) and obj)) not in known:
+                known[key] = _of_nodes(material, obj)
+            values.append([known[key]])
     return {
         "values": digest_of(values),
         "code": digest_of(files) if all(files) else "",
@@ -55,11 +63,12 @@ def _of_sources(obj: Any, materials: list[Any]) -> Stamp:
     }
 
 
-def _of_generated(obj: Any) -> Stamp:
+def _of_generated(obj: Any, known: dict[Any, str]) -> Stamp:
     """The sources that modifiers bring, which are known only from the bake."""
     own = assigned.originals(obj)
     found = dict.fromkeys(map(links.original_of, switch.bakes_of(obj).values()))
-    return {"generated": digest_of(_of_sources(obj, [each for each in found if each not in own]))}
+    others = [each for each in found if each not in own]
+    return {"generated": digest_of(_of_sources(obj, others, known))}
 
 
 def of_shape(obj: Any) -> Stamp:
@@ -124,11 +133,11 @@ def take(
     stamps = {}
     if request.material is not None or request.slot is not None or request.high_poly:
         return {obj.session_uid: {} for obj in objects}  # the file cannot repeat it
-    others = functools.cache(surroundings.of_others)
+    others, known = functools.cache(surroundings.of_others), dict[Any, str]()
     for obj, instances in objects.items():
         materials = [material for each in instances.values() for material in each.slots_of]
-        stamp = of_materials(obj) | of_pose(obj)
-        stamp |= shapes[obj.session_uid] if shapes else of_shape(obj)
+        stamp = of_materials(obj, known) | of_pose(obj)
+        stamp |= (shapes or {}).get(obj.session_uid) or of_shape(obj)
         if widest_dependence(materials) <= Dependence.SCALE:
             del stamp["place"]
         if widest_dependence(materials) == Dependence.SCENE:
@@ -141,9 +150,11 @@ def take(
 
 def write(stamps: Mapping[int, Stamp], is_preview: bool = False) -> None:
     """Mark objects that have just been given their bakes."""
-    token = secrets.token_hex(8)
+    token, known = secrets.token_hex(8), dict[Any, str]()
     for uid, obj in by_uid(stamps).items():
-        more = _of_generated(obj) | {_TOKEN: token} | ({_PREVIEW: "yes"} if is_preview else {})
+        more = (
+            _of_generated(obj, known) | {_TOKEN: token} | ({_PREVIEW: "yes"} if is_preview else {})
+        )
         obj.shadeloom.stamp = json.dumps(stamps[uid] | more) if stamps[uid] else ""
         for image in images_of(obj):
             image[_TOKEN] = _tokens_in_memory[image.session_uid] = token

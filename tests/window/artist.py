@@ -264,6 +264,9 @@ def a_warning_selects_its_node_which_is_edited_live():
     tree.links.new(fresnel.outputs[0], surface["Roughness"])
     source().kind = "NODES"
     yield from at_rest()
+    x, y = yield from find("shadeloom.export_gltf(", skip=120)
+    status.last.output = None
+    yield from click(x, y - 28)  # the folded messages
     yield from press("shadeloom.show_node(", skip=120)
     assert area("NODE_EDITOR").spaces.active.edit_tree == tree and tree.nodes.active == fresnel
     before = viewport()
