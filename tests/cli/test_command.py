@@ -219,7 +219,7 @@ def test_the_manual_has_every_command_and_option_and_no_others(capsys):
     sections = {k: v for k, v in zip(parts[1::2], parts[2::2], strict=True) if k.islower()}
     assert set(sections) == {each.name for each in pkgutil.iter_modules(commands.__path__)}
     known = {name: flags_in(help_of(capsys, name).partition("options:")[0]) for name in sections}
-    known["batch"] -= known["bake"]
+    known["batch"] -= known["bake"] - {"--dry-run"}  # which means something else to a batch
     for name, text in sections.items():
         assert flags_in(text) == known[name], name
 

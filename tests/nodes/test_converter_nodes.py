@@ -49,7 +49,9 @@ def lit_by(kind, output=None, **properties):
     node, end = tree.nodes.new(kind), tree.nodes.new("ShaderNodeOutputMaterial")
     for name, value in properties.items():
         setattr(node, name, value)
-    tree.links.new(node.outputs[output or 0], end.inputs["Surface"])
+    lamp = tree.nodes.new("ShaderNodeEmission")
+    tree.links.new(node.outputs[output or 0], lamp.inputs["Color"])
+    tree.links.new(lamp.outputs[0], end.inputs["Surface"])
     return material, node
 
 

@@ -261,7 +261,7 @@ def test_images_that_blender_does_not_give_back_are_left_to_cycles(scene, tmp_pa
     sequence = picture(tmp_path, "frame_1")
     sequence.source = "SEQUENCE"
     images = {
-        "tiled": bpy.data.images.new("tiles", 4, 4, tiled=True),
+        "UDIM": bpy.data.images.new("tiles", 4, 4, tiled=True),
         "sequence": sequence,
         "premultiplied": picture(tmp_path, "veil", alpha="PREMUL"),
     }
