@@ -34,6 +34,7 @@ BENCHMARKS: dict[str, Callable[[argparse.Namespace], None]] = {
     "command": lambda o: _module("in_blender").whole_command(o.size),
     "engine": lambda o: _module("on_device").engine(o.size, o.backend, o.model),
     "sidebar": lambda _: _module("sidebar").run(),
+    "layers": lambda _: _module("layer_stack").run(),
     "corpus": lambda o: _module("in_blender").corpus(o.size),
     "by-hand": _by_hand,
     "taichi": lambda o: _module("against_taichi").run(o.size, o.backend),
@@ -41,7 +42,7 @@ BENCHMARKS: dict[str, Callable[[argparse.Namespace], None]] = {
     "batch": lambda _: _module("batch").run(),
     "scene": lambda o: _module("in_blender").save_scene(o.model),
 }
-USUAL = ("tracing", "maps", "command", "engine", "sidebar", "corpus")
+USUAL = ("tracing", "maps", "command", "engine", "sidebar", "layers", "corpus")
 
 
 def main() -> None:

@@ -24,7 +24,7 @@ from ..scene.evaluate import Piece
 from ..stored import images, materials, wiring
 from .copy_looks import Look
 from .export_meshes import apply_displacement, apply_scale
-from .image_uvs import add_image_uvs, drop_paint_uv, depends_on_place
+from .image_uvs import add_image_uvs, depends_on_place, drop_paint_uv
 from .staged import Staged, StagedMaterial, StagedMesh
 
 

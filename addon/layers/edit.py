@@ -9,7 +9,6 @@ from typing import Any
 from ...edsl.errors import ShadeloomError
 from ...naming import distinct_names
 from ..journal import is_editable
-from ..scene import timeline
 from ..scripting import assigned, controls
 from . import painting, stored
 from .properties import STACK_VERSION
@@ -83,7 +82,7 @@ def _keys(animation: Any) -> list[Any]:
 def _lists_of_keys(animation: Any) -> list[Any]:
     action = animation.action
     if not getattr(action, "layers", None):  # before Blender 4.4
-        return [action.fcurves] if timeline.curves(animation) else []
+        return [action.fcurves] if hasattr(action, "fcurves") else []
     bags = (bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags)
     return [bag.fcurves for bag in bags if bag.slot == animation.action_slot]
 

@@ -28,7 +28,13 @@ def every_kind():
     fill_image(image, (0.2, 0.6, 0.9, 0.5), (0, 0, 0.5, 1))
     sidebar.new_text(RUST, "rust.py"), graded("Graded")
     do("add_layer", material="nodes:Graded", opacity=0.7, name=HOSTILE)
-    do("add_layer", material="text:rust.py", values="color=0.1,0.3,0.9", mask="noise", mode="SCREEN")
+    do(
+        "add_layer",
+        material="text:rust.py",
+        values="color=0.1,0.3,0.9",
+        mask="noise",
+        mode="SCREEN",
+    )
     do("add_mask", mask="attribute:Mask", values="low=0.1; gamma=2; invert=1; opacity=0.8")
     do("add_layer", material="image:Dots", values="scale=2", opacity=0.4)
     add_fill("0.9,0.5,0.1", mask="image:Dots", mode="OVERLAY").channels = {"COLOR"}
@@ -43,7 +49,7 @@ def test_a_script_a_bundle_and_a_smart_material_bake_as_the_stack_does(tmp_path,
     with pytest.raises(RuntimeError, match="need a file"):
         do("convert")
     do("convert", filepath=str(script := tmp_path / "mixed.py"))
-    assert "layering.blend(result, top, mask, mode=\"screen\")" in script.read_text()
+    assert 'layering.blend(result, top, mask, mode="screen")' in script.read_text()
     assert main(["export", str(script), "-o", str(tmp_path / "mixed.zip")]) == 0
     assert np.abs(baked(material=str(tmp_path / "mixed.zip")) - wanted).max() <= 1
 
@@ -101,7 +107,7 @@ def test_the_command_bakes_and_converts_a_stack_once_its_scripts_are_trusted(tmp
     bpy.ops.wm.save_mainfile()
     refused = call("convert", blend, "--material", "Red", "-o", tmp_path / "red.py")
     assert refused.returncode == 1 and "--trust-scripts" in refused.stderr
-    with pytest.raises(RuntimeError, match="rust.py"):
+    with pytest.raises(RuntimeError, match=r"rust\.py"):
         do("convert", filepath=str(tmp_path / "rust.py"))
     assert (tmp_path / "rust.py").read_text() == RUST
     done = call("bake", blend, "-o", f"{tmp_path}/maps/", "--size", 32, "--trust-scripts")

@@ -1,5 +1,7 @@
 """Layers as an artist adds them: their colours, their order, and what goes wrong."""
 
+from pathlib import Path
+
 import bpy
 import numpy as np
 import pytest
@@ -250,3 +252,11 @@ def test_a_newer_stack_is_refused_and_kept(plane):
         with pytest.raises(RuntimeError, match="newer Shadeloom"):
             do(name)
     assert len(stack().layers) == 1
+
+
+def test_layers_of_version_1_open_whole(addon):
+    bpy.ops.wm.open_mainfile(filepath=str(Path(__file__).with_name("format_1_layers.blend")))
+    assert baked()[16, [4, 28]].tolist() == [GREEN, [225, 0, 137]]
+    oak = stack().layers["Oak"]
+    assert (oak.kind, oak.mode, oak.masks[0].kind) == ("PRESET", "OVERLAY", "EDGE_WEAR")
+    assert not oak.visible and oak.controls["oak.gloss"]["value"] == 0.25

@@ -39,7 +39,9 @@ def stack(obj=None):
 def grey_attribute(obj, values, name="Mask"):
     """One value for all vertices, or one for each."""
     attribute = obj.data.color_attributes.new(name, "FLOAT_COLOR", "POINT")
-    for item, value in zip(attribute.data, np.broadcast_to(values, len(attribute.data)), strict=True):
+    for item, value in zip(
+        attribute.data, np.broadcast_to(values, len(attribute.data)), strict=True
+    ):
         item.color = value, value, value, 1
 
 
