@@ -94,7 +94,7 @@ class ExportExtension:
         from . import actions
         from .baking.as_shown import read_as_shown
         from .baking.compute import compute
-        from .baking.read import high_poly_objects
+        from .baking.read import helper_objects
         from .exporting.export_meshes import split_ngons
         from .exporting.options import ExporterOptions
         from .exporting.staging import stage
@@ -123,7 +123,7 @@ class ExportExtension:
             result = compute(read, request, as_read=setting)
             # Or the exporter would come back too, and drop the edits that have no key.
             journal.callback(settings.update, gltf_current_frame=True)
-            highs = high_poly_objects(request)
+            highs = helper_objects(request)
             self._staged = stage(result, objects, journal, without=highs, options=options)
             for name in self._staged.meshes:
                 split_ngons(bpy.data.meshes[name])

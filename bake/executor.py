@@ -10,6 +10,7 @@ import numpy as np
 
 from ..files.png import store_png
 from ..geometry.uv_check import FIRST_TILE
+from ..plan.mesh_maps import with_id_colors
 from ..plan.options import PlanOptions
 from ..plan.plan import Plan, Route, TextureSet
 from ..plan.planner import make_plan
@@ -22,6 +23,8 @@ from .image_maps import bake_image_maps, without
 from .job import Progress, Settings, share_of
 from .maps import ALPHA_MODES, Maps
 from .memory_check import check_memory
+from .mesh_maps.baker import MeshMapBaker, with_mesh_maps
+from .mesh_maps.light import LightBaker
 from .painting import carry, overlay
 from .parts import Parts
 from .probe import Prober
@@ -51,8 +54,9 @@ class Executor:
 
     def plan(self, options: PlanOptions, first: Plan | None = None) -> Plan:
         """`first` is the plan of the first frame of a range."""
+        scene = with_id_colors(self._scene) if "id" in options.mesh_maps.names else self._scene
         return make_plan(
-            self._scene, options, self._prober, first, lambda stage: self._progress(0.0, stage)
+            scene, options, self._prober, first, lambda stage: self._progress(0.0, stage)
         )
 
     def describe(self, plan: Plan) -> dict[str, Any]:
@@ -62,6 +66,14 @@ class Executor:
     def run(self, plan: Plan, cycles: Cycles | None = None, *, encode: bool = False) -> BakeResult:
         """With `encode`, each set gets its PNG files."""
         return self._run(plan, self._sized, cycles, Maps.to_png if encode else None)
+
+    def add_mesh_maps(self, result: BakeResult, light: LightBaker | None = None) -> None:
+        """Those of its plan's options, to each set of a bake for a folder."""
+        found = MeshMapBaker(result.plan, self._settings).run(self._progress, light)
+        for texture, by_name in found.items():
+            tiles = result.baked[texture].maps
+            for tile, maps in tiles.items():
+                tiles[tile] = with_mesh_maps(maps, {name: x[tile] for name, x in by_name.items()})
 
     def draft(self, plan: Plan, most: int) -> BakeResult:
         """For a live preview: `most` texels a side, one sample, and files without compression."""

@@ -48,6 +48,7 @@ class Part:
     stretch: Sequence[float] = (1.0, 1.0, 1.0)
     has_grain: bool = False  # whether bumps within a texel are to dim it, as they do in a render
     keeps_glow: bool = False  # whether very bright emission may give way to dim emission
+    occluders_are_all: bool = False  # whether it occludes nothing unless it is among them
 
     def __post_init__(self) -> None:
         if not 0 <= self.reach < math.inf:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
@@ -22,41 +23,46 @@ class Parts:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._meshes: dict[Instance | SceneMesh, Mesh] = {}
-        self._high: dict[Instance, list[Part]] = {}
+        self._high: dict[Hashable, list[Part]] = {}
 
-    def of(self, submesh: Submesh) -> Part:
-        """All of a submesh whose material is traced."""
+    def of(self, submesh: Submesh, instead: SceneMaterial | None = None) -> Part:
+        """All of a submesh whose material is traced, or with another on it and on its high ones."""
         instance, stretch = submesh.instance, submesh.stretch
         if instance not in self._meshes:
             self._meshes[instance] = self._mesh(instance.mesh, self._plan.new_uv(instance), stretch)
-        part = self._part(self._meshes[instance], submesh.selection, submesh.material, instance)
-        high = [each for source in instance.high for each in self._all_of(source)]
+        material = instead or submesh.material
+        part = self._part(self._meshes[instance], submesh.selection, material, instance)
+        high = [each for source in instance.high for each in self._all_of(source, instead)]
         part = replace(part, high=high, reach=instance.reach)
         if stretch is None:
             return part
         return replace(part, matrix=instance.matrix / (*stretch, 1), stretch=stretch.tolist())
 
-    def in_tile(self, submesh: Submesh, chart: Chart, tile: int) -> Part:
+    def in_tile(
+        self, submesh: Submesh, chart: Chart, tile: int, instead: SceneMaterial | None = None
+    ) -> Part:
         """What lies in one of its tiles, moved to the unit square."""
-        part, origin = self.of(submesh), chart.origin(tile)
+        part, origin = self.of(submesh, instead), chart.origin(tile)
         mesh = part.mesh if chart.tiles is None else part.mesh.select(chart.tiles == tile)
         if origin.any():
             mesh = replace(mesh, bake_uv=mesh.bake_uv - origin)
         return replace(part, mesh=mesh)
 
-    def _all_of(self, high: Instance) -> list[Part]:
+    def _all_of(self, high: Instance, instead: SceneMaterial | None) -> list[Part]:
         if high.mesh not in self._meshes:
             self._meshes[high.mesh] = self._mesh(high.mesh, None, None)
-        if high not in self._high:
-            self._high[high] = [
+        if (key := (high, instead and instead.look)) not in self._high:
+            every = tuple(slot for slots in high.slots_of.values() for slot in slots)
+            self._high[key] = [
                 self._part(self._meshes[high.mesh], high.mesh.in_slots(slots), material, high)
-                for material, slots in high.slots_of.items()
+                for material, slots in ({instead: every} if instead else high.slots_of).items()
             ]
-        return self._high[high]
+        return self._high[key]
 
     def _part(self, whole: Mesh, some: Array, material: SceneMaterial, instance: Instance) -> Part:
         mesh = whole if len(some) == len(whole.triangles) else whole.select(some)
-        return part_of(mesh, whole, material, instance, self._plan.scene.occluders)
+        part = part_of(mesh, whole, material, instance, self._plan.scene.occluders)
+        return replace(part, occluders_are_all=self._plan.scene.occluders_are_all)
 
     def _mesh(self, mesh: SceneMesh, new_uv: Floats | None, stretch: Array | None) -> Mesh:
         own = np.full((len(mesh.positions), 2), np.nan, np.float32) if mesh.uv is None else mesh.uv

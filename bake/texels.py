@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..files.srgb import to_linear, to_srgb
-from .maps import MAPS, Maps, Slot
+from .maps import DEFAULTS, MAPS, Maps, Slot
 
 
 def encode(values: Any, slot: Slot, dtype: Any) -> NDArray[Any]:
@@ -74,3 +74,14 @@ def _at_scales(maps: Maps, key: str, scales: dict[str, float]) -> Any:
         elif (own := maps.scales.get(slot.channel, 1.0)) != scale:
             texels[:] = encode(_decode(texels, slot) * own / scale, slot, like.dtype)
     return image
+
+
+def mean_of(maps: Maps, channel: str, uv: NDArray[Any]) -> list[float]:
+    """Of the base colour or the emission, at these points."""
+    if channel in maps.constants or channel not in maps.images:
+        return [float(each) for each in maps.constants.get(channel, DEFAULTS[channel])]
+    image = maps.images[channel]
+    x, y = (uv % 1 * image.shape[1::-1]).astype(int).T
+    texels = image[y % image.shape[0], x % image.shape[1], :3]
+    mean = _decode(texels, MAPS[channel][0]).mean(axis=0) * maps.scales.get(channel, 1.0)
+    return [float(each) for each in mean * (maps.emission_tint if channel == "emission" else 1)]

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from ..edsl.errors import ShadeloomError
-from .topology import Array
+from .topology import Array, weld
 
 Low = TypeVar("Low")
 
@@ -50,3 +50,13 @@ def _gap(first: Array, second: Array) -> float:
 
 def _usual_reach(box: Array) -> float:
     return float(np.linalg.norm(box[1] - box[0])) / 20
+
+
+def nearest_rows(points: Array, among: Array) -> Array:
+    """For each point, the row of the nearest. It is quick where they are the same but for rounding."""
+    step = float(np.ptp(among, axis=0).max()) * 1e-5 or 1.0
+    cells = np.rint((np.concatenate([among, points]) - among[0]) / step).astype(np.int32)
+    rows = weld(cells)[len(among) :]
+    for index in np.flatnonzero(rows >= len(among)):
+        rows[index] = np.square(among - points[index]).sum(axis=1).argmin()
+    return rows

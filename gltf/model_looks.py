@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import math
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,7 +61,9 @@ class ModelLook(NamedTuple):
 class ModelLooks:
     """Reads each material and each image once."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, channels: Collection[str] = SLOTS) -> None:
+        """Only the textures of these channels are read."""
+        self._channels = channels
         self.warnings: dict[str, None] = {}
         self._document = document
         self._looks: dict[int | None, ModelLook] = {}
@@ -84,7 +87,7 @@ class ModelLooks:
         uses = {
             channel: holders[holder][key]
             for channel, (holder, _, key) in _PLACES.items()
-            if channel in SLOTS and key in holders.get(holder, {})
+            if channel in self._channels and key in holders.get(holder, {})
         }
         images: list[int] = []
         uv_sets: list[int] = []

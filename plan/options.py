@@ -41,6 +41,11 @@ class MeshMapOptions:
     def __bool__(self) -> bool:
         return bool(self.names)
 
+    @property
+    def is_unlit(self) -> bool:
+        """Whether a glTF file's colours are to hold the light."""
+        return "light" in self.names and self.light_as != "lightmap"
+
 
 @dataclass(frozen=True)
 class PlanOptions:
@@ -53,6 +58,7 @@ class PlanOptions:
     for_export: bool = False  # whether uneven scale may be moved into meshes
     for_gltf: bool = False  # whether the maps are only ever seen lit, in a viewer
     to_vertices: bool = False  # whether there will be no maps, and so no need of UVs
+    mesh_maps: MeshMapOptions = field(default_factory=MeshMapOptions)  # for every set to have
 
     def __post_init__(self) -> None:
         if not 0 <= self.density < math.inf:

@@ -13,6 +13,7 @@ from ..geometry.topology import uv_areas
 from ..naming import distinct_names, listed
 from . import chart, detail, frames, pack, size
 from .group import group
+from .mesh_maps import sharing_warnings
 from .options import PlanOptions
 from .plan import Plan, Probe, Submesh, TextureSet
 from .route import Findings, route_of
@@ -35,6 +36,7 @@ def make_plan(
     tell("Planning")
     worn = share(scene, options, frames.places_of(first.submeshes) if first else {})
     plan = Plan(scene, options, worn, [], [*scene.notes], [*scene.warnings, *pose_warnings(scene)])
+    plan.warnings += sharing_warnings(scene, options.mesh_maps)
     kept = frames.kept_sets(first, frames.places_of(worn)) if first else []
     settled = {member for each in kept for member in each.members}
     every = dict.fromkeys(submesh for each in worn.values() for submesh in each.values())

@@ -70,7 +70,9 @@ def route_of(submesh: Submesh, options: PlanOptions, findings: Findings) -> Rout
     if options.to_vertices:
         return Route.VERTICES
     is_painted = submesh.earlier and submesh.earlier.painting
-    if is_painted or submesh.instance.high or dependence(program) > Dependence.NOTHING:
+    if options.mesh_maps or is_painted:
+        return Route.MAPS
+    if submesh.instance.high or dependence(program) > Dependence.NOTHING:
         return Route.MAPS
     finding = findings.of(submesh)
     # Occlusion and a tilted normal have no factor, and anisotropy needs the tangents of UVs.

@@ -112,6 +112,7 @@ class Instance:
     earlier: Mapping[int, EarlierBake] = field(default_factory=dict)  # by slot
     stands_alone: bool = False  # whether it stays out of every atlas
     copies: Copies | None = None  # its places, if its materials tell them apart
+    slot_names: Sequence[str] = ()  # of the materials that its slots came with, for an ID map
     variant: int = 0  # among the instances of one key, each of which has some of its copies
 
     @cached_property
@@ -135,6 +136,7 @@ class Scene:
 
     instances: list[Instance] = field(default_factory=list)
     occluders: Sequence[Occluder] = ()  # read only if a material asks about other objects
+    occluders_are_all: bool = False  # whether an instance that is not among them occludes nothing
     plain_materials: list[str] = field(default_factory=list)  # that glTF holds as they are
     frame: float = 0.0
     time: float = 0.0  # in seconds

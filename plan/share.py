@@ -13,6 +13,7 @@ from ..edsl.errors import ShadeloomError
 from ..geometry.topology import Array
 from ..geometry.transforms import flat_axes, mirrors, uneven_scale
 from .dependence import Dependence, dependence, widest_dependence
+from .mesh_maps import sharing_key
 from .options import PlanOptions
 from .plan import Submesh
 from .scene import Instance, Scene, SceneMaterial
@@ -33,7 +34,7 @@ def share(
         for material, slots in instance.slots_of.items():
             kept = instance.earlier.get(slots[0])
             apart = slots, earlier.get((instance.key, slots)), kept and kept.key
-            key = texel_key(instance, material), apart
+            key = texel_key(instance, material), apart, sharing_key(instance, options.mesh_maps)
             submesh = known.setdefault(key, Submesh(instance, material, slots, weight))
             if _bulk(instance) > _bulk(submesh.instance) * 1.001:  # It needs the most texels.
                 submesh.instance, submesh.material = instance, material

@@ -60,7 +60,9 @@ def apply(result: BakeResult, request: BakeRequest, has_same_layout: bool = Fals
             wish.material,
             wish.source,
             request.recipe._replace(
-                high_poly=wish.high_poly, reach=request.reach if wish.high_poly else 0.0
+                high_poly=wish.high_poly,
+                reach=request.reach if wish.high_poly else 0.0,
+                cage=request.cage if wish.high_poly else (),
             ),
         )
         link = wish.material.shadeloom.bake

@@ -16,6 +16,7 @@ from ...plan.plan import Plan, TextureSet
 from ...plan.scene import Scene
 from .. import tasks
 from ..journal import object_mode
+from ..light.host import cycles_light
 from .cycles_bake import bake_with_cycles
 from .request import BakeRequest
 
@@ -47,6 +48,9 @@ def compute(
             result = executor.paint(plan, "" if request.for_export else request.vertex_channel)
         else:
             result = executor.run(plan, cycles, encode=not request.for_folder)
+        if plan.options.mesh_maps and plan.sets:
+            with cycles_light(request, result, as_read) as light:
+                executor.add_mesh_maps(result, light)
     request.refuse(result.warnings)
     return result
 

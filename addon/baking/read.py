@@ -11,6 +11,7 @@ import bpy
 from ...edsl.errors import ShadeloomError
 from ...geometry.pairing import pair, world_box
 from ...loading.failures import script_errors
+from ...plan.cages import with_cages
 from ...plan.dependence import Dependence, widest_dependence
 from ...plan.scene import Instance, Scene, SceneMaterial
 from ..journal import Journal
@@ -44,14 +45,15 @@ def read_scene(
     scene, materials = Scene(new_uv_name=repr(BAKE_UV)), MaterialReader(request)
     scene.frame, scene.time = timeline.now()
     highs = high_poly_objects(request)
-    chosen = [obj for obj in objects if obj not in highs]
+    helpers = set(helper_objects(request))
+    chosen = [obj for obj in objects if obj not in helpers]
     contents, surfaces = None, evaluate.with_instanced(chosen)
     if request.for_export and not request.only_bakes:
         scene.contents = contents = Contents(request.material is None, not request.for_folder)
         if contents.is_gltf:
             contents.tell_of_left_out(list(dict.fromkeys([*chosen, *surfaces])), scene.notes)
             surfaces = seen_surfaces(chosen)
-    objects = [obj for obj in surfaces if obj not in highs]
+    objects = [obj for obj in surfaces if obj not in helpers]
     repeated = {source for obj in chosen for source in evaluate.instanced_by(obj)}
     repeated |= set(objects) - set(chosen)
     with Journal() as journal, script_errors():
@@ -62,6 +64,8 @@ def read_scene(
             obj: [bpy.data.objects[n] for n in each.high_poly] for obj, each in recipes.items()
         }
         highs = list(dict.fromkeys([*highs, *(high for each in pairs.values() for high in each)]))
+        names = request.cage if named else [x for each in recipes.values() for x in each.cage]
+        cages = [bpy.data.objects[name] for name in dict.fromkeys(names)]
         show_originals([obj for obj in (*objects, *highs) if obj not in earlier.fixed], journal)
         for node in (node for each in earlier.finished for node in each.node_tree.nodes):
             if node.type == "TEX_IMAGE" and node.image and MAP_MARK in node.image:
@@ -80,10 +84,10 @@ def read_scene(
         ]
         scene.backs = find_backs(objects) if request.is_for_gltf and not request.material else {}
         add_backs(scene.backs, journal)
-        evaluate.use_render_settings([*objects, *highs], journal)
+        evaluate.use_render_settings([*objects, *highs, *cages], journal)
         if request.vertex_channel and not request.for_export:
             _keep_own_faces(objects, scene, journal)
-        pieces = evaluate.freeze([*objects, *highs], journal)
+        pieces = evaluate.freeze([*objects, *highs, *cages], journal)
         if contents:
             contents.read_hair(objects, scene.notes)
             contents.apply({obj: pieces[obj] for obj in objects}, journal)
@@ -96,12 +100,14 @@ def read_scene(
             high = [each for source in pairs.get(obj, ()) for each in details[source]]
             reach = recipes[obj].reach if obj in recipes and not named else request.reach
             scene.instances += reader.low(obj, high, reach, obj in repeated)
+        shells = [each for obj in cages for each in reader.cage(obj)]
+        scene.instances = with_cages(scene.instances, shells, must_fit=bool(named))
         scene.instances = reader.with_copies(scene.instances, chosen)
         every = [*scene.instances, *(each for found in details.values() for each in found)]
         worn = dict.fromkeys(material for each in every for material in each.slots_of)
-        if widest_dependence(worn) == Dependence.SCENE:
+        if widest_dependence(worn) == Dependence.SCENE or "ao" in request.options.mesh_maps.names:
             # A low-poly object stands where its high-poly one does, and would hide half of it.
-            scene.occluders = read_occluders(also=highs, without=pairs)
+            scene.occluders = read_occluders(also=highs, without=[*pairs, *cages])
         if not request.takes_any_material:
             scene.plain_materials = [m.name for m in own if m and not materials.needs_bake(m)]
     warnings = [*scene.warnings, *materials.warnings]
@@ -176,6 +182,13 @@ def high_poly_objects(request: BakeRequest) -> list[Any]:
     if missing := [name for name in request.high_poly if name not in bpy.data.objects]:
         raise ShadeloomError(f"There is no object {missing[0]!r} to take as the high-poly one")
     return [bpy.data.objects[name] for name in dict.fromkeys(request.high_poly)]
+
+
+def helper_objects(request: BakeRequest) -> list[Any]:
+    """The high-poly objects and the cages, which an export leaves out."""
+    if missing := [name for name in request.cage if name not in bpy.data.objects]:
+        raise ShadeloomError(f"There is no object {missing[0]!r} to take as a cage")
+    return [*high_poly_objects(request), *(bpy.data.objects[name] for name in request.cage)]
 
 
 def _may_need_bake(obj: Any, request: BakeRequest, materials: MaterialReader) -> bool:

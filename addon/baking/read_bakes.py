@@ -143,7 +143,8 @@ def _counts_for_maps(bake: Any) -> bool:
 
 def _why_not_repeated(bake: Any) -> ShadeloomError | None:
     recipe, source = links.recipe_of(bake), assigned.source_of(links.original_of(bake))
-    if not recipe.is_known or not all(name in bpy.data.objects for name in recipe.high_poly):
+    needed = *recipe.high_poly, *recipe.cage
+    if not recipe.is_known or not all(name in bpy.data.objects for name in needed):
         return ShadeloomError("what it was made from is gone: bake it again")
     try:
         with script_errors():

@@ -86,6 +86,7 @@ class InstanceReader:
                 reach=reach,
                 earlier=earlier,
                 stands_alone=stands_alone,
+                slot_names=_slot_names(piece),
             )
             found.append(instance)
             names = dict.fromkeys(
@@ -119,8 +120,20 @@ class InstanceReader:
                 given or reader.read(m, obj, True) if k in used else None for k, m in enumerate(own)
             ]
             mesh = self._meshes.read(obj, piece, worn)
-            found += [Instance(None, obj.name, mesh, worn, (), at) for at in piece.matrices(obj)]
+            first = Instance(None, obj.name, mesh, worn, (), slot_names=_slot_names(piece))
+            found += [replace(first, placed=at) for at in piece.matrices(obj)]
         return found
+
+    def cage(self, obj: Any) -> list[Instance]:
+        """Its shape alone."""
+        if not self._pieces[obj]:
+            raise ShadeloomError(f"The cage {obj.name} has no faces")
+        return [
+            Instance(
+                None, obj.name, self._meshes.read(obj, piece, ()), (), (), piece.matrices(obj)[0]
+            )
+            for piece in self._pieces[obj]
+        ]
 
     def _slots(
         self, obj: Any, number: int, piece: Piece, has_high: bool, is_copied: bool
@@ -159,6 +172,10 @@ class InstanceReader:
             worn[slot] = bakes.as_shown(material, bake) if bake else material
             earlier |= {slot: carried} if carried else {}
         return worn, labels, earlier
+
+
+def _slot_names(piece: Piece) -> list[str]:
+    return [each.name if each else "Default" for each in piece.materials]
 
 
 def _used_slots(piece: Piece) -> list[int]:

@@ -55,7 +55,8 @@ class BakeRequest:
     @property
     def takes_any_material(self) -> bool:
         """Whether materials that glTF could hold as they are get baked too."""
-        return self.material is not None or bool(self.vertex_channel and not self.for_export)
+        is_for_vertices = bool(self.vertex_channel and not self.for_export)
+        return self.material is not None or is_for_vertices or bool(self.options.mesh_maps)
 
     @property
     def options(self) -> PlanOptions:
@@ -68,6 +69,8 @@ class BakeRequest:
             for_export=self.for_export and not self.only_bakes,
             for_gltf=self.is_for_gltf,
             to_vertices=bool(self.vertex_channel),
+            # A glTF file gets them later, on UVs of their own.
+            mesh_maps=self.mesh_maps if self.for_folder else MeshMapOptions(),
         )
 
     def refuse(self, warnings: Sequence[Any]) -> None:

@@ -20,7 +20,7 @@ from ...gltf.material_animation import add_tracks
 from ...gltf.materials import Textures, build_material, inheriting
 from ...gltf.prune import prune
 from .. import current, tasks
-from ..baking.read import high_poly_objects
+from ..baking.read import helper_objects
 from ..baking.request import BakeRequest
 from ..journal import Journal
 from ..properties import bakes_on_export
@@ -55,7 +55,7 @@ def check_path(path: Path) -> None:
 def export_document(result: BakeResult, request: BakeRequest, selected_only: bool) -> Document:
     """The scene with this bake. What is left to do with it needs no Blender."""
     with tempfile.TemporaryDirectory() as folder, Journal() as journal:
-        for obj in high_poly_objects(request):
+        for obj in helper_objects(request):
             journal.set(obj, "hide_render", True)
         if not selected_only:
             link_background(journal)
@@ -67,7 +67,7 @@ def export_document(result: BakeResult, request: BakeRequest, selected_only: boo
         has_members = any(obj.instance_type == "COLLECTION" for obj in bpy.data.objects)
         if not has_members:
             hide_others(objects, journal)
-        staged = stage(result, objects, journal, proxies=True, without=high_poly_objects(request))
+        staged = stage(result, objects, journal, proxies=True, without=helper_objects(request))
         request.refuse(result.warnings)
         options = {
             "use_selection": selected_only,

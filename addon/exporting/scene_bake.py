@@ -17,6 +17,7 @@ from ...bake.result import BakeResult
 from ...edsl.errors import ShadeloomError
 from ...files.writing import system_errors
 from ...gltf.document import Document
+from ...gltf.mesh_maps import add_mesh_maps
 from ...gltf.save import save
 from ...plan.plan import Plan
 from ...plan.scene import Scene
@@ -26,6 +27,7 @@ from ..baking.compute import compute, describe_plan
 from ..baking.read import find_objects
 from ..baking.request import BakeRequest
 from ..journal import Journal, object_mode
+from ..light.host import cycles_light
 from ..scene import timeline
 from ..scene.dicing import dice
 from ..scene.variants import variants_enabled
@@ -66,11 +68,19 @@ class BakedScene:
         check_path(path)
         with system_errors():
             document = tasks.on_main(self._export)
+            if self.request.mesh_maps and not self.request.for_folder:
+                self._add_mesh_maps(document, progress)
             if progress:
                 progress(1.0, "Writing")  # the last chance to cancel
             written, notes = save(document, path)
         self.notes.extend(notes)
         return written
+
+    def _add_mesh_maps(self, document: Document, progress: Progress | None) -> None:
+        request, result = self.request, self.result
+        with cycles_light(request, result, lambda: _scene_at(self.frame, request)) as light:
+            add_mesh_maps(document, result, request.mesh_maps, request.settings, progress, light)
+        request.refuse(result.warnings)
 
     def _export(self) -> Document:
         with _scene_at(self.frame, self.request):
@@ -144,7 +154,8 @@ class SceneBaker:
         if not scene.instances:
             if self._request.material is not None:
                 raise ShadeloomError("The scene has no faces to bake on")
-            scene.notes.append("No material is procedural, so nothing was baked")
+            if not self._request.mesh_maps:
+                scene.notes.append("No material is procedural, so nothing was baked")
         return scene, setting
 
     def note(self, text: str) -> None:

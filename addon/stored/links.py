@@ -17,6 +17,7 @@ class Recipe(NamedTuple):
     high_poly: tuple[str, ...] = ()
     reach: float = 0.0
     is_known: bool = True
+    cage: tuple[str, ...] = ()
 
 
 def link_of(material: Any) -> Any:
@@ -36,7 +37,7 @@ def original_of(material: Any) -> Any:
 def recipe_of(material: Any) -> Recipe:
     """Of a bake."""
     recipe = Recipe(**json.loads(material.shadeloom.bake.recipe or "{}"))
-    return recipe._replace(high_poly=tuple(recipe.high_poly))
+    return recipe._replace(high_poly=tuple(recipe.high_poly), cage=tuple(recipe.cage))
 
 
 def link(material: Any, source: Any, recipe: Recipe) -> None:

@@ -60,7 +60,7 @@ class Geometry:
         """Equal for parts whose masks see the same triangles."""
         whole = part.whole or part.mesh
         own = self.key_of([_own(part)]), self._digest(whole.normals)
-        return own, self.key_of(part.occluders) if in_scene else ()
+        return own, (self.key_of(part.occluders), part.occluders_are_all) if in_scene else ()
 
     def key_of(self, objects: Sequence[Occluder]) -> bytes:
         """Equal for objects with the same triangles in the same places."""
@@ -78,7 +78,8 @@ class Geometry:
     def tree_around(self, part: Part, in_scene: bool) -> DeviceArray:
         """Of the part's object, with its occluders or without."""
         own, others = _own(part), part.occluders if in_scene else ()
-        return self.tree_of(others if self._is_among(own, others) else [own, *others])
+        suffice = (others and part.occluders_are_all) or self._is_among(own, others)
+        return self.tree_of(others if suffice else [own, *others])
 
     def _is_among(self, own: Occluder, others: Sequence[Occluder]) -> bool:
         """A host may split or order the vertices otherwise, so the corners are compared."""

@@ -44,20 +44,27 @@ _MOST_BACK_FACES = 8
 
 @KernelSource
 def project(
-    sh: Shader, tree: Bvh, directions: Buffer[Mat3], reach: Float, found: Output[SamplePoint]
+    sh: Shader,
+    tree: Bvh,
+    directions: Buffer[Mat3],
+    reach: Float,
+    found: Output[SamplePoint],
+    has_cage: bool,
 ) -> None:
     """The outermost front face along a ray, or else the point itself, numbered after the tree's."""
     find_sample_point(sh)
     placement, weights = uniform("bake:placement", Placement), sh.sample_point.weights
-    sh.up = normalize(Vec3(1 - weights.x - weights.y, weights) @ directions[sh.index])
+    sh.outwards = Vec3(1 - weights.x - weights.y, weights) @ directions[sh.index]
+    sh.up = normalize(sh.outwards)
     sh.position = placement.linear @ blend(sh.triangle, "position", weights) + placement.translation
     sh.nudge = max(max(abs(sh.position)), reach) * 2.0**-19
-    sh.above = var(reach)
+    sh.above = var(length(sh.outwards) if has_cage else reach)
+    sh.below = max(sh.above, reach)
     sh.result = var(
         sh.sample_point.replace(number=sh.sample_point.number + uniform("high triangles", Int))
     )
     with sh.for_(_MOST_BACK_FACES):
-        sh.hit = tree.cast(sh.position + sh.up * sh.above, -sh.up, sh.above + reach)
+        sh.hit = tree.cast(sh.position + sh.up * sh.above, -sh.up, sh.above + sh.below)
         with sh.if_(~sh.hit.found):
             sh.break_()
         with sh.if_(dot(sh.hit.normal, sh.up) > 0):

@@ -9,10 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from ...cache import digest
 from ...edsl.types.basic_types import Float
 from ...edsl.types.matrices import Mat3
 from ...geometry.mesh import Mesh, Occluder
 from ...geometry.topology import Array, sums, unit, weld
+from ...plan.cages import CAGE
 from ...runtime.device import Device, DeviceArray
 from ..job import Part, Settings
 from ..masks.geometry import Geometry, in_world, outward, world_normals
@@ -139,7 +141,7 @@ class Projector:
         """Of all that decides where rays land, and of the normals there."""
         parts = [replace(source.part, whole=None) for source in self._high]
         key = partial(self._geometry.key, in_scene=False)
-        return self.reach, key(self.part), *map(key, parts)
+        return self.reach, digest(self._cage), key(self.part), *map(key, parts)
 
     def _projected(
         self, chunks: list[dict[str, Any]], sheet: Sheet, given: Mapping[str, Any]
@@ -149,14 +151,26 @@ class Projector:
             "tree": self._geometry.tree_of(self._objects),
             "high triangles": sum(len(each.triangles) for each in self._objects),
             "reach": self.reach,
+            "has_cage": self._cage is not None,
             "found": found,
         }
         for arguments in chunks:
             launch(self.device, passes.project, sheet.threads, {**given, **arguments, **rays})
         return found
 
+    @property
+    def _cage(self) -> Array | None:
+        return self.part.mesh.attributes.get(CAGE)
+
     @cached_property
     def _directions(self) -> Array:
+        """For each vertex, the way to its cage if it has one."""
+        if self._cage is None:
+            return self._smooth_normals()
+        # Where a cage lies on the surface, rays still need a direction.
+        return np.asarray(self._cage + self._smooth_normals() * (1e-4 * self.reach), np.float32)
+
+    def _smooth_normals(self) -> Array:
         """For each vertex: its normal with those at the same place, so that rays leave no gaps."""
         mesh, whole = self.part.mesh, self.part.whole or self.part.mesh
         places = weld(np.concatenate([whole.positions, mesh.positions]))

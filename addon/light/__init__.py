@@ -1,0 +1,1 @@
+"""The scene's light, baked by Cycles in a second Blender."""

@@ -1,0 +1,51 @@
+"""The materials that stand in for a surface's own, to give its mesh maps.
+
+Each gives one to three numbers from 0 to 1, in the channels of the ORM map.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...edsl.calls.material import Material
+from ...edsl.types.basic_types import Float, Vec3
+from ...edsl.types.pbr import PBR
+from ...edsl.types.surface import Surface
+from ...plan.mesh_maps import ID_COLOR
+
+_AO_SAMPLES, _THICKNESS_SAMPLES = 128, 32
+
+
+def as_data(numbers: Any) -> PBR:
+    """A Vec3."""
+    return PBR(occlusion=numbers.x, roughness=numbers.y, metallic=numbers.z)
+
+
+@Material
+def ao(s: Surface, distance: Float = Float(1), only_local: bool = False) -> PBR:
+    return PBR(occlusion=s.ambient_occlusion(distance, _AO_SAMPLES, only_local=only_local))
+
+
+@Material
+def curvature(s: Surface, radius: Float = Float(1)) -> PBR:
+    return PBR(occlusion=0.5 + 0.5 * radius * s.curvature_at(radius))
+
+
+@Material
+def thickness(s: Surface, distance: Float = Float(1), top: Float = Float(1)) -> PBR:
+    return PBR(occlusion=s.thickness(distance, _THICKNESS_SAMPLES) / top)
+
+
+@Material
+def id_color(s: Surface) -> PBR:
+    return as_data(s.attribute(ID_COLOR, Vec3))
+
+
+@Material
+def world_normal(s: Surface) -> PBR:
+    return as_data(s.world_normal * 0.5 + 0.5)
+
+
+@Material
+def position(s: Surface, low: Vec3 = Vec3(0), extent: Vec3 = Vec3(1)) -> PBR:
+    return as_data((s.world_position - low) / extent)
