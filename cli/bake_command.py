@@ -96,7 +96,7 @@ def read_command(arguments: argparse.Namespace) -> BakeCommand:
             is_sequence=arguments.frames is not None,
         )
     _check_combinations(arguments, request)
-    if request.material is None and not request.is_blend:
+    if request.material is None and not (request.is_blend or request.mesh_maps):
         raise UsageError("name a --material: `shadeloom presets` lists some")
     if request.material is None and request.assignments:
         raise UsageError("--set changes a parameter of a --material, and none is named")
@@ -137,6 +137,8 @@ def _check_mesh_maps(arguments: argparse.Namespace, request: BakeCommand) -> Non
             raise UsageError(f"{_flag(option)} needs --maps {name}")
     if "light" in names and not request.is_blend:
         raise UsageError("--maps light needs a .blend as INPUT, since Cycles bakes its light")
+    if request.vertex_colors and not (request.is_blend or request.material):
+        raise UsageError("name a --material to bake to vertex colours")
     if request.form and arguments.light_as:
         raise UsageError("--light-as is for a glTF file: a folder always gets a lightmap")
 

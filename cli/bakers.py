@@ -60,17 +60,17 @@ def open_blend(
 def open_gltf(
     command: BakeCommand, material: Material | None, values: Mapping[str, Any], progress: Progress
 ) -> Iterator[tuple[Baker, Origin]]:
-    assert material is not None
     progress(0.0, "Reading the model")
     baker = _ModelBaker(command, material, values)
     yield baker, Origin(command.source, Inputs(baker.inputs))
 
 
 class _ModelBaker:
-    def __init__(self, command: BakeCommand, material: Material, values: Mapping[str, Any]) -> None:
+    def __init__(self, command: BakeCommand, material: Material | None, values: Mapping[str, Any]) -> None:
         from ..gltf.bake import BakedModel, Model
 
         options = {name: getattr(command, name) for name in _SHARED_OPTIONS}
+        options["for_folder"] = command.form is not None
         self._model = Model(command.source, **options, trust_paths=command.trust_paths)
         self.inputs: list[Path] = self._model.inputs
         self._command, self._shown = command, (material, values)

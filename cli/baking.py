@@ -30,6 +30,7 @@ from .report import reporting
 from .script_reads import noting_reads
 
 BAKING_SHARE = 0.9  # of the progress; the rest is for writing
+_SHARE_BEFORE_MESH_MAPS = 0.2  # which a glTF file gets as it is saved
 
 
 def carry_out(request: BakeCommand) -> None:
@@ -107,9 +108,10 @@ class _Run:
             frames = request.frames if request.is_sequence else None
             origin = dataclasses.replace(self._origin, written_later=request.report)
             return write_maps(self, origin, request.output, request.form, frames, progress)
-        baked = self.bake(None, share_of(progress, 0, BAKING_SHARE))
-        progress(BAKING_SHARE, "Writing")
-        files = baked.save(request.output, share_of(progress, BAKING_SHARE, 1 - BAKING_SHARE))
+        share = _SHARE_BEFORE_MESH_MAPS if request.mesh_maps else BAKING_SHARE
+        baked = self.bake(None, share_of(progress, 0, share))
+        progress(share, "Writing")
+        files = baked.save(request.output, share_of(progress, share, 1 - share))
         self._add("notes", *baked.notes)  # Saving may add some of each.
         self._add("warnings", *baked.warnings)
         return files
@@ -167,7 +169,8 @@ def _describe(maps: Maps) -> dict[str, Any]:
 
 def _summary(request: BakeCommand, sets: Mapping[str, Any]) -> str:
     if not sets:
-        return "vertex colours" if request.vertex_colors else "no maps"
+        others = "mesh maps" if request.mesh_maps else "no maps"
+        return "vertex colours" if request.vertex_colors else others
     sizes = sorted({each["size"] for each in sets.values()})
     size = " to ".join(
         dict.fromkeys(f"{width}x{height}" for width, height in (sizes[0], sizes[-1]))

@@ -53,7 +53,7 @@ def _usual_reach(box: Array) -> float:
 
 
 def nearest_rows(points: Array, among: Array) -> Array:
-    """For each point, the row of the nearest. It is quick where they are the same but for rounding."""
+    """For each point, the row of the nearest. It is quick where only rounding parts them."""
     step = float(np.ptp(among, axis=0).max()) * 1e-5 or 1.0
     cells = np.rint((np.concatenate([among, points]) - among[0]) / step).astype(np.int32)
     rows = weld(cells)[len(among) :]

@@ -82,7 +82,8 @@ def _with_new_uvs(
     document: Document, plan: Plan, instance: Instance, meshes: Mapping[int, Geometry]
 ) -> Iterator[_Target]:
     """Its nodes get a mesh of their own. What it has in common with others is merged later."""
-    assert isinstance(shown := instance.key, Shown)
+    shown = instance.key
+    assert isinstance(shown, Shown)
     geometry, old, uv = (
         meshes[shown.mesh],
         document.root["meshes"][shown.mesh],
@@ -174,7 +175,7 @@ def _make_unlit(group: Sequence[_Target], materials: Sequence[Json], colors: Jso
         kept = {key: material[key] for key in _KEPT_WHEN_UNLIT if key in material}
         others = {k: x for k, x in material.get("extensions", {}).items() if "_materials_" not in k}
         material.clear()
-        material |= kept | {"extensions": others | {"KHR_materials_unlit": {}}}
+        material.update(kept, extensions=others | {"KHR_materials_unlit": {}})
         material["pbrMetallicRoughness"] = {"baseColorTexture": dict(colors), "metallicFactor": 0}
     return 0
 

@@ -55,8 +55,8 @@ def add_mesh_maps(
     scene = reader.scene(source.scene.instances, source.options.weights)
     if reader.stay_lit:
         result.notes.append(
-            f"{listed([*reader.stay_lit])}: the light is not baked in, since glass, crowds, variants"
-            " and animated materials must stay lit"
+            f"{listed([*reader.stay_lit])}: the light is not baked in, since glass, crowds,"
+            " variants and animated materials must stay lit"
         )
     if not scene.instances:
         result.notes.append("No surface has a use for the mesh maps")

@@ -36,7 +36,7 @@ def with_cages(
 
 
 def with_high_of(instance: Instance, source: Instance) -> Instance:
-    """An instance that takes on what another of the same shape does, whatever its vertices' order."""
+    """It takes on what another of its shape does, whatever the order of their vertices."""
     instance = replace(instance, high=source.high, reach=source.reach)
     if CAGE not in source.mesh.attributes:
         return instance

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...edsl.errors import ShadeloomError
 from ...plan.dependence import Dependence, widest_dependence
 from ...plan.earlier import EarlierBake
 from ...plan.scene import Instance, SceneMaterial

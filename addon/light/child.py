@@ -25,7 +25,6 @@ import bpy  # noqa: E402
 import numpy as np  # noqa: E402
 
 _PATHS_A_STEP, _MOST_STEPS = 1 << 23, 8  # Each step tells of progress, and reads the scene again.
-_BACK_SAMPLES = 8
 _OUT_OF_SIGHT = -9.0  # as a UV
 _RAY_KINDS = ("diffuse", "glossy", "transmission", "volume_scatter", "shadow")
 data: Any = bpy.data
@@ -83,7 +82,7 @@ def _stand_in(wish: Mapping[str, Any]) -> None:
 
 
 def bake(scene: Any, given: Arrays) -> Arrays:
-    """For each map, its light with alpha where it is covered, and the share of back faces."""
+    """For each map, its light with alpha where it is covered."""
     maps = range(int(given["count"]))
     targets = [_new_image(given[f"normal_image {k}"] * 0, alpha=0) for k in maps]
     corners, normals, uv = (
@@ -102,11 +101,8 @@ def bake(scene: Any, given: Arrays) -> Arrays:
     for step in range(count):
         _tell(step / count)
         shown = np.where(steps[:, None, None] == step, uv, np.float32(_OUT_OF_SIGHT))
-        _bake(scene, receiver, shown, _JOB["samples"], {"DIRECT", "INDIRECT"})
-    found = {f"light {k}": _pixels(targets[k]) for k in maps}
-    _light_only_backs(scene)
-    _bake(scene, receiver, uv, _BACK_SAMPLES, {"DIRECT"})
-    return found | {f"backs {k}": _pixels(targets[k])[..., 0] for k in maps}
+        _bake(scene, receiver, shown)
+    return {f"light {k}": _pixels(targets[k]) for k in maps}
 
 
 def denoise(_scene: Any, given: Arrays) -> Arrays:
@@ -203,35 +199,18 @@ def _white(target: Any, normals: Any) -> Any:
     return material
 
 
-def _light_only_backs(scene: Any) -> None:
-    """Make the backs of all faces glow, and nothing else."""
-    material, surface = _new_material()
-    nodes, link = material.node_tree.nodes, material.node_tree.links.new
-    shader = nodes.new("ShaderNodeBsdfPrincipled")
-    shader.inputs["Emission Color"].default_value = 1, 1, 1, 1
-    link(
-        nodes.new("ShaderNodeNewGeometry").outputs["Backfacing"], shader.inputs["Emission Strength"]
-    )
-    link(shader.outputs[0], surface)
-    material.cycles.emission_sampling = "NONE"
-    scene.view_layers[_JOB["view_layer"]].material_override = material
-    scene.world, scene.cycles.max_bounces, scene.cycles.film_exposure = None, 0, 1
-    scene.cycles.sample_clamp_direct = 0
-    data.batch_remove([each for each in data.objects if each.type == "LIGHT"])
-
-
-def _bake(scene: Any, receiver: Any, uv: Any, samples: int, passes: set[Any]) -> None:
+def _bake(scene: Any, receiver: Any, uv: Any) -> None:
     receiver.data.uv_layers[0].uv.foreach_set("vector", uv.ravel())
     receiver.data.update()
-    scene.cycles.samples = samples
+    scene.cycles.samples = _JOB["samples"]
     layer = scene.view_layers[_JOB["view_layer"]]
     chosen = {"selected_objects": [receiver], "selected_editable_objects": [receiver]}
     context: Any = bpy.context
-    with context.temp_override(scene=scene, view_layer=layer, active_object=receiver, **chosen):
+    with context.temp_override(scene=scene, view_layer=layer, object=receiver, active_object=receiver, **chosen):
         layer.update()
         bpy.ops.object.bake(
             type="DIFFUSE",
-            pass_filter=passes,
+            pass_filter={"DIRECT", "INDIRECT"},
             margin=0,
             use_clear=False,
             use_selected_to_active=False,

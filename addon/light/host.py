@@ -20,7 +20,7 @@ import bpy
 import numpy as np
 
 from ...bake.job import Progress
-from ...bake.mesh_maps.light import RawLight, Receiver
+from ...bake.mesh_maps.light import Receiver
 from ...bake.mesh_maps.mending import smoothed
 from ...bake.result import BakeResult
 from ...edsl.errors import ShadeloomError
@@ -82,18 +82,14 @@ class CyclesLight:
     def __init__(self, process: subprocess.Popen[bytes], folder: Path, notes: list[str]) -> None:
         self._process, self._folder, self._notes = process, folder, notes
 
-    def bake(self, receivers: Sequence[Receiver], progress: Progress) -> list[RawLight]:
+    def bake(self, receivers: Sequence[Receiver], progress: Progress) -> list[Array]:
         given = {
             f"{name} {number}": value
             for number, receiver in enumerate(receivers)
             for name, value in receiver._asdict().items()
         }
         found = self._ask("bake", given | {"count": len(receivers)}, progress, "Baking with Cycles")
-        return [
-            RawLight(lit[..., :3], lit[..., 3] > 0.5, found[f"backs {number}"])
-            for number in range(len(receivers))
-            for lit in [found[f"light {number}"]]
-        ]
+        return [found[f"light {number}"] for number in range(len(receivers))]
 
     def denoise(self, light: Array, normals: Array, progress: Progress) -> Array:
         if found := self._ask(

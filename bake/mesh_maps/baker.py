@@ -19,9 +19,11 @@ from ...plan.scene import SceneMaterial
 from ..baker import bake
 from ..job import Progress, Settings, share_of
 from ..maps import Maps, MeshMap
+from ..masks.bvh import build_bvh
+from ..masks.geometry import in_world, outward
 from ..parts import Parts
 from . import shaders
-from .light import LightBaker, bake_light, light_map, receiver_of
+from .light import LightBaker, Receiver, bake_light, light_map, triangles_in
 
 Tiles = dict[int, MeshMap]
 Wearing = Callable[[Submesh], tuple[Material, Mapping[str, Any]]]
@@ -140,14 +142,28 @@ class MeshMapBaker:
     def _light(
         self, light: LightBaker, normals: Wearing | None, progress: Progress
     ) -> dict[TextureSet, Tiles]:
-        receivers = {}
+        receivers, quiet = {}, share_of(progress, 0, 0)
+        points = np.concatenate(
+            [
+                in_world(each.mesh.positions, each.matrix)[outward(each.mesh.triangles, each.matrix)]
+                for each in self._plan.scene.instances
+            ]
+        ).reshape(-1, 3)
+        solids = {"tree": build_bvh(points, np.arange(len(points)).reshape(-1, 3))}
         for texture in self._sets:
             wearing = normals or (lambda _: (shaders.world_normal, {}))
-            baked = self.bake(texture, wearing, share_of(progress, 0, 0), from_high=not normals)
+            facing = self.bake(texture, wearing, quiet, from_high=not normals)
+            buried = self.bake(
+                texture, lambda _: (shaders.buried, solids), quiet, samples=1, from_high=False
+            )
             is_bumpy = bool(normals) or any(each.instance.high for each in texture.members)
-            for tile, maps in baked.items():
-                image = maps.images["orm"][..., :3].astype(np.float32) / (0xFFFF / 2) - 1
-                receivers[texture, tile] = receiver_of(texture, tile, image, is_bumpy)
+            for tile in texture.tiles:
+                receivers[texture, tile] = Receiver(
+                    *triangles_in(texture, tile),
+                    normal_image=MeshMap(facing[tile].images["orm"][..., :3]).shares() * 2 - 1,
+                    is_bumpy=is_bumpy,
+                    buried=buried[tile].images["orm"][..., 0] > 0x7FFF,
+                )
         lit = bake_light(light, list(receivers.values()), self._settings.margin, progress)
         found = dict(zip(receivers, lit, strict=True))
         return {

@@ -34,30 +34,26 @@ class Receiver(NamedTuple):
     uv: Array  # (triangles, 3, 2), in the unit square
     normal_image: Array  # (height, width, 3), in the world
     is_bumpy: bool  # whether light is to fall on the image's normals, and not the triangles'
+    buried: Array  # (height, width) of bool: the texels that another surface may hide
 
     @property
     def size(self) -> tuple[int, int]:
         return self.normal_image.shape[1], self.normal_image.shape[0]
 
 
-class RawLight(NamedTuple):
-    """One map as it was rendered."""
-
-    light: Array  # (height, width, 3)
-    covered: Array  # (height, width) of bool
-    backs: Array  # (height, width): the share of a texel's rays that meet the back of a face
-
-
 class LightBaker(Protocol):
     """A renderer that holds the scene. No ray sees a receiver, and later triangles win."""
 
-    def bake(self, receivers: Sequence[Receiver], progress: Progress) -> list[RawLight]: ...
+    def bake(self, receivers: Sequence[Receiver], progress: Progress) -> list[Array]:
+        """For each, its light, with an alpha of 1 where it has any."""
+
     def denoise(self, light: Array, normals: Array, progress: Progress) -> Array: ...
     def display(self, colors: Array, progress: Progress) -> Array:
         """Linear colours through the scene's view transform, in sRGB from 0 to 1."""
 
 
-def receiver_of(texture: TextureSet, tile: int, normal_image: Array, is_bumpy: bool) -> Receiver:
+def triangles_in(texture: TextureSet, tile: int) -> tuple[Array, Array, Array]:
+    """A Receiver's corners, normals and UVs."""
     pieces = []
     for member, chart in texture.charts.items():
         matrix, mesh = member.instance.matrix, member.mesh
@@ -68,7 +64,7 @@ def receiver_of(texture: TextureSet, tile: int, normal_image: Array, is_bumpy: b
         points, normals = in_world(mesh.positions, matrix), world_normals(mesh.normals, matrix)
         pieces.append((points[triangles], normals[triangles], uv))
     corners, normals, uv = map(np.concatenate, zip(*pieces, strict=True))
-    return Receiver(corners, normals, uv, normal_image, is_bumpy)
+    return corners, normals, uv
 
 
 def bake_light(
@@ -80,12 +76,13 @@ def bake_light(
     for number, (receiver, each) in enumerate(zip(receivers, raw, strict=True)):
         step = share_of(progress, _BAKING_SHARE + number * share, share)
         step(0.0, "Denoising")
-        light = without_buried(np.nan_to_num(each.light, posinf=0), *each[1:])
+        covered = each[..., 3] > 0.5
+        light = without_buried(np.nan_to_num(each[..., :3], posinf=0), covered, receiver.buried)
         light = baker.denoise(
-            grow(light, each.covered, _DENOISING_MARGIN), receiver.normal_image, step
+            grow(light, covered, _DENOISING_MARGIN), receiver.normal_image, step
         )
         step(0.5, "Closing seams")
-        light = grow(light.clip(0), each.covered, max(margin, 2))
+        light = grow(light.clip(0), covered, max(margin, 2))
         found.append(stitch(light, receiver.corners, receiver.normals, receiver.uv).clip(0))
     return found
 
@@ -103,10 +100,9 @@ def _for_renderer(receiver: Receiver) -> Receiver:
     facing = unit(area_vectors(receiver.corners.reshape(-1, 3), every))
     lift = _LIFT * np.abs(receiver.corners).max(axis=(1, 2))
     lifted = receiver._replace(corners=receiver.corners + (facing * lift[:, None])[:, None])
-    joined = (
-        np.concatenate(x).astype(np.float32) for x in zip(_specks(lifted), lifted, strict=False)
-    )
-    return Receiver(*joined, receiver.normal_image, receiver.is_bumpy)  # type: ignore[call-arg]
+    pairs = zip(_specks(lifted), (lifted.corners, lifted.normals, lifted.uv), strict=True)
+    corners, normals, uv = (np.concatenate(pair).astype(np.float32) for pair in pairs)
+    return receiver._replace(corners=corners, normals=normals, uv=uv)
 
 
 def _specks(receiver: Receiver) -> tuple[Array, Array, Array]:

@@ -7,8 +7,8 @@ import numpy as np
 from ...geometry.patches import NEXT
 from ...geometry.topology import Array, ranges, shared_edges, sums, weld
 
-_BURIED, _PARTLY_BURIED = 0.9, 0.1  # the share of a texel's rays that meet the backs of faces
-_MENDED = 3  # texels into a buried place, which is more than filtering looks
+_DARKER = 0.8  # than its open neighbours, for a buried texel to be replaced
+_MENDED = 4  # texels into a buried place, which is more than filtering looks
 _NEIGHBOURS = [(y, x) for y in (-1, 0, 1) for x in (-1, 0, 1) if x or y]
 _SMOOTH = np.cos(np.radians(3))  # between the normals on the two sides of an edge
 _STITCHING_ROUNDS = 24
@@ -22,16 +22,18 @@ def grow(image: Array, known: Array, steps: int) -> Array:
     return grown
 
 
-def without_buried(light: Array, covered: Array, backs: Array) -> Array:
+def without_buried(light: Array, covered: Array, buried: Array) -> Array:
     """Where a floor runs under a wall it is black, and would show as a dark line beside it."""
-    buried = covered & (backs > _BURIED)
-    near = _grown(buried[..., None].astype(np.float32), buried, covered, 1)[1]
-    buried |= near & (backs > _PARTLY_BURIED)
-    return _grown(light, covered & ~buried, buried, _MENDED)[0]
+    known, is_black = covered & ~buried, light.sum(axis=2) == 0
+    for _ in range(_MENDED):  # Texels deeper in are black too, and must not be taken from.
+        near = _grown(light, buried, covered & is_black, 1)[1]
+        buried, known = buried | near, known & ~near
+    mended = _grown(light, known, buried, _MENDED)[0]
+    return np.where((light.sum(axis=2) < _DARKER * mended.sum(axis=2))[..., None], mended, light)
 
 
 def _grown(image: Array, known: Array, free: Array, steps: int) -> tuple[Array, Array]:
-    """Each step gives the `free` texels beside known ones their mean. Only that front is visited."""
+    """Each step gives the `free` texels beside known ones their mean."""
     width = image.shape[1] + 2
     values = np.pad(image, ((1, 1), (1, 1), (0, 0))).reshape(-1, image.shape[2])
     have, waiting = np.pad(known, 1).ravel(), np.pad(free & ~known, 1).ravel()

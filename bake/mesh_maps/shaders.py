@@ -5,15 +5,20 @@ Each gives one to three numbers from 0 to 1, in the channels of the ORM map.
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
+from ...edsl.calls.intrinsics import cos, cross, dot, normalize, select, sin
 from ...edsl.calls.material import Material
+from ...edsl.calls.shader import Shader, var
+from ...edsl.lib.bvh import Bvh
 from ...edsl.types.basic_types import Float, Vec3
 from ...edsl.types.pbr import PBR
 from ...edsl.types.surface import Surface
 from ...plan.mesh_maps import ID_COLOR
 
 _AO_SAMPLES, _THICKNESS_SAMPLES = 128, 32
+_FEELERS, _FEELER_LENGTH, _TOUCHING = 8, 2.5, 0.75  # rays, and their lengths in texels
 
 
 def as_data(numbers: Any) -> PBR:
@@ -49,3 +54,19 @@ def world_normal(s: Surface) -> PBR:
 @Material
 def position(s: Surface, low: Vec3 = Vec3(0), extent: Vec3 = Vec3(1)) -> PBR:
     return as_data((s.world_position - low) / extent)
+
+
+@Material
+def buried(sh: Shader, s: Surface, tree: Bvh) -> PBR:
+    """1 just behind another surface that passes through this one, and where that cuts a texel."""
+    sh.flat = normalize(cross(s.step_x.world_position, s.step_y.world_position))
+    sh.up = select(dot(sh.flat, s.world_normal) < 0, -sh.flat, sh.flat)
+    sh.across = normalize(s.step_x.world_position)
+    sh.origin, sh.is_hidden = s.world_position + sh.up * s.texel_size * 0.02, var(False)
+    with sh.for_(_FEELERS) as number:
+        sh.angle = Float(number) * (2 * math.pi / _FEELERS)
+        sh.step = (sh.across * cos(sh.angle) + cross(sh.up, sh.across) * sin(sh.angle)) * s.texel_size
+        sh.hit = tree.cast(sh.origin, sh.step, _FEELER_LENGTH)
+        sh.is_back = dot(sh.hit.normal, sh.step) > 0
+        sh.is_hidden |= sh.hit.found & (sh.is_back | (sh.hit.distance < _TOUCHING))
+    return PBR(occlusion=Float(sh.is_hidden))
