@@ -66,7 +66,9 @@ def open_gltf(
 
 
 class _ModelBaker:
-    def __init__(self, command: BakeCommand, material: Material | None, values: Mapping[str, Any]) -> None:
+    def __init__(
+        self, command: BakeCommand, material: Material | None, values: Mapping[str, Any]
+    ) -> None:
         from ..gltf.bake import BakedModel, Model
 
         options = {name: getattr(command, name) for name in _SHARED_OPTIONS}

@@ -30,7 +30,7 @@ from .report import reporting
 from .script_reads import noting_reads
 
 BAKING_SHARE = 0.9  # of the progress; the rest is for writing
-_SHARE_BEFORE_MESH_MAPS = 0.2  # which a glTF file gets as it is saved
+_SHARE_BEFORE_MESH_MAPS = 0.2  # which a scene's glTF file gets as it is saved
 
 
 def carry_out(request: BakeCommand) -> None:
@@ -108,7 +108,7 @@ class _Run:
             frames = request.frames if request.is_sequence else None
             origin = dataclasses.replace(self._origin, written_later=request.report)
             return write_maps(self, origin, request.output, request.form, frames, progress)
-        share = _SHARE_BEFORE_MESH_MAPS if request.mesh_maps else BAKING_SHARE
+        share = _SHARE_BEFORE_MESH_MAPS if request.mesh_maps and request.is_blend else BAKING_SHARE
         baked = self.bake(None, share_of(progress, 0, share))
         progress(share, "Writing")
         files = baked.save(request.output, share_of(progress, share, 1 - share))

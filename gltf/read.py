@@ -1,4 +1,4 @@
-"""A glTF model with one material all over, as a Scene."""
+"""A glTF model as a Scene, with one material all over or with its own."""
 
 from __future__ import annotations
 
@@ -16,14 +16,18 @@ from ..edsl.errors import ShadeloomError
 from ..geometry.mesh import Occluder
 from ..geometry.pairing import pair, world_box
 from ..geometry.topology import Array, area_vectors
-from ..plan.dependence import Dependence, dependence
+from ..plan.cages import with_cages
+from ..plan.dependence import Dependence, widest_dependence
 from ..plan.scene import Instance, Scene, SceneMaterial, SceneMesh
 from .accessors import add_indices, add_vectors, mend_bounds
 from .axes import flip_v, to_gltf
 from .document import Document
 from .geometry import Geometry, attribute_names, read_attribute, read_geometry
 from .limits import MAX_TRIANGLES, check_triangles
+from .look_materials import as_in_file, values_of
+from .model_looks import ModelLooks
 from .scene import Placement, placements
+from .schema import Json
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,9 @@ def open_model(source: Path | str, trust_paths: bool = False) -> Document:
 class ModelReader:
     """Unpacks each mesh once, for any number of scenes. Its document is not changed afterwards."""
 
-    def __init__(self, document: Document, high_poly: Sequence[str], reach: float) -> None:
+    def __init__(
+        self, document: Document, high_poly: Sequence[str], reach: float, cage: Sequence[str] = ()
+    ) -> None:
         self.document, self._reach, self._notes = document, reach, []
         if mended := mend_bounds(document):
             self._notes.append(
@@ -66,21 +72,29 @@ class ModelReader:
             )
         self._geometry: dict[int, Geometry | None] = {}
         self._meshes: dict[tuple[int, tuple[str, ...]], SceneMesh] = {}
+        self._looks = ModelLooks(document)
+        self._materials: dict[tuple[int | None, bool], SceneMaterial] = {}
         self._places = placements(document)
-        named = {name: self._named(name) for name in high_poly}
-        self.high_nodes = {place.node for places in named.values() for place in places}
+        named = {name: self._named(name, "the high-poly one") for name in high_poly}
+        self._cages = [
+            place for name in dict.fromkeys(cage) for place in self._named(name, "a cage")
+        ]
+        # With the cages, which are left out as they are.
+        self.high_nodes = {x.node for places in (*named.values(), self._cages) for x in places}
         self._high = self._pairs(named, reach) if named else {}
 
-    def scene(self, shader: Material, values: Mapping[str, Any]) -> Scene:
+    def scene(
+        self, shader: Material | None, values: Mapping[str, Any], with_occluders: bool = False
+    ) -> Scene:
         """An instance for each node. Each primitive is a slot, as each may have UVs of its own."""
-        material = SceneMaterial(shader.name, shader, values)
-        assert material.program is not None
-        reads, scene = dependence(material.program), Scene(lends_uv=True, notes=[*self._notes])
+        material = SceneMaterial(shader.name, shader, values) if shader else None
+        reads = widest_dependence([material] if material else [])
+        scene = Scene(lends_uv=True, notes=[*self._notes])
         by_node: dict[int, list[Placement]] = {}
         for place in self._places:
             if place.node not in self.high_nodes:
                 by_node.setdefault(place.node, []).append(place)
-        if reads >= Dependence.POSITION:
+        if reads >= Dependence.POSITION or with_occluders:
             check_triangles(
                 self.document.root, (x[0].mesh for x in by_node.values()), MAX_TRIANGLES
             )
@@ -93,11 +107,17 @@ class ModelReader:
         for places in (*by_node.values(), *unused):
             if geometry := self.geometry(index := places[0].mesh):
                 own = None if index in slots else self.document.root["meshes"][index].get("name")
-                worn = slots.setdefault(index, [material.twin() for _ in geometry.primitives])
-                scene.instances.append(self._instance(places, own or places[0].name, worn))
+                if index not in slots:
+                    slots[index] = [(material or self._own(x)).twin() for x in geometry.primitives]
+                label = own or places[0].name
+                scene.instances.append(self._instance(places, label, slots[index], material))
         if not scene.instances:
             raise ShadeloomError("it has no triangles to bake on")
-        if reads == Dependence.SCENE:
+        cages = [self._high_instance(place, material) for place in self._cages]
+        scene.instances = with_cages(scene.instances, cages)
+        if material is None:
+            scene.warnings += [each.replace("shown", "baked") for each in self._looks.warnings]
+        if reads == Dependence.SCENE or with_occluders:
             scene.occluders = self._occluders()
         return scene
 
@@ -109,23 +129,23 @@ class ModelReader:
             self._geometry[index] = found if is_solid else None
         return self._geometry[index]
 
-    def _instance(self, places: list[Placement], label: str, worn: list[SceneMaterial]) -> Instance:
-        first, names = places[0], worn[0].program.attributes if worn[0].program else ()
+    def _instance(
+        self,
+        places: list[Placement],
+        label: str,
+        worn: list[SceneMaterial],
+        given: SceneMaterial | None,
+    ) -> Instance:
+        first = places[0]
         node = self.document.root["nodes"][first.node] if first.node >= 0 else {}
         is_rigid = "skin" not in node and "EXT_mesh_gpu_instancing" not in node.get(
             "extensions", ()
         )
-        high = [
-            Instance(
-                None, place.name, mesh, [worn[0]] * (int(mesh.slots.max()) + 1), (), place.matrix
-            )
-            for place in self._high.get(first.node, ())
-            for mesh in [self._mesh(place.mesh, names)]
-        ]
+        high = [self._high_instance(place, given) for place in self._high.get(first.node, ())]
         return Instance(
             key=Place(first.mesh, first.node if node else None),
             name=first.name,
-            mesh=self._mesh(first.mesh, names),
+            mesh=self._mesh(first.mesh, _attributes_read(worn)),
             materials=worn,
             labels=[label] * len(worn),
             placed=first.matrix,
@@ -133,7 +153,33 @@ class ModelReader:
             may_stretch=is_rigid and bool(abs(np.linalg.det(first.matrix)) > 0),
             high=high,
             reach=self._reach,
+            slot_names=self._slot_names(first.mesh),
         )
+
+    def _high_instance(self, place: Placement, given: SceneMaterial | None) -> Instance:
+        worn = [given or self._own(each) for each in self._primitives(place.mesh)]
+        mesh, names = self._mesh(place.mesh, _attributes_read(worn)), self._slot_names(place.mesh)
+        return Instance(None, place.name, mesh, worn, (), place.matrix, slot_names=names)
+
+    def _primitives(self, index: int) -> list[Json]:
+        geometry = self.geometry(index)
+        return geometry.primitives if geometry else []
+
+    def _slot_names(self, index: int) -> list[str]:
+        return [self._name_of(each.get("material")) for each in self._primitives(index)]
+
+    def _name_of(self, index: int | None) -> str:
+        if index is None:
+            return "Default"
+        return str(self.document.all("materials")[index].get("name") or f"material_{index}")
+
+    def _own(self, primitive: Json) -> SceneMaterial:
+        """The material that a primitive has in the file."""
+        index, has_color = key = primitive.get("material"), "COLOR_0" in primitive["attributes"]
+        if key not in self._materials:
+            values = values_of(self._looks.get(index), has_color)
+            self._materials[key] = SceneMaterial(self._name_of(index), as_in_file, values)
+        return self._materials[key]
 
     def _mesh(self, index: int, attributes: tuple[str, ...]) -> SceneMesh:
         if (index, attributes) not in self._meshes:
@@ -172,6 +218,7 @@ class ModelReader:
             place
             for place in self._places
             if (place.shown or place.node in self.high_nodes) and place.node not in self._high
+            if place.node not in {each.node for each in self._cages}
         ]
         check_triangles(self.document.root, (place.mesh for place in places))
         return [
@@ -180,12 +227,12 @@ class ModelReader:
             if (geometry := self.geometry(place.mesh))
         ]
 
-    def _named(self, name: str) -> list[Placement]:
+    def _named(self, name: str, role: str) -> list[Placement]:
         meshes, solid = self.document.all("meshes"), self._solid()
         found = [place for place in solid if place.name == name]
         found = found or [place for place in solid if meshes[place.mesh].get("name") == name]
         if not found:
-            raise ShadeloomError(f"it has no node or mesh {name!r} to take as the high-poly one")
+            raise ShadeloomError(f"it has no node or mesh {name!r} to take as {role}")
         return found
 
     def _solid(self) -> list[Placement]:
@@ -193,3 +240,8 @@ class ModelReader:
 
     def _box(self, places: Sequence[Placement]) -> Array:
         return world_box((g.positions, p.matrix) for p in places if (g := self.geometry(p.mesh)))
+
+
+def _attributes_read(materials: Sequence[SceneMaterial]) -> tuple[str, ...]:
+    programs = (each.program for each in materials if each.program)
+    return tuple(dict.fromkeys(name for program in programs for name in program.attributes))

@@ -5,7 +5,7 @@ It may run in a background step. Between its turns on the main thread the scene 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -67,7 +67,7 @@ class BakedScene:
         """Write a .glb, or a .gltf with its files, whole or not at all."""
         check_path(path)
         with system_errors():
-            document = tasks.on_main(self._export)
+            document = tasks.on_main(self._export)()
             if self.request.mesh_maps and not self.request.for_folder:
                 self._add_mesh_maps(document, progress)
             if progress:
@@ -82,7 +82,7 @@ class BakedScene:
             add_mesh_maps(document, result, request.mesh_maps, request.settings, progress, light)
         request.refuse(result.warnings)
 
-    def _export(self) -> Document:
+    def _export(self) -> Callable[[], Document]:
         with _scene_at(self.frame, self.request):
             return export_document(self.result, self.request, self.selected_only)
 

@@ -206,7 +206,9 @@ def _bake(scene: Any, receiver: Any, uv: Any) -> None:
     layer = scene.view_layers[_JOB["view_layer"]]
     chosen = {"selected_objects": [receiver], "selected_editable_objects": [receiver]}
     context: Any = bpy.context
-    with context.temp_override(scene=scene, view_layer=layer, object=receiver, active_object=receiver, **chosen):
+    with context.temp_override(
+        scene=scene, view_layer=layer, object=receiver, active_object=receiver, **chosen
+    ):
         layer.update()
         bpy.ops.object.bake(
             type="DIFFUSE",

@@ -145,7 +145,9 @@ class MeshMapBaker:
         receivers, quiet = {}, share_of(progress, 0, 0)
         points = np.concatenate(
             [
-                in_world(each.mesh.positions, each.matrix)[outward(each.mesh.triangles, each.matrix)]
+                in_world(each.mesh.positions, each.matrix)[
+                    outward(each.mesh.triangles, each.matrix)
+                ]
                 for each in self._plan.scene.instances
             ]
         ).reshape(-1, 3)

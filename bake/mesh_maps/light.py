@@ -78,9 +78,7 @@ def bake_light(
         step(0.0, "Denoising")
         covered = each[..., 3] > 0.5
         light = without_buried(np.nan_to_num(each[..., :3], posinf=0), covered, receiver.buried)
-        light = baker.denoise(
-            grow(light, covered, _DENOISING_MARGIN), receiver.normal_image, step
-        )
+        light = baker.denoise(grow(light, covered, _DENOISING_MARGIN), receiver.normal_image, step)
         step(0.5, "Closing seams")
         light = grow(light.clip(0), covered, max(margin, 2))
         found.append(stitch(light, receiver.corners, receiver.normals, receiver.uv).clip(0))

@@ -65,7 +65,9 @@ def buried(sh: Shader, s: Surface, tree: Bvh) -> PBR:
     sh.origin, sh.is_hidden = s.world_position + sh.up * s.texel_size * 0.02, var(False)
     with sh.for_(_FEELERS) as number:
         sh.angle = Float(number) * (2 * math.pi / _FEELERS)
-        sh.step = (sh.across * cos(sh.angle) + cross(sh.up, sh.across) * sin(sh.angle)) * s.texel_size
+        sh.step = (
+            sh.across * cos(sh.angle) + cross(sh.up, sh.across) * sin(sh.angle)
+        ) * s.texel_size
         sh.hit = tree.cast(sh.origin, sh.step, _FEELER_LENGTH)
         sh.is_back = dot(sh.hit.normal, sh.step) > 0
         sh.is_hidden |= sh.hit.found & (sh.is_back | (sh.hit.distance < _TOUCHING))
