@@ -58,8 +58,8 @@ class Model:
     `density` in texels for each scene unit chooses their size, and with `auto_size` the planner
     chooses both sets and sizes. `weights` multiply the texels of nodes, by name. `high_poly` names
     the nodes or meshes whose surface others take, and `cage` those from which it is looked for.
-    `mesh_maps` go into the saved model, or with `for_folder` into each of its sets of maps. With `trust_paths`, its URIs may name files
-    outside its folder.
+    `mesh_maps` go into the saved model, or with `for_folder` into each of its sets of maps.
+    With `trust_paths`, its URIs may name files outside its folder.
     """
 
     def __init__(

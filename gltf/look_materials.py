@@ -19,8 +19,9 @@ from ..edsl.types.surface import Surface
 from .looks import Style, read_look
 from .model_looks import ModelLook
 
+_LOST_WHEN_ROUGH = 0.6  # of a highlight, since facets hide each other
 # For each material here, the channels whose textures it reads.
-COLORS = ("base_color", "alpha", "emission", "metallic", "specular", "specular_color")
+COLORS = ("base_color", "alpha", "emission", "metallic", "roughness", "specular", "specular_color")
 OCCLUSION, NORMAL = ("occlusion",), ("normal",)
 
 
@@ -79,7 +80,8 @@ def reflected(sh: Shader, s: Surface, reading: Reading, cutoff: Float = Float(0.
     """The share of even light that it gives back, highlights included, and what it emits."""
     sh.pbr = reading.pbr(s)
     sh.gloss = ((sh.pbr.ior - 1) / (sh.pbr.ior + 1)) ** 2 * sh.pbr.specular * sh.pbr.specular_color
-    sh.glossy = mix(sh.pbr.base_color, Color(1), sh.gloss * (1 - sh.pbr.metallic))
+    sh.gloss = sh.gloss * (1 - sh.pbr.metallic) * (1 - _LOST_WHEN_ROUGH * sh.pbr.roughness**2)
+    sh.glossy = mix(sh.pbr.base_color, Color(1), sh.gloss)
     return PBR(base_color=sh.glossy, alpha=sh.pbr.alpha, emission=sh.pbr.emission)
 
 
