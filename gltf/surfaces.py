@@ -10,7 +10,8 @@ import numpy as np
 
 from ..geometry.mesh import Occluder
 from ..geometry.pairing import world_box
-from ..geometry.topology import Array, area_vectors
+from ..geometry.patches import NEXT
+from ..geometry.topology import Array, area_vectors, components, renumber, shared_edges, unit
 from ..plan.cages import with_high_of
 from ..plan.options import MeshMapOptions
 from ..plan.scene import Instance, Scene, SceneMaterial, SceneMesh
@@ -24,6 +25,7 @@ from .schema import Json
 
 LEAST_CROWD = 200  # places of one mesh, which then share their mesh maps
 _MOST_COPIED = 1 << 22  # triangles, over all places of one mesh
+_FLAT = 0.999  # the cosine between two halves of a quad
 
 
 class Worn(NamedTuple):
@@ -116,7 +118,7 @@ class SurfaceReader:
             key=Shown(first.mesh, tuple(dict.fromkeys(place.node for place in places))),
             name=first.name,
             mesh=SceneMesh(
-                *arrays, geometry.owners, attributes.get("TEXCOORD_0"), attributes=attributes
+                *arrays, geometry.owners, attributes.get("TEXCOORD_0"), _quads(geometry), attributes
             ),
             materials=[self._material(each, len(places) > 1) for each in geometry.primitives],
             labels=[first.name] * len(geometry.primitives),
@@ -163,6 +165,20 @@ class SurfaceReader:
         material = self._material_of(primitive)
         is_unlit = "KHR_materials_unlit" in material.get("extensions", ())
         return not (_is_glass(material) or is_unlit or material.get("alphaMode") == "BLEND")
+
+
+def _quads(geometry: Geometry) -> Array:
+    """Each triangle's face, with flat quads joined again so that no seam runs along a diagonal."""
+    corners, (forth, back) = (
+        geometry.positions[geometry.triangles],
+        shared_edges(geometry.triangles),
+    )
+    longest = np.linalg.norm(corners[:, NEXT] - corners, axis=2).argmax(axis=1)
+    normals = unit(area_vectors(geometry.positions, geometry.triangles), 0)
+    one, other = forth // 3, back // 3
+    is_diagonal = (longest[one] == forth % 3) & (longest[other] == back % 3)
+    is_diagonal &= (normals[one] * normals[other]).sum(axis=1) > _FLAT
+    return renumber(components(len(corners), one[is_diagonal], other[is_diagonal]))
 
 
 def _is_glass(material: Json) -> bool:
