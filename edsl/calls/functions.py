@@ -13,7 +13,7 @@ from ..errors import MissingReturn, NotAVariable, PythonControlFlow, Recursion, 
 from ..targets.forms import ATOM
 from ..tracer import places
 from ..tracer.blocks import check_blocks
-from ..tracer.body import Body, Variable, active
+from ..tracer.body import ACTIVE, Body, Variable, active
 from ..tracer.definitions import Argument, Definition, define
 from ..tracer.signature import ABSENT, Signature, Slot
 from ..types.arrays import contents
@@ -22,6 +22,7 @@ from ..types.generics import Bound, alternatives, is_shader_annotation, match, s
 from ..types.numeric import Scalar
 from ..types.structs import Results, Struct, from_class, results_type
 from ..types.value import Value, describe, is_concrete
+from . import outside
 from .shader import Shader, assign, leave
 from .threads import note_barrier
 
@@ -193,6 +194,8 @@ class Function(Generic[R]):
         return self if instance is None else functools.partial(self, instance)
 
     def __call__(self, *positional: Any, **named: Any) -> R:
+        if ACTIVE.get() is None:
+            return typing.cast(R, outside.call(self, positional, named))
         body, slots = active(), self.signature.slots
         given = self.signature.bind(positional, named)
         bound = _bound_by(given[0]) if self.signature.is_method and given else {}
@@ -271,6 +274,8 @@ class Function(Generic[R]):
             result = body.temporary(definition.result, definition.call(body, texts), wish)
         for each in filter(None, changed):
             each.give_back()
+        if variables and body.trace.watcher:
+            body.trace.watcher.stored(body)
         for slot, value in pairs:
             if _is_in_out(slot):
                 places.retire(value)

@@ -176,6 +176,8 @@ class Shader:
         else:
             entry = declare(body, name, thing.initial, cleared=thing.cleared)
         self._named[name] = entry, body.block
+        if body.trace.watcher:
+            body.trace.watcher.named(body, name, entry)
 
     def if_(self, condition: Any) -> Block:
         """`with sh.if_(x > 0):` runs its block where the condition holds."""

@@ -8,8 +8,9 @@ from typing import Any, Literal, NamedTuple
 
 from ..calls.functions import function
 from ..calls.intrinsics import ceil, clamp, max, min, mix, saturate, select
+from ..calls.outside import takes_plain_values
 from ..calls.shader import Shader, var
-from ..types.basic_types import Color, Float, Int, Vec2
+from ..types.basic_types import Color, Float, Int, Vec2, Vec3, Vec4
 from ..types.numeric import Numeric
 from ..types.structs import Struct
 from .hashes import to_float
@@ -233,6 +234,9 @@ def noise_texture(
     return Noise(point, period, layers, mode)
 
 
+@takes_plain_values(
+    p=Float | Vec2 | Vec3 | Vec4, scale=Float, detail=Float, roughness=Float, lacunarity=Float
+)
 def noise(
     p: Any,
     scale: Any = 1.0,

@@ -276,6 +276,8 @@ class Body:
     def store(self, variable: Variable, text: str) -> None:
         variable.stored_at = len(self.lines)
         self.statement(text)
+        if self.trace.watcher:
+            self.trace.watcher.stored(self)
 
     def leave(self, value: Value) -> None:
         """Return a value of the function's type."""

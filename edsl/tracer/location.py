@@ -43,6 +43,11 @@ class _Files(dict[str, _Lines | None]):
 _files = _Files()
 
 
+def is_language(file: str) -> bool:
+    """Whether it is part of the language or of its library."""
+    return file.startswith(_LANGUAGE)
+
+
 def is_ours(frame: FrameType) -> bool:
     """Whether it runs the language or the runtime."""
     return frame.f_code.co_filename.startswith((*_LANGUAGE, _RUNTIME))

@@ -57,6 +57,7 @@ class Trace:
         self.channels: set[str] = set()  # the PBR channels that have been given a value
         self.reads: set[str] = set()  # see Program.reads
         self.workgroup = (1, 1, 1)
+        self.watcher: Any = None  # while a named value is looked for: see edsl/watching.py
         self._field_names = Names(self.target.is_reserved)
         self._words = ORIGIN_OFFSET + 3
 
