@@ -39,6 +39,25 @@ class _Wearer(NamedTuple):
     tile: int
 
 
+class Finished(NamedTuple):
+    """A model that has its materials."""
+
+    document: Document
+    notes: list[str]
+
+    def with_materials(self, _result: BakeResult, _name: str) -> Document:
+        return self.document
+
+
+def as_it_is(reader: ModelReader) -> Finished:
+    """Without its high-poly meshes and cages."""
+    document = reader.document.copy()
+    if reader.high_nodes:
+        drop_meshes(document, take_out(document, reader.high_nodes))
+        prune(document)
+    return Finished(document, [])
+
+
 class Dressed:
     """The model with the UVs, tangents and scale that a bake needs. It suits others that `fit`."""
 
