@@ -40,6 +40,7 @@ def case_of(name):
             for step in (Vec3(1e-3, 0, 0), Vec3(0, 1e-3, 0))
         ]
         places = {"position": position, "normal": normal, "world_normal": normal}
+        places["generated"] = position * 0.5 + 0.5
         sh.pbr = material(Surface(uv=uv, **places, step_x=steps[0], step_y=steps[1]), *values)
         return [getattr(sh.pbr, channel) for channel in ("base_color", *SHARES, *OTHERS)]
 
