@@ -25,6 +25,7 @@ import bpy  # noqa: E402
 import numpy as np  # noqa: E402
 
 _PATHS_A_STEP, _MOST_STEPS = 1 << 23, 8  # Each step tells of progress, and reads the scene again.
+_FRAME = 16  # texels around a map, since the denoiser errs at the edges of an image
 _OUT_OF_SIGHT = -9.0  # as a UV
 _RAY_KINDS = ("diffuse", "glossy", "transmission", "volume_scatter", "shadow")
 data: Any = bpy.data
@@ -111,10 +112,9 @@ def denoise(_scene: Any, given: Arrays) -> Arrays:
 
     if not _cycles.with_openimagedenoise:
         return {}
-    height, width = given["light"].shape[:2]
-    room = (0, max(16 - height, 0)), (0, max(16 - width, 0)), (0, 0)
+    room = (_FRAME, _FRAME), (_FRAME, _FRAME), (0, 0)
     light, normals = (
-        _new_image(np.pad(given[name], room, "edge")) for name in ("light", "normals")
+        _new_image(np.pad(given[name], room, "reflect")) for name in ("light", "normals")
     )
     scene = data.scenes.new("Denoising")
     scene.render.engine, scene.render.resolution_percentage = "CYCLES", 100
@@ -141,7 +141,7 @@ def denoise(_scene: Any, given: Arrays) -> Arrays:
     scene.render.filepath = str(path := _FOLDER / "denoised.exr")
     bpy.ops.render.render(write_still=True, scene=scene.name)
     data.batch_remove([light, normals, scene])
-    return {"light": _loaded(path)[:height, :width, :3]}
+    return {"light": _loaded(path)[_FRAME:-_FRAME, _FRAME:-_FRAME, :3]}
 
 
 def display(scene: Any, given: Arrays) -> Arrays:

@@ -24,11 +24,7 @@ def grow(image: Array, known: Array, steps: int) -> Array:
 
 def without_buried(light: Array, covered: Array, buried: Array) -> Array:
     """Where a floor runs under a wall it is black, and would show as a dark line beside it."""
-    known, is_black = covered & ~buried, light.sum(axis=2) == 0
-    for _ in range(_MENDED):  # Texels deeper in are black too, and must not be taken from.
-        near = _grown(light, buried, covered & is_black, 1)[1]
-        buried, known = buried | near, known & ~near
-    mended = _grown(light, known, buried, _MENDED)[0]
+    mended = _grown(light, covered & ~buried & light.any(axis=2), buried, _MENDED)[0]
     return np.where((light.sum(axis=2) < _DARKER * mended.sum(axis=2))[..., None], mended, light)
 
 
