@@ -16,7 +16,7 @@ from ...plan.plan import TextureSet
 from ..job import Progress, share_of
 from ..maps import MeshMap
 from ..masks.geometry import in_world, outward, world_normals
-from .mending import grow, stitch, without_buried
+from .mending import grow, stitch, without_buried, without_ringing
 
 _LIFT = 2e-5  # of the coordinates' size: how far a receiver lies above the surface that it copies
 _THIN = 1.5  # texels: a triangle that is thinner may cover no texel's centre
@@ -78,7 +78,8 @@ def bake_light(
         step(0.0, "Denoising")
         covered = each[..., 3] > 0.5
         light = without_buried(np.nan_to_num(each[..., :3], posinf=0), covered, receiver.buried)
-        light = baker.denoise(grow(light, covered, _DENOISING_MARGIN), receiver.normal_image, step)
+        light = grow(light, covered, _DENOISING_MARGIN)
+        light = without_ringing(baker.denoise(light, receiver.normal_image, step), light)
         step(0.5, "Closing seams")
         light = grow(light.clip(0), covered, max(margin, 2))
         found.append(stitch(light, receiver.corners, receiver.normals, receiver.uv).clip(0))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import reduce
+
 import numpy as np
 
 from ...geometry.patches import NEXT
@@ -9,6 +11,7 @@ from ...geometry.topology import Array, ranges, shared_edges, sums, weld
 
 _DARKER = 0.8  # than its open neighbours, for a buried texel to be replaced
 _MENDED = 4  # texels into a buried place, which is more than filtering looks
+_RINGING = 3  # texels
 _NEIGHBOURS = [(y, x) for y in (-1, 0, 1) for x in (-1, 0, 1) if x or y]
 _SMOOTH = np.cos(np.radians(3))  # between the normals on the two sides of an edge
 _STITCHING_ROUNDS = 24
@@ -45,6 +48,20 @@ def _grown(image: Array, known: Array, free: Array, steps: int) -> tuple[Array, 
     return values.reshape(-1, width, image.shape[2])[1:-1, 1:-1], have.reshape(-1, width)[
         1:-1, 1:-1
     ]
+
+
+def without_ringing(denoised: Array, noisy: Array) -> Array:
+    """A denoiser overshoots beside a sharp shadow, so each texel stays among its neighbours."""
+
+    def around(extreme: np.ufunc) -> Array:
+        found = noisy
+        for _ in range(2):
+            padded = np.pad(found, ((_RINGING, _RINGING), (0, 0), (0, 0)), "edge")
+            rows = (padded[k : k + len(found)] for k in range(2 * _RINGING + 1))
+            found = reduce(extreme, rows).swapaxes(0, 1)
+        return found
+
+    return np.asarray(denoised.clip(around(np.minimum), around(np.maximum)))
 
 
 def stitch(image: Array, corners: Array, normals: Array, uv: Array) -> Array:

@@ -226,6 +226,26 @@ def exporting_bakes_in_the_background():
     assert (FOLDER / "model.glb").exists(), status.last.error
 
 
+def light_bakes_in_a_second_blender_until_esc():
+    settings = bpy.context.scene.shadeloom
+    bpy.context.scene.world.node_tree.nodes["Background"].inputs[0].default_value = 1, 1, 1, 1
+    settings.maps, settings.light_as, settings.size = {"light"}, "lightmap", 64
+    for samples, is_finished in ((65536, False), (4, True)):
+        settings.light_samples = samples
+        with bpy.context.temp_override(window=window()):
+            bpy.ops.shadeloom.export_gltf("INVOKE_DEFAULT")
+        yield from browse("5-light", "lit.glb")
+        if not is_finished:
+            yield from until(lambda: list(FOLDER.glob("**/progress")))  # Cycles has started.
+            yield from send("ESC")
+            yield from until(lambda: not tasks.is_busy())
+        yield from at_rest()
+        assert (FOLDER / "lit_light.png").exists() == is_finished, status.last.error
+        assert not list(FOLDER.glob("**/progress"))
+    settings.maps, settings.size = set(), 512
+    yield from at_rest()
+
+
 def a_script_runs_and_its_error_takes_the_cursor():
     yield from press("shadeloom.new_script(", across=0.84, skip=190)
     yield from at_rest()
@@ -285,7 +305,7 @@ def the_other_outputs_run_in_the_background():
     status.last.clear()
     area("NODE_EDITOR").ui_type = "TEXT_EDITOR"
     x, y = yield from find("shadeloom.export_gltf(", skip=120)
-    for row in (3, 2):  # the headers of Kernel and Other Outputs
+    for row in (4, 3):  # the headers of Kernel and Other Outputs
         yield from click(x, y - 25 * row)
     yield from shot("9-outputs")
     yield from press("shadeloom.export_maps(", skip=200)
@@ -344,7 +364,7 @@ def every_panel_draws():
     bpy.context.window_manager.addon_search = "Shadeloom"
     with bpy.context.temp_override(window=window(), area=area("PREFERENCES")):
         bpy.ops.preferences.addon_expand(module=PACKAGE)
-    for name in ("settings", "kernel"):
+    for name in ("settings", "meshmaps", "kernel"):
         with bpy.context.temp_override(window=window(), area=area(), region=hands.region()):
             bpy.ops.wm.call_panel(name=f"SHADELOOM_PT_{name}_view")
         yield from shot(f"9-{name}")
@@ -395,6 +415,7 @@ SCENES = (
     painting_stays_while_a_control_changes_and_undo_keeps_it,
     a_shared_material_says_so,
     exporting_bakes_in_the_background,
+    light_bakes_in_a_second_blender_until_esc,
     a_script_runs_and_its_error_takes_the_cursor,
     a_strangers_script_is_asked_about,
     a_warning_selects_its_node_which_is_edited_live,

@@ -89,4 +89,5 @@ def test_an_artists_session(display, tmp_path):
     assert result["whole"]
     # Blender only prints what goes wrong in a panel or a timer.
     assert [line for line in output.splitlines() if "Traceback" in line or "rna_ui" in line] == []
-    assert_valid(tmp_path / "model.glb")
+    assert_valid(tmp_path / "model.glb", tmp_path / "lit.glb")
+    assert np.median(Image.open(tmp_path / "lit_light.png")) > 128  # under a white sky
