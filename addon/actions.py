@@ -143,7 +143,7 @@ def _objects(uids: Sequence[int]) -> list[Any]:
 
 def _update_controls(objects: Sequence[Any]) -> None:
     for obj in objects:
-        for source in filter(None, map(assigned.source_of, assigned.originals(obj))):
+        for source in assigned.sources_on(obj):
             assigned.refresh(source)
 
 

@@ -23,7 +23,7 @@ from shadeloom.addon.node_trees.node_material import trace_ahead
 from shadeloom.addon.watching import live, stamps, watcher
 from shadeloom.cli.console import silenced
 
-_CHANGES = 15
+CHANGES = 15
 _ENABLE = """import time, bpy
 started = time.perf_counter()
 import shadeloom
@@ -31,7 +31,7 @@ shadeloom.register()
 print(time.perf_counter() - started)"""
 
 
-def _until(condition: Callable[[], object]) -> None:
+def until(condition: Callable[[], object]) -> None:
     """Be Blender's timer."""
     while (wait := watcher.tick()) and not condition():
         time.sleep(min(wait, 0.004))
@@ -39,18 +39,18 @@ def _until(condition: Callable[[], object]) -> None:
         raise RuntimeError(status.last.error)
 
 
-def _previews(obj: Any, change: Callable[[float], None]) -> str:
+def previews(obj: Any, change: Callable[[float], None]) -> str:
     """From a change until the images hold the new pixels, decoded as the viewport needs them."""
     times = []
-    for step in range(_CHANGES + 1):
+    for step in range(CHANGES + 1):
         started, bakes = time.perf_counter(), status.last.serial
         change(0.3 + step / 50)
         blender.context.view_layer.update()
-        _until(lambda: status.last.serial != bakes)  # noqa: B023
+        until(lambda: status.last.serial != bakes)  # noqa: B023
         sizes = {image.size[0] for image in stamps.images_of(obj)}
         times.append(time.perf_counter() - started)
         assert sizes == {512}
-    _until(lambda: not live.is_active())
+    until(lambda: not live.is_active())
     return (
         f"median {statistics.median(times[1:]) * 1e3:.0f} ms, worst {max(times[1:]) * 1e3:.0f} ms"
     )
@@ -141,9 +141,9 @@ def _measure(kind: str) -> dict[str, str]:
             material.node_tree.nodes["Noise Texture"].inputs["Roughness"].default_value = value
 
     blender.ops.shadeloom.bake(size=512)
-    _until(lambda: not live.is_active())
+    until(lambda: not live.is_active())
     return {
-        f"A change to a 512 px preview, {kind}": _previews(obj, change),
+        f"A change to a 512 px preview, {kind}": previews(obj, change),
         f"Main thread in a 2048 bake, {kind}": _holds(obj),
         f"Esc until the work has stopped, {kind}": _cancelling(obj),
     }
