@@ -37,8 +37,10 @@ def _wrap(text: str, max_width: float) -> list[str]:
     return lines
 
 
-def mesh_maps(layout: Any, settings: Any, for_gltf: bool = True) -> None:
+def mesh_maps(layout: Any, settings: Any, for_gltf: bool = True, heading: bool = True) -> None:
     """A button for each mesh map, and the options of those that are chosen."""
+    if heading:
+        layout.label(text="Mesh Maps")
     grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
     grid.use_property_split = False
     for item in settings.bl_rna.properties["maps"].enum_items:

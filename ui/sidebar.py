@@ -166,7 +166,7 @@ class _MeshMaps:
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self: Any, context: Any) -> None:
-        labels.mesh_maps(parts.properties(self.layout), context.scene.shadeloom)
+        labels.mesh_maps(parts.properties(self.layout), context.scene.shadeloom, heading=False)
 
 
 class _Outputs:

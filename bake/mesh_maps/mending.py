@@ -11,7 +11,7 @@ from ...geometry.topology import Array, ranges, shared_edges, sums, weld
 
 _DARKER = 0.8  # than its open neighbours, for a buried texel to be replaced
 _MENDED = 4  # texels into a buried place, which is more than filtering looks
-_RINGING = 3  # texels
+_RINGING = 2  # texels
 _NEIGHBOURS = [(y, x) for y in (-1, 0, 1) for x in (-1, 0, 1) if x or y]
 _SMOOTH = np.cos(np.radians(3))  # between the normals on the two sides of an edge
 _STITCHING_ROUNDS = 24

@@ -18,7 +18,7 @@ from ...edsl.types.surface import Surface
 from ...plan.mesh_maps import ID_COLOR
 
 _AO_SAMPLES, _THICKNESS_SAMPLES = 128, 32
-_FEELERS, _FEELER_LENGTH, _TOUCHING = 8, 2.5, 0.75  # rays, and their lengths in texels
+_FEELERS, _FEELER_LENGTH, _TOUCHING = 8, 3.5, 0.75  # rays, and their lengths in texels
 
 
 def as_data(numbers: Any) -> PBR:

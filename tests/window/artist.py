@@ -320,10 +320,12 @@ def the_other_outputs_run_in_the_background():
             yield from until(lambda: not tasks.is_busy())
         yield from at_rest()
         assert any(maps.iterdir()) == files_left, status.last.error
+    status.last.clear()  # to make room for the buttons
     yield from press_until_it_runs("shadeloom.bake_vertex_colors(", skip=200)
     assert model().data.color_attributes, status.last.error
     yield from undo()
     assert not model().data.color_attributes
+    status.last.clear()
     yield from press("shadeloom.convert(", skip=200)
     assert "checker" in area("TEXT_EDITOR").spaces.active.text.as_string()
     yield from shot("9-converted")
