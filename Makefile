@@ -10,7 +10,7 @@ BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 RUN := $(VENV)/$(BIN)/python
 LINT := $(LINT_VENV)/$(BIN)/python
 
-.PHONY: demo test test-window lint format bench survey extension
+.PHONY: demo test test-window tutorial lint format bench survey extension
 .PHONY: set-up-engine set-up-blender set-up-tests set-up-lint set-up-window
 
 demo: set-up-engine
@@ -21,6 +21,9 @@ test: set-up-tests
 
 test-window: set-up-tests set-up-window
 	$(RUN) -m pytest tests/window/window_session.py $(ARGS)
+
+tutorial: set-up-tests set-up-window
+	$(RUN) -m pytest tests/window/tutorial_session.py $(ARGS)
 
 lint: set-up-lint
 	$(LINT) -m ruff check .

@@ -6,6 +6,7 @@ They lie on a UV map of their own, which no bake lays out or changes. So a bake 
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import bpy
@@ -105,7 +106,8 @@ def enter(obj: Any, image: Any) -> None:
     _put_back = put_back
     for area in editors.areas("VIEW_3D"):
         if area.spaces.active.shading.type in ("SOLID", "WIREFRAME"):  # which show only the image
-            area.spaces.active.shading.type = "MATERIAL"
+            with suppress(TypeError):  # Some render engines have no Material Preview.
+                area.spaces.active.shading.type = "MATERIAL"
 
 
 def canvas() -> Any:

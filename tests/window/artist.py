@@ -1,12 +1,7 @@
 """An artist's session with the installed zip. Blender runs this, and window_session.py reads it."""
 
-import importlib
-import json
 import os
 import sys
-import time
-import traceback
-from pathlib import Path
 
 import bpy
 import numpy as np
@@ -15,15 +10,10 @@ from mathutils import Euler
 sys.path.append(os.path.dirname(__file__))
 import hands
 from hands import area, click, find, move, pause, press, send, shot, until, viewport, window
+from stage import FOLDER, PACKAGE, at_rest, browse, inner, perform, status, undo
 
 sys.path.pop()
-PACKAGE = "bl_ext.user_default.shadeloom"
-FOLDER = Path(sys.argv[-1])
-hands.screen_file, hands.shots = FOLDER / "Xvfb_screen0", FOLDER
-live, status, assigned, tasks, plan_preview = (
-    importlib.import_module(f"{PACKAGE}.addon.{name}")
-    for name in ("watching.live", "status", "scripting.assigned", "tasks", "exporting.plan_preview")
-)
+assigned, tasks, plan_preview = map(inner, ("scripting.assigned", "tasks", "exporting.plan_preview"))
 
 
 def model():
@@ -46,12 +36,6 @@ def files():
     return {image.name: image.packed_file.data for image in bpy.data.images if image.packed_file}
 
 
-def at_rest():
-    yield from pause(6)
-    yield from until(lambda: not live.is_active() and not status.running)
-    yield from pause(6)
-
-
 def press_until_it_runs(name, **options):
     """This is where a simulated click most often starts nothing."""
     for _ in range(3):
@@ -62,13 +46,6 @@ def press_until_it_runs(name, **options):
         if has_started:
             return
         print(f"the click on {name} was dropped", flush=True)
-
-
-def undo():
-    view = hands.region("WINDOW")
-    yield from move(view.x + 200, view.y + 200)
-    yield from send("Z", ctrl=True)
-    yield from at_rest()
 
 
 def close_report():
@@ -190,6 +167,33 @@ def painting_stays_while_a_control_changes_and_undo_keeps_it():
     assert not is_blue()
 
 
+def a_brush_paints_a_layers_mask_and_undo_takes_the_stroke_back():
+    def blue():
+        pixels = np.array(color_map().pixels).reshape(-1, 4)
+        return np.count_nonzero((pixels[:, 2] > 0.9) & (pixels[:, 0] < 0.1))
+
+    scene = bpy.context.scene
+    engine, scene.render.engine = scene.render.engine, "BLENDER_WORKBENCH"  # which compiles nothing
+    with bpy.context.temp_override(window=window()):
+        bpy.ops.shadeloom.add_layer(values="color=0,0,1")
+        bpy.ops.shadeloom.paint_mask("EXEC_DEFAULT", True, size=256)
+    yield from at_rest()
+    hands.take_brush((1, 1, 1), 40)
+    assert not blue()
+    yield from hands.stroke((-60, 40), (60, 40))
+    yield from until(lambda: blue() > 100)
+    yield from at_rest()
+    yield from shot("4-layer")
+    yield from undo()
+    yield from until(lambda: not blue())
+    with bpy.context.temp_override(window=window()):
+        bpy.ops.object.mode_set(mode="OBJECT")
+        bpy.ops.shadeloom.remove_layer()
+    scene.render.engine = engine
+    yield from at_rest()
+    assert not status.last.error
+
+
 def a_shared_material_says_so():
     (twin := model().copy()).location.x = 9
     bpy.context.scene.collection.objects.link(twin)
@@ -199,22 +203,6 @@ def a_shared_material_says_so():
     assert source().id_data != shared == assigned.active_original(twin)
     bpy.data.objects.remove(twin)
     yield from at_rest()
-
-
-def browse(picture, filename=None, answer="execute", is_ready=lambda: True):
-    """Answer the file browser that is opening."""
-    windows = bpy.context.window_manager.windows
-    yield from until(lambda: len(windows) == 2)
-    yield from pause(10)
-    browser = windows[1].screen.areas[0].spaces.active.params
-    browser.directory = bytes(FOLDER if filename else FOLDER / "maps")
-    if filename:
-        browser.filename = filename
-    yield from until(is_ready)
-    yield from shot(picture)
-    with bpy.context.temp_override(window=windows[1], area=windows[1].screen.areas[0]):
-        getattr(bpy.ops.file, answer)()
-    yield from until(lambda: len(windows) == 1)
 
 
 def exporting_bakes_in_the_background():
@@ -415,6 +403,7 @@ SCENES = (
     a_bake_is_one_undo_step,
     undoing_in_mid_bake_cancels_it,
     painting_stays_while_a_control_changes_and_undo_keeps_it,
+    a_brush_paints_a_layers_mask_and_undo_takes_the_stroke_back,
     a_shared_material_says_so,
     exporting_bakes_in_the_background,
     light_bakes_in_a_second_blender_until_esc,
@@ -429,27 +418,4 @@ SCENES = (
 )
 
 
-def session():
-    """Each scene starts where the last one ended, so the first failure ends them."""
-    done = []
-    try:
-        for scene in SCENES:
-            started = time.monotonic()
-            yield from scene()
-            done.append(scene.__name__)
-            print(f"{scene.__name__}: {time.monotonic() - started:.1f} s", flush=True)
-    except Exception:  # noqa: BLE001
-        traceback.print_exc()
-        yield from shot("failure")
-    (FOLDER / "done.json").write_text(json.dumps({"done": done, "whole": len(done) == len(SCENES)}))
-    with bpy.context.temp_override(window=window()):
-        bpy.ops.wm.quit_blender()
-
-
-steps = session()
-bpy.context.preferences.view.show_splash = bpy.context.preferences.view.show_tooltips = False
-bpy.context.preferences.view.use_save_prompt = False
-bpy.context.preferences.system.viewport_aa = "OFF"
-bpy.app.timers.register(
-    lambda: 0.01 if next(steps, True) is None else None, first_interval=0.5, persistent=True
-)
+perform(SCENES)

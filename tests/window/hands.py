@@ -89,6 +89,40 @@ def press(name, **options):
     yield from click(*(yield from find(name, **options)))
 
 
+def choose(x, y, item):
+    """From the menu that opens at a place, counting its items from 0."""
+    yield from click(x, y)
+    for _ in range(item + 1):
+        yield from send("DOWN_ARROW")
+    yield from send("RET")
+    yield from pause()
+
+
+def take_brush(color, radius):
+    """Debian's Blender comes without any."""
+    brush = bpy.data.brushes.get("Own") or bpy.data.brushes.new("Own", mode="TEXTURE_PAINT")
+    brush.asset_mark()
+    with bpy.context.temp_override(window=window(), area=area(), region=region("WINDOW")):
+        bpy.ops.brush.asset_activate(
+            asset_library_type="LOCAL", relative_asset_identifier="Brush/Own"
+        )
+    shared = bpy.context.scene.tool_settings.unified_paint_settings
+    shared.use_unified_size = shared.use_unified_color = shared.use_unified_strength = False
+    brush.color, brush.size, brush.strength = color, radius, 1
+
+
+def stroke(*points):
+    """Drag through places in the 3D Viewport, given from its middle."""
+    view = region("WINDOW")
+    places = np.add(points, (view.x + view.width // 2, view.y + view.height // 2))
+    yield from move(*places[0] + 1)
+    yield from move(*places[0])
+    yield from send("LEFTMOUSE", "PRESS")
+    for place in places[1:]:
+        yield from move(*place)
+    yield from send("LEFTMOUSE", "RELEASE")
+
+
 def open_sidebar(of):
     area(of).spaces.active.show_region_ui = True
     yield from pause(6)
