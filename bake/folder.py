@@ -13,6 +13,8 @@ from ..files.ownership import Names, Origin, digest, seems_unchanged, taking_tur
 from ..files.writing import safe_name, safe_names, write_files
 from . import descriptions
 from .descriptions import Description
+from .godot_material import GodotMaterial
+from .map_names import MapNames
 
 _TILED = re.compile(r"(.*?)(\.1\d{3})?", re.DOTALL)
 
@@ -30,6 +32,7 @@ class _Tile:
     ending: str  # their numbers, in its files' names
     fields: dict[str, Any]
     images: dict[str, _Draft]
+    material: GodotMaterial | None
 
 
 class MapFolder:
@@ -47,6 +50,7 @@ class MapFolder:
         self._sets: dict[str, list[_Tile]] = {}
         self._model: tuple[str, _Draft] | None = None
         self.is_atlas = False  # An atlas has the same name whichever objects are on it.
+        self.map_names = MapNames()
         self.notes: list[str] = []
 
     def add_model(self, name: str, data: bytes) -> None:
@@ -59,12 +63,13 @@ class MapFolder:
         fields: dict[str, Any],
         images: Mapping[str, tuple[str, bytes]],
         frame: int | None,
+        material: GodotMaterial | None = None,
     ) -> None:
         """What its JSON file says, and by map a suffix and bytes. NAME.1001 is a tile of NAME."""
         base, tile = split_tile(fields["name"])
         drafts = {key: self._keep(f"{safe_name(base)}_{key}", *x) for key, x in images.items()}
         ending = tile + ("" if frame is None else f".{frame:04}")
-        self._sets.setdefault(base, []).append(_Tile(ending, fields, drafts))
+        self._sets.setdefault(base, []).append(_Tile(ending, fields, drafts, material))
 
     def write(self) -> list[Path]:
         """Put all in place or nothing, and only then remove what is left of the earlier bake."""
@@ -147,13 +152,22 @@ class MapFolder:
             for tile in tiles:
                 for label, image in tile.images.items():
                     endings.setdefault(label, []).append(tile.ending + image.suffix)
-            stem_of = {key: names.claim(f"{stems[base]}_{key}", x) for key, x in endings.items()}
+            stem_of = {
+                key: names.claim(self.map_names.stem(stems[base], key), x)
+                for key, x in endings.items()
+            }
+            materials = [f"{tile.ending}.tres" for tile in tiles if tile.material]
+            material_stem = names.claim(stems[base], materials)
             for tile in tiles:
                 maps, digests = {}, dict(shared)
                 for label, image in tile.images.items():
                     name = stem_of[label] + tile.ending + image.suffix
                     maps[label] = {"file": name, **tile.fields["maps"][label]}
                     files[self._folder / name], digests[name] = image.path, image.digest
+                if tile.material:
+                    name = f"{material_stem}{tile.ending}.tres"
+                    text = files[self._folder / name] = tile.material.encode(base, maps)
+                    digests[name] = digest(text)
                 name, fields = f"{stems[base]}{tile.ending}.json", tile.fields | {"maps": maps}
                 content = descriptions.encode(fields, origin | {"files": digests}, name)
                 files[self._folder / name] = content

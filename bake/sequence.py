@@ -76,7 +76,8 @@ def write_maps(
             for warning in baked.warnings:
                 source.warn(warning)
             output.is_atlas = baked.result.plan.options.atlas
-            add_sets(output, baked.sets, form, frame)
+            for loss in add_sets(output, baked.sets, form, frame):
+                source.warn(loss)
             step(1.0, "Writing")  # the last chance to cancel, before the files are put in place
         written = output.write()
     for note in output.notes:

@@ -65,14 +65,19 @@ def add_vectors(document: Document, rows: Array, *, bounded: bool = False) -> in
     return _add_attribute(document, accessor, values, bounded)
 
 
+def add_rows(document: Document, rows: Array, like: Json, *, normalized: bool | None = None) -> int:
+    """Store a vertex attribute in the type of its rows, with the name and bounds of another."""
+    normalized = like.get("normalized", False) if normalized is None else normalized
+    accessor = pygltflib.Accessor(type=like["type"], normalized=normalized)
+    new = _add_attribute(document, accessor, rows, "min" in like and np.isfinite(rows).all())
+    document.root["accessors"][new] |= {key: like[key] for key in ("name", "extras") if key in like}
+    return new
+
+
 def add_selection(document: Document, index: int, vertices: Array) -> int:
     """Store some rows of a vertex attribute, bit for bit."""
-    old = document.root["accessors"][index]
-    accessor = pygltflib.Accessor(type=old["type"], normalized=old.get("normalized", False))
     rows = read_stored(document, index).take(vertices, axis=0)
-    new = _add_attribute(document, accessor, rows, "min" in old and np.isfinite(rows).all())
-    document.root["accessors"][new] |= {key: old[key] for key in ("name", "extras") if key in old}
-    return new
+    return add_rows(document, rows, document.root["accessors"][index])
 
 
 def add_indices(document: Document, triangles: Array) -> int:
@@ -106,11 +111,17 @@ def mend_bounds(document: Document) -> int:
     return mended
 
 
-def _add_attribute(document: Document, accessor: Any, rows: Array, bounded: Any) -> int:
+def padded_bytes(rows: Array) -> Array:
+    """Each row's bytes, filled up to a multiple of four as a vertex attribute's must be."""
     size = rows.shape[1] * rows.itemsize
     padded = np.zeros((len(rows), size + -size % 4), np.uint8)
     padded[:, :size] = np.ascontiguousarray(rows).view(np.uint8)
-    stride = padded.shape[1] if size % 4 else None
+    return padded
+
+
+def _add_attribute(document: Document, accessor: Any, rows: Array, bounded: Any) -> int:
+    padded = padded_bytes(rows)
+    stride = padded.shape[1] if padded.nbytes > rows.nbytes else None
     accessor.bufferView = document.add_view(padded.tobytes(), pygltflib.ARRAY_BUFFER, stride)
     accessor.componentType, accessor.count = _COMPONENT_TYPES[rows.dtype], len(rows)
     if bounded:

@@ -16,14 +16,14 @@ from typing import Any
 import pygltflib
 
 from ..edsl.errors import ShadeloomError
+from . import compressed_views
 from .limits import check_counts, check_depth
 from .schema import REFERENCES, Json, Malformed, check, is_understood, places, references
 from .uris import embedded, locate, named_files, read_file
 
 GLB_HEADER = struct.Struct("<4sII")
 CHUNK_HEADER = struct.Struct("<I4s")
-# Where these are optional, the plain data is there too. Theirs would not survive a rewrite.
-_VIEW_COMPRESSION = ("EXT_meshopt_compression", "KHR_meshopt_compression")
+_DECLARATIONS = ("extensionsUsed", "extensionsRequired")
 
 
 class Document:
@@ -45,7 +45,7 @@ class Document:
         self._trust_paths = trust_paths
         self.inputs: list[Path] = []  # the files that it is made from
         self.companions: dict[Path, bytes] = {}  # the other files that were read
-        self.mesh_maps: dict[str, bytes] = {}  # PNG files to go beside it, which materials name
+        self.mesh_maps: dict[str, bytes] = {}  # image files to go beside it, which materials name
         self.views = self._read_views(blob)
         self.note_references()
 
@@ -113,28 +113,56 @@ class Document:
         return self.companions[path]
 
     def _read_views(self, blob: memoryview | None) -> list[memoryview]:
-        buffers: dict[int, memoryview] = {}
-        views = []
-        for number, view in enumerate(self.all("bufferViews")):
-            index = view["buffer"]
-            if index not in buffers:
-                buffer = self.root["buffers"][index]
-                if "uri" in buffer:
-                    buffers[index] = memoryview(self.fetch(buffer["uri"]))
-                elif index == 0 and blob is not None:
-                    buffers[index] = blob
-                else:
+        """Compressed ones become plain, since their data would not survive a rewrite."""
+        entries, buffers = self.all("bufferViews"), dict[int, memoryview]()
+
+        def has_data(index: int) -> bool:
+            return "uri" in self.root["buffers"][index] or (index == 0 and blob is not None)
+
+        def read(place: Json, number: int) -> memoryview:
+            if (index := place["buffer"]) not in buffers:
+                if not has_data(index):
                     raise Malformed(f"/buffers/{index} has no data")
-            start = view.get("byteOffset", 0)
-            views.append(buffers[index][start : start + view["byteLength"]])
-            if len(views[-1]) < view["byteLength"]:
+                uri = self.root["buffers"][index].get("uri")
+                buffers[index] = (
+                    blob or memoryview(b"") if uri is None else memoryview(self.fetch(uri))
+                )
+            start = place.get("byteOffset", 0)
+            if start + place["byteLength"] > len(buffers[index]):
                 raise Malformed(f"/bufferViews/{number} reaches past the end of its buffer")
-            for name in _VIEW_COMPRESSION:
+            return buffers[index][start : start + place["byteLength"]]
+
+        packed = {
+            number: how
+            for number, view in enumerate(entries)
+            if not has_data(view["buffer"]) and (how := compressed_views.compression_of(view))
+        }
+        views = [read(packed.get(number, view), number) for number, view in enumerate(entries)]
+        stored = sum({id(data.obj): len(data) for data in buffers.values()}.values())
+        compressed_views.check_growth([entries[number] for number in packed], stored)
+        for number in packed:
+            views[number] = compressed_views.decode(entries[number], views[number], number)
+            stored += len(views[number])
+        for name in compressed_views.NAMES:
+            for view in entries:
                 remove_extension(view, name)
-        check_counts(
-            self.root, sum({id(data.obj): len(data) for data in buffers.values()}.values())
-        )
+            undeclare(self.root, name)
+        check_counts(self.root, stored)
         return views
+
+
+def declare(root: Json, name: str, *, required: bool = False) -> None:
+    """Say that the file uses an extension, or cannot be shown without it."""
+    for key in _DECLARATIONS[: 1 + required]:
+        root[key] = list(dict.fromkeys([*root.get(key, ()), name]))
+
+
+def undeclare(root: Json, name: str) -> None:
+    for key in _DECLARATIONS:
+        if name in root.get(key, ()):
+            root[key] = [other for other in root[key] if other != name]
+            if not root[key]:
+                del root[key]
 
 
 def plain(item: Any) -> Json:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 from collections.abc import Hashable
 
@@ -10,7 +11,7 @@ from .accessors import read_floats
 from .axes import to_gltf
 from .document import Document
 from .geometry import are_unit, read_attribute, read_geometry, write_primitive
-from .schema import Json, is_understood
+from .schema import REFERENCES, Json, is_understood, places
 from .tidy import merge_equal
 
 
@@ -31,20 +32,33 @@ def merge_equal_meshes(document: Document) -> None:
     """Store equal vertex data once, and then equal meshes."""
     if not all(map(is_understood, document.root.get("extensionsUsed", ()))):
         return
+    merge_equal_accessors(document)
+    merge_equal(document.root, "meshes")
+    for name in ("materials", "accessors", "bufferViews"):  # so that `prune` drops what is unused
+        document.referenced[name] = set(range(len(document.all(name))))
+
+
+def merge_equal_accessors(document: Document) -> None:
+    """Every extension of the file must be understood."""
+    digest = functools.cache(
+        lambda view: hashlib.sha1(document.views[view], usedforsecurity=False).digest()
+    )
+
+    # One accessor may not serve as both a key's time and its value, or the like.
+    purposes = {
+        id(document.root["accessors"][owner[key]]): path
+        for path in REFERENCES["accessors"]
+        for owner, key, _ in places(document.root, path)
+    }
 
     def content(accessor: Json) -> Hashable:
         if "bufferView" not in accessor or "sparse" in accessor:
             return id(accessor)
         number, fields = accessor["bufferView"], dict(accessor, bufferView=0)
         view = dict(document.root["bufferViews"][number], byteOffset=0)
-        return repr((fields, view)), hashlib.sha1(
-            document.views[number], usedforsecurity=False
-        ).digest()
+        return repr((fields, view)), digest(number), purposes.get(id(accessor))
 
     merge_equal(document.root, "accessors", content)
-    merge_equal(document.root, "meshes")
-    for name in ("materials", "accessors", "bufferViews"):  # so that `prune` drops what is unused
-        document.referenced[name] = set(range(len(document.all(name))))
 
 
 def _add_to_mesh(document: Document, index: int, uv_set: str) -> bool:
@@ -69,11 +83,11 @@ def _wanted_uv_set(document: Document, primitive: Json) -> str | None:
     variants = primitive.get("extensions", {}).get("KHR_materials_variants", {})
     wearers = (each for each in (primitive, *variants.get("mappings", ())) if "material" in each)
     materials = (document.root["materials"][each["material"]] for each in wearers)
-    uv_set = next(filter(None, map(_tangent_uv_set, materials)), None)
+    uv_set = next(filter(None, map(tangent_uv_set, materials)), None)
     return None if uv_set is None or _has_sound_tangents(document, primitive) else uv_set
 
 
-def _tangent_uv_set(material: Json) -> str | None:
+def tangent_uv_set(material: Json) -> str | None:
     extensions = material.get("extensions", {})
     anisotropy = extensions.get("KHR_materials_anisotropy")
     maps = (

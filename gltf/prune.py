@@ -31,6 +31,14 @@ def prune(document: Document) -> None:
     document.note_references()
 
 
+def prune_all(document: Document) -> None:
+    """Drop all that has no use, whether or not it had one. Every extension must be understood."""
+    _remove(document, "meshes", set(range(len(document.all("meshes")))) - document.in_use("meshes"))
+    for name in _PRUNED:
+        document.referenced[name] = set(range(len(document.all(name))))
+    prune(document)
+
+
 def take_out(document: Document, nodes: Collection[int]) -> set[int]:
     """Leave these nodes without their meshes. Returns the meshes that no node then shows.
 
@@ -104,7 +112,7 @@ def declare_extensions(root: Json) -> None:
         name
         for name in declared
         if name.startswith(("KHR_materials_", "KHR_texture_", "EXT_texture_"))
-        or name.endswith(("_mesh_compression", "_meshopt_compression"))
+        or name.endswith(("_mesh_compression", "_gpu_instancing"))
     }
     if removable - added:
         text = json.dumps({key: root[key] for key in root if key not in (*lists, "buffers")})

@@ -21,6 +21,7 @@ from ..plan.dependence import Dependence, widest_dependence
 from ..plan.scene import Instance, Scene, SceneMaterial, SceneMesh
 from .accessors import add_indices, add_vectors, mend_bounds
 from .axes import flip_v, to_gltf
+from .dequantize import dequantize
 from .document import Document
 from .geometry import Geometry, attribute_names, read_attribute, read_geometry
 from .limits import MAX_TRIANGLES, check_triangles
@@ -70,6 +71,7 @@ class ModelReader:
             self._notes.append(
                 f"The file: {mended} accessors stated wrong bounds, which were corrected"
             )
+        dequantize(document)
         self._geometry: dict[int, Geometry | None] = {}
         self._meshes: dict[tuple[int, tuple[str, ...]], SceneMesh] = {}
         self._looks = ModelLooks(document)

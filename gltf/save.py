@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 import pygltflib
@@ -14,6 +15,7 @@ from ..files.inputs import Inputs
 from ..files.ownership import Names, digest, taking_turns
 from ..files.writing import Content, safe_name, write_files
 from ..naming import distinct_names
+from .compressed_views import MESHOPT, compression_of
 from .document import CHUNK_HEADER, GLB_HEADER, Document
 from .schema import Json, Malformed
 from .side_files import mesh_map_files, names_beside, with_record
@@ -55,8 +57,8 @@ def to_files(document: Document, path: Path, names: Names | None = None) -> dict
 
     labels = distinct_names(safe_name(image.get("name") or "image") for image in images)
     for image, label in zip(images, labels, strict=True):
-        data = _image_data(document, image)
-        file = beside(f"{path.stem}_{label}", _image_type(image, data)[1])
+        data = image_data(document, image)
+        file = beside(f"{path.stem}_{label}", image_type(image, data)[1])
         files[file], image["uri"] = bytes(data), quote(file.name, errors="surrogateescape")
         if (view := image.pop("bufferView", None)) is not None:
             views[view] = _EMPTIED
@@ -69,15 +71,21 @@ def to_files(document: Document, path: Path, names: Names | None = None) -> dict
     return files | {path: json.dumps(root, indent=1, allow_nan=False).encode() + b"\n"}
 
 
+def saved_size(document: Document, path: Path) -> int:
+    """The bytes of all the files that `save` would write."""
+    files: dict[Path, Any] = to_files(document, path)
+    return sum(len(x) if isinstance(x, bytes) else sum(map(len, x)) for x in files.values())
+
+
 def _glb_pieces(document: Document, beside: Mapping[Path, Content]) -> list[Data]:
     """One file that holds all that glTF has a place for."""
     root, views, images = _detached(document)
     root["asset"] = with_record(root["asset"], {file.name: digest(x) for file, x in beside.items()})
     for image in images:
         if "uri" in image:
-            data = _image_data(document, image)
+            data = image_data(document, image)
             del image["uri"]
-            image |= {"mimeType": _image_type(image, data)[0], "bufferView": len(views)}
+            image |= {"mimeType": image_type(image, data)[0], "bufferView": len(views)}
             root["bufferViews"] = [*root.get("bufferViews", ()), {}]
             views.append(data)
     blob = _join_views(root, views)
@@ -103,7 +111,7 @@ def _detached(document: Document) -> tuple[Json, list[Data], list[Json]]:
     return root | ({"images": images} if images else {}), [*document.views], images
 
 
-def _image_data(document: Document, image: Json) -> Data:
+def image_data(document: Document, image: Json) -> Data:
     if "uri" in image:
         return document.fetch(image["uri"])
     if "bufferView" not in image:
@@ -112,7 +120,8 @@ def _image_data(document: Document, image: Json) -> Data:
     return document.views[view]
 
 
-def _image_type(image: Json, data: Data) -> tuple[str, str]:
+def image_type(image: Json, data: Data) -> tuple[str, str]:
+    """Its media type, and the suffix for its file."""
     head = bytes(data[:16])
     known = ((mime, suffix) for mark, mime, suffix in _IMAGE_TYPES if mark in head)
     return next(known, (image.get("mimeType", "application/octet-stream"), ".dat"))
@@ -121,9 +130,14 @@ def _image_type(image: Json, data: Data) -> tuple[str, str]:
 def _join_views(root: Json, views: list[Data]) -> list[Data]:
     """The pieces of one buffer of all the views, which `root` is changed to describe."""
     pieces: list[Data] = []
-    entries, offset = [], 0
+    entries, offset, unpacked = [], 0, 0
     for entry, data in zip(root.get("bufferViews", ()), views, strict=False):
-        entries.append(entry | {"buffer": 0, "byteOffset": offset, "byteLength": len(data)})
+        place: Json = {"buffer": 0, "byteOffset": offset, "byteLength": len(data)}
+        if how := compression_of(entry):  # The view itself lies in a buffer that a viewer fills.
+            extensions = entry["extensions"] | {MESHOPT: how | place}
+            place = {"buffer": 1, "byteOffset": unpacked, "extensions": extensions}
+            unpacked += entry["byteLength"] + -entry["byteLength"] % _ALIGNMENT
+        entries.append(entry | place)
         pieces += [data, bytes(-len(data) % _ALIGNMENT)]
         offset += len(data) + len(pieces[-1])
     first: Json = next(iter(root.pop("buffers", ())), {})
@@ -131,4 +145,8 @@ def _join_views(root: Json, views: list[Data]) -> list[Data]:
     if offset:
         kept = {key: first[key] for key in ("name", "extras") if key in first}
         root |= {"bufferViews": entries, "buffers": [kept | {"byteLength": offset}]}
+    if unpacked:
+        root["buffers"].append(
+            {"byteLength": unpacked, "extensions": {MESHOPT: {"fallback": True}}}
+        )
     return pieces if offset else []

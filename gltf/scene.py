@@ -75,7 +75,7 @@ def placements(document: Document) -> list[Placement]:
         )
         for index, node in enumerate(nodes)
         if "mesh" in node
-        for matrix in matrix_to_blender(_mesh_matrices(document, index, world))
+        for matrix in matrix_to_blender(mesh_matrices(document, index, world))
     ]
     if not (np.abs([place.matrix for place in found]) < 1e18).all():
         raise Malformed("a node's transform is NaN or near infinity")
@@ -112,14 +112,14 @@ def world_matrices(nodes: list[Json]) -> tuple[dict[int, Array], dict[int, int]]
     waiting = [(top, top, np.eye(4)) for top in set(range(len(nodes))).difference(children)]
     while waiting:
         index, top, parent = waiting.pop()
-        world[index], tops[index] = parent @ _local_matrix(nodes[index]), top
+        world[index], tops[index] = parent @ local_matrix(nodes[index]), top
         waiting += [(child, top, world[index]) for child in nodes[index].get("children", ())]
     if len(world) < len(nodes):
         raise Malformed("a node is its own ancestor")
     return world, tops
 
 
-def _mesh_matrices(document: Document, index: int, world: dict[int, Array]) -> Array:
+def mesh_matrices(document: Document, index: int, world: dict[int, Array]) -> Array:
     node = document.root["nodes"][index]
     if "skin" in node and (skin := document.root["skins"][node["skin"]])["joints"]:
         # A skinned mesh ignores its node. In the bind pose, every joint puts it in the same place.
@@ -134,17 +134,17 @@ def _mesh_matrices(document: Document, index: int, world: dict[int, Array]) -> A
     ]
     if len({len(column) for column in columns} - {1}) > 1:
         raise Malformed(f"/nodes/{index} has instance attributes of different lengths")
-    return np.asarray(world[index] @ _compose(*map(np.asarray, columns)))
+    return np.asarray(world[index] @ compose(*map(np.asarray, columns)))
 
 
-def _local_matrix(node: Json) -> Array:
+def local_matrix(node: Json) -> Array:
     if "matrix" in node:
         return np.array(node["matrix"], np.float64).reshape(4, 4).T
     parts = (np.array([node.get(key, rest)], np.float64) for key, rest in _AT_REST.items())
-    return np.asarray(_compose(*parts)[0])
+    return np.asarray(compose(*parts)[0])
 
 
-def _compose(translation: Array, rotation: Array, scale: Array) -> Array:
+def compose(translation: Array, rotation: Array, scale: Array) -> Array:
     """Matrices from rows of translations, quaternions and scales."""
     quaternion = unit(rotation.astype(np.float64), _AT_REST["rotation"])[:, None]
     axis, w = quaternion[..., :3], quaternion[..., 3:]

@@ -15,6 +15,7 @@ Json = dict[str, Any]
 Place = tuple[Any, Any, str]  # a list or object, a key of it, and the JSON pointer to there
 
 _PRIMITIVES = "meshes/*/primitives!/*"
+_MESHOPT = [f"bufferViews/*/extensions/{maker}_meshopt_compression" for maker in ("EXT", "KHR")]
 
 # For each list, the places that hold an index into it. No list refers to one above it.
 REFERENCES: Mapping[str, tuple[str, ...]] = {
@@ -45,7 +46,7 @@ REFERENCES: Mapping[str, tuple[str, ...]] = {
         "images/*/bufferView",
         f"{_PRIMITIVES}/extensions/KHR_draco_mesh_compression/bufferView",
     ),
-    "buffers": ("bufferViews/*/buffer!",),
+    "buffers": ("bufferViews/*/buffer!", *(f"{each}/buffer!" for each in _MESHOPT)),
 }
 
 # Extensions whose indices are all listed above, and which leave the meaning of geometry alone.
@@ -57,6 +58,8 @@ _UNDERSTOOD = (
     "KHR_mesh_quantization",
     "KHR_xmp_json_ld",
     "EXT_mesh_gpu_instancing",
+    "EXT_meshopt_compression",
+    "KHR_meshopt_compression",
 )
 
 
@@ -165,6 +168,15 @@ _FIELDS: tuple[tuple[_Kind, str], ...] = (
         accessors/*/sparse/count! accessors/*/sparse/indices/byteOffset
         accessors/*/sparse/values/byteOffset animations/*/channels!/*/target!/node""",
     ),
+    (
+        ("a whole number", _is_count),
+        " ".join(
+            f"{each}/{key}"
+            for each in _MESHOPT
+            for key in ("byteOffset", "byteLength!", "byteStride!", "count!")
+        ),
+    ),
+    (_one_of("ATTRIBUTES", "TRIANGLES", "INDICES"), " ".join(f"{x}/mode!" for x in _MESHOPT)),
     (_one_of(True, False), "accessors/*/normalized materials/*/doubleSided"),
     (_one_of(5120, 5121, 5122, 5123, 5125, 5126), "accessors/*/componentType!"),
     (_one_of(5121, 5123, 5125), "accessors/*/sparse/indices/componentType!"),

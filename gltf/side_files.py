@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from ..files.image_formats import suffix_of
 from ..files.inputs import Inputs
 from ..files.ownership import Names, inspect, listing, seems_unchanged, unchanged
 from ..files.writing import Content
@@ -36,9 +37,10 @@ def mesh_map_files(
     """The files of its mesh maps, and the document with materials that name them."""
     files: dict[Path, Content] = {}
     document = document.copy() if document.mesh_maps else document
-    for name, png in document.mesh_maps.items():
-        file = path.with_name(names.claim(f"{path.stem}_{name}", [".png"]) + ".png")
-        files[file] = png
+    for name, data in document.mesh_maps.items():
+        suffix = suffix_of(data)
+        file = path.with_name(names.claim(f"{path.stem}_{name}", [suffix]) + suffix)
+        files[file] = data
         for entries in _mesh_map_entries(document.root):
             entries[name]["uri"] = quote(file.name, errors="surrogateescape")
     return document, files

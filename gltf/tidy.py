@@ -11,6 +11,8 @@ from .schema import Json, references
 
 # Ends the name of a child that carries the mesh of an object which cannot hold one itself.
 CARRIER = " (surface)"
+# Names the accessor of a first UV set that a bake's has pushed aside, so it is no lightmap's.
+REPLACED_UV = "UVs before the bake"
 _DRACO = "KHR_draco_mesh_compression"
 
 
@@ -80,6 +82,12 @@ def rename_attributes(primitive: Json, names: Mapping[str, str | None]) -> None:
         renamed = {new: value for old, value in table.items() if (new := names.get(old, old))}
         table.clear()
         table.update(renamed)
+
+
+def mark_replaced_uv(root: Json, primitive: Json) -> None:
+    """Before another set takes the place of its first."""
+    if (index := primitive["attributes"].get("TEXCOORD_0")) is not None:
+        root["accessors"][index]["name"] = REPLACED_UV
 
 
 def hide_colors(primitive: Json) -> bool:

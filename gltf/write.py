@@ -26,7 +26,7 @@ from .materials import Textures, build_material, inheriting
 from .prune import drop_meshes, prune, take_out
 from .read import ModelReader, Place
 from .schema import Json
-from .tidy import free_name, hide_colors, rename_attributes
+from .tidy import free_name, hide_colors, mark_replaced_uv, rename_attributes
 
 
 class _Wearer(NamedTuple):
@@ -193,6 +193,7 @@ class Dressed:
             added["TEXCOORD_0"] = values["TEXCOORD_0"]
             if "TEXCOORD_0" in primitive["attributes"]:
                 free = free_name(primitive, "TEXCOORD_0")
+                mark_replaced_uv(self.document.root, primitive)
                 rename_attributes(primitive, {"TEXCOORD_0": free})
                 self._note(instance, f"the old UVs are now {free}")
         if added:

@@ -33,7 +33,7 @@ def auto_texels(submeshes: Sequence[Submesh], even: bool) -> dict[Submesh, float
     own = np.array([each.area for each in submeshes])
     own = np.maximum(own, max(own.max(), 1e-30) * 1e-12)
     areas = np.bincount(owners, own)
-    claims = areas if even else areas * _vast_factors(areas)
+    claims = areas if even else areas * vast_factors(areas)
     # Objects count in full only as far as their shares are alike.
     count = claims.sum() ** 2 / np.square(claims).sum()
     budget = min(_ONE_OBJECT * math.sqrt(count), _MOST_TEXELS)
@@ -60,7 +60,7 @@ def auto_size(
     return 2 ** ((power + 1) // 2), 2 ** (power // 2)
 
 
-def _vast_factors(areas: Array) -> Array:
+def vast_factors(areas: Array) -> Array:
     """For each object, the share of its area that counts. None is above a smaller object's."""
     factors = np.ones(len(areas))
     factor, smaller, counted = 1.0, 0.0, 0.0

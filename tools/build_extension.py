@@ -27,7 +27,7 @@ PLATFORMS = {
     "macos-x64": ("darwin", ("macosx_11_0_x86_64",)),
 }
 BUNDLED = (
-    *("wgpu", "cffi", "pycparser", "isal", "pillow", "xatlas", "cachetools"),
+    *("wgpu", "cffi", "pycparser", "isal", "pillow", "xatlas", "meshopt", "cachetools"),
     *("pygltflib", "dataclasses-json", "marshmallow", "packaging", "Deprecated", "wrapt"),
     *("typing-inspect", "typing-extensions", "mypy-extensions"),
 )

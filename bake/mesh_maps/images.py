@@ -16,7 +16,7 @@ _EXACT = ("id", *_DEEP)  # A lossy format would ruin them.
 
 
 def folder_images(
-    maps: Maps, kind: str, quality: int
+    maps: Maps, kind: str, quality: int | None
 ) -> Iterator[tuple[str, str, bytes, dict[str, Any]]]:
     """Each one's name, suffix and bytes, and what the set's JSON file says of it."""
     dtype = maps.images["base_color"].dtype
@@ -29,9 +29,9 @@ def folder_images(
         elif kind == "png" or name in _EXACT:
             yield name, ".png", as_png(name, found, dtype), entry
         elif kind == "jpeg":
-            yield name, ".jpg", encode_jpeg(found.levels(np.uint8), quality), entry
+            yield name, ".jpg", encode_jpeg(found.levels(np.uint8), quality or 100), entry
         else:
-            yield name, ".webp", encode_webp(found.levels(np.uint8), None), entry
+            yield name, ".webp", encode_webp(found.levels(np.uint8), quality), entry
 
 
 def as_png(name: str, found: MeshMap, dtype: Any) -> bytes:
