@@ -10,7 +10,7 @@ BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 RUN := $(VENV)/$(BIN)/python
 LINT := $(LINT_VENV)/$(BIN)/python
 
-.PHONY: demo test test-window lint format bench survey extension
+.PHONY: demo test test-window lint format bench bench-shipping survey extension
 .PHONY: set-up-engine set-up-blender set-up-tests set-up-lint set-up-window
 
 demo: set-up-engine
@@ -34,7 +34,10 @@ format: set-up-lint
 bench: set-up-tests
 	$(RUN) benchmarks/run.py $(ARGS)
 
-survey: export SHADELOOM_CORPUS ?= ../shared/corpus
+bench-shipping: set-up-tests
+	$(RUN) benchmarks/shipping.py $(ARGS)
+
+bench-shipping survey: export SHADELOOM_CORPUS ?= ../shared/corpus
 survey: set-up-tests
 	$(RUN) benchmarks/survey.py $(ARGS)
 

@@ -17,7 +17,7 @@ from bpy.props import (
     StringProperty,
 )
 
-from . import presets
+from . import presets, shipping_settings
 from .layers.properties import Mask, layer_properties, stack_properties
 
 # Stored beside everything else. 0 means that nothing has been stored yet.
@@ -277,6 +277,7 @@ class SceneSettings(bpy.types.PropertyGroup):
             description="Inflated copies of the baked objects, from which High Poly is looked for",
         ),
         **mesh_map_options(update=_stamp),
+        **shipping_settings.all_options(update=_stamp, options=set()),
         "kernel": PointerProperty(type=KernelChoice),
         **_scene_options(),
     }  # fmt: skip

@@ -17,6 +17,7 @@ from ..bake.job import Settings
 from ..bake.outputs import OutputFormat
 from ..bake.shapes import SHAPES
 from ..files.image_formats import image_library
+from ..gltf.shipping.options import Shipping, parse_bytes
 from ..loading.failures import suggest
 from ..loading.values import parse_size
 from ..plan.options import MeshMapOptions
@@ -54,6 +55,7 @@ class BakeCommand:
     reach: float = 0.0
     cage: tuple[str, ...] = ()
     mesh_maps: MeshMapOptions = field(default_factory=MeshMapOptions)
+    shipping: Shipping = field(default_factory=Shipping)  # for a glTF file
     vertex_colors: bool = False
     trust_scripts: bool = False
     trust_paths: bool = False
@@ -63,6 +65,13 @@ class BakeCommand:
     @property
     def is_blend(self) -> bool:
         return Path(self.source).suffix.lower() == ".blend"
+
+    @property
+    def only_converts(self) -> bool:
+        """Whether it is a glTF file that keeps its materials, and is only shipped."""
+        bakes = self.material or self.mesh_maps.names or self.vertex_colors or self.high_poly
+        is_gltf = isinstance(self.source, Path) and not self.is_blend
+        return is_gltf and self.shipping != Shipping() and not (bakes or self.dry_run)
 
 
 def read_command(arguments: argparse.Namespace) -> BakeCommand:
@@ -89,6 +98,7 @@ def read_command(arguments: argparse.Namespace) -> BakeCommand:
             reach=_positive(arguments, "reach"),
             cage=tuple(arguments.cage),
             mesh_maps=_mesh_maps(arguments),
+            shipping=Shipping() if form else _shipping(arguments),
             vertex_colors=arguments.vertex_colors,
             trust_scripts=arguments.trust_scripts,
             trust_paths=arguments.trust_paths,
@@ -96,7 +106,9 @@ def read_command(arguments: argparse.Namespace) -> BakeCommand:
             is_sequence=arguments.frames is not None,
         )
     _check_combinations(arguments, request)
-    if request.material is None and not (request.is_blend or request.mesh_maps):
+    if request.material is None and not (
+        request.is_blend or request.mesh_maps or request.only_converts
+    ):
         raise UsageError("name a --material: `shadeloom presets` lists some")
     if request.material is None and request.assignments:
         raise UsageError("--set changes a parameter of a --material, and none is named")
@@ -208,21 +220,44 @@ def _given(**options: Any) -> dict[str, Any]:
 def _form(arguments: argparse.Namespace) -> OutputFormat | None:
     is_model = read_path(arguments.output).suffix.lower() in MODEL_SUFFIXES
     if is_model and not is_slashed(arguments.output):
-        for name in ("format", "packing", "normals", "quality", "height_map"):
+        for name in ("packing", "normals", "names", "pack", "height_map"):
             if _is_given(arguments, name):
                 raise UsageError(f"{_flag(name)} is for a folder of maps, not for a glTF file")
         return None
     require_folder(arguments.output, "a .glb, a .gltf")
-    image = "jpeg" if arguments.format == "jpg" else arguments.format
-    if image == "exr":
+    for name in ("budget", "keep"):
+        if _is_given(arguments, name):
+            raise UsageError(f"{_flag(name)} is for a glTF file, not for a folder of maps")
+    if (image := _image(arguments)) == "exr":
         if not find_spec("OpenImageIO") and find_spec("bpy"):
             from ..addon import bundled
 
             bundled.expose("OpenImageIO")
         image_library()  # Its absence is a failure, and no mistake in the command line.
-    others = {name: getattr(arguments, name) for name in ("packing", "normals", "quality")}
+    others = {
+        key: vars(arguments)[key] for key in ("packing", "normals", "quality", "data_quality")
+    }
     with usage_errors():
-        return OutputFormat(**_given(image=image, **others))
+        form = OutputFormat.of(
+            arguments.profile, arguments.names, arguments.pack, image=image, **others
+        )
+        form.check_packs(_mesh_maps(arguments).names, arguments.height_map)
+    return form
+
+
+def _image(arguments: argparse.Namespace) -> str | None:
+    image: str | None = arguments.format
+    return "jpeg" if image == "jpg" else image
+
+
+def _shipping(arguments: argparse.Namespace) -> Shipping:
+    if arguments.keep and arguments.profile != "web":
+        raise UsageError("--keep needs --profile web, since no other merges objects")
+    return Shipping(
+        *(arguments.profile, _image(arguments), arguments.quality, arguments.data_quality),
+        budget=None if arguments.budget is None else parse_bytes(arguments.budget),
+        keep=tuple(arguments.keep),
+    )
 
 
 def _settings(arguments: argparse.Namespace, form: OutputFormat | None) -> Settings:

@@ -19,7 +19,7 @@ from .bake_command import BakeCommand
 _GLTF_FRAMES_A_SECOND = 24  # glTF has no frames, and this is Blender's default
 _SHARED_OPTIONS = (
     *("atlas", "density", "auto_size", "weights"),
-    *("high_poly", "reach", "cage", "mesh_maps"),
+    *("high_poly", "reach", "cage", "mesh_maps", "shipping"),
 )
 
 
@@ -73,7 +73,9 @@ class _ModelBaker:
 
         options = {name: getattr(command, name) for name in _SHARED_OPTIONS}
         options["for_folder"] = command.form is not None
-        self._model = Model(command.source, **options, trust_paths=command.trust_paths)
+        self._model = Model(
+            command.source, **options, trust_paths=command.trust_paths, strict=command.strict
+        )
         self.inputs: list[Path] = self._model.inputs
         self._command, self._shown = command, (material, values)
         self._first: BakedModel | None = None

@@ -19,12 +19,14 @@ from ..edsl.errors import ShadeloomError
 from ..files.inputs import Inputs
 from ..files.ownership import Origin
 from ..files.writing import check_writable, safe_names
+from ..gltf.shipping.options import Shipping, size_text
 from ..loading.resolve import load_material
 from ..plan import report as plan_report
 from ..runtime.device import get_device, start_device
 from .bake_command import BakeCommand
 from .bakers import Baker, open_blend, open_gltf
 from .console import ProgressLine, say, silenced
+from .converting import convert
 from .options import material_files, read_values, require_blend
 from .report import reporting
 from .script_reads import noting_reads
@@ -47,18 +49,12 @@ def carry_out(request: BakeCommand) -> None:
         report.update(input=request.source, material=request.material, settings=settings)
         report["frames"] = list(request.frames)
         _check_paths(request)
-        start_device(request.settings.backend)  # It starts while the script and the model load.
-        material = None if request.material is None else load_material(request.material)
-        values = read_values(material, request.assignments) if material else {}
-        report.update(values=values, notes=[], warnings=[])
-        hush = request.is_blend and not request.verbose
-        opened = open_blend if request.is_blend else open_gltf
+        report.update(values={}, notes=[], warnings=[])
         try:
-            with silenced() if hush else nullcontext(sys.stderr) as stream:
-                with ProgressLine(stream) as progress:
-                    with opened(request, material, values, progress) as (baker, origin):
-                        run = _Run(request, baker, origin, read, report)
-                        report["files"] = (run.plan if request.dry_run else run.write)(progress)
+            if request.only_converts:
+                convert(request, report)
+            else:
+                _bake(request, read, report)
         finally:
             _tell(report)
     seconds = time.perf_counter() - started
@@ -67,7 +63,23 @@ def carry_out(request: BakeCommand) -> None:
         for heading, text in plan_report.lines(report["plan"]):
             print(f"  {heading}: {text}")
     else:
-        print(f"wrote {request.output}: {_summary(request, report['sets'])} in {seconds:.1f} s")
+        parts = [] if request.only_converts else [_summary(request, report["sets"])]
+        if request.shipping != Shipping():
+            parts.insert(0, size_text(sum(path.stat().st_size for path in report["files"])))
+        print(f"wrote {request.output}: {', from '.join(parts)} in {seconds:.1f} s")
+
+
+def _bake(request: BakeCommand, read: set[Path], report: dict[str, Any]) -> None:
+    start_device(request.settings.backend)  # It starts while the script and the model load.
+    material = None if request.material is None else load_material(request.material)
+    values = report["values"] = read_values(material, request.assignments) if material else {}
+    hush = request.is_blend and not request.verbose
+    opened = open_blend if request.is_blend else open_gltf
+    with silenced() if hush else nullcontext(sys.stderr) as stream:
+        with ProgressLine(stream) as progress:
+            with opened(request, material, values, progress) as (baker, origin):
+                run = _Run(request, baker, origin, read, report)
+                report["files"] = (run.plan if request.dry_run else run.write)(progress)
 
 
 def _check_paths(request: BakeCommand) -> None:
@@ -111,10 +123,11 @@ class _Run:
         share = _SHARE_BEFORE_MESH_MAPS if request.mesh_maps and request.is_blend else BAKING_SHARE
         baked = self.bake(None, share_of(progress, 0, share))
         progress(share, "Writing")
-        files = baked.save(request.output, share_of(progress, share, 1 - share))
-        self._add("notes", *baked.notes)  # Saving may add some of each.
-        self._add("warnings", *baked.warnings)
-        return files
+        try:
+            return baked.save(request.output, share_of(progress, share, 1 - share))
+        finally:
+            self._add("notes", *baked.notes)  # Saving may add some of each.
+            self._add("warnings", *baked.warnings)
 
     def bake(self, frame: int | None, progress: Progress) -> Baked:
         baked = self._baker.bake(

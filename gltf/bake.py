@@ -21,13 +21,23 @@ from .mesh_maps import add_mesh_maps
 from .read import ModelReader, open_model
 from .save import save, to_files
 from .scene import naming
+from .shipping.options import Shipping
+from .shipping.ship import ship
 from .write import Dressed, Finished, as_it_is
 
 
 class BakedModel:
     """The maps by the name of their set, and the model that they belong on."""
 
-    def __init__(self, result: BakeResult, dressed: Dressed | Finished, material_name: str) -> None:
+    def __init__(
+        self,
+        result: BakeResult,
+        dressed: Dressed | Finished,
+        material_name: str,
+        shipping: Shipping | None = None,
+        strict: bool = False,
+    ) -> None:
+        self._shipping, self._strict = shipping or Shipping(), strict
         self.result, self._dressed, self._material_name = result, dressed, material_name
         self.sets = result.folder_sets
         self.notes = (*result.notes, *dressed.notes)  # what was changed
@@ -36,14 +46,23 @@ class BakedModel:
 
     def save(self, path: Path | str, progress: Progress | None = None) -> list[Path]:
         """Write a .glb, or a .gltf with its buffer and images, whole or not at all."""
-        written, notes = save(self._document, Path(path))
+        written, notes = save(self._shipped(Path(path), progress), Path(path))
         self.notes = (*self.notes, *notes)
         return written
 
     def files(self, path: Path | str) -> dict[Path, bytes]:
         """What `save` would write."""
-        files = to_files(self._document, Path(path))
+        files = to_files(self._shipped(Path(path)), Path(path))
         return {file: x if isinstance(x, bytes) else b"".join(x) for file, x in files.items()}
+
+    def _shipped(self, path: Path, progress: Progress | None = None) -> Document:
+        weights = self.result.plan.options.weights
+        shipped = ship(self._document, self._shipping, path, weights, progress)
+        self.notes = tuple(dict.fromkeys([*self.notes, *shipped.notes]))
+        self.warnings += tuple(each for each in shipped.warnings if each not in self.warnings)
+        if self._strict and shipped.warnings:
+            raise ShadeloomError("nothing was written, because it is strict and there are warnings")
+        return shipped.document
 
     @cached_property
     def _document(self) -> Document:
@@ -60,6 +79,7 @@ class Model:
     the nodes or meshes whose surface others take, and `cage` those from which it is looked for.
     `mesh_maps` go into the saved model, or with `for_folder` into each of its sets of maps.
     With `trust_paths`, its URIs may name files outside its folder.
+    `shipping` says how it is saved, and with `strict` that may lose no look.
     """
 
     def __init__(
@@ -76,7 +96,10 @@ class Model:
         mesh_maps: MeshMapOptions | None = None,
         for_folder: bool = False,
         trust_paths: bool = False,
+        shipping: Shipping | None = None,
+        strict: bool = False,
     ) -> None:
+        self._shipping, self._strict = shipping, strict
         self._mesh_maps, self._for_folder = mesh_maps or MeshMapOptions(), for_folder
         if "light" in self._mesh_maps.names:
             raise ShadeloomError("light is baked by Cycles, and so only from a .blend")
@@ -176,7 +199,7 @@ class Model:
                 dressed = Finished(dressed.with_materials(result, name), dressed.notes)
                 settings = settings or Settings()
                 add_mesh_maps(dressed.document, result, self._mesh_maps, settings, progress)
-        return BakedModel(result, dressed, name)
+        return BakedModel(result, dressed, name, self._shipping, self._strict)
 
 
 def bake_model(

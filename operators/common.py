@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 from bpy.props import FloatProperty, StringProperty
 
-from ..addon import current, editors, status, tasks
+from ..addon import current, editors, shipping_settings, status, tasks
 from ..addon.properties import bake_options, mesh_map_options
 from ..addon.stored import upkeep
 from ..addon.watching import live
@@ -62,7 +62,8 @@ def mesh_map_arguments() -> dict[str, Any]:
 def take_sidebar_options(operator: Any, context: Any) -> None:
     """Use the sidebar's setting for each option that the caller left out."""
     settings, properties = context.scene.shadeloom, operator.properties
-    for name in (*bake_options(), *high_poly_arguments(), *mesh_map_arguments()):
+    shipping = shipping_settings.all_options()
+    for name in (*bake_options(), *high_poly_arguments(), *mesh_map_arguments(), *shipping):
         is_shared = hasattr(settings, name) and hasattr(properties, name)
         if is_shared and not properties.is_property_set(name):
             value = getattr(settings, name)

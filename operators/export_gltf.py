@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-from ..addon import labels
+from ..addon import labels, shipping_settings
 from ..addon.exporting import plan_preview
 from ..addon.properties import AUTO_SIZE, path_options
 from .common import (
@@ -52,6 +53,8 @@ class SHADELOOM_OT_export_gltf(Stepwise, bpy.types.Operator):
         **bake_arguments(),
         **high_poly_arguments(),
         **mesh_map_arguments(),
+        **shipping_settings.image_options(options={"SKIP_SAVE"}),
+        **shipping_settings.model_options(options={"SKIP_SAVE"}),
     }
 
     def invoke(self: Any, context: Any, event: Any) -> Any:
@@ -72,6 +75,7 @@ class SHADELOOM_OT_export_gltf(Stepwise, bpy.types.Operator):
 
     def draw(self: Any, context: Any) -> None:
         draw_bake_options(self, "custom_properties")
+        shipping_settings.draw(self.layout, self.properties)
         labels.mesh_maps(self.layout, self.properties)
         names = "selected_only", "auto_size", *bake_arguments(), *high_poly_arguments()
         names += tuple(mesh_map_arguments())
@@ -102,6 +106,7 @@ class SHADELOOM_OT_export_gltf(Stepwise, bpy.types.Operator):
         from ..addon.scripting import sources
 
         request = actions.make_request(self, self.material, self.values, for_gltf=True)
+        request = replace(request, shipping=shipping_settings.read(self))
         return actions.export_steps(
             sources.argument_path(self.filepath), request, self.selected_only
         )

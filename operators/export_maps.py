@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
-from ..addon import labels
+from ..addon import labels, shipping_settings
 from ..addon.properties import path_options
 from .common import (
     Stepwise,
@@ -19,12 +19,14 @@ from .common import (
 )
 
 _FORMATS = [
+    shipping_settings.FORMATS[0],
     ("png", "PNG", "Lossless, with 8 or 16 bits"),
     ("exr", "OpenEXR", "Linear floats, from a bake with 16 bits"),
     ("jpeg", "JPEG", "Lossy"),
     ("webp", "WebP", "Lossy colours and lossless data"),
 ]
 _PACKINGS = [
+    ("auto", "As Profile", "The engine's, and otherwise glTF's"),
     ("gltf", "glTF", "Occlusion, roughness and metallic in one image"),
     ("unity", "Unity", "A mask of metallic, occlusion and smoothness"),
     ("unreal", "Unreal", "As glTF, with DirectX normals"),
@@ -51,12 +53,12 @@ class SHADELOOM_OT_export_maps(Stepwise, bpy.types.Operator):
         "selected_only": BoolProperty(
             name="Selected Objects", description="Leave out what is not selected", options=_ONCE
         ),
-        "format": EnumProperty(name="Format", items=_FORMATS, options=_ONCE),
+        **shipping_settings.image_options(_FORMATS, options=_ONCE),
+        **shipping_settings.folder_options(options=_ONCE),
         "bits": EnumProperty(
             name="Bits", items=[("8", "8", ""), ("16", "16", "")], options=_ONCE,
             description="For each channel of a PNG",
         ),
-        "quality": IntProperty(name="Quality", default=95, min=1, max=100, options=_ONCE),
         "packing": EnumProperty(name="Packing", items=_PACKINGS, options=_ONCE),
         "normals": EnumProperty(name="Normals", items=_NORMALS, options=_ONCE),
         "height_map": BoolProperty(
@@ -83,10 +85,12 @@ class SHADELOOM_OT_export_maps(Stepwise, bpy.types.Operator):
     def draw(self: Any, context: Any) -> None:
         draw_bake_options(self)
         labels.mesh_maps(self.layout, self.properties, for_gltf=False)
-        detail = {"png": ["bits"], "exr": []}.get(self.format, ["quality"])
+        usual = "webp" if self.profile == "web" else "png"
+        kind = usual if self.format == "auto" else self.format
+        detail = {"png": ["bits"], "exr": []}.get(kind, ["quality", "data_quality"])
         frames = ["frame_start", "frame_end", "frame_step"] if self.animation else []
         for names in (
-            ["format", *detail, "packing", "normals", "height_map"],
+            ["profile", "format", *detail, "packing", "normals", "names", "pack", "height_map"],
             ["animation", *frames],
         ):
             column = self.layout.column()

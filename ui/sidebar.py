@@ -13,7 +13,7 @@ from ..addon.properties import BAKE_VERSION, is_stored
 from ..addon.scripting import assigned, controls
 from ..addon.stored import switch, upkeep
 from ..addon.watching import live, watcher
-from . import layers, parts
+from . import layers, parts, shipping
 from .outcome import draw_outcome
 from .value_sets import SHADELOOM_PT_value_sets
 
@@ -223,8 +223,8 @@ def _panels(space: str, suffix: str) -> list[Any]:
     place = {"bl_space_type": space, "bl_region_type": "UI", "bl_category": "Shadeloom"}
     top = f"SHADELOOM_PT_material_{suffix}"
     made = [type(top, (_Material, bpy.types.Panel), place | {"poll": classmethod(_is_shown)})]
-    for part in (_Controls, _Settings, _MeshMaps, _Outputs, _Kernel):
-        name = f"SHADELOOM_PT{part.__name__.lower()}_{suffix}"
+    for part in (_Controls, _Settings, _MeshMaps, shipping.Shipping, _Outputs, _Kernel):
+        name = f"SHADELOOM_PT_{part.__name__.lower().lstrip('_')}_{suffix}"
         made.append(type(name, (part, bpy.types.Panel), place | {"bl_parent_id": top}))
         made += layers.panels(place, top, suffix) if part is _Controls else []
     return made

@@ -9,6 +9,7 @@ from typing import Any
 from ...bake.job import Settings
 from ...edsl.calls.material import Material
 from ...edsl.errors import ShadeloomError
+from ...gltf.shipping.options import Shipping
 from ...plan.options import MeshMapOptions, PlanOptions
 from ..stored.links import Recipe
 
@@ -30,6 +31,7 @@ class BakeRequest:
     reach: float = 0.0  # how far from a surface those are looked for; 0 suits the object's size
     cage: tuple[str, ...] = ()  # the names of objects from which they are looked for
     mesh_maps: MeshMapOptions = field(default_factory=MeshMapOptions)  # for files alone
+    shipping: Shipping = field(default_factory=Shipping)  # for a glTF file
     for_export: bool = False  # whether the maps are for files, and not for the scene
     for_folder: bool = False  # whether they are for a folder, and so need no PNG files
     vertex_channel: str = ""  # a channel to bake to vertex colours, in place of any maps

@@ -16,16 +16,17 @@ from ..baking.request import BakeRequest
 from ..scene import timeline
 from ..scene.origin import scene_origin
 from ..scripting import sources
+from ..shipping_settings import parts
 from .scene_bake import SceneBaker, scene_baker
 
 
 def export_steps(request: BakeRequest, options: Any) -> tasks.Steps[BakeResult]:
     """Write what the properties of `shadeloom.export_maps` ask for. Gives the first frame."""
     folder, frames = _folder(options.directory), _frames(options)
-    normals = None if options.normals == "auto" else options.normals
     if options.format == "exr":
         bundled.expose("OpenImageIO")
-    form = OutputFormat(options.format, options.packing, normals, options.quality)
+    form = _form(options)
+    form.check_packs(request.mesh_maps.names, options.height_map)
     bits = max(int(options.bits), form.least_bits)
     settings = replace(request.settings, bits=bits, height_map=options.height_map)
     request = replace(request, settings=settings, for_folder=True)
@@ -39,6 +40,16 @@ def export_steps(request: BakeRequest, options: Any) -> tasks.Steps[BakeResult]:
     assert baker.first is not None
     status.last.wrote(folder, files, file=len(files))
     return baker.first
+
+
+def _form(options: Any) -> OutputFormat:
+    def chosen(name: str) -> Any:
+        value = getattr(options, name)
+        return None if value in ("none", "auto", 0) else value
+
+    others = {name: chosen(name) for name in ("packing", "normals", "quality", "data_quality")}
+    texts = parts(options.names), parts(options.pack)
+    return OutputFormat.of(chosen("profile"), *texts, image=chosen("format"), **others)
 
 
 def _folder(directory: str) -> Path:

@@ -19,6 +19,7 @@ from ...files.writing import system_errors
 from ...gltf.document import Document
 from ...gltf.mesh_maps import add_mesh_maps
 from ...gltf.save import save
+from ...gltf.shipping.ship import ship
 from ...plan.plan import Plan
 from ...plan.scene import Scene
 from .. import current, tasks
@@ -70,11 +71,19 @@ class BakedScene:
             document = tasks.on_main(self._export)()
             if self.request.mesh_maps and not self.request.for_folder:
                 self._add_mesh_maps(document, progress)
+            shipped = ship(document, self.request.shipping, path, self._weights, progress)
+            self.warnings.extend(shipped.warnings)
+            self.request.refuse(shipped.warnings)
             if progress:
                 progress(1.0, "Writing")  # the last chance to cancel
-            written, notes = save(document, path)
-        self.notes.extend(notes)
+            written, notes = save(shipped.document, path)
+        self.notes.extend([*shipped.notes, *notes])
         return written
+
+    @property
+    def _weights(self) -> dict[str, float]:
+        own = {each.name: each.weight for each in self.result.plan.scene.instances}
+        return own | dict(self.request.weights)
 
     def _add_mesh_maps(self, document: Document, progress: Progress | None) -> None:
         request, result = self.request, self.result

@@ -91,7 +91,7 @@ class Staged:
                 tidy.pop_extra(item, "shadeloom")
         names = [material.get("name") for material in root.get("materials", ())]
         for mesh in root.get("meshes", ()):
-            self._finish_mesh(mesh, root.get("materials", []), names)
+            self._finish_mesh(root, mesh, names)
         for number, material in enumerate(root.get("materials", ())):
             if staged := self.materials.get(material.get("name")):
                 _add_film(root, material, staged)
@@ -114,7 +114,7 @@ class Staged:
             warnings = (NodeWarning(amendment.source, node, _BAKED_IN) for node in still)
             self.warnings += [each for each in warnings if each not in self.warnings]
 
-    def _finish_mesh(self, mesh: Json, materials: list[Json], names: list[str]) -> None:
+    def _finish_mesh(self, root: Json, mesh: Json, names: list[str]) -> None:
         worn = [
             names[each["material"]] if "material" in each else None for each in mesh["primitives"]
         ]
@@ -125,11 +125,12 @@ class Staged:
             if any(tints) and not is_tinted:
                 tidy.hide_colors(primitive)
             if staged and staged.is_two_sided and name is not None:
-                materials[primitive["material"]]["doubleSided"] = True
+                root["materials"][primitive["material"]]["doubleSided"] = True
             if staged and staged.new_uv is not None:
                 new, material = f"TEXCOORD_{staged.new_uv}", self.materials.get(name or "")
                 if material and material.baked.planned.has_maps:
                     # Many engines read textures through the first set only.
+                    tidy.mark_replaced_uv(root, primitive)
                     tidy.rename_attributes(primitive, {new: "TEXCOORD_0", "TEXCOORD_0": new})
                 else:
                     tidy.rename_attributes(primitive, {new: None, "TANGENT": None})

@@ -10,7 +10,7 @@ from .bake_options import bake_parser
 from .folder import Job
 
 _SIZE, _SAMPLES = 256, 4
-_BASE_COLOR = re.compile(r"_base_color[\d_-]*\.(png|jpg|webp)$")
+_BASE_COLOR = re.compile(r"_(base_color|BC)[\d_-]*\.(png|jpg|webp)$")
 
 
 def can_draw(job: Job) -> bool:

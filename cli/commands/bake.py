@@ -78,11 +78,41 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--frame", type=int, metavar="N", help="bake at this frame")
     add("--frames", metavar="A-B[:STEP]", help="bake each of these frames, to a folder")
 
+    add = parser.add_argument_group("shipping").add_argument
+    add("--profile", **one_of("web", "godot", "unity", "unreal"), help="what the output is for")
+    add(
+        "--format",
+        type=str.lower,
+        help="png, jpeg, webp, or for a folder exr (default: png; web: webp)",
+    )
+    add("--quality", type=int, metavar="N", help="of colour in JPEG and WebP, 1 to 100")
+    add("--data-quality", type=int, metavar="N", help="the same for normal maps and other data")
+    add("--budget", metavar="SIZE", help="the most that a glTF file may take, as 2MB or 500kB")
+    add(
+        "--keep",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="an object that the web profile is not to merge; * matches anything; repeatable",
+    )
+
     add = parser.add_argument_group("for a folder of maps").add_argument
-    add("--format", type=str.lower, help="png (default), exr, jpeg or webp")
     add("--packing", type=str.lower, help="gltf (default), unity, unreal, godot or separate")
     add("--normals", type=str.lower, help="opengl or directx (default: as the packing has them)")
-    add("--quality", type=int, metavar="N", help="of JPEG and WebP, 1 to 100 (default: 95)")
+    add(
+        "--names",
+        action="append",
+        default=[],
+        metavar="[MAP=]PATTERN",
+        help="for the maps' files, as T_{object}_{short} or normal=T_{object}_N; repeatable",
+    )
+    add(
+        "--pack",
+        action="append",
+        default=[],
+        metavar="NAME=R,G,B[,A]",
+        help="a map of your own, as mask=metallic,occlusion,0,1-roughness; repeatable",
+    )
     add("--height-map", action="store_true", help="also write the height")
 
 

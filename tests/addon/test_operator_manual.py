@@ -19,7 +19,7 @@ def rows(section):
     """Each argument's meaning and default."""
     found = re.findall(r"^\| (`.*?`) \| (.*?) \|(.*)\|$", section, re.MULTILINE)
     own = {name: rest for names, *rest in found for name in re.findall(r"`(\w+)`", names)}
-    for shared in ("Bake arguments", "Mesh map arguments"):
+    for shared in ("Bake arguments", "Mesh map arguments", "Shipping arguments"):
         own |= rows(SECTIONS[shared]) if f"the {shared.lower()}" in section else {}
     return own
 

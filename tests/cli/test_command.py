@@ -117,7 +117,7 @@ def test_strict_turns_a_warning_into_a_failure(shadeloom):
         (f"{BAKE} -o x.glb --size big", 2, "2048x1024"),
         (f"{BAKE} -o x.glb --size 99999", 2, "16384"),
         (f"{BAKE} -o x.glb --samples 0", 2, "samples must be from 1"),
-        (f"{BAKE} -o x.glb --format exr", 2, "--format is for a folder"),
+        (f"{BAKE} -o x.glb --format exr", 2, "png, jpeg, webp, not exr"),
         (f"{BAKE} -o x --packing source", 2, "unity"),
         (f"{BAKE} -o x.glb --set rise=2", 2, "from 0 to 1"),
         (f"{BAKE} -o x.glb --set tnit=1", 2, "Did you mean 'tint'"),

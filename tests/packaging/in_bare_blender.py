@@ -31,6 +31,11 @@ facts["outcomes"] += bpy.ops.shadeloom.export_maps(
     directory=str(folder), material=script, format="webp", size=16
 )
 facts["webp"] = next(folder.glob("*_orm.webp")).read_bytes()[8:16].decode()
+model = folder.with_name("web.glb")
+facts["outcomes"] += bpy.ops.shadeloom.export_gltf(
+    filepath=str(model), material=script, size=16, profile="web"
+)
+facts["compressed"] = b"EXT_meshopt_compression" in model.read_bytes()
 facts["imported"] = [importlib.import_module(name).__name__ for name in ("xatlas", "cachetools")]
 
 addon_utils._extensions_warnings_get._is_first = True  # or it answers from before the bakes

@@ -84,7 +84,8 @@ def test_the_zip_installs_offline_and_bakes(archive, bare_python, tmp_path):
     assert json.loads(result.read_text()) == {
         "before": [],
         "enabled": True,
-        "outcomes": ["FINISHED"] * 3,
+        "outcomes": ["FINISHED"] * 4,
+        "compressed": True,
         "webp": "WEBPVP8L",  # the lossless kind
         "imported": ["xatlas", "cachetools"],
         "texel": pytest.approx([188, 193, 0, 255], abs=1),  # linear 0.5, and u = 8.5 / 16
