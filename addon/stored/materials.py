@@ -9,11 +9,13 @@ from typing import Any
 
 import bpy
 
+from ...bake.maps import CORE_MAPS
 from ...bake.result import BakedSet
 from ...bake.texels import filled_map
 from ...files.png import encode_png
 from ...geometry.uv_check import FIRST_TILE
 from ..journal import Journal, is_editable
+from ..layers.stored import has_layers
 from ..names import MAP_MARK
 from . import images, painted, principled, wiring
 
@@ -136,6 +138,8 @@ def _new_material(baked: BakedSet, journal: Journal) -> Any:
 def _maps_of(wish: Wish) -> list[str]:
     """A person's nodes may read a map that the bake no longer needs."""
     needed = list(next(iter(wish.baked.files.values())))
+    if has_layers(wish.source):  # which come and go, and each new image would be an undo step
+        needed += [name for name in CORE_MAPS if name not in needed]
     if wish.earlier and (kept := painted.baked_images(wish.earlier).keys() - set(needed)):
         needed += sorted(kept) if wiring.has_edited_nodes(wish.earlier) else []
     return needed

@@ -17,7 +17,7 @@ from ...edsl.errors import Cancelled, ShadeloomError
 from .. import current, status, tasks
 from ..scripting import assigned
 from ..stored import switch
-from . import stamps, updates
+from . import stamps, undoing, updates
 
 QUIET_SECONDS = 0.35  # without a change, before the full bake begins
 _PATIENCE = 2.0  # for a stale bake's shader to end, since stopping it costs a restart
@@ -134,15 +134,13 @@ def _steps(uids: frozenset[int], is_preview: bool) -> tasks.Steps[None]:
     work = partial(compute_draft, *given, size) if is_preview else partial(compute, *given)
     result = yield work
     with updates.ignored():
-        before = _datablocks()
+        before, earlier = _datablocks(), undoing.bakes_of(find_objects(kept.scene))
         stamps.keep_strokes(find_objects(kept.scene))
         _show(kept, result)
         stamps.write(kept.taken, is_preview)
     status.last.succeeded(result)
-    # Undo cannot cope with datablocks that came or went between its steps.
     if _datablocks() != before and not bpy.app.background:
-        with bpy.context.temp_override(window=current.context().window_manager.windows[0]):
-            bpy.ops.ed.undo_push(message="Live Bake")
+        undoing.push(earlier)
 
 
 def _read(uids: frozenset[int]) -> _Kept | None:

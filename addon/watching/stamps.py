@@ -188,6 +188,11 @@ def stored(obj: Any) -> Stamp:
     return stamp if isinstance(stamp, dict) else {}
 
 
+def token_of(obj: Any) -> str:
+    """Differs from bake to bake. It is empty without one."""
+    return stored(obj).get(_TOKEN, "")
+
+
 def is_torn(obj: Any) -> bool:
     """Whether the bake is a preview, or an undo has taken back a part of a live update."""
     stamp = stored(obj)

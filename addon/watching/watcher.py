@@ -21,7 +21,7 @@ from ..layers import painting
 from ..properties import is_stored
 from ..scripting import assigned, trust
 from ..stored import switch, upkeep
-from . import live, stamps, surroundings, updates
+from . import live, stamps, surroundings, undoing, updates
 
 _IDLE_SECONDS = 0.4  # between looks at the scripts on disk
 _BUSY_SECONDS = 0.004
@@ -33,7 +33,7 @@ _FOLLOWED_ON_SHOW = {"pixels", "generated", "shape", "detail", "faces"}
 @dataclass
 class _Notes:
     is_dirty: bool = True
-    was_undone: bool = False
+    was_undone: str = ""  # "undo" or "redo", until the next look
     was_frame_change: bool = False
     is_in_tick: bool = False
     looked_at: float = 0.0
@@ -108,6 +108,8 @@ def tick() -> float:
         return _IDLE_SECONDS / 4
     _notes.is_in_tick = True
     try:
+        if _notes.was_undone and undoing.pass_over(_notes.was_undone):
+            return _BUSY_SECONDS
         if _notes.is_dirty or time.monotonic() > _notes.looked_at + _IDLE_SECONDS:
             _look()
         was_active = live.is_active()
@@ -151,7 +153,7 @@ def _look() -> None:
     context, notes = current.context(), _notes
     is_dirty, notes.is_dirty, notes.looked_at = notes.is_dirty, False, time.monotonic()
     was_undone, was_frame_change = notes.was_undone, notes.was_frame_change
-    notes.was_undone = notes.was_frame_change = False
+    notes.was_undone, notes.was_frame_change = "", False
     if notes.counts != (counts := (len(bpy.data.objects), len(bpy.data.materials))):
         notes.counts = counts
         upkeep.catch_up()
@@ -272,8 +274,13 @@ def _after_undo(*_: Any) -> None:
     surroundings.forget()
     _notes.shapes.clear()
     _notes.others = _notes.counts = None
-    _notes.was_undone = True
+    _notes.was_undone = "undo"
     wake()
+
+
+def _after_redo(*_: Any) -> None:
+    _after_undo()
+    _notes.was_undone = "redo"
 
 
 def _before_load(*_: Any) -> None:
@@ -284,6 +291,7 @@ def _before_load(*_: Any) -> None:
     stamps.forget()
     assigned.forget()
     painting.forget()
+    undoing.forget()
     trust.file_closed()
 
 
@@ -309,7 +317,7 @@ _HANDLERS = {
     "undo_pre": _before_undo,
     "redo_pre": _before_undo,
     "undo_post": _after_undo,
-    "redo_post": _after_undo,
+    "redo_post": _after_redo,
     "load_pre": _before_load,
     "load_post": _after_load,
     "save_pre": _before_save,

@@ -46,14 +46,8 @@ def grey_attribute(obj, values, name="Mask"):
 
 
 def shown(obj=None):
-    """The bake's base colours as bytes, bottom row first, whether they are a map or one value."""
-    obj = obj or bpy.context.object
-    nodes = obj.active_material.node_tree.nodes
-    if "base_color" in nodes:
-        return texels(baked_image(obj, "base_color"))[..., :3]
-    linear = np.array(nodes["Principled BSDF"].inputs["Base Color"].default_value[:3])
-    encoded = np.where(linear > 0.0031308, 1.055 * linear ** (1 / 2.4) - 0.055, 12.92 * linear)
-    return np.tile(np.rint(encoded * 255).astype(int), (32, 32, 1))
+    """The bake's base colours as bytes, bottom row first."""
+    return texels(baked_image(obj or bpy.context.object, "base_color"))[..., :3]
 
 
 def baked(**options):
@@ -61,8 +55,12 @@ def baked(**options):
     return shown()
 
 
+def middle_of(colors):
+    return colors[len(colors) // 2, len(colors) // 2].tolist()
+
+
 def middle(**options):
-    return baked(**options)[16, 16].tolist()
+    return middle_of(baked(**options))
 
 
 def fill_image(image, color, box=(0, 0, 1, 1)):

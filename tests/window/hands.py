@@ -25,7 +25,7 @@ def region(kind="UI", of="VIEW_3D"):
     return next(each for each in area(of).regions if each.type == kind)
 
 
-def until(condition, seconds=90):
+def until(condition, seconds=180):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"

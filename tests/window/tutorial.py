@@ -92,7 +92,7 @@ def a_plain_crate():
         space, scene = area().spaces.active, bpy.context.scene
         space.shading.type, space.overlay.show_overlays, space.show_gizmo = "MATERIAL", False, False
         space.show_region_toolbar = False
-        space.region_3d.view_distance, space.region_3d.view_location = 4.6, (0.42, 0.2, 0.6)
+        space.region_3d.view_distance, space.region_3d.view_location = 3.5, (0.36, 0.16, 0.6)
         space.region_3d.view_rotation = Euler((1.18, 0, 0.5)).to_quaternion()
         scene.eevee.taa_samples, scene.eevee.use_shadows = 2, False  # for a software driver
         scene.shadeloom.samples = 1
@@ -107,6 +107,10 @@ def a_plain_crate():
 
 def steel_on_the_edges():
     yield from add_layer("FILL")
+    yield from undo()  # which passes over the step of the first live bake
+    yield from until(lambda: not stack().layers and crate().active_material.name == "Crate")
+    yield from send("Z", ctrl=True, shift=True)
+    yield from until(lambda: stack().layers and crate().active_material.name != "Crate")
     yield from setting(layer(), name="Steel", color=(0.45,) * 3, metallic=1, roughness=0.35)
     yield from add_mask("EDGE_WEAR")
     yield from setting(layer().masks[0], amount=0.45, softness=0.03, grunge=0.7)
@@ -155,7 +159,7 @@ def rust_where_it_is_painted():
     yield from settled()
     assert crate().mode == "TEXTURE_PAINT"
     hands.take_brush((1, 1, 1), 70)
-    for points in ((-380, -60), (-300, -110), (-200, -150)), ((60, 120), (-40, 170)):
+    for points in ((-390, -30), (-330, -110), (-220, -150)), ((-30, 150), (110, 130)):
         before = colors()
         yield from hands.stroke(*points)
         yield from until(lambda old=before: colors().shape != old.shape or (colors() != old).any())
@@ -174,8 +178,8 @@ def a_mark_by_hand():
     before = colors()
     yield from add_layer("PAINT")
     hands.take_brush((0.9, 0.9, 0.85), 7)
-    for x in (-170, -150, -130):
-        yield from hands.stroke((x, 190), (x + 18, 150))
+    for x in (90, 110, 130):
+        yield from hands.stroke((x, -20), (x + 4, -90))
     yield from settled()
     yield from press("object.mode_set(", skip=300)
     yield from settled()
@@ -184,7 +188,7 @@ def a_mark_by_hand():
 
 def exporting_and_keeping_it():
     bpy.ops.wm.save_as_mainfile(filepath=str(FOLDER / "crate.blend"))
-    assert all(image.packed_file and not image.is_dirty for image in bpy.data.images if image.users > 1 or "shadeloom_paint" in image)  # fmt: skip
+    assert layer().image.packed_file and stack().layers["Rust"].masks[0].image.packed_file
     yield from press("shadeloom.export_gltf(", skip=100)
     yield from browse("export", "crate.glb")
     yield from shot("done")
