@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..edsl.types.basic_types import Color, Float
 from ..nodes.naming import Namer
-from .stack import NODES, Source, Stack
+from .stack import Source, Stack
 from .tracing import BASE, default_of, layer_prefix, mask_prefix, source_prefix
 
 
@@ -36,7 +36,7 @@ def _wished(stack: Stack) -> Iterator[Exposed]:
         amounts = [
             (mask_prefix(number, index), mask.source.values.get("amount", 0.5))
             for index, mask, _ in layer.mask_steps()
-            if not mask.invert and _takes(mask.source, "amount")
+            if not mask.invert and any(slot.name == "amount" for slot in mask.source.slots)
         ]
         is_ground = not (number or stack.base or layer.masks)
         if is_ground and (color := _color(layer.source, prefix, title, f"The {title}'s colour")):
@@ -53,13 +53,8 @@ def _share(value: float) -> float:
     return min(max(float(value), 0.0), 1.0)
 
 
-def _takes(source: Source, name: str) -> bool:
-    return bool(source.shader and name in (slot.name for slot in source.shader.signature.slots))
-
-
 def _color(source: Source, owner: str, name: str, description: str) -> Exposed | None:
-    slots = source.shader.signature.slots if source.shader and source.kind != NODES else ()
-    slot = next((slot for slot in slots if slot.annotation is Color), None)
+    slot = next((slot for slot in source.slots if slot.annotation is Color), None)
     if slot is None:
         return None
     value = tuple(source.values.get(slot.name, default_of(slot)))

@@ -79,7 +79,7 @@ class _Writer:
             return f"{file.name_of(generators if is_mask else layering)}.{name}"
         spec = source.name if source.kind == MATERIAL else _save_text(source, "", self._texts)
         if spec not in self._loads:
-            self._loads[spec] = "_" + file.namer.claim(source.shader.name)  # type: ignore[union-attr]
+            self._loads[spec] = "_" + file.namer.claim(source.shader.name)
         return self._loads[spec]
 
     def _parameter(self, each: Exposed) -> str:
@@ -93,7 +93,7 @@ class _Writer:
             for slot, value in given(source)
             if differs(value, default_of(slot))
         }
-        for slot in source.shader.signature.slots if source.shader else ():
+        for slot in source.slots:
             if found := self._exposed.get(source_prefix(owner) + slot.name):
                 arguments[slot.name] = found.name
         named = [f"{name}={text}" for name, text in arguments.items()]

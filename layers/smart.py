@@ -55,7 +55,7 @@ class SmartMaterial(Material):
 
         def changed(source: Source, owner: str) -> Source:
             values = dict(source.values)
-            for slot in source.shader.signature.slots[1:] if source.shader else ():
+            for slot in source.slots:
                 own = values.get(slot.name, default_of(slot))
                 if (name := source_prefix(owner) + slot.name) in chosen:
                     values[slot.name] = chosen[name]
@@ -79,7 +79,7 @@ class SmartMaterial(Material):
                     source=changed(layer.source, prefix),
                     masks=masks,
                     opacity=chosen.get(f"{prefix}opacity", layer.opacity),
-                    **{name: value / scale for name, value in heights.items() if value},  # type: ignore[arg-type]
+                    **{name: value / scale for name, value in heights.items() if value},
                 )
             )
         return Stack(self._stack.base and changed(self._stack.base, BASE), tuple(layers))

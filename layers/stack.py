@@ -8,6 +8,7 @@ from typing import Any
 
 from ..edsl.calls.functions import Function
 from ..edsl.lib import generators, layering
+from ..edsl.tracer.signature import Slot
 from ..nodes.graph import Graph
 
 MATERIAL, NODES, TEXT = "material", "nodes", "text"  # the kinds of source that bring their shader
@@ -28,11 +29,16 @@ class Source:
     """What gives a layer its values, or a mask its own: `shader(s, **values)`."""
 
     kind: str
-    shader: Function[Any] | None = None  # None while it lacks its image or its object
+    shader: Any = None  # a Function; None while it lacks its image or its object
     values: Mapping[str, Any] = field(default_factory=dict)
     name: str = ""  # of a MATERIAL, as `load_material` takes it; of a TEXT, that in its code
     text: str = ""  # the code of a TEXT
     graph: Graph | None = None  # of NODES, whose shader takes its values by itself
+
+    @property
+    def slots(self) -> tuple[Slot, ...]:
+        """Its shader's parameters, after the surface."""
+        return tuple(self.shader.signature.slots[1:]) if self.shader else ()
 
     @property
     def is_empty(self) -> bool:

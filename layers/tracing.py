@@ -75,7 +75,7 @@ def to_material(
 
 def given(source: Source) -> Iterator[tuple[Slot, Any]]:
     """The parameters of a source's shader that it has values for."""
-    for slot in source.shader.signature.slots[1:] if source.shader else ():
+    for slot in source.slots:
         if slot.name in source.values:
             yield slot, source.values[slot.name]
 

@@ -59,7 +59,7 @@ def _checked(index: int, items: Any, active: Any, what: str) -> int:
 class Edit(Simple):
     """One undo step, which Live follows."""
 
-    bl_options = {"UNDO"}
+    bl_options: Any = {"UNDO"}
 
     def execute(self: Any, context: Any) -> Any:
         if (result := super().execute(context)) == {"FINISHED"}:

@@ -180,7 +180,7 @@ def _new_projector(obj: Any, name: str) -> Any:
     turn = view.view_rotation.copy() if view else Quaternion()
     towards, inward = turn @ Vector((0, 0, 1)), obj.matrix_world.inverted_safe()
     evaluated = obj.evaluated_get(context.evaluated_depsgraph_get())
-    if evaluated.type == "MESH":
+    if evaluated.type == "MESH" and obj.mode != "EDIT" and len(evaluated.data.polygons):
         start, direction = inward @ (centre + towards * size), inward.to_3x3() @ -towards
         is_hit, place, *_ = evaluated.ray_cast(start, direction)
         centre = obj.matrix_world @ place if is_hit else centre

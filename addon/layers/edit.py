@@ -93,7 +93,7 @@ def _remove_curve(animation: Any, curve: Any) -> None:
 
 
 def duplicate(material: Any, index: int) -> None:
-    """Above its original, with painting of its own."""
+    """Above its original, with painting and a decal's empty of its own."""
     stack = material.shadeloom
     stack.active_layer = index
     copy = new_layer(material, stack.layers[index].name)
@@ -103,6 +103,10 @@ def duplicate(material: Any, index: int) -> None:
     for part in (copy, *copy.masks):
         if part.kind == "PAINT" and part.image:
             part.image = painting.copy_of(part.image)
+    if copy.kind == "IMAGE" and (empty := copy.object) and empty.type == "EMPTY":
+        copy.object = empty.copy()
+        for collection in filter(is_editable, empty.users_collection):
+            collection.objects.link(copy.object)
 
 
 def copy_look(material: Any, target: Any) -> None:

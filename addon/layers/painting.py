@@ -99,7 +99,7 @@ def enter(obj: Any, image: Any) -> None:
         journal.set(settings, "mode", "IMAGE")
         journal.set(settings, "canvas", image)
         journal.set(maps, "active_index", maps.find(PAINT_UV))
-        if not bpy.ops.object.mode_set.poll():  # type: ignore[attr-defined]
+        if not obj.visible_get():
             raise ShadeloomError(f"{obj.name} cannot be painted on while it is hidden")
         bpy.ops.object.mode_set(mode="TEXTURE_PAINT")
         journal.pop_all()
@@ -147,7 +147,7 @@ def after_undo() -> None:
     for image in bpy.data.images:
         png = _packed.get(image.session_uid)
         if png and not image.is_dirty and getattr(image.packed_file, "data", None) != png:
-            image.pack(data=png, data_len=len(png))  # type: ignore[arg-type]
+            image.pack(data=png, data_len=len(png))
             image.source = "FILE"
 
 

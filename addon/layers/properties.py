@@ -18,6 +18,7 @@ from bpy.props import (
 )
 
 STACK_VERSION = 1
+_FINE: Any = 0.01  # a step, in hundredths of a unit
 
 # The numbers are what a file stores.
 LAYER_KINDS = [
@@ -179,11 +180,11 @@ def layer_properties(changed: Callable[[Any, Any], None]) -> dict[str, Any]:
         ),
         "level": FloatProperty(
             name="Level", description="Raises the layer, as its thickness, or sinks it",
-            subtype="DISTANCE", soft_min=-0.05, soft_max=0.05, step=0.01, precision=4,
+            subtype="DISTANCE", soft_min=-0.05, soft_max=0.05, step=_FINE, precision=4,
         ),
         "softness": FloatProperty(
             name="Softness", description="The height over which it fades in", default=0.001,
-            subtype="DISTANCE", min=0, soft_max=0.05, step=0.01, precision=4,
+            subtype="DISTANCE", min=0, soft_max=0.05, step=_FINE, precision=4,
         ),
         "masks": CollectionProperty(type=Mask),
         "active_mask": IntProperty(name="Mask", **fixed),

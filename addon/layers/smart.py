@@ -97,8 +97,7 @@ def _store_settings(part: Layer | Mask, target: Any) -> None:
 
 
 def _store_values(source: Source, target: Any, title: str) -> None:
-    slots = source.shader.signature.slots if source.shader else ()
-    values = {slot.name: default_of(slot) for slot in slots if slot.name == "softness"}
+    values = {slot.name: default_of(slot) for slot in source.slots if slot.name == "softness"}
     for name, value in (values | dict(source.values)).items():
         if name == "image":
             target.image = _image(title, value, source.values.get("srgb", False))

@@ -47,7 +47,7 @@ def attach(objects: Sequence[Any], material: Material, values: Mapping[str, Any]
     with script_errors():
         program = material.program("osl", **fixed)
         required = program.attributes and material.program("wgsl", **fixed).required_attributes
-    names = [each.name for each in (*material.slots, *program.parameters)]
+    names = [each.name for each in material.slots] + [each.name for each in program.parameters]
     check_names(material.name, "parameter", values, names)
     scene = current.context().scene
     with Journal() as journal:

@@ -15,6 +15,7 @@ from ...geometry.topology import Array
 from ...gltf.material_animation import MaterialAnimation, texture_transforms
 from ...nodes.errors import NodeWarning
 from ..journal import Journal
+from ..layers import stored as layers
 from ..node_trees.node_graph import read_graph
 from ..node_trees.node_objects import all_nodes
 from ..scripting import assigned
@@ -45,7 +46,10 @@ def hold_keyed(journal: Journal) -> dict[Any, Keyed]:
 
     The file's factor is then scaled to the value of each frame. The result is by material.
     """
-    trees = {each: _animated_trees(each) for each in bpy.data.materials if each.users}
+    # Layers take the nodes of these as they are at the current frame.
+    lent = {each for material in bpy.data.materials for each in layers.node_materials(material)}
+    worn = (each for each in bpy.data.materials if each.users and each not in lent)
+    trees = {each: _animated_trees(each) for each in worn}
     trees = {material: found for material, found in trees.items() if found}
     if not trees:
         return {}

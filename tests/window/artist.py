@@ -13,7 +13,9 @@ from hands import area, click, find, move, pause, press, send, shot, until, view
 from stage import FOLDER, PACKAGE, at_rest, browse, inner, perform, status, undo
 
 sys.path.pop()
-assigned, tasks, plan_preview = map(inner, ("scripting.assigned", "tasks", "exporting.plan_preview"))
+assigned, tasks, plan_preview = map(
+    inner, ("scripting.assigned", "tasks", "exporting.plan_preview")
+)
 
 
 def model():

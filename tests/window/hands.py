@@ -85,6 +85,17 @@ def find(name, across=0.55, of="VIEW_3D", skip=30):
     raise AssertionError(f"no {name} among {list(dict.fromkeys(seen))}")
 
 
+def centre(name, **options):
+    """Of a button of the usual height, from which a menu beside it is found. Those have no name."""
+    x, y = yield from find(name, **options)
+    y += 36
+    while True:
+        yield from move(x, y := y - 4)
+        yield
+        if name in hovered(options.get("of", "VIEW_3D")):
+            return x, y - 8
+
+
 def press(name, **options):
     yield from click(*(yield from find(name, **options)))
 

@@ -9,7 +9,7 @@ from mathutils import Euler
 
 sys.path.append(os.path.dirname(__file__))
 import hands
-from hands import area, choose, find, move, pause, press, send, until, window
+from hands import area, centre, choose, find, move, pause, press, send, until, window
 from prop import add_crate
 from stage import FOLDER, at_rest, browse, inner, perform, status, undo
 
@@ -40,15 +40,23 @@ def colors():
 
 def settled():
     yield from at_rest()
-    yield from until(lambda: not bpy.app.is_job_running("SHADER_COMPILATION"), 400)
     assert not status.last.error, status.last.error
 
 
+def shade(kind):
+    area().spaces.active.shading.type = kind
+
+
 def shot(name):
+    """Only for this is Material Preview on, which takes a software driver seconds for a frame."""
     yield from settled()
     yield from move(5, 5)
-    yield from pause(12)
+    shade("MATERIAL")
+    for _ in range(2):
+        yield from pause()
+        yield from until(lambda: not bpy.app.is_job_running("SHADER_COMPILATION"), 400)
     yield from hands.shot(name)
+    shade("SOLID")
 
 
 def setting(owner, **values):
@@ -64,18 +72,19 @@ def setting(owner, **values):
 def add_layer(kind):
     count = len(stack().layers)
     if count:
-        x, y = yield from find("shadeloom.remove_layer(", across=0.85, skip=200)
+        x, y = yield from centre("shadeloom.remove_layer(", across=0.83, skip=230)
         y += ROW
     else:
         x, y = yield from find("shadeloom.export_gltf(", skip=100)
         y -= 3 * ROW + 4
     yield from choose(x, y, LAYERS.index(kind))
     assert len(stack().layers) == count + 1
+    shade("SOLID")
     yield from settled()
 
 
 def add_mask(kind):
-    x, y = yield from find("shadeloom.paint_mask(", across=0.25, skip=400)
+    x, y = yield from find("shadeloom.paint_mask(", across=0.25, skip=420)
     yield from choose(x + 130, y, MASKS.index(kind))
     assert layer().masks[-1].kind == kind
     yield from settled()
@@ -90,12 +99,12 @@ def a_plain_crate():
         surface["Base Color"].default_value = 0.07, 0.13, 0.05, 1
         surface["Roughness"].default_value = 0.45
         space, scene = area().spaces.active, bpy.context.scene
-        space.shading.type, space.overlay.show_overlays, space.show_gizmo = "MATERIAL", False, False
+        space.overlay.show_overlays = space.show_gizmo = False
         space.show_region_toolbar = False
         space.region_3d.view_distance, space.region_3d.view_location = 3.5, (0.36, 0.16, 0.6)
         space.region_3d.view_rotation = Euler((1.18, 0, 0.5)).to_quaternion()
         scene.eevee.taa_samples, scene.eevee.use_shadows = 2, False  # for a software driver
-        scene.shadeloom.samples = 1
+        scene.shadeloom.samples, scene.shadeloom.size, scene.shadeloom.preview_size = 1, 768, 768
         bpy.ops.ed.undo_push()
     for kind in ("DOPESHEET_EDITOR", "OUTLINER", "PROPERTIES"):
         with bpy.context.temp_override(window=window(), area=area(kind)):
@@ -115,7 +124,7 @@ def steel_on_the_edges():
     yield from add_mask("EDGE_WEAR")
     yield from setting(layer().masks[0], amount=0.45, softness=0.03, grunge=0.7)
     yield from shot("edges")
-    yield from press("shadeloom.show_mask(", across=0.7, skip=400)
+    yield from press("shadeloom.show_mask(", across=0.7, skip=420)
     yield from shot("mask")
     assert np.ptp(colors(), axis=2).max() == 0
     yield from undo()
@@ -127,7 +136,7 @@ def dirt_in_the_hollows():
     yield from setting(layer(), name="Dirt", color=(0.04, 0.028, 0.018), roughness=0.9)
     yield from add_mask("DIRT")
     yield from setting(layer().masks[0], softness=0.7)
-    x, y = yield from find("shadeloom.remove_mask(", across=0.85, skip=500)
+    x, y = yield from centre("shadeloom.remove_mask(", across=0.83, skip=580)
     yield from choose(x, y + ROW, MASKS.index("STREAKS"))
     yield from setting(layer().masks[1], mode="ADD", opacity=0.5, amount=0.42)
     yield from shot("dirt")
@@ -144,7 +153,7 @@ def a_stencil():
     empty.empty_display_size, before = 0.6, colors()
     yield from setting(layer(), image=image)
     assert np.abs(colors() - before).max() > 0.4
-    yield from press("shadeloom.move_layer(direction='DOWN'", across=0.85, skip=200)
+    yield from press("shadeloom.move_layer(direction='DOWN'", across=0.83, skip=300)
     assert stack().layers.keys() == ["Steel", "Decal", "Dirt"]
     yield from shot("decal")
     stack().active_layer = 2
@@ -155,7 +164,9 @@ def rust_where_it_is_painted():
     yield from setting(layer(), preset="rusty_paint", name="Rust")
     layer().controls["rusty_paint.wear"]["value"] = 1.0
     yield from setting(layer())
-    yield from press("shadeloom.paint_mask(", across=0.25, skip=600)
+    yield from press("shadeloom.paint_mask(", across=0.25, skip=700)
+    assert area().spaces.active.shading.type == "MATERIAL"
+    shade("SOLID")
     yield from settled()
     assert crate().mode == "TEXTURE_PAINT"
     hands.take_brush((1, 1, 1), 70)
@@ -193,7 +204,7 @@ def exporting_and_keeping_it():
     yield from browse("export", "crate.glb")
     yield from shot("done")
     assert (FOLDER / "crate.glb").exists()
-    x, y = yield from find("shadeloom.remove_layer(", across=0.85, skip=200)
+    x, y = yield from centre("shadeloom.remove_layer(", across=0.83, skip=230)
     yield from choose(x, y - ROW, 1)
     yield from hands.shot("saving")
     yield from send("RET")
