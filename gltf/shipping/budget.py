@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from ...bake.job import Progress
-from .pictures import EXACT, USUAL_QUALITY, Encoded, Picture
+from .pictures import EXACT, ROUNDED, USUAL_QUALITY, Encoded, Picture
 
 _QUALITIES = (10, 25, 45, 65, 78, 85, USUAL_QUALITY, 95)
 _FIRST_PRICE, _LAST_PRICE, _PRICE_STEP = 1e-5, 1e-15, 3.0  # in error for a byte
@@ -116,7 +116,8 @@ class Search:
 
     def _refine(self, number: int, chosen: Encoded, spare: int) -> None:
         """Halve the way to the best quality that fits, at the chosen size and at the next."""
-        picture, ladder = self._pictures[number], self._ladders[number]
+        picture = self._pictures[number]
+        ladder = [each for each in self._ladders[number] if each != ROUNDED]
         for shrinks in {chosen.shrinks, max(chosen.shrinks - 1, 0)}:
             low, high = chosen.quality if shrinks == chosen.shrinks else ladder[0], ladder[-1] + 1
             for _ in range(_HALVINGS if low < ladder[-1] else 0):
@@ -159,4 +160,5 @@ def _ladder(picture: Picture, usual: Encoded) -> list[int]:
     if picture.kind == "png" or not picture.most_shrinks:
         return [EXACT]
     top = min(usual.quality, _QUALITIES[-1])
-    return [*(each for each in _QUALITIES if each < top), top]
+    is_harmed = usual.quality >= EXACT and picture.kind == "webp"  # by any lossy quality
+    return [*(each for each in _QUALITIES if each < top), top] + [ROUNDED] * is_harmed

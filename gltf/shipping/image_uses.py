@@ -59,6 +59,7 @@ class ImageUse:
         default_factory=lambda: np.zeros(4, bool)
     )  # the channels that anything reads
     share: float = 0.0  # of the scene's surface
+    gain: float = 1.0  # how much brighter a screen shows its levels
     is_data: bool = False
     is_nearest: bool = False
     repeats: bool = False
@@ -95,6 +96,7 @@ def image_uses(
             use = uses.setdefault(image, ImageUse())
             use.read |= _shows(material, kind, id(material) in animated) > 0
             use.is_data |= kind not in _COLORS and kind not in ("specular", "sheenRoughness")
+            use.gain = max(use.gain, _glow(material) if kind == "emissive" else 1)
             use.is_nearest |= sampler.get("magFilter") == pygltflib.NEAREST
             use.repeats |= sampler.get("wrapS", pygltflib.REPEAT) == pygltflib.REPEAT
             use.is_opacity |= kind == "baseColor" and bool(use.read[3])
@@ -136,6 +138,11 @@ def _shows(material: Json, kind: str, is_animated: bool) -> Array:
     if kind == "metallicRoughness" and not is_animated:
         shows[2] *= pbr.get("metallicFactor", 1) != 0
     return shows
+
+
+def _glow(material: Json) -> float:
+    extension = material.get("extensions", {}).get("KHR_materials_emissive_strength", {})
+    return float(max(extension.get("emissiveStrength", 1), 1) ** (1 / 2.2))
 
 
 def _surfaces(document: Document, weights: Mapping[str, float]) -> list[tuple[Json, Array, Array]]:

@@ -15,6 +15,7 @@ from ..schema import Malformed
 from .image_uses import ImageUse
 
 EXACT = 100  # the quality at which nothing is lost
+ROUNDED = 101  # stands for lossless WebP of fewer levels
 USUAL_QUALITY = 90
 _LEAST_SIDE = 8
 _WEBP_SIDE = 16383
@@ -70,12 +71,11 @@ class Picture:
         if exact and len(exact.data) <= _WORTH_EXACT * len(lossy.data):
             return exact
         # Lossy WebP keeps two channels at half the resolution, whatever its quality.
-        if lossy.error > _WORTH_A_BYTE / 4:
-            rounded = self._measured(encode_webp(_rounded(self._pixels), None), 0, EXACT - 1)
-            cost = (len(rounded.data) - len(lossy.data)) / math.prod(self.source.size)
-            if lossy.error - rounded.error > _WORTH_A_BYTE * cost:
-                return rounded
-        return lossy
+        best, price = lossy, _WORTH_A_BYTE / math.prod(self.source.size)
+        for better in (ROUNDED, EXACT):
+            if best.error > _WORTH_A_BYTE / 4:
+                best = min(best, self.at(0, better), key=lambda x: x.error + price * len(x.data))
+        return best
 
     def at(self, shrinks: int, quality: int) -> Encoded:
         quality = EXACT if self.kind == "png" else quality
@@ -103,11 +103,13 @@ class Picture:
             return encode_png(pixels)
         if self.kind == "jpeg":
             return encode_jpeg(pixels, quality, is_data=self.use.is_data)
-        data = encode_webp(pixels, None if quality == EXACT else quality)
+        if quality >= EXACT:
+            return encode_webp(_rounded(pixels) if quality == ROUNDED else pixels, None)
+        data = encode_webp(pixels, quality)
         # Alpha is stored without loss. Opacity stays so, or the edges of a cut-out would crawl.
         # Other data gets fewer levels if it is so grainy that it is costly, and hides their steps.
         is_grainy = len(data) > _GRAINY_BYTES * pixels[..., 0].size
-        if pixels.shape[2] == 4 and is_grainy and quality < EXACT and not self.use.is_opacity:
+        if pixels.shape[2] == 4 and is_grainy and not self.use.is_opacity:
             return encode_webp(pixels, quality, alpha_quality=quality // 4)
         return data
 
@@ -138,6 +140,8 @@ class Picture:
         pixels = decode_rgba(data)
         found, wanted = self._sampled(pixels), self._wanted
         squares = np.square(found - wanted)
+        if (gain := self.use.gain) > 1:  # Its dark levels fill the screen's whole range.
+            squares += np.square((found * gain).clip(0, 1) - (wanted * gain).clip(0, 1))
         if self.use.is_opacity:
             squares[:, :3] *= np.maximum(found, wanted)[:, 3:]
         error = float((squares * self.use.shows).sum(axis=1).mean())

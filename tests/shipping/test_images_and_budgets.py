@@ -57,6 +57,16 @@ def test_fine_normals_escape_chroma_subsampling_unless_a_quality_is_given(tmp_pa
     )
 
 
+def test_the_dark_channel_of_a_strong_glow_stays_dark(tmp_path):
+    glow = (clouds(0)[..., :1] > 128) * (clouds(1, grain=9) * [1, 0.4, 0]).astype(np.uint8)
+    b = Builder()
+    strong = {"KHR_materials_emissive_strength": {"emissiveStrength": 200}}
+    b.show(
+        dome(b, material=b.add("materials", emissiveTexture=texture(b, glow), extensions=strong))
+    )
+    assert np.asarray(images(shipped(b, tmp_path)[0])["picture"])[..., 2].max() == 0
+
+
 def test_colour_and_data_have_qualities_of_their_own(tmp_path):
     b = one_picture(clouds(0, grain=6), name="color")
     rough = clouds(1, grain=6)
