@@ -6,6 +6,7 @@ import argparse
 import email
 import hashlib
 import importlib.util
+import itertools
 import json
 import subprocess
 import sys
@@ -31,6 +32,7 @@ BUNDLED = (
     *("pygltflib", "dataclasses-json", "marshmallow", "packaging", "Deprecated", "wrapt"),
     *("typing-inspect", "typing-extensions", "mypy-extensions"),
 )
+WITHOUT_SPEED_UPS = ("wrapt",)  # whose wheel of plain Python is enough, and far smaller
 BUNDLED_ON_MACOS = ("rubicon-objc",)
 # A bundled numpy would replace Blender's own, and rendercanvas is only for windows on screen.
 # filelock guards a batch, which the add-on does not run.
@@ -48,16 +50,17 @@ def fetch_wheels(platform: str) -> list[Path]:
     """The platform's wheels, downloaded once for each state of the pins."""
     system, tags = PLATFORMS[platform]
     names = BUNDLED + (BUNDLED_ON_MACOS if system == "darwin" else ())
-    key = hashlib.sha256(CONSTRAINTS.read_bytes() + repr((names, tags, PYTHONS)).encode())
+    wanted = {tags: [x for x in names if x not in WITHOUT_SPEED_UPS], ("any",): WITHOUT_SPEED_UPS}
+    key = hashlib.sha256(CONSTRAINTS.read_bytes() + repr((wanted, PYTHONS)).encode())
     folder = ROOT / "build" / "wheels" / f"{platform}-{key.hexdigest()[:12]}"
     if not folder.is_dir():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             partial = Path(scratch, "wheels")
-            for python in PYTHONS:
-                options = [f"--python-version={python}", *(f"--platform={tag}" for tag in tags)]
+            for python, (kinds, packages) in itertools.product(PYTHONS, wanted.items()):
+                options = [f"--python-version={python}", *(f"--platform={tag}" for tag in kinds)]
                 options += ["--no-deps", "--only-binary=:all:", f"--dest={partial}"]
-                run(sys.executable, "-m", "pip", "download", "-c", CONSTRAINTS, *options, *names)
+                run(sys.executable, "-m", "pip", "download", "-c", CONSTRAINTS, *options, *packages)
             if not folder.is_dir():
                 partial.rename(folder)
     return sorted(folder.glob("*.whl"))
