@@ -45,6 +45,7 @@ class Description:
     warnings: tuple[NodeWarning, ...]
     pose: Pose
     unlowered: Expr  # the result while it still had its Rises
+    nodes: Mapping[str, NodeWarning]  # by key: the way to the node of an expression
     sides: Sides = Sides.ALIKE
     hides_back: bool = True  # whether a closed shape never shows a back that differs
 
@@ -117,8 +118,8 @@ def describe_displacement(graph: Graph) -> Description:
 
 def _finished(walk: Walk, result: Expr) -> Description:
     warnings, pose, lowered = _warnings(walk, result), Pose(result), lower(result, walk)
-    labels = frozenset(walk.labels)
-    return Description(walk.graph.name, lowered, walk.titles, labels, warnings, pose, result)
+    name, labels = walk.graph.name, frozenset(walk.labels)
+    return Description(name, lowered, walk.titles, labels, warnings, pose, result, walk.nodes)
 
 
 def _warnings(walk: Walk, result: Expr) -> tuple[NodeWarning, ...]:
@@ -197,7 +198,7 @@ def to_material(description: Description, inputs: Inputs) -> Material:
     result = description.result
 
     def make() -> Material:
-        runner = Runner(inputs, description.titles)
+        runner = Runner(inputs, description.titles, description.nodes)
 
         def node_material(sh: Shader, s: Surface) -> PBR:
             shaded: PBR = runner.run(sh, result, {SURFACE.key: s})

@@ -9,9 +9,10 @@ from typing import Any
 from ..edsl.calls.functions import Function
 from ..edsl.calls.shader import Shader
 from ..edsl.lib.lookup import TEXEL_TYPES, Lookup
+from ..edsl.tracer.body import active
 from ..edsl.tracer.inputs import bind, uniform
 from ..edsl.tracer.names import identifier
-from ..edsl.tracer.trace import Trace
+from ..edsl.tracer.trace import TILE, Trace
 from ..edsl.types.basic_types import Vec4
 from ..edsl.types.buffers import Buffer
 from ..edsl.types.images import Image
@@ -86,16 +87,23 @@ class Inputs:
 class Runner:
     """Traces expressions. It holds nothing of one trace, and may serve many."""
 
-    def __init__(self, inputs: Inputs, titles: Mapping[str, str]) -> None:
+    def __init__(
+        self, inputs: Inputs, titles: Mapping[str, str], nodes: Mapping[str, Any] | None = None
+    ) -> None:
+        self._nodes = nodes or {}
         self._compiled_in, self._lookups, self._titles = inputs.compiled_in, inputs.lookups, titles
         self._functions: dict[str, Function[Any]] = {}
 
     def run(self, sh: Shader, result: Expr, given: Mapping[str, Any]) -> Any:
         """The value of `result`, given those of its arguments by key."""
         values, namer = dict(given), Namer(dir(Shader))
+        tile = active().trace.once.get(TILE)
+        owners, outer = (self._owners(result), tile.node) if tile else ({}, None)
         for batch in in_batches(result):
             if batch[0].key in values:
                 continue
+            if tile:
+                tile.node = owners.get(batch[0].key, outer)
             uses = [[values[part.key] for part in expr.parts] for expr in batch]
             if len(batch) > 1:
                 routine: Any = getattr(batch[0], "function", None)
@@ -108,7 +116,17 @@ class Runner:
                     setattr(sh, name := namer.claim(self._titles[expr.key]), value)
                     if value._literal is None:
                         values[expr.key] = getattr(sh, name)
+        if tile:
+            tile.node = outer
         return values[result.key]
+
+    def _owners(self, result: Expr) -> dict[str, Any]:
+        """By key, the node that each expression is a part of, to name what does not repeat."""
+        owners = dict(self._nodes)
+        for expr in reversed(list(in_order([result]))):
+            for part in expr.parts if expr.key in owners else ():
+                owners.setdefault(part.key, owners[expr.key])
+        return owners
 
     def _value(self, expr: Expr, parts: list[Any]) -> Any:
         if isinstance(expr, Call):

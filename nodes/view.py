@@ -145,23 +145,23 @@ class NodeView:
         """What the user calls the node."""
         return self.data.label or self.data.name
 
-    def _warning(self, message: str) -> NodeWarning:
+    def warning(self, message: str) -> NodeWarning:
         place = self.scope.groups, self.scope.tree.name, self.data.label
         return NodeWarning(self.graph.name, self.data.name, message, *place)
 
     def warn(self, message: str) -> None:
         """Say that the result is approximated, and how."""
-        self.walk.warnings.append(self._warning(message))
+        self.walk.warnings.append(self.warning(message))
 
     def warn_into(self, warnings: list[NodeWarning], message: str) -> None:
         """As `warn`, for what the material as a whole may yet make needless."""
-        warnings.append(self._warning(message))
+        warnings.append(self.warning(message))
 
     def stand_in(self, value: Expr, message: str) -> Expr:
         """`value`, with a warning that is given only if no later node makes it needless."""
-        self.walk.stand_ins.setdefault(value.key, []).append(self._warning(message))
+        self.walk.stand_ins.setdefault(value.key, []).append(self.warning(message))
         return value
 
     def refuse(self, reason: str) -> NoReturn:
         """Send the material to Cycles."""
-        raise Untraceable(self._warning(reason))
+        raise Untraceable(self.warning(reason))

@@ -32,6 +32,7 @@ class Walk:
         self.root = Scope(graph.tree)
         self.warnings: list[NodeWarning] = []
         self.titles: dict[str, str] = {}  # by key: the node that an expression is the result of
+        self.nodes: dict[str, NodeWarning] = {}  # the same, as the way to that node
         self.labels: set[str] = set()
         self.kinds: dict[str, Any] = {}  # by key: the types of what sockets hold
         self.level: set[str] = set()  # the keys of values that have no slope, for a bump
@@ -70,7 +71,7 @@ class Walk:
     def rename(self, old: Expr, new: Expr) -> None:
         """Carry over what is known of an expression to one that takes its place."""
         known: dict[str, Any]
-        for known in (self.titles, self.kinds):
+        for known in (self.titles, self.nodes, self.kinds):
             if old.key in known:
                 known[new.key] = known[old.key]
         if old.key in self.level:
@@ -174,6 +175,7 @@ class Walk:
         outputs: Mapping[str, Any] = node.data.outputs
         several = sum(map(node.used, outputs)) > 1
         title = f"{node.title} {outputs[output].name}" if several else node.title
+        self.nodes.setdefault(value.key, node.warning(""))
         if node.data.label:
             self.labels.add(title)
         if self.titles.get(value.key) not in self.labels:

@@ -7,7 +7,7 @@ import functools
 import inspect
 import typing
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, Generic, NoReturn, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NoReturn, Self, TypeVar
 
 from ..errors import MissingReturn, NotAVariable, PythonControlFlow, Recursion, TypeMismatch
 from ..targets.forms import ATOM
@@ -24,6 +24,9 @@ from ..types.structs import Results, Struct, from_class, results_type
 from ..types.value import Value, describe, is_concrete
 from .shader import Shader, assign, leave
 from .threads import note_barrier
+
+if TYPE_CHECKING:
+    from ..tiling.passage import Passage
 
 R = TypeVar("R")
 T = TypeVar("T")
@@ -201,20 +204,23 @@ class Function(Generic[R]):
             role = f"{slots[index].name} of {self.name}()"
             given[index] = _classify(slots[index], given[index], bound, role)
         kinds = (each.key if isinstance(each, Fixed) else type(each) for each in given)
-        key: Any = self, _settings(self.signature.python), *kinds
+        passage = body.follower.passage(given, [*map(_is_in_out, slots)]) if body.follower else None
+        key: Any = self, _settings(self.signature.python), passage and passage.key, *kinds
         definition = body.trace.once.get(key)
         if definition is _TRACING:
             raise Recursion(f"{self.name}() calls itself: use a loop, or count down a Python int")
         if definition is None:
             body.trace.once[key] = _TRACING
             try:
-                definition = self._define(body, given, bound)
+                definition = self._define(body, given, bound, passage)
             finally:
                 body.trace.once[key] = definition
-        result: R = self._emit_call(body, definition, given)
+        result: R = self._emit_call(body, definition, given, passage)
         return result
 
-    def _define(self, caller: Body, given: Sequence[Value | Fixed], bound: Bound) -> Definition:
+    def _define(
+        self, caller: Body, given: Sequence[Value | Fixed], bound: Bound, passage: Passage | None
+    ) -> Definition:
         signature = self.signature
         parameters: list[Argument] = []
         arguments: list[Any] = []
@@ -232,8 +238,10 @@ class Function(Generic[R]):
                     arguments.append(InOut(Variable(slot.name, text, kind, body.root)))
                 else:
                     arguments.append(body.value(kind, (name, ATOM)))
+            parameters += passage.enter(body, arguments) if passage else []
             run_body(signature, body, arguments)
-        return define(body, self._wish(caller, given), parameters, signature.origin)
+        wish = self._wish(caller, given)
+        return (passage.define if passage else define)(body, wish, parameters, signature.origin)
 
     def _wish(self, caller: Body, given: Sequence[Value | Fixed]) -> str:
         """Its own name, and for a further specialisation, what sets that one apart."""
@@ -242,7 +250,13 @@ class Function(Generic[R]):
         different = (mark for mark, old in zip(marks, first, strict=True) if mark != old)
         return "_".join([self.name, *dict.fromkeys(different)])
 
-    def _emit_call(self, body: Body, definition: Definition, given: Sequence[Value | Fixed]) -> Any:
+    def _emit_call(
+        self,
+        body: Body,
+        definition: Definition,
+        given: Sequence[Value | Fixed],
+        passage: Passage | None,
+    ) -> Any:
         """Calls are made at once, which keeps them in Python's order."""
         slots = self.signature.slots
         pairs = [(s, v) for s, v in zip(slots, given, strict=True) if isinstance(v, Value)]
@@ -259,6 +273,7 @@ class Function(Generic[R]):
             (body.target.reference(each.variable.text), ATOM) if each else body.use(value)
             for each, value in zip(changed, values, strict=True)
         ]
+        texts += passage.arguments(definition) if passage else []
         for variable in variables:
             variable.stored_at = len(body.lines)
         if definition.has_barrier:
@@ -269,6 +284,8 @@ class Function(Generic[R]):
         else:
             wish = f"{self.name}_result"
             result = body.temporary(definition.result, definition.call(body, texts), wish)
+        if passage:
+            passage.receive(result)
         for each in filter(None, changed):
             each.give_back()
         for slot, value in pairs:

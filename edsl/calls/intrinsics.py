@@ -250,7 +250,8 @@ def _select_whole(condition: Any, if_true: Value, if_false: Value) -> Any:
     name = body.claim("chosen")
     body.emit(body.target.variable(name, kind, body.use(if_false)[0]))
     body.emit(f"if ({body.use(condition)[0]}) {{ {name} = {body.use(if_true)[0]}; }}")
-    return body.value(kind, (name, ATOM))
+    value = body.value(kind, (name, ATOM))
+    return body.follower.chosen(value, condition, if_true, if_false) if body.follower else value
 
 
 def clamp(x: Any, low: Any = 0, high: Any = 1) -> Any:

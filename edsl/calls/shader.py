@@ -51,6 +51,8 @@ def declare(body: Body, wish: str, initial: Value, *, cleared: bool = True) -> V
     body.store(variable, write(name, kind, text))
     if reclaimed:
         _rehome(body, initial, variable)
+    if body.follower:
+        body.follower.declare(variable, initial)
     return variable
 
 
@@ -68,6 +70,8 @@ def assign(body: Body, variable: Variable, thing: Any) -> None:
     body.store(variable, f"{variable.text} = {reclaimed or body.use(value)[0]};")
     if reclaimed:
         _rehome(body, value, variable)
+    if body.follower:
+        body.follower.store(variable, value)
 
 
 def _name(body: Body, wish: str, value: Value) -> Value:
@@ -79,7 +83,7 @@ def _name(body: Body, wish: str, value: Value) -> Value:
     named = body.constant(type(value), text, wish)
     if reclaimed:
         value._text = named._text
-    return named
+    return body.follower.copy(value, named) if body.follower else named
 
 
 def _rehome(body: Body, value: Value, variable: Variable) -> None:

@@ -24,6 +24,7 @@ from ..calls.intrinsics import (
     trunc,
 )
 from ..calls.shader import Shader
+from ..tiling import fitting
 from ..types.basic_types import Float, Vec3
 from .lattice import check_choice
 
@@ -82,6 +83,7 @@ def fmod(sh: Shader, x: Number, divisor: Number, exact: bool = True) -> Any:
 
     Unless it is `exact`, the quotient is rounded first, which makes 0.5 a multiple of 0.1.
     """
+    x = fitting.repeated(x, divisor)
     if not exact:
         return select(divisor == 0, 0.0, x - trunc(x / divisor) * divisor)
     sh.size = abs(divisor)
@@ -99,6 +101,7 @@ def fmod(sh: Shader, x: Number, divisor: Number, exact: bool = True) -> Any:
 def wrap(sh: Shader, x: Number, low: Number, high: Number) -> Any:
     """x, moved by whole periods into the range from `low` up to `high`."""
     sh.period = high - low
+    x = fitting.repeated(x, sh.period)
     return select(sh.period == 0, low, x - sh.period * floor((x - low) / sh.period))
 
 

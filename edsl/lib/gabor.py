@@ -22,11 +22,12 @@ from ..calls.intrinsics import (
     tau,
 )
 from ..calls.shader import Shader, var
+from ..tiling import fitting
 from ..types.basic_types import Float, Vec2, Vec3
 from ..types.numeric import Vector
 from ..types.value import coerce
 from . import hashes
-from .lattice import as_floats, as_point, converted, counting, joined, neighbours
+from .lattice import as_floats, as_point, converted, counting, joined, neighbours, wrapped
 
 _IMPULSES = 8  # in each cell
 _KERNEL_ENERGY = {2: 0.25, 3: 0.25 / math.sqrt(2)}  # the integral of a kernel's square
@@ -51,11 +52,15 @@ def _direction(angles: Any, spread: Any, key: Any) -> Any:
 
 @function
 def phasor(sh: Shader, p: Vector, frequency: Float, spread: Float, angles: Any) -> Any:
+    cells = None
+    if on_tile := fitting.fit_noise(p):
+        p, cells = on_tile.point, on_tile.repeat()
     sh.corner = floor(p)
     sh.home, sh.local = converted(sh.corner, "i32"), p - sh.corner
     sh.total = var(Vec2)
     for offset in neighbours(sh, len(p), 1, unroll=False):
-        sh.cell, sh.from_cell = converted(sh.home + offset, "f32"), sh.local - type(p)(offset)
+        sh.cell = converted(wrapped(sh.home + offset, cells), "f32")
+        sh.from_cell = sh.local - type(p)(offset)
         for impulse in counting(sh, "impulse", 0, _IMPULSES - 1):
             turn, place, sign = (joined([*sh.cell, Float(3 * impulse + i)]) for i in range(3))
             sh.gap = sh.from_cell - joined(hashes.to_floats(place, len(p)))

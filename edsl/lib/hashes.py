@@ -13,6 +13,7 @@ from ..calls.functions import function
 from ..calls.intrinsics import float_to_bits
 from ..calls.shader import Shader
 from ..errors import TypeMismatch
+from ..tiling import fitting
 from ..types.basic_types import Color, Float, UInt, Vec2, Vec3, Vec4
 from ..types.conversion import lift
 from ..types.numeric import Numeric, Vector
@@ -38,7 +39,7 @@ def _as_key(thing: Any) -> Any:
     key = lift(thing, "the key of a hash")
     if not isinstance(key, Numeric) or key._storage == "bool":
         raise TypeMismatch(f"the key of a hash must be a number or a vector, not {describe(key)}")
-    return key
+    return fitting.hashable(key)
 
 
 def _words(thing: Any) -> Any:

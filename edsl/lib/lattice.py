@@ -8,6 +8,8 @@ from typing import Any, Generic, TypeVar, get_args
 from ..calls.intrinsics import floor, max, select
 from ..calls.shader import Shader, var
 from ..errors import TypeMismatch
+from ..tiling import fitting
+from ..tiling.lattices import Repeat
 from ..tracer.body import active
 from ..types.basic_types import Float
 from ..types.conversion import lift
@@ -92,6 +94,8 @@ def wrapped(cell: Any, cells: Any) -> Any:
     """A cell's number within its tile. An axis of 0 cells does not repeat."""
     if cells is None:
         return cell
+    if isinstance(cells, Repeat):
+        return fitting.wrap(cell, cells)
     # Floats divide much faster than integers, and the half keeps rounding away from the floor.
     return cell - converted(cells * floor((converted(cell, "f32") + 0.5) / cells), "i32")
 

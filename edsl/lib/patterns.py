@@ -3,15 +3,29 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 from ..calls.functions import function
 from ..calls.intrinsics import dot, floor, fract, length, max, min, mix, select, smoothstep, sqrt
 from ..calls.shader import Shader
+from ..tiling import fitting
+from ..tiling.fitting import mirrored
 from ..types.basic_types import Float, Int, IVec2, Vec2, Vec3
 from ..types.structs import Struct
 
-__all__ = ["Cell", "Thread", "bricks", "checker", "dots", "hexagons", "squares", "stripes", "weave"]
+__all__ = [
+    "Cell",
+    "Thread",
+    "bricks",
+    "checker",
+    "dots",
+    "hexagons",
+    "mirrored",
+    "squares",
+    "stripes",
+    "weave",
+]
 
 _ROW = math.sqrt(3) / 2  # between rows of hexagons
 
@@ -40,15 +54,28 @@ class Thread(Struct):
     height: Float  # from 0 to 1
 
 
+def _on_tile(pattern: Callable[..., Cell], p: Any, period: Any, ids: Any, *more: Any) -> Cell:
+    """Whole periods fill the tile. Each has so many `ids` along x and y."""
+    fitted = fitting.fit_pattern(p, period)
+    assert fitted is not None
+    cell = pattern(fitted.point * period, *more)
+    center = fitted.restored(cell.center / period) * period
+    return cell.replace(id=fitting.wrap(cell.id, fitted.repeat(*ids)), center=center)
+
+
 @function
 def checker(p: Vec2 | Vec3) -> Float:
     """0 and 1 in turn, in squares or cubes. The one that starts at the origin is 0."""
+    if on_tile := fitting.fit_pattern(p, 2):
+        p = on_tile.point * 2
     return Float(sum(Int(floor(each)) for each in p) & 1)
 
 
 @function
 def squares(sh: Shader, p: Vec2) -> Cell:
     """A grid of squares."""
+    if fitting.drifts(p):
+        return _on_tile(squares, p, 1, (1, 1))
     sh.offset = fract(p) - 0.5
     return Cell(IVec2(floor(p)), floor(p) + 0.5, sh.offset, 0.5 - max(abs(sh.offset)))
 
@@ -71,6 +98,9 @@ def dots(sh: Shader, p: Vec2, radius: Float = Float(0.25)) -> Cell:
 @function
 def bricks(sh: Shader, p: Vec2, size: Vec2 = Vec2(1, 0.5), shift: Float = Float(0.5)) -> Cell:
     """Rows of rectangles. Odd rows are moved along x by `shift` of a brick."""
+    if fitting.drifts(p):
+        sh.rows = select(fract(shift) == 0, 1.0, 2.0)
+        return _on_tile(bricks, p, size * Vec2(1, sh.rows), (1, sh.rows), size, fract(shift))
     sh.row = floor(p.y / size.y)
     sh.moved = shift * Float(Int(sh.row) & 1)
     sh.column = floor(p.x / size.x - sh.moved)
@@ -83,6 +113,8 @@ def bricks(sh: Shader, p: Vec2, size: Vec2 = Vec2(1, 0.5), shift: Float = Float(
 def hexagons(sh: Shader, p: Vec2) -> Cell:
     """Hexagons with a corner upwards, one at the origin. Odd rows are moved along x by a half."""
     spacing = Vec2(1, 2 * _ROW)
+    if fitting.drifts(p):
+        return _on_tile(hexagons, p, spacing, (1, 2))
     sh.even, sh.odd = floor(p / spacing + 0.5), floor(p / spacing) + 0.5
     sh.to_even, sh.to_odd = p - sh.even * spacing, p - sh.odd * spacing
     sh.at = select(dot(sh.to_even, sh.to_even) <= dot(sh.to_odd, sh.to_odd), sh.even, sh.odd)
@@ -102,6 +134,12 @@ def weave(
     sh: Shader, p: Vec2, width: Float = Float(0.8), over: Int = Int(1), under: Int = Int(1)
 ) -> Thread:
     """Cloth. A thread along x passes `over` some threads and `under` some: 2 and 1 make a twill."""
+    if on_tile := fitting.fit_pattern(p, Float(over + under)):
+        sh.period = Float(over + under)
+        sh.point = on_tile.point * sh.period
+        sh.thread = weave(sh.point, width, over, under)
+        sh.same = fitting.wrap(IVec2(floor(sh.point)), on_tile.repeat(sh.period, sh.period))
+        return sh.thread.replace(id=IVec2(sh.thread.id.x, sh.same[sh.thread.id.x]))
     sh.crossing, sh.offset = IVec2(floor(p)), fract(p) - 0.5
     # Each thread eases from its level at this crossing to its level at the next nearest.
     sh.side = select(sh.offset < 0, IVec2(-1), IVec2(1))

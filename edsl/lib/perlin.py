@@ -9,6 +9,8 @@ from ..calls.functions import function
 from ..calls.intrinsics import bits_to_float, float_to_bits, floor, select, trunc
 from ..calls.shader import Shader, var
 from ..targets import cuda_warp
+from ..tiling import fitting
+from ..tiling.lattices import Repeat
 from ..tracer.body import active
 from ..types.arrays import Array
 from ..types.basic_types import Float, IVec3, UInt
@@ -125,8 +127,12 @@ def hashes_from_warp(sh: Shader, cell: IVec3) -> Any:
 @function
 def perlin(sh: Shader, point: Numeric, period: Any = None) -> Float:
     """From about -1 to 1. With a `period` it repeats after that distance on each axis."""
+    if on_tile := fitting.fit_noise(point):
+        return perlin(on_tile.point, on_tile.repeat())
     size, cells = point._size, None
-    if period is None:
+    if isinstance(period, Repeat):
+        sh.p = point
+    elif period is None:
         sh.rest = point - trunc(point * _PER_REPEAT) * _REPEAT
         sh.p = select(abs(point) >= _ALL_WHOLE, sh.rest + 0.5, sh.rest)
     else:
@@ -139,6 +145,10 @@ def perlin(sh: Shader, point: Numeric, period: Any = None) -> Float:
     sh.fade = sh.f * sh.f * (sh.f * (sh.f * (sh.f * 6 - 15) + 10))
     if size == 3 and period is None and active().target.name == "cuda":
         hashes = list(hashes_from_warp(sh.cell))
+    elif isinstance(period, Repeat):  # Its steps may slant, so each corner wraps by itself.
+        corners = (period.wrap(list(axes)) for axes in _corners(sh.corner, sh.corner + 1))
+        words = ([converted(converted(x, "i32"), "u32") for x in axes] for axes in corners)
+        hashes = [corner_hash(*axes) for axes in words]
     else:
         sh.low, sh.high = wrapped(sh.cell, cells), wrapped(sh.cell + 1, cells)
         hashes = _hashes(sh.low, sh.high)

@@ -23,7 +23,8 @@ from ..calls.intrinsics import (
 )
 from ..calls.shader import Shader, var
 from ..errors import TypeMismatch
-from ..types.basic_types import Color, Float, Int, IVec3, UInt, Vec2, Vec3
+from ..tiling import fitting
+from ..types.basic_types import Color, Float, Int, IVec2, IVec3, UInt, Vec2, Vec3
 from ..types.value import coerce, describe
 from .lattice import NEWEST_BLENDER, as_floats, as_point, check_choice, known
 from .noise import Octaves, fbm, is_whole
@@ -128,6 +129,12 @@ def brick_tint(sh: Shader, row: Int, column: Int) -> Any:
     return Float((sh.n * (sh.n * sh.n * 60493 + 19990303) + 1376312589) & 0x7FFFFFFF) * 2.0**-31
 
 
+def _common_period(a: Any, b: Any) -> Any:
+    """Of two things that happen every so many rows."""
+    a, b = max(abs(a), 1), max(abs(b), 1)
+    return Float(select(a % b == 0, a, select(b % a == 0, b, a * b)))
+
+
 def brick(
     p: Any,
     scale: Any = 5.0,
@@ -154,20 +161,34 @@ def brick(
     bias, offset, squash = as_floats("brick", bias=bias, offset=offset, squash=squash)
     shifts = coerce(offset_frequency, Int, "offset_frequency of brick()")
     squashes = coerce(squash_frequency, Int, "squash_frequency of brick()")
-    row, varies = floor(y / height), (shifts != 0) & (squashes != 0)
-    width *= select(varies & (Int(row) % squashes == 0), squash, 1)
+    varies, on_tile = (shifts != 0) & (squashes != 0), None
+    if fitting.drifts(x) or fitting.drifts(y):
+        rows = _common_period(select(offset % 1 != 0, shifts, 1), select(squash != 1, squashes, 1))
+        period = Vec2(width, height * rows)
+        on_tile = fitting.fit_pattern(Vec2(x, y), period)
+    if on_tile:
+        x, y = on_tile.point * period
+        squash = on_tile.count(0) / max(floor(on_tile.count(0) / squash + 0.5), 1)
+    row = floor(y / height)
+    widening = select(varies & (Int(row) % squashes == 0), squash, 1)
+    width *= widening
     x += select(varies & (Int(row) % shifts == 0), width * offset, 0)
     column = floor(x / width)
     inside = Vec2(x - width * column, y - height * row)
     margin = min(min(inside, Vec2(width, height) - inside))
     mortar = select(smooth == 0, 1, smoothstep(0, 1, (1 - margin / size) / smooth))
+    if on_tile:
+        column, row = fitting.wrap(IVec2(column, row), on_tile.repeat(1 / widening, rows))
     tint = saturate(brick_tint(Int(row), Int(column)) + bias)
     return Brick(tint, select(margin >= size, 0, mortar))
 
 
 def checker(p: Any, scale: Any = 5.0) -> Float:
     """Blender's Checker Texture: 1 and 0 in alternate cubes."""
-    x, y, z = IVec3(floor(_off_the_lattice(_in_space(p, "checker") * scale)))
+    point = _in_space(p, "checker") * scale
+    if on_tile := fitting.fit_pattern(point, 2):
+        point = on_tile.point * 2
+    x, y, z = IVec3(floor(_off_the_lattice(point)))
     return Float((x ^ y ^ z) & 1)
 
 
@@ -217,4 +238,6 @@ def magic(
     scale, distortion = as_floats("magic", scale=scale, distortion=distortion)
     if tuple(blender) >= MAGIC_WRAPS_SCALED_SINCE:
         point, scale = point * scale, 1.0
-    return swirls(point - trunc(point / tau) * tau, scale, distortion, max(depth, 0))
+    if not fitting.drifts(point):  # Its first waves are fitted to a tile, each by itself.
+        point -= trunc(point / tau) * tau
+    return swirls(point, scale, distortion, max(depth, 0))

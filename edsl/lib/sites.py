@@ -8,6 +8,7 @@ from typing import Any
 from ..calls.functions import function
 from ..calls.intrinsics import all, any, floor, max, min, mix, saturate, select, sqrt
 from ..calls.shader import Shader, var
+from ..tiling import fitting
 from ..types.basic_types import Color, Float, IVec3
 from ..types.numeric import Numeric
 from . import hashes
@@ -62,6 +63,9 @@ class _Grid:
     """The sites around a point, measured from the corner of the point's cell."""
 
     def __init__(self, sh: Shader, p: Any, cells: Any, randomness: Any, style: Style) -> None:
+        self._on_tile = fitting.fit_cells(p)
+        if self._on_tile:
+            p, cells = self._on_tile.point, self._on_tile.repeat()
         sh.corner = floor(p)
         sh.home, sh.local = converted(sh.corner, "i32"), p - sh.corner
         self.sh, self.size, self.style = sh, p._size, style
@@ -70,6 +74,11 @@ class _Grid:
     def site(self, offset: Any) -> Any:
         jitter = site_in_cell(self.sh.home + offset, self._cells, self.style.uses_pcg)
         return converted(offset, "f32") + jitter * self._randomness
+
+    def position(self, site: Any) -> Any:
+        """In the space of the point that was given."""
+        position = site + self.sh.corner
+        return self._on_tile.restored(position) if self._on_tile else position
 
     def color(self, offset: Any) -> Any:
         return cell_color(self.sh.home + offset, self._cells, self.style.uses_pcg)
@@ -108,7 +117,7 @@ def nearest_site(
     grid = _Grid(sh, p, cells, randomness, style)
     grid.find_nearest(exponent, second=second)
     distance = unranked(sh.best, style.metric, exponent)
-    return distance, grid.color(sh.found), grid.site(sh.found) + sh.corner
+    return distance, grid.color(sh.found), grid.position(grid.site(sh.found))
 
 
 @function
@@ -138,7 +147,7 @@ def blended_sites(
         sh.color = mix(sh.color, grid.color(offset), sh.share) - sh.dip * sh.damping
         sh.position = mix(sh.position, sh.site, sh.share) - sh.dip * sh.damping
         sh.least_share = 0.0
-    return sh.distance, sh.color, sh.position + sh.corner
+    return sh.distance, sh.color, grid.position(sh.position)
 
 
 @function

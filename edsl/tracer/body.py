@@ -21,6 +21,7 @@ from .location import Location, caller
 from .names import Names
 
 if TYPE_CHECKING:
+    from ..tiling.follower import Follower
     from .blocks import Chain
     from .trace import Trace
 
@@ -111,6 +112,7 @@ class Body:
         self.is_entry = self.has_barrier = self.has_early_return = False
         self.result: type[Value] | None = None
         self.returns_nothing = False
+        self.follower: Follower | None = None  # only on a tile, where arguments drift
         self.deepest = self.inlined = self.integer_products = 0  # see limits.py
         # What the diagnostics of blocks.py and python_state.py keep.
         self.code: CodeType | None = None
@@ -213,7 +215,8 @@ class Body:
         text, _ = self.use(value)
         if value._literal is not None or (_is_name(text) and not value._reads):
             return value
-        return self.temporary(type(value), text, wish)
+        settled = self.temporary(type(value), text, wish)
+        return self.follower.copy(value, settled) if self.follower else settled
 
     def name_if_long(self, value: V) -> V:
         """For a value whose text is about to be repeated."""
@@ -239,7 +242,7 @@ class Body:
         value._text, value._rank = variable.text, ATOM
         value._reads, value._place = (variable,), variable
         value._scope, value._born, value._origin = self.scope, len(self.lines), caller(2)
-        return value
+        return self.follower.read(variable, value) if self.follower else value
 
     def claim(self, wish: str, scope: Scope | None = None) -> str:
         name = self.names.claim(wish)
@@ -280,6 +283,8 @@ class Body:
     def leave(self, value: Value) -> None:
         """Return a value of the function's type."""
         self.result, self.block.returned = type(value), True
+        if self.follower:
+            self.follower.leave(value)
         # Inside a block, Python may go on to use the value.
         text = self.reclaim(value) if self.block is self.root else None
         self.statement(f"return {text or self.use(value)[0]};")

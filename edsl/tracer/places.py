@@ -27,6 +27,7 @@ class Subvalue:
     whole: Value
     access: Callable[[Body, Expression], str]
     in_range: Callable[[], Value] | None = None
+    index: int | None = None  # of the member, unless that is traced
 
 
 def part(kind: type[V], place: Subvalue, *indices: Value) -> V:
@@ -35,7 +36,7 @@ def part(kind: type[V], place: Subvalue, *indices: Value) -> V:
     value = body.value(kind, (text, ATOM), (place.whole, *indices))
     if place.whole._place is not None:
         value._place = place
-    return value
+    return body.follower.taken(value, place, indices) if body.follower else value
 
 
 def store(place: Subvalue, value: Value) -> None:
@@ -53,6 +54,9 @@ def _store_all(stores: Sequence[tuple[Subvalue, Value]]) -> None:
         lines.append(_guarded(body, f"{text} = {stored};", guards))
     for line in lines:
         body.store(variable, line)
+    if body.follower:
+        for place, value in stores:
+            body.follower.store(variable, value, place)
     retire(stores[0][0].whole)
 
 
@@ -147,7 +151,10 @@ def fixed_index(index: Any, owner: Any) -> int | None:
 
 
 def _component(vector: Any, index: int) -> Subvalue:
-    return Subvalue(vector, lambda body, whole: body.target.component(whole, type(vector), index))
+    def access(body: Body, whole: Expression) -> str:
+        return body.target.component(whole, type(vector), index)
+
+    return Subvalue(vector, access, None, index)
 
 
 def components(vector: Any, indices: Sequence[int], kind: Any) -> Any:
@@ -160,7 +167,8 @@ def components(vector: Any, indices: Sequence[int], kind: Any) -> Any:
     body = active()
     text = body.target.swizzle(body.use(vector), indices)
     if text is not None:
-        return body.value(kind, (text, ATOM), (vector,))
+        value = body.value(kind, (text, ATOM), (vector,))
+        return body.follower.swizzled(value, vector, indices) if body.follower else value
     vector = body.name_if_long(vector)
     return kind._assemble([vector._member(index) for index in indices])
 

@@ -36,6 +36,8 @@ def primitive(operation: str, result: Any, *operands: Any) -> Any:
     if operation == "select" and operands[2]._size > 1:
         kind = type(operands[2])
     body = ACTIVE.get() or active()
+    if body.follower and body.follower.follows(operands):
+        return body.follower.primitive(operation, result, operands)
     form = body.target.form(operation, kind) or _declared(body, operation, result, operands)
     if len(operands) == 2:  # the commonest case, spelled out for speed
         return body.value(result, form(body.use(operands[0]), body.use(operands[1])), operands)
@@ -121,6 +123,8 @@ def helper(python: Callable[..., Any]) -> Callable[..., Any]:
         if all(operand._literal is not None for operand in operands):
             return python(*operands)
         body, kinds = active(), [type(operand) for operand in operands]
+        if body.follower and body.follower.follows(operands):
+            return body.follower.helper(apply, operands)
         definition: Definition | None = body.trace.once.get((python, *kinds))
         if definition is None:
             inner, parameters = _traced(body, python.__name__, python, names, kinds)

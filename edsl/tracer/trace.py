@@ -16,6 +16,7 @@ from .body import ACTIVE, Body, Line, Scope, Variable
 from .names import Names
 
 MAX_CALL_DEPTH = 48
+TILE = "tile"  # in `Trace.once`, if the program is for a seamless tile
 
 
 @dataclass(frozen=True)

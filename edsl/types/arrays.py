@@ -102,7 +102,7 @@ class Array(Value):
     def _fixed_place(self, index: int) -> places.Subvalue:
         kind = type(self)
         return places.Subvalue(
-            self, lambda body, whole: body.target.element(whole, kind, str(index))
+            self, lambda body, whole: body.target.element(whole, kind, str(index)), None, index
         )
 
     def _traced_place(self, index: Any) -> places.Subvalue:

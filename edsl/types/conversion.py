@@ -129,7 +129,10 @@ def _splat(kind: Any, single: Any) -> Any:
     if single._literal is not None:
         return literal(kind, (single._literal,) * kind._size)
     body = active()
-    return body.value(kind, body.target.splat(kind, body.use(single)), (single,))
+    value = body.value(kind, body.target.splat(kind, body.use(single)), (single,))
+    if body.follower:
+        body.follower.assembled(value, enumerate([single] * kind._size))
+    return value
 
 
 def relabel(kind: type[V], value: Value) -> V:
@@ -137,7 +140,8 @@ def relabel(kind: type[V], value: Value) -> V:
     if value._literal is not None:
         return literal(kind, value._literal)
     body = active()
-    return body.value(kind, body.use(value), (value,))
+    twin = body.value(kind, body.use(value), (value,))
+    return body.follower.copy(value, twin) if body.follower else twin
 
 
 def implicit(kind: Any, value: Value) -> Any:
@@ -163,7 +167,8 @@ def triple_type(source: Any, by_colour_names: bool) -> Any:
 def construct(kind: type[V], members: Sequence[Value]) -> V:
     body = active()
     expression = body.target.construct(kind, [body.use(member) for member in members])
-    return body.value(kind, expression, members)
+    value = body.value(kind, expression, members)
+    return body.follower.assembled(value, enumerate(members)) if body.follower else value
 
 
 def _converted(kind: Any, value: Any) -> Any:

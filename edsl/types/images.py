@@ -8,7 +8,7 @@ from ..calls.functions import function
 from ..calls.intrinsics import all, floor, max, min, mix, select
 from ..calls.shader import Shader
 from ..errors import TypeMismatch
-from ..tracer.body import Body
+from ..tracer.body import Body, active
 from .basic_types import Float, Int, IVec2, Vec2, Vec4
 from .buffers import Resource
 from .value import coerce
@@ -70,6 +70,8 @@ class Image(Resource[T]):
                 raise TypeMismatch(f"{name} must be one of {', '.join(choices)}, not {choice!r}")
         if getattr(self._kind, "_storage", "") != "f32" and filter != "nearest":
             raise TypeMismatch(f"an image of {self._layout.name} can only be sampled as nearest")
+        if follower := active().follower:
+            uv = follower.image_place(coerce(uv, Vec2, "uv"), wrap)
         return sample(self, uv, filter, wrap, decode)
 
 

@@ -123,6 +123,9 @@ class Struct(Value):
             body.emit(f"{name}.{member} = {body.use(value)[0]};")
         result: Self = body.read(Variable(name, name, kind, body.scope))
         result._reads, result._place = (), None
+        if body.follower:
+            members = [(list(self._fields).index(field), x) for field, x in values.items()]
+            body.follower.assembled(result, members, self)
         return result
 
     def replace(self, **fields: Any) -> Self:
@@ -154,7 +157,7 @@ class Struct(Value):
 
     def _field_place(self, index: int) -> places.Subvalue:
         return places.Subvalue(
-            self, lambda body, whole: body.target.field(whole, type(self), index)
+            self, lambda body, whole: body.target.field(whole, type(self), index), None, index
         )
 
     def _member(self, index: int) -> Any:

@@ -11,6 +11,7 @@ from ..calls.shader import Shader
 from ..errors import TypeMismatch
 from ..tracer.body import active
 from ..tracer.inputs import bind, uniform
+from ..tracer.trace import TILE
 from .basic_types import Bool, Color, Float, Int, Vec2, Vec3, Vec4
 from .buffers import Buffer
 from .conversion import lift
@@ -106,6 +107,9 @@ class Surface(_Recorded):
             given = f"{describe(name)} and {describe(kind)}"
             raise TypeMismatch(f"attribute() takes a name and a type of Floats, not {given}")
         body = active()
+        if tile := body.trace.once.get(TILE):
+            own = tile.attribute(self, name, kind, default)
+            return coerce(default, kind, "default") if own is None else _as_kind(own, kind)
         if name not in body.trace.attributes:
             body.trace.attributes.append(name)
         found = body.target.attribute(name, self)
@@ -115,12 +119,7 @@ class Surface(_Recorded):
             if default is None:
                 body.trace.required_attributes.add(name)
             found = interpolate_attribute(slot, self.triangle, self.weights), present
-        value, present = found
-        if kind is Float:
-            is_grey = (value.x == value.y) & (value.y == value.z)
-            value = select(is_grey, value.x, (value.x + value.y + value.z) / 3)
-        else:
-            value = kind(getattr(value, "xyzw"[: kind._size]))
+        value, present = _as_kind(found[0], kind), found[1]
         return (
             value if default is None else select(present, value, coerce(default, kind, "default"))
         )
@@ -173,7 +172,8 @@ class Surface(_Recorded):
 
     def stepped(self, step: Step) -> Surface:
         """The surface a step away, for `step_x` or `step_y`: what slopes are measured with."""
-        return stepped(self, step)
+        moved, follower = stepped(self, step), active().follower
+        return follower.stepped(moved, step) if follower else moved
 
     def to_world(self, tangent_normal: Any) -> Vec3:
         """A normal in tangent space, as `PBR.normal` is, in world space."""
@@ -187,6 +187,13 @@ class Surface(_Recorded):
         """A world normal, tilted by how far a height rises over `step_x` and over `step_y`."""
         along = self.step_x.world_position, self.step_y.world_position
         return bumped(world_normal, *along, rise_x, rise_y)
+
+
+def _as_kind(value: Any, kind: Any) -> Any:
+    if kind is not Float:
+        return kind(getattr(value, "xyzw"[: kind._size]))
+    is_grey = (value.x == value.y) & (value.y == value.z)
+    return select(is_grey, value.x, (value.x + value.y + value.z) / 3)
 
 
 @function

@@ -18,7 +18,8 @@ def oak(
     sh.p = s.position * scale + hashes.to_vec3(seed) * 10
 
     # Rings are cylinders round a pith that leans, so a flat cut shows arches.
-    sh.from_pith = (s.position.yz + s.position.x * Vec2(0.03, 0.13)) * scale + (0.15, -0.45)
+    trunk = patterns.mirrored(s.position)
+    sh.from_pith = (trunk.yz + trunk.x * Vec2(0.03, 0.13)) * scale + (0.15, -0.45)
     sh.sway = noise(sh.p, scale=(0.4, 1.7, 1.7), detail=3)
     sh.streaks = noise(sh.p, scale=(1.2, 38, 38), detail=2, roughness=0.6)
     sh.radius = length(sh.from_pith) + 0.25 * sh.sway + 0.03 * sh.streaks

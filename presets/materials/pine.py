@@ -16,7 +16,8 @@ def pine(
     seed: Int = param(0, min=0, max=1000, description="Picks another pattern"),
 ) -> PBR:
     sh.p = s.position * scale + hashes.to_vec3(seed) * 10
-    sh.from_pith = (s.position.yz + s.position.x * Vec2(0.05, -0.1)) * scale + (0.2, 0.5)
+    trunk = patterns.mirrored(s.position)
+    sh.from_pith = (trunk.yz + trunk.x * Vec2(0.05, -0.1)) * scale + (0.2, 0.5)
 
     # A knot is a branch: a rod that leaves the pith, found by its direction and its place along X.
     sh.outward = normalize(sh.from_pith)

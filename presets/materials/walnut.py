@@ -16,7 +16,8 @@ def walnut(
     seed: Int = param(0, min=0, max=1000, description="Picks another pattern"),
 ) -> PBR:
     sh.p = s.position * scale + hashes.to_vec3(seed) * 10
-    sh.from_pith = (s.position.yz + s.position.x * Vec2(-0.08, 0.15)) * scale + (-0.3, 0.6)
+    trunk = patterns.mirrored(s.position)
+    sh.from_pith = (trunk.yz + trunk.x * Vec2(-0.08, 0.15)) * scale + (-0.3, 0.6)
     sh.swirl = noise(sh.p, scale=(0.7, 1.5, 1.5), detail=3, roughness=0.45)
     sh.radius = length(sh.from_pith) + mix(0.1, 1.1, figure) * sh.swirl
 
