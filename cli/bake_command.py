@@ -15,12 +15,14 @@ from typing import Any
 
 from ..bake.job import Settings
 from ..bake.outputs import OutputFormat
+from ..bake.seamless import TILE, TileSize
 from ..bake.shapes import SHAPES
 from ..files.image_formats import image_library
 from ..loading.failures import suggest
 from ..loading.values import parse_size
 from ..plan.options import MeshMapOptions
 from .options import MODEL_SUFFIXES, UsageError, is_slashed, read_path, require_folder, usage_errors
+from .tile_baker import read_tile_size
 
 _FRAMES = re.compile(r"(-?\d{1,9})-(-?\d{1,9})(?::([1-9]\d{0,8}))?")
 _LAST_FRAME = 1_048_574
@@ -52,6 +54,7 @@ class BakeCommand:
     custom_properties: bool = False
     high_poly: tuple[str, ...] = ()
     reach: float = 0.0
+    tile_size: TileSize | None = None  # None unless the input is a tile
     cage: tuple[str, ...] = ()
     mesh_maps: MeshMapOptions = field(default_factory=MeshMapOptions)
     vertex_colors: bool = False
@@ -89,6 +92,7 @@ def read_command(arguments: argparse.Namespace) -> BakeCommand:
             reach=_positive(arguments, "reach"),
             cage=tuple(arguments.cage),
             mesh_maps=_mesh_maps(arguments),
+            tile_size=read_tile_size(arguments, form is not None),
             vertex_colors=arguments.vertex_colors,
             trust_scripts=arguments.trust_scripts,
             trust_paths=arguments.trust_paths,
@@ -189,11 +193,11 @@ def _is_same(first: Path, second: Path) -> bool:
 
 
 def _source(text: str) -> Path | str:
-    if text in SHAPES:
+    if text in (*SHAPES, TILE):
         return text
     path = read_path(text)
     if path.suffix.lower() not in (".blend", *MODEL_SUFFIXES):
-        hint = "" if path.suffix else f". {suggest(text, SHAPES, 'shapes')}"
+        hint = "" if path.suffix else f". {suggest(text, [*SHAPES, TILE], 'shapes')}"
         raise UsageError(f"INPUT is a .blend, .glb or .gltf file, or a shape, not '{text}'{hint}")
     return path
 

@@ -28,6 +28,7 @@ from .console import ProgressLine, say, silenced
 from .options import material_files, read_values, require_blend
 from .report import reporting
 from .script_reads import noting_reads
+from .tile_baker import open_tile
 
 BAKING_SHARE = 0.9  # of the progress; the rest is for writing
 
@@ -51,7 +52,7 @@ def carry_out(request: BakeCommand) -> None:
         values = read_values(material, request.assignments) if material else {}
         report.update(values=values, notes=[], warnings=[])
         hush = request.is_blend and not request.verbose
-        opened = open_blend if request.is_blend else open_gltf
+        opened = open_blend if request.is_blend else open_tile if request.tile_size else open_gltf
         try:
             with silenced() if hush else nullcontext(sys.stderr) as stream:
                 with ProgressLine(stream) as progress:

@@ -96,6 +96,11 @@ class PartInputs:
             offsets = sample_offsets(settings.samples)
             self._arguments["bake:offsets"] = self._upload("bake:offsets", offsets)
 
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """Those that do not depend on the triangles."""
+        return self._arguments
+
     def for_chunk(self, chunk: Chunk) -> dict[str, Any]:
         """With those of some of the part's triangles."""
         arguments = self._arguments | {

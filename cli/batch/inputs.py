@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ...bake.seamless import TILE
 from ...bake.shapes import SHAPES
 from ...loading.failures import suggest
 from ...naming import distinct_names
@@ -33,7 +34,7 @@ def find_inputs(texts: Sequence[str], output: Path, *, models_too: bool) -> dict
 
 
 def _find(text: str, output: Path, suffixes: tuple[str, ...]) -> list[tuple[str, Path]]:
-    if text in SHAPES:
+    if text in (*SHAPES, TILE):
         return [(text, Path(text))]
     path = Path(os.path.expanduser(text if os.path.exists(text) else text.replace("\\", "/")))
     if os.path.isdir(path):

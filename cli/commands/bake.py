@@ -9,7 +9,11 @@ from ..options import BACKENDS, MATERIAL_HELP, add_set_option, one_of
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("input", metavar="INPUT", help="a .blend, .glb or .gltf file, or plane, cube or sphere")
+    add(
+        "input",
+        metavar="INPUT",
+        help="a .blend, .glb or .gltf file, or plane, cube, sphere or tile",
+    )
     add("-o", "--output", required=True, metavar="OUT", help="a .glb, a .gltf, or a folder")
     add("--material", metavar="M", help=f"{MATERIAL_HELP} (default: a .blend's own materials)")
     add_set_option(parser, "a parameter of M")
@@ -83,6 +87,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--packing", type=str.lower, help="gltf (default), unity, unreal, godot or separate")
     add("--normals", type=str.lower, help="opengl or directx (default: as the packing has them)")
     add("--quality", type=int, metavar="N", help="of JPEG and WebP, 1 to 100 (default: 95)")
+    add("--tile-size", metavar="M", help="of a seamless tile in metres, as 2 or 2x1 (default: 2)")
     add("--height-map", action="store_true", help="also write the height")
 
 
