@@ -177,6 +177,7 @@ class _Outputs:
         layout, has_script = self.layout, _active_source(context) is not None
         column = layout.column(align=True)
         column.operator("shadeloom.export_maps", icon="IMAGE_DATA")
+        column.operator("shadeloom.export_tile", icon="TEXTURE")
         column.operator("shadeloom.bake_vertex_colors", icon="GROUP_VCOL")
         row = layout.row()
         row.enabled = not has_script

@@ -158,8 +158,8 @@ def hashable(key: Any) -> Any:
     wrapped = wrap(follower.still(key), lattices.repeat_of(*_steps(key, own)))
     if key._storage != "f32":
         return wrapped
-    follower.mark(wrapped, own)
-    return _by_component(wrapped, lambda x, drift, _: lattices.coarsened(x, drift.amount))
+    parts = _components(wrapped)
+    return _by_component(key, lambda x, drift, i: lattices.coarsened(x, parts[i], drift.amount))
 
 
 def mirrored(p: Any) -> Any:

@@ -13,6 +13,7 @@ from ..errors import TooLarge
 from ..program import Program
 from ..tracer.body import Body, active
 from ..tracer.inputs import bind, uniform
+from ..tracer.location import caller
 from ..tracer.trace import TILE
 from ..types.basic_types import Float, Vec2, Vec3
 from ..types.buffers import Buffer, Output
@@ -41,6 +42,7 @@ class Tiled(Material):
     def shade(self, surface: Surface, fixed: Mapping[str, Any]) -> PBR:
         body = active()
         tile = body.trace.once.setdefault(TILE, Tile(self._variables, self._uv_maps))
+        tile.host_line = caller()
         masks.supply_masks(_on_a_plane)
         follower, place = Follower(body, tile), body.settle(surface.uv - 0.5, "place")
         surface, drifts = _stretched(surface, tile.stretch), {}
@@ -54,6 +56,7 @@ class Tiled(Material):
             shaded = self._inner.shade(follower.mark(surface, drifts), fixed)
         finally:
             body.follower = None
+        assert tile.is_checked or not tile.has_learned, "checking_program comes first"
         for path, drift in follower.of(shaded).items():
             tile.note(Role.SHOWN, [drift.amount], list(PBR._fields)[path[0]])
         return shaded
@@ -67,7 +70,7 @@ class Tiled(Material):
             bind(RESULTS, Output[PBR])[thread_index()] = self.shade(surface, self._fixed)
 
         for _ in range(_MOST_TRACES):
-            tile = Tile(self._variables, self._uv_maps, records=True)
+            tile = Tile(self._variables, self._uv_maps, is_checked=True)
             program = trace_kernel(f"check_{self.name}", target, (64, 1, 1), fill)
             if not tile.has_learned:
                 return program, tile

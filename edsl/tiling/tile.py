@@ -42,17 +42,19 @@ class Site(NamedTuple):
 class Tile:
     """`variables` has those that are known to drift, and outlives the trace."""
 
-    def __init__(self, variables: Learned, uv_maps: Collection[str], records: bool = False) -> None:
-        self.variables, self._uv_maps, self._records = variables, uv_maps, records
+    def __init__(self, variables: Learned, uv_maps: Collection[str], is_checked: bool = False) -> None:
+        self.variables, self._uv_maps, self.is_checked = variables, uv_maps, is_checked
         self.has_learned = False  # of a variable, too late for this trace
         self.sites: list[Site] = []
         self.lacking: dict[str, None] = {}  # attributes that were asked for
+        self.host_line: Hashable = None  # that calls the material, which differs between passes
         self.node: Hashable = None  # the one that is being traced
 
     @property
     def subject(self) -> Any:
         """What the user would have to change."""
-        return self.node or caller()
+        line = caller()
+        return self.node or (None if line == self.host_line else line)
 
     @property
     def stretch(self) -> Any:
@@ -60,7 +62,7 @@ class Tile:
 
     def note(self, role: Role, amounts: Collection[Any], subject: Any = None) -> None:
         """Keep the size of some drifts, if this is the program that checks the tile."""
-        if self._records and amounts:
+        if self.is_checked and amounts:
             self.sites.append(Site(role, subject or self.subject))
             record(len(self.sites) - 1, sum(map(abs, amounts)))
 

@@ -1,0 +1,56 @@
+"""bpy.ops.shadeloom.export_tile"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+from bpy.props import FloatVectorProperty
+
+from . import export_maps
+from .common import Stepwise, take_sidebar_options
+
+_AS_FOR_MAPS = (
+    *("directory", "filter_folder", "material", "values", "size", "samples", "backend", "strict"),
+    *("format", "bits", "quality", "packing", "normals", "height_map"),
+)
+
+
+class SHADELOOM_OT_export_tile(Stepwise, bpy.types.Operator):
+    """Bake the active material to maps that repeat without a seam. The scene stays as it is"""
+
+    bl_idname = "shadeloom.export_tile"
+    bl_label = "Export Tile"
+
+    __annotations__ = {
+        "tile_size": FloatVectorProperty(
+            name="Tile Size", description="How much of the material one tile shows",
+            size=2, default=(2, 2), min=0.001, max=10_000, subtype="XYZ", unit="LENGTH",
+            options={"SKIP_SAVE"},
+        ),
+        **{name: export_maps.SHADELOOM_OT_export_maps.__annotations__[name] for name in _AS_FOR_MAPS},
+    }  # fmt: skip
+
+    def invoke(self: Any, context: Any, event: Any) -> Any:
+        take_sidebar_options(self, context)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def draw(self: Any, context: Any) -> None:
+        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        detail = {"png": ["bits"], "exr": []}.get(self.format, ["quality"])
+        for names in (
+            ["tile_size", "size", "samples", "strict"],
+            ["format", *detail, "packing", "normals", "height_map"],
+        ):
+            column = self.layout.column()
+            for name in names:
+                column.prop(self, name)
+
+    def objects_to_trace(self: Any) -> list[Any]:
+        return [bpy.context.object] if bpy.context.object and not self.material else []
+
+    def steps(self: Any) -> Any:
+        from ..addon.exporting import tile_folder
+
+        return tile_folder.export_steps(self)
