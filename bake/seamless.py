@@ -30,6 +30,7 @@ from .shapes import plane
 
 TILE = "tile"  # as the command's input
 DEFAULT_SIDE = 2.0  # as Blender's plane, for which the presets are sized
+FACINGS = "up", "front"
 _SHORTEST, _LONGEST = 1e-3, 1e4
 
 
@@ -79,7 +80,10 @@ class BakedTile:
 
 
 class SeamlessTile:
-    """A material on a level plane. Any of the `uv_maps` that it reads is the tile's own."""
+    """A material on a plane. Any of the `uv_maps` that it reads is the tile's own.
+
+    Without a `facing`, the plane faces up, unless the material's script sets `TILE_FACING`.
+    """
 
     def __init__(
         self,
@@ -87,15 +91,19 @@ class SeamlessTile:
         values: Mapping[str, Any] | None = None,
         size: TileSize | None = None,
         uv_maps: Collection[str] = (),
+        facing: str | None = None,
     ) -> None:
         if isinstance(material, LinkedMaterial):
             raise ShadeloomError(
                 f"{material.name} is a bundle, whose textures are compiled and cannot be made to"
                 " repeat: bake the tile from its script"
             )
+        facing = facing or material.signature.python.__globals__.get("TILE_FACING", "up")
+        if facing not in FACINGS:
+            raise ShadeloomError(f"TILE_FACING must be 'up' or 'front', not {facing!r}")
         self.size = size or TileSize()
         self._values = {**(values or {}), SIZE: (self.size.width, self.size.height)}
-        self._tiled = Tiled(material, material.split(self._values)[0], uv_maps)
+        self._tiled = Tiled(material, material.split(self._values)[0], uv_maps, facing == "front")
 
     def bake(self, settings: Settings, progress: Progress | None = None) -> BakedTile:
         """What does not repeat is among the warnings."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,10 +20,12 @@ from .job import Part, Settings
 from .shading.part_inputs import PartInputs
 from .shading.recording import launch
 
-_POINTS = RECORDED_THREADS // 9  # at the left edge, at the lower edge, and anywhere
+_POINTS = 1024  # at the left edge, as many at the lower edge, and as many anywhere
+_THREADS = _POINTS * 9
 _BAND = 0.02  # of the tile, to each side of an edge: a mirror image would match on the edge itself
 _NUDGE = 2.0**-13  # of the tile. A seam is a step larger than those over this distance.
-_UNSEEN = 5e-4  # of a channel's range, as a mean along the edge
+_UNSEEN = 4e-3  # of a channel's range: a level of eight bits
+_STRAYS = 3  # points, which rounding may have put on the other side of a sharp border
 _UNSTEADY_SHARE = 0.1  # of the nudges. Fewer change a drift only where they cross a cell's border.
 _MOST_NAMED = 4
 _MOST_STRETCHES = 24
@@ -66,19 +68,21 @@ class SeamCheck:
         return (stretch[0], stretch[1]), self._seams(found)
 
     def _measure(self, stretch: list[float]) -> _Measurement:
-        results = self._device.array(PBR._layout, RECORDED_THREADS)
+        results = self._device.array(PBR._layout, _THREADS)
         records = self._device.array(Vec4._layout, max(len(self._sites), 1) * RECORDED_THREADS)
         own = {PLACES: self._places, RESULTS: results, RECORDS: records, STRETCH: stretch}
-        launch(self._device, self._program, RECORDED_THREADS, self._arguments | own)
+        launch(self._device, self._program, _THREADS, self._arguments | own)
         shaded, channels = results.read(), (list[str](), list[str]())
         for name in PBR._fields:
-            values = np.nan_to_num(shaded[name].astype(np.float64)).reshape(3, _POINTS, 3, -1)
-            steps = np.abs(values[:, :, 1:] - values[:, :, :1]).max(axis=-1).mean(axis=1)
+            values = np.nan_to_num(shaded[name].astype(np.float64)).reshape(_POINTS, 3, 3, -1)
+            steps = np.abs(values[:, :, 1:] - values[:, :, :1]).max(axis=-1)
             span = np.ptp(values) if name == "height" else max(np.abs(values).max(), 1)
-            for axis, (across, beside) in enumerate(steps[:2]):
-                if across > beside + _UNSEEN * span:
+            # Rounding alone changes a fine texture, but far less than a nudge usually does.
+            least = np.maximum(steps[..., 1], steps[..., 1].mean()) + _UNSEEN * span
+            for axis, count in enumerate((steps[..., 0] > least).sum(axis=0)[:2]):
+                if count > _STRAYS:
                     channels[axis].append(name)
-        return _Measurement(channels, records.read().reshape(-1, 3 * _POINTS, 3, 4))
+        return _Measurement(channels, records.read().reshape(-1, RECORDED_THREADS // 3, 3, 4))
 
     def _stretches(self, found: _Measurement, axis: int) -> list[float]:
         """Those that give a grid of the material's own a whole number of cells, the least first."""
@@ -103,10 +107,8 @@ class SeamCheck:
             reason = "the scale of its coordinates changes gradually, so the tile has breaks in it"
             seams = [Seam(each, reason) for each in culprits[Role.TEXTURE]]
         if names and not seams:
-            seams = [Seam(each, f"it shows a coordinate, {seam}") for each in culprits[Role.SHOWN]]
-            seams = [replace(each, subject=None) for each in seams[:1]]
-        if names and not seams:
-            seams = [Seam(None, f"something in it does not repeat, {seam}")]
+            reason = "it shows a coordinate" if culprits[Role.SHOWN] else "it does not repeat"
+            seams = [Seam(None, f"{reason}, {seam}")]
         return seams[:_MOST_NAMED]
 
 
@@ -117,11 +119,13 @@ def _is_unsteady(record: Array) -> bool:
 
 
 def _places() -> Array:
-    """UVs: by group and point, the point, its twin and its neighbour."""
-    points = np.random.default_rng(0).random((3, _POINTS, 2))
+    """UVs: by point and group, the point, its twin and its neighbour."""
+    random = np.random.default_rng(0)
+    points = random.random((_POINTS, 3, 2))
     for axis in range(2):
-        points[axis, :, axis] = (2 * points[axis, :, axis] - 1) * _BAND
-        points[axis, :, 1 - axis] = (np.arange(_POINTS) + points[axis, :, 1 - axis]) / _POINTS
+        across, along = points[:, axis, axis], points[:, axis, 1 - axis]
+        across[:] = (2 * across - 1) * _BAND
+        along[:] = (random.permutation(_POINTS) + along) / _POINTS
     points = np.round(points * 2**22) / 2**22  # so that adding 1 is exact
-    twins = points + np.array([(1, 0), (0, 1), (0, 0)])[:, None]
+    twins = points + np.array([(1, 0), (0, 1), (0, 0)])
     return np.stack([points, twins, points + _NUDGE], axis=2)

@@ -54,6 +54,7 @@ class BakeCommand:
     custom_properties: bool = False
     high_poly: tuple[str, ...] = ()
     reach: float = 0.0
+    tile_facing: str | None = None
     tile_size: TileSize | None = None  # None unless the input is a tile
     cage: tuple[str, ...] = ()
     mesh_maps: MeshMapOptions = field(default_factory=MeshMapOptions)
@@ -92,6 +93,7 @@ def read_command(arguments: argparse.Namespace) -> BakeCommand:
             reach=_positive(arguments, "reach"),
             cage=tuple(arguments.cage),
             mesh_maps=_mesh_maps(arguments),
+            tile_facing=arguments.tile_facing,
             tile_size=read_tile_size(arguments, form is not None),
             vertex_colors=arguments.vertex_colors,
             trust_scripts=arguments.trust_scripts,

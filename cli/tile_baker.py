@@ -25,8 +25,8 @@ _FOR_MODELS = ("atlas", "weight", "high_poly", "maps", "vertex_colors")
 def read_tile_size(arguments: argparse.Namespace, is_folder: bool) -> TileSize | None:
     """None for any input but a tile."""
     if arguments.input != TILE:
-        if arguments.tile_size is not None:
-            raise UsageError(f"--tile-size is for `shadeloom bake {TILE}`")
+        if arguments.tile_size is not None or arguments.tile_facing:
+            raise UsageError(f"--tile-size and --tile-facing are for `shadeloom bake {TILE}`")
         return None
     if not is_folder:
         raise UsageError("a tile is written as maps: name a folder as OUT")
@@ -48,7 +48,7 @@ def open_tile(
     command: BakeCommand, material: Material | None, values: Mapping[str, Any], progress: Progress
 ) -> Iterator[tuple[_TileBaker, Origin]]:
     assert material is not None
-    tile = SeamlessTile(material, values, command.tile_size)
+    tile = SeamlessTile(material, values, command.tile_size, facing=command.tile_facing)
     baker = _TileBaker(tile, tile.size.texels(command.settings, command.density))
     yield baker, Origin(TILE, part=material.name)
 

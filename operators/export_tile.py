@@ -5,11 +5,17 @@ from __future__ import annotations
 from typing import Any
 
 import bpy
-from bpy.props import FloatVectorProperty
+from bpy.props import EnumProperty, FloatVectorProperty
 
 from . import export_maps
 from .common import Stepwise, take_sidebar_options
 
+_FACINGS = [
+    ("auto", "As Material", "Up, unless the preset or the script is made for upright surfaces"),
+    ("up", "Up", "The material as it is on a floor"),
+    ("front", "Front", "The material as it is on a wall"),
+]
+_OF_MAPS = export_maps.SHADELOOM_OT_export_maps.__annotations__
 _AS_FOR_MAPS = (
     *("directory", "filter_folder", "material", "values", "size", "samples", "backend", "strict"),
     *("format", "bits", "quality", "packing", "normals", "height_map"),
@@ -28,7 +34,8 @@ class SHADELOOM_OT_export_tile(Stepwise, bpy.types.Operator):
             size=2, default=(2, 2), min=0.001, max=10_000, subtype="XYZ", unit="LENGTH",
             options={"SKIP_SAVE"},
         ),
-        **{name: export_maps.SHADELOOM_OT_export_maps.__annotations__[name] for name in _AS_FOR_MAPS},
+        "facing": EnumProperty(name="Facing", items=_FACINGS, options={"SKIP_SAVE"}),
+        **{name: _OF_MAPS[name] for name in _AS_FOR_MAPS},
     }  # fmt: skip
 
     def invoke(self: Any, context: Any, event: Any) -> Any:
@@ -40,7 +47,7 @@ class SHADELOOM_OT_export_tile(Stepwise, bpy.types.Operator):
         self.layout.use_property_split, self.layout.use_property_decorate = True, False
         detail = {"png": ["bits"], "exr": []}.get(self.format, ["quality"])
         for names in (
-            ["tile_size", "size", "samples", "strict"],
+            ["tile_size", "facing", "size", "samples", "strict"],
             ["format", *detail, "packing", "normals", "height_map"],
         ):
             column = self.layout.column()

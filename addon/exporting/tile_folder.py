@@ -22,6 +22,7 @@ from .map_folder import _folder as checked_folder
 
 def output_format(options):
     from ...bake.outputs import OutputFormat
+
     return OutputFormat(options.format, options.packing, None, options.quality)
 
 
@@ -46,7 +47,8 @@ def export_steps(options: Any) -> tasks.Steps[BakeResult]:
     material, warnings = _material(options, obj, request)
     assert material.shader is not None
     uv_maps = [each.name for each in getattr(obj and obj.data, "uv_layers", ())]
-    tile = SeamlessTile(material.shader.renamed(material.name), material.values, size, uv_maps)
+    shader, facing = material.shader.renamed(material.name), options.facing.replace("auto", "")
+    tile = SeamlessTile(shader, material.values, size, uv_maps, facing)
     baker = _TileBaker(tile, request, warnings)
     origin = replace(scene_origin(), part=f"{TILE}\0{material.name}")
     yield lambda progress: write_maps(baker, origin, folder, form, None, progress)

@@ -88,6 +88,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--normals", type=str.lower, help="opengl or directx (default: as the packing has them)")
     add("--quality", type=int, metavar="N", help="of JPEG and WebP, 1 to 100 (default: 95)")
     add("--tile-size", metavar="M", help="of a seamless tile in metres, as 2 or 2x1 (default: 2)")
+    add(
+        "--tile-facing",
+        **one_of("up", "front"),
+        help="a floor or a wall (default: as M says, or up)",
+    )
     add("--height-map", action="store_true", help="also write the height")
 
 

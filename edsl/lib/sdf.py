@@ -28,6 +28,7 @@ from ..calls.intrinsics import (
 )
 from ..calls.shader import Shader, var
 from ..errors import TypeMismatch
+from ..tiling import fitting
 from ..types.arrays import Array
 from ..types.basic_types import Float, Int, Vec2, Vec3
 
@@ -179,6 +180,7 @@ def fill(distance: Float, softness: Float = Float(0)) -> Float:
 @function
 def repeat(p: Float | Vec2 | Vec3, spacing: Float | Vec2 | Vec3) -> Any:
     """`p` from the nearest point of a grid, to copy a shape. A spacing of 0 skips an axis."""
+    p = fitting.repeated(p, spacing)
     return p - spacing * floor(p / spacing + 0.5)
 
 

@@ -17,6 +17,7 @@ from ..tracer.location import caller
 from ..tracer.trace import TILE
 from ..types.basic_types import Float, Vec2, Vec3
 from ..types.buffers import Buffer, Output
+from ..types.matrices import Mat3
 from ..types.pbr import PBR
 from ..types.surface import Step, Surface
 from .drift import Drift
@@ -31,12 +32,22 @@ _CHECKED_STEP = 1 / 512  # of a tile, for slopes
 
 
 class Tiled(Material):
-    """For a plane of the tile's size that lies level round the origin, with UVs from 0 to 1."""
+    """For a plane of the tile's size that lies level round the origin, with UVs from 0 to 1.
 
-    def __init__(self, inner: Material, fixed: Mapping[str, Any], uv_maps: Collection[str]) -> None:
+    If it `is_upright`, the material sees that plane as a wall that faces the front view.
+    """
+
+    def __init__(
+        self,
+        inner: Material,
+        fixed: Mapping[str, Any],
+        uv_maps: Collection[str],
+        is_upright: bool = False,
+    ) -> None:
         """It is only good for these values of the parameters that have Python types."""
         super().__init__(inner.signature.python, inner.name)
         self._inner, self._fixed, self._uv_maps = inner, fixed, uv_maps
+        self._is_upright = is_upright
         self._variables: Learned = {}
 
     def shade(self, surface: Surface, fixed: Mapping[str, Any]) -> PBR:
@@ -46,11 +57,14 @@ class Tiled(Material):
         masks.supply_masks(_on_a_plane)
         follower, place = Follower(body, tile), body.settle(surface.uv - 0.5, "place")
         surface, drifts = _stretched(surface, tile.stretch), {}
+        surface = _stood_up(surface) if self._is_upright else surface
         for name, is_measured in _COORDINATES.items():
             span = tile.stretch * (uniform(SIZE, Vec2, (1.0, 1.0)) if is_measured else 1)
             field = list(Surface._fields).index(name)
             drifts[field, 0] = Drift(Vec2(span.x, 0), place)
-            drifts[field, 1] = Drift(Vec2(0, span.y), place)
+            drifts[field, 2 if self._is_upright and name != "uv" else 1] = Drift(
+                Vec2(0, span.y), place
+            )
         body.follower = follower
         try:
             shaded = self._inner.shade(follower.mark(surface, drifts), fixed)
@@ -93,6 +107,21 @@ def _stretched(surface: Any, stretch: Any) -> Any:
     steps = {name: getattr(surface, name) for name in ("step_x", "step_y")}
     steps = {name: step.replace(**coordinates(step)) for name, step in steps.items()}
     return surface.replace(**coordinates(surface), **steps)
+
+
+def _stood_up(surface: Any) -> Any:
+    def turned(v: Any) -> Any:
+        return Vec3(v.x, -v.z, v.y)
+
+    def vectors(owner: Any) -> dict[str, Any]:
+        names = "position", "normal", "world_position", "world_normal"
+        found = {name: turned(getattr(owner, name)) for name in names}
+        return found | {"generated": owner.generated.xzy}
+
+    steps = {name: getattr(surface, name) for name in ("step_x", "step_y")}
+    steps = {name: step.replace(**vectors(step)) for name, step in steps.items()}
+    frame = Mat3(*map(turned, surface.tangent_frame))
+    return surface.replace(**vectors(surface), **steps, tangent_frame=frame)
 
 
 def _flat_surface(uv: Any) -> Surface:

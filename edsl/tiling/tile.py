@@ -7,6 +7,7 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from ..calls.functions import function
+from ..calls.intrinsics import select
 from ..calls.shader import Shader
 from ..calls.threads import thread_index
 from ..errors import Unsupported
@@ -20,7 +21,7 @@ Learned = dict[Hashable, dict[Any, bool]]
 
 STRETCH = "tile:stretch"  # on all coordinates, so that a grid which a script rules itself can fit
 RECORDS = "tile:records"  # for each site and thread: its drifts along u and v, and its visits
-RECORDED_THREADS = 1152
+RECORDED_THREADS = 1152  # the first
 
 
 class Role(Enum):
@@ -42,10 +43,13 @@ class Site(NamedTuple):
 class Tile:
     """`variables` has those that are known to drift, and outlives the trace."""
 
-    def __init__(self, variables: Learned, uv_maps: Collection[str], is_checked: bool = False) -> None:
+    def __init__(
+        self, variables: Learned, uv_maps: Collection[str], is_checked: bool = False
+    ) -> None:
         self.variables, self._uv_maps, self.is_checked = variables, uv_maps, is_checked
         self.has_learned = False  # of a variable, too late for this trace
         self.sites: list[Site] = []
+        self._numbers: dict[Site, int] = {}
         self.lacking: dict[str, None] = {}  # attributes that were asked for
         self.host_line: Hashable = None  # that calls the material, which differs between passes
         self.node: Hashable = None  # the one that is being traced
@@ -63,8 +67,11 @@ class Tile:
     def note(self, role: Role, amounts: Collection[Any], subject: Any = None) -> None:
         """Keep the size of some drifts, if this is the program that checks the tile."""
         if self.is_checked and amounts:
-            self.sites.append(Site(role, subject or self.subject))
-            record(len(self.sites) - 1, sum(map(abs, amounts)))
+            site = Site(role, subject or self.subject)
+            if role is Role.GRID or site not in self._numbers:  # Each grid has a size of its own.
+                self._numbers[site] = len(self.sites)
+                self.sites.append(site)
+            record(self._numbers[site], sum(map(abs, amounts)))
 
     def attribute(self, surface: Any, name: str, kind: Any, default: Any) -> Any:
         """As a Vec4 if it is a UV map, which is the tile's own. A tile has no others."""
@@ -80,6 +87,6 @@ class Tile:
 def record(sh: Shader, site: Int, amount: Vec2) -> Float:
     """It has a result, since a statement could not stand in the condition of an elif_."""
     records = bind(RECORDS, Output[Vec4])
-    sh.at = site * RECORDED_THREADS + thread_index()
+    sh.at = select(thread_index() < RECORDED_THREADS, site * RECORDED_THREADS + thread_index(), -1)
     records[sh.at] = records[sh.at] + Vec4(amount, 1, 0)
     return Float(0)

@@ -3,6 +3,7 @@
 from shadeloom import *
 
 CATEGORY = "Masonry"
+TILE_FACING = "front"
 
 
 @material

@@ -3,6 +3,7 @@
 from shadeloom import *
 
 CATEGORY = "Metal"
+TILE_FACING = "front"
 
 
 @material

@@ -142,7 +142,8 @@ def test_a_preset_goes_on_beyond_its_edges_as_it_began():
     brick = load_material("brick")
     maps, warnings = bake_tile(brick, size=ODD, texels=104)
     assert maps.images["normal"].shape[:2] == (72, 104) and not warnings
-    assert not seams_in(channels := channels_of(maps))
+    channels = channels_of(maps)
+    assert not seams_in(channels)
     beyond = channels_of(around_a_corner(brick, ODD, (104, 72)))
     for name, texels in channels.items():
         errors = np.abs(np.roll(texels, (-36, -52), (0, 1)) - beyond[name])
@@ -158,7 +159,8 @@ def grid(sh, s: Surface) -> PBR:
 
 def test_whole_cells_fit_and_nothing_is_faded():
     maps, warnings = bake_tile(grid, samples=1)
-    assert not warnings and not seams_in(channels := channels_of(maps))
+    channels = channels_of(maps)
+    assert not warnings and not seams_in(channels)
     plain = channels_of(on_a_plane(grid))
     assert seams_in(plain)
     ramp = channels["base_color[0]"][0]
