@@ -10,21 +10,24 @@ from typing import Any
 
 from ..bake.executor import Executor
 from ..bake.job import Progress, Settings, share_of
+from ..bake.mesh_maps.shaders import world_normal
 from ..bake.result import BakeResult
 from ..edsl.calls.material import Material
+from ..edsl.errors import ShadeloomError
 from ..plan.options import MeshMapOptions, PlanOptions
 from ..plan.plan import Plan
 from .document import Document
+from .mesh_maps import add_mesh_maps
 from .read import ModelReader, open_model
 from .save import save, to_files
 from .scene import naming
-from .write import Dressed
+from .write import Dressed, Finished, as_it_is
 
 
 class BakedModel:
     """The maps by the name of their set, and the model that they belong on."""
 
-    def __init__(self, result: BakeResult, dressed: Dressed, material_name: str) -> None:
+    def __init__(self, result: BakeResult, dressed: Dressed | Finished, material_name: str) -> None:
         self.result, self._dressed, self._material_name = result, dressed, material_name
         self.sets = result.folder_sets
         self.notes = (*result.notes, *dressed.notes)  # what was changed
@@ -54,8 +57,9 @@ class Model:
     Each mesh gets its own set of maps, of the settings' size. With `atlas`, all share one. A
     `density` in texels for each scene unit chooses their size, and with `auto_size` the planner
     chooses both sets and sizes. `weights` multiply the texels of nodes, by name. `high_poly` names
-    the nodes or meshes whose surface others take. With `trust_paths`, its URIs may name files
-    outside its folder.
+    the nodes or meshes whose surface others take, and `cage` those from which it is looked for.
+    `mesh_maps` go into the saved model, or with `for_folder` into each of its sets of maps.
+    With `trust_paths`, its URIs may name files outside its folder.
     """
 
     def __init__(
@@ -70,42 +74,51 @@ class Model:
         reach: float = 0.0,
         cage: Sequence[str] = (),
         mesh_maps: MeshMapOptions | None = None,
+        for_folder: bool = False,
         trust_paths: bool = False,
     ) -> None:
-        self._cage, self._mesh_maps = cage, mesh_maps or MeshMapOptions()
+        self._mesh_maps, self._for_folder = mesh_maps or MeshMapOptions(), for_folder
+        if "light" in self._mesh_maps.names:
+            raise ShadeloomError("light is baked by Cycles, and so only from a .blend")
         self._path, self._has_size = Path(source), not (auto_size or density)
         self._options = PlanOptions(None, density, atlas, weights or {}, for_export=True)
         self._dressed: Dressed | None = None
         with naming(self._path):
-            self._reader = ModelReader(open_model(source, trust_paths), high_poly, reach)
+            self._reader = ModelReader(open_model(source, trust_paths), high_poly, reach, cage)
         self.inputs = self._reader.document.inputs
 
     def bake(
         self,
-        material: Material,
+        material: Material | None,
         values: Mapping[str, Any] | None = None,
         settings: Settings | None = None,
         progress: Progress | None = None,
         first: BakedModel | None = None,
     ) -> BakedModel:
-        """Bake onto every surface. `first` is the bake of the first frame of a range."""
+        """Bake onto every surface. `first` is the bake of the first frame of a range.
+
+        With no material, the model's own are baked for a folder, and left as they are for a file.
+        """
         executor, plan = self._plan(material, values, settings, progress, False, first)
-        return self._dress(executor.run(plan), material)
+        result = executor.run(plan)
+        if plan.options.mesh_maps:
+            executor.add_mesh_maps(result)
+        return self._dress(result, material, settings, progress)
 
     def bake_vertices(
         self,
-        material: Material,
+        material: Material | None,
         values: Mapping[str, Any] | None = None,
         settings: Settings | None = None,
         progress: Progress | None = None,
     ) -> BakedModel:
         """Bake to COLOR_0, with no maps."""
         executor, plan = self._plan(material, values, settings, progress, True)
-        return self._dress(executor.paint(plan), material)
+        return self._dress(executor.paint(plan), material, settings, progress)
 
     def plan(
         self,
-        material: Material,
+        material: Material | None,
         values: Mapping[str, Any] | None = None,
         settings: Settings | None = None,
         progress: Progress | None = None,
@@ -117,7 +130,7 @@ class Model:
 
     def _plan(
         self,
-        material: Material,
+        material: Material | None,
         values: Mapping[str, Any] | None,
         settings: Settings | None,
         progress: Progress | None,
@@ -126,21 +139,44 @@ class Model:
     ) -> tuple[Executor, Plan]:
         settings = settings or Settings()
         share_of(progress, 0, 1)(0.0, "Reading the model")
-        material.program_for(values or {})  # A mistake in it is not the file's.
+        if material:
+            material.program_for(values or {})  # A mistake in it is not the file's.
         size = (settings.width, settings.height) if self._has_size else None
+        own = self._mesh_maps if self._for_folder else MeshMapOptions()
         with naming(self._path):
-            scene = self._reader.scene(material, values or {})
+            if material or self._for_folder:
+                scene = self._reader.scene(material, values or {}, "ao" in own.names)
+            else:  # Only its shapes are of use.
+                scene = self._reader.scene(world_normal, {})
         scene.frame, scene.time = settings.frame, settings.time
         executor = Executor(scene, settings, progress)
-        options = replace(self._options, size=size, to_vertices=to_vertices)
+        options = replace(self._options, size=size, to_vertices=to_vertices, mesh_maps=own)
+        if not (material or self._for_folder):
+            return executor, Plan(scene, options, {}, notes=scene.notes)
         return executor, executor.plan(options, first.result.plan if first else None)
 
-    def _dress(self, result: BakeResult, material: Material) -> BakedModel:
+    def _dress(
+        self,
+        result: BakeResult,
+        material: Material | None,
+        settings: Settings | None,
+        progress: Progress | None,
+    ) -> BakedModel:
         """UVs and tangents are those of the last bake, if they suit."""
-        if self._dressed is None or not self._dressed.fits(result):
-            with naming(self._path):
-                self._dressed = Dressed(self._reader, result)
-        return BakedModel(result, self._dressed, material.name)
+        name = material.name if material else self._path.stem
+        dressed: Dressed | Finished
+        with naming(self._path):
+            if not result.plan.sets:
+                dressed = as_it_is(self._reader)
+            else:
+                if self._dressed is None or not self._dressed.fits(result):
+                    self._dressed = Dressed(self._reader, result)
+                dressed = self._dressed
+            if self._mesh_maps and not self._for_folder:
+                dressed = Finished(dressed.with_materials(result, name), dressed.notes)
+                settings = settings or Settings()
+                add_mesh_maps(dressed.document, result, self._mesh_maps, settings, progress)
+        return BakedModel(result, dressed, name)
 
 
 def bake_model(
