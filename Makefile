@@ -10,7 +10,7 @@ BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 RUN := $(VENV)/$(BIN)/python
 LINT := $(LINT_VENV)/$(BIN)/python
 
-.PHONY: demo test test-window lint format bench survey extension
+.PHONY: demo test test-window lint format bench survey tiles extension
 .PHONY: set-up-engine set-up-blender set-up-tests set-up-lint set-up-window
 
 demo: set-up-engine
@@ -30,6 +30,9 @@ lint: set-up-lint
 format: set-up-lint
 	$(LINT) -m ruff check --fix-only .
 	$(LINT) -m ruff format .
+
+tiles: set-up-tests
+	$(RUN) tools/check_tiles.py $(ARGS)
 
 bench: set-up-tests
 	$(RUN) benchmarks/run.py $(ARGS)

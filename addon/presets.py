@@ -136,8 +136,8 @@ def choose_index(source: Any, index: int) -> None:
 
 def thumbnail_path(script: Path) -> Path:
     """A picture that came with the preset, or else where one is kept once it has been made."""
-    name = f"{script.stem}.png"
-    for path in (script.with_name(name), script.parent.parent / "thumbnails" / name):
+    folders = script.parent, script.parent.parent / "thumbnails"
+    for path in (folder / (script.stem + end) for folder in folders for end in (".png", ".webp")):
         if path.is_file():
             return path
     digest = hashlib.sha256(script.read_bytes()).hexdigest()[:16]

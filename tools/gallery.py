@@ -14,7 +14,7 @@ from PIL import Image
 
 from shadeloom import preview
 from shadeloom.edsl.program import Parameter
-from shadeloom.loading.presets import BUILT_IN, Preset, list_presets
+from shadeloom.loading.presets import BUILT_IN, Preset, categories, list_presets
 from shadeloom.loading.resolve import load_material
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -22,10 +22,10 @@ PAGE, PICTURES, STRIP = DOCS / "gallery.md", DOCS / "images/gallery", DOCS / "im
 THUMBNAILS = BUILT_IN / "thumbnails"
 SIDE, THUMBNAIL_SIDE, STRIP_SIDE, STRIP_GAP = 384, 128, 200, 8
 SAMPLES = 16
-COLUMNS = 6
+COLUMNS = 7
 IN_THE_STRIP = (
     "oak marble patina brick hammered_copper mossy_rock",
-    "lava tiles leather carbon_fiber cobbles worn_paint",
+    "lava terrazzo quilted_leather stylized_stone gravel worn_paint",
 )
 COMMON = ("scale", "seed")
 INTRODUCTION = """\
@@ -39,10 +39,12 @@ Each material is a short script: copy one to start your own. The pictures are th
 ```sh
 shadeloom preview marble -o marble.png --set veins=0.8
 shadeloom bake model.glb -o baked.glb --material marble --set scale=4
+shadeloom bake tile --material marble -o marble/
 ```
 
 Patterns are in object space, and sized to read on Blender's 2 m default objects. Every preset also
 takes `scale` (0.01 to 100; higher gives finer detail) and `seed` (0 to 1000). Colours are linear.
+Each can be baked as a [seamless tile](tiles.md).
 """
 
 
@@ -54,10 +56,17 @@ def built_in_materials() -> list[Preset]:
 def page() -> str:
     """The text of docs/gallery.md."""
     presets = built_in_materials()
-    cells = [f"[{_picture(each.name, 120)}<br>{each.name}](#{each.name})" for each in presets]
-    rows = [cells[start : start + COLUMNS] for start in range(0, len(cells), COLUMNS)]
-    index = ["|" * (COLUMNS + 1), "|:-:" * COLUMNS + "|", *(f"| {' | '.join(r)} |" for r in rows)]
-    return "\n".join([INTRODUCTION, *index, "", *map(_section, presets)])
+    indexes = [_index(name, presets) for name in categories(presets)]
+    return "\n".join([INTRODUCTION, *indexes, *map(_section, presets)])
+
+
+def _index(category: str, presets: list[Preset]) -> str:
+    names = [each.name for each in presets if each.matches(category=category)]
+    cells = [f"[{_picture(name, 120)}<br>{name}](#{name})" for name in names]
+    columns = min(len(cells), COLUMNS)
+    rows = [cells[start : start + columns] for start in range(0, len(cells), columns)]
+    lines = ["|" * (columns + 1), "|:-:" * columns + "|", *(f"| {' | '.join(r)} |" for r in rows)]
+    return "\n".join([f"**{category}**\n", *lines, ""])
 
 
 def _picture(name: str, width: int) -> str:
@@ -89,10 +98,7 @@ def draw(preset: Preset) -> None:
     picture = Image.open(io.BytesIO(preview.render(scene, SIDE, samples=SAMPLES).png()))
     picture.save(PICTURES / f"{preset.name}.webp", quality=80, method=5)
     small = picture.resize((THUMBNAIL_SIDE,) * 2, Image.Resampling.LANCZOS)
-    # Dropping two bits that nobody sees at this size saves a third of the file.
-    *color, alpha = small.split()
-    coarse = [channel.point(lambda level: level // 4 * 4 + 2) for channel in color]
-    Image.merge("RGBA", [*coarse, alpha]).save(THUMBNAILS / f"{preset.name}.png", optimize=True)
+    small.save(THUMBNAILS / f"{preset.name}.webp", quality=85, method=5)
 
 
 def draw_strip() -> None:

@@ -91,6 +91,16 @@ def test_the_category_and_the_search_narrow_the_grid_and_change_no_source():
         manager.shadeloom_category, manager.shadeloom_search = presets.ALL, ""
 
 
+def test_blender_reads_the_thumbnails():
+    import bpy.utils.previews
+
+    icons = bpy.utils.previews.new()
+    path = presets.thumbnail_path(presets.files()["brick"][1])
+    pixels = icons.load("brick", str(path), "IMAGE").image_pixels_float[:]
+    bpy.utils.previews.remove(icons)
+    assert sum(pixels[0::4]) > 1.5 * sum(pixels[2::4]) > 0 and pixels[3] == 0
+
+
 def test_every_kind_of_parameter_reaches_the_bake():
     new_text(EVERY_KIND)
     image = bpy.data.images.new("Grey", 4, 4)

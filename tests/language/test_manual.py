@@ -12,7 +12,7 @@ from shadeloom.edsl.targets import NAMES
 from shadeloom.runtime.device import get_device
 
 DOCS = Path(__file__).parents[2] / "docs"
-PAGES = ["tutorial", "language", "library", "targets", "runtime", "textures"]
+PAGES = ["tutorial", "language", "library", "targets", "runtime", "textures", "tiles"]
 
 
 def text(page):

@@ -91,4 +91,4 @@ def test_controls_are_few_described_and_bounded(name):
 
 
 def test_the_library_is_whole():
-    assert len(NAMES) >= 20
+    assert len(NAMES) >= 40

@@ -6,7 +6,7 @@ CATEGORY = "Synthetic"
 
 
 @material
-def scuffed_plastic(
+def molded_plastic(
     sh: Shader,
     s: Surface,
     color: Color = param((0.015, 0.085, 0.3), description="The colour of the plastic"),
