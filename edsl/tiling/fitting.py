@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from ..calls.intrinsics import any, asin, dot, floor, select, sin
+from ..calls.intrinsics import any, asin, dot, floor, max, select, sin
 from ..tracer.body import ACTIVE, active
 from ..types.basic_types import Float, Vec2, Vec4
 from ..types.numeric import numeric_type
@@ -155,11 +155,12 @@ def hashable(key: Any) -> Any:
     follower = _follower(key)
     own = follower.of(key)
     follower.lose(key, role=Role.TEXTURE)
-    wrapped = wrap(follower.still(key), lattices.repeat_of(*_steps(key, own)))
+    a, b = _steps(key, own)
+    wrapped = wrap(follower.still(key), lattices.repeat_of(a, b))
     if key._storage != "f32":
         return wrapped
-    parts = _components(wrapped)
-    return _by_component(key, lambda x, drift, i: lattices.coarsened(x, parts[i], drift.amount))
+    parts, span = _components(wrapped), max(*abs(a), *abs(b))
+    return _by_component(key, lambda x, drift, i: lattices.coarsened(x, parts[i], drift.amount, span))
 
 
 def mirrored(p: Any) -> Any:

@@ -26,6 +26,9 @@ class Follower:
         self.body, self.tile, self._identity = body, tile, identity
         self.results = Results(body)
         self.some_place: Any = Vec2()  # for a drift that has none, where one is needed
+        # By the id of a rounded value's drifts, which its copies share: those of its source, and
+        # that source as it was fitted.
+        self.rounded: dict[int, tuple[Drifts, Any]] = {}
         self._values: dict[int, tuple[Value, Drifts]] = {}  # by id, which the value keeps
         self._variables: dict[Variable, dict[Path, tuple[Variable, bool]]] = {}
 
@@ -113,7 +116,8 @@ class Follower:
     def image_place(self, uv: Any, wrap: str) -> Any:
         """An image repeats a whole number of times."""
         if wrap not in ("repeat", "mirror"):
-            return uv
+            self.lose(uv)
+            return self.still(uv)
         period = 2.0 if wrap == "mirror" else 1.0
         fitted = fitting.fit_pattern(uv, period)
         return fitted.point * period if fitted else uv

@@ -159,8 +159,8 @@ def fit_number(sh: Shader, x: Float, amount: Vec2, place: Any, stretches: bool) 
 
 
 @function
-def coarsened(sh: Shader, key: Float, wrapped: Float, amount: Vec2) -> Float:
+def coarsened(sh: Shader, key: Float, wrapped: Float, amount: Vec2, span: Float) -> Float:
     """A wrapped key without the last bits, in which it differs from tile to tile."""
-    sh.size = max(abs(amount))
-    sh.unit = exp2(floor(log2(sh.size) + 0.01) - _KEY_BITS)
-    return Float(select(sh.size < NO_DRIFT, key, floor(wrapped / sh.unit + _UP) * sh.unit))
+    sh.is_still = max(abs(amount)) < NO_DRIFT
+    sh.unit = exp2(floor(log2(span) + 0.01) - _KEY_BITS)
+    return Float(select(sh.is_still, key, floor(wrapped / sh.unit + _UP) * sh.unit))

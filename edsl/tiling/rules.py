@@ -6,12 +6,13 @@ import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..calls.intrinsics import floor, select, sign
+from ..calls.intrinsics import all, floor, select
 from ..tracer import safe
 from ..tracer.primitives import COMPOSITES, primitive
 from ..types.basic_types import Float, Vec2
 from . import fitting
 from .drift import Drift, Drifts, Path, paths_of, place_among
+from .lattices import NO_DRIFT
 from .tile import Role
 
 if TYPE_CHECKING:
@@ -57,8 +58,11 @@ def _quotient(a: _Term, b: _Term) -> tuple[Any, Any]:
     return a.amount / Float(b.value) if a.drift else None, b.drift and b.amount
 
 
-def _extreme(a: _Term, b: _Term, is_first: Any) -> tuple[Any, Any]:
-    return select(is_first, a.amount, b.amount), a.amount - b.amount
+def _extreme(a: _Term, b: _Term) -> tuple[Any, Any]:
+    """Whatever has been clamped must not be fitted later, as if it went on for ever."""
+    difference = a.amount - b.amount
+    is_alike = all(abs(difference) < NO_DRIFT)
+    return select(is_alike, a.amount, Vec2()) if a.drift and b.drift else None, difference
 
 
 _RULES: dict[str, _Rule] = {
@@ -68,9 +72,8 @@ _RULES: dict[str, _Rule] = {
     "mul": _product,
     "div": _quotient,
     "select": lambda a, b, choice: (select(choice.value, a.amount, b.amount), None),
-    "min": lambda a, b: _extreme(a, b, a.value < b.value),
-    "max": lambda a, b: _extreme(a, b, a.value > b.value),
-    "abs": lambda a: (a.amount * sign(Float(a.value)), a.amount),
+    "min": _extreme,
+    "max": _extreme,
     "convert:f32": lambda a: (a.amount, None),
     "convert:i32": lambda a: (a.amount, a.amount - floor(a.amount + 0.5)),
 }
@@ -86,7 +89,13 @@ def apply(follower: Follower, operation: str, result: Any, operands: Sequence[An
     if operation == "fract" or operation in _ROUNDINGS:
         fitted, counts = fitting.ruled(operands[0])
         value = primitive(operation, result, fitted)
-        return value if operation == "fract" else follower.mark(value, counts)
+        if operation == "fract":
+            return value
+        follower.rounded[id(counts)] = follower.of(operands[0]), fitted
+        return follower.mark(value, counts)
+    if operation == "sub" and (source := follower.rounded.get(id(follower.of(operands[1])))):
+        if source[0] is follower.of(operands[0]):  # `x - floor(x)` needs the x that was fitted.
+            return primitive(operation, result, source[1], follower.still(operands[1]))
     is_lost = operation == "div" and result._storage != "f32"
     rule = None if is_lost else _RULES.get(operation)
     return _carried(follower, rule, lambda *given: primitive(operation, result, *given), operands)

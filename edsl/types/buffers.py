@@ -69,6 +69,8 @@ class Resource(Generic[T]):
     ) -> Any:
         """Go through an accessor function, which keeps range checks and packing out of sight."""
         body = active()
+        if body.follower:
+            body.follower.lose(*given)
         key = self, verb
         if key not in body.trace.once:
             with body.trace.function(verb) as inner:

@@ -97,7 +97,7 @@ def detours(sh, s: Surface) -> PBR:
     sh.ray.start.x, sh.ray.start.y, sh.ray.length = s.uv.y, s.position.x, 5.3
     sh.square = patterns.squares(s.uv * 3.4)
     sh.choices = Array([s.uv * 3.3, s.position.xy * 7.7])
-    sh.branch = var(0.0)
+    sh.branch, sh.askew = var(0.0), dot(s.uv, (3.3, 1.7))
     with sh.if_(sh.total > 0.55):
         sh.branch = 1.0
     with sh.elif_(sin(s.position.x * 17) > 0):
@@ -110,6 +110,7 @@ def detours(sh, s: Surface) -> PBR:
         noise(select(sh.total > 0.5, sh.ray, Ray(s.uv, 1)).start * 6.1),
         noise(length(patterns.mirrored(s.position)) * 9),
         sh.branch,
+        sh.askew - floor(sh.askew),
         noise(s.attribute("UVMap", Vec2) * 4.4),
     )
 
@@ -134,7 +135,7 @@ def test_textures_repeat_and_keep_their_contrast(subject):
     channels = channels_of(maps)
     assert not warnings and not seams_in(channels)
     varied = [name for name, texels in channels.items() if texels.std() > 4]
-    assert len(varied) == {"noises": 11, "formulas": 12, "detours": 8}[subject.name]
+    assert len(varied) == {"noises": 11, "formulas": 12, "detours": 9}[subject.name]
 
 
 def test_a_preset_goes_on_beyond_its_edges_as_it_began():
@@ -154,7 +155,7 @@ def test_a_preset_goes_on_beyond_its_edges_as_it_began():
 def grid(sh, s: Surface) -> PBR:
     sh.p = s.position.xy * 3.3
     cell = patterns.bricks(s.position.xy * 2.6, size=(1, 0.5))
-    return shown(*(sh.p - floor(sh.p)), noise(s.position, 4), hashes.to_float(cell.id))
+    return shown(*(sh.p - (floor(sh.p) + 0.5) + 0.5), noise(s.position, 4), hashes.to_float(cell.id))
 
 
 def test_whole_cells_fit_and_nothing_is_faded():
