@@ -68,8 +68,8 @@ class SeamCheck:
         return (stretch[0], stretch[1]), self._seams(found)
 
     def _measure(self, stretch: list[float]) -> _Measurement:
-        results = self._device.array(PBR._layout, _THREADS)
-        records = self._device.array(Vec4._layout, max(len(self._sites), 1) * RECORDED_THREADS)
+        results = self._device.array(PBR._layout, (_THREADS,))
+        records = self._device.array(Vec4._layout, (max(len(self._sites), 1) * RECORDED_THREADS,))
         own = {PLACES: self._places, RESULTS: results, RECORDS: records, STRETCH: stretch}
         launch(self._device, self._program, _THREADS, self._arguments | own)
         shaded, channels = results.read(), (list[str](), list[str]())
