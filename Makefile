@@ -10,7 +10,7 @@ BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 RUN := $(VENV)/$(BIN)/python
 LINT := $(LINT_VENV)/$(BIN)/python
 
-.PHONY: demo test test-window lint format bench survey tiles extension
+.PHONY: demo test test-window test-presets lint format bench survey tiles extension
 .PHONY: set-up-engine set-up-blender set-up-tests set-up-lint set-up-window
 
 demo: set-up-engine
@@ -30,6 +30,10 @@ lint: set-up-lint
 format: set-up-lint
 	$(LINT) -m ruff check --fix-only .
 	$(LINT) -m ruff format .
+
+test-presets: export EVERY_PRESET = 1
+test-presets: set-up-tests
+	$(RUN) -m pytest tests/presets $(ARGS)
 
 tiles: set-up-tests
 	$(RUN) tools/check_tiles.py $(ARGS)

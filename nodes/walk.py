@@ -70,8 +70,8 @@ class Walk:
 
     def rename(self, old: Expr, new: Expr) -> None:
         """Carry over what is known of an expression to one that takes its place."""
-        known: dict[str, Any]
-        for known in (self.titles, self.nodes, self.kinds):
+        tables: tuple[dict[str, Any], ...] = self.titles, self.nodes, self.kinds
+        for known in tables:
             if old.key in known:
                 known[new.key] = known[old.key]
         if old.key in self.level:

@@ -160,7 +160,9 @@ def hashable(key: Any) -> Any:
     if key._storage != "f32":
         return wrapped
     parts, span = _components(wrapped), max(*abs(a), *abs(b))
-    return _by_component(key, lambda x, drift, i: lattices.coarsened(x, parts[i], drift.amount, span))
+    return _by_component(
+        key, lambda x, drift, i: lattices.coarsened(x, parts[i], drift.amount, span)
+    )
 
 
 def mirrored(p: Any) -> Any:

@@ -177,7 +177,7 @@ class Follower:
     def _learned(self) -> dict[Any, bool]:
         return self.tile.variables.setdefault(self._identity, {})
 
-    def _key(self, variable: Variable) -> Hashable:
+    def _key(self, variable: Variable) -> tuple[str, type]:
         return variable.name, variable.kind
 
     def _packed(self, drift: Drift | None) -> Any:

@@ -20,7 +20,7 @@ from ..types.buffers import Buffer, Output
 from ..types.matrices import Mat3
 from ..types.pbr import PBR
 from ..types.surface import Step, Surface
-from .drift import Drift
+from .drift import Drift, Drifts
 from .follower import Follower
 from .tile import Learned, Role, Tile
 
@@ -56,7 +56,7 @@ class Tiled(Material):
         tile.host_line = caller()
         masks.supply_masks(_on_a_plane)
         follower, place = Follower(body, tile), body.settle(surface.uv - 0.5, "place")
-        surface, drifts = _stretched(surface, tile.stretch), {}
+        surface, drifts = _stretched(surface, tile.stretch), Drifts()
         surface = _stood_up(surface) if self._is_upright else surface
         for name, is_measured in _COORDINATES.items():
             span = tile.stretch * (uniform(SIZE, Vec2, (1.0, 1.0)) if is_measured else 1)

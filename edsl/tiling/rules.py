@@ -93,9 +93,10 @@ def apply(follower: Follower, operation: str, result: Any, operands: Sequence[An
             return value
         follower.rounded[id(counts)] = follower.of(operands[0]), fitted
         return follower.mark(value, counts)
-    if operation == "sub" and (source := follower.rounded.get(id(follower.of(operands[1])))):
-        if source[0] is follower.of(operands[0]):  # `x - floor(x)` needs the x that was fitted.
-            return primitive(operation, result, source[1], follower.still(operands[1]))
+    source, fitted = follower.rounded.get(id(follower.of(operands[-1])), (None, None))
+    if operation == "sub" and source is follower.of(operands[0]):
+        # `x - floor(x)` needs the x that was fitted.
+        return primitive(operation, result, fitted, follower.still(operands[1]))
     is_lost = operation == "div" and result._storage != "f32"
     rule = None if is_lost else _RULES.get(operation)
     return _carried(follower, rule, lambda *given: primitive(operation, result, *given), operands)

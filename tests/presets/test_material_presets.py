@@ -1,6 +1,7 @@
 """Every material preset, at its defaults and at the ends of its ranges, on every target."""
 
 import functools
+import os
 
 import numpy as np
 import pytest
@@ -13,6 +14,12 @@ from shadeloom.loading.presets import BUILT_IN, list_presets
 from shadeloom.loading.resolve import load_material
 
 NAMES = [each.name for each in list_presets(BUILT_IN) if each.kind == "material"]
+# Compiling OSL takes as long as all the rest, so only `make test-presets` compiles every preset.
+ON_TARGET = {
+    "wgsl": NAMES,
+    "cuda": NAMES,
+    "osl": NAMES if os.getenv("EVERY_PRESET") else NAMES[::3],
+}
 KINDS = {kind.__name__: kind for kind in (Bool, Color, Float, Int)}
 SAMPLES = 64  # The first half have the default parameters.
 SHARES = ("metallic", "roughness", "occlusion", "clearcoat", "transmission", "anisotropy")
@@ -57,14 +64,18 @@ def case_of(name):
 
 @functools.cache
 def results(target):
-    cases = [case_of(name) for name in NAMES]
+    names = ON_TARGET[target]
+    cases = [case_of(name) for name in names]
     # A software driver compiles many small programs sooner than one large one.
     batches = [[case] for case in cases] if target == "wgsl" else [cases]
-    return dict(zip(NAMES, (rows for batch in batches for rows in run(target, batch)), strict=True))
+    return dict(zip(names, (rows for batch in batches for rows in run(target, batch)), strict=True))
 
 
-@pytest.mark.parametrize("target", ["cuda", pytest.param("osl", marks=pytest.mark.bpy)])
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [(name, "cuda") for name in NAMES]
+    + [pytest.param(name, "osl", marks=pytest.mark.bpy) for name in ON_TARGET["osl"]],
+)
 def test_the_targets_agree(name, target):
     np.testing.assert_allclose(results(target)[name], results("wgsl")[name], atol=2e-3)
 

@@ -15,6 +15,7 @@ from shadeloom.edsl.errors import ShadeloomError
 from shadeloom.edsl.lib import arithmetic, vectors
 from shadeloom.edsl.tiling.material import SIZE, Tiled
 from shadeloom.loading.resolve import load_material
+from shadeloom.runtime import cuda
 
 ODD = 1.3, 0.9  # metres, which no pattern here fits by itself
 
@@ -155,7 +156,9 @@ def test_a_preset_goes_on_beyond_its_edges_as_it_began():
 def grid(sh, s: Surface) -> PBR:
     sh.p = s.position.xy * 3.3
     cell = patterns.bricks(s.position.xy * 2.6, size=(1, 0.5))
-    return shown(*(sh.p - (floor(sh.p) + 0.5) + 0.5), noise(s.position, 4), hashes.to_float(cell.id))
+    return shown(
+        *(sh.p - (floor(sh.p) + 0.5) + 0.5), noise(s.position, 4), hashes.to_float(cell.id)
+    )
 
 
 def test_whole_cells_fit_and_nothing_is_faded():
@@ -212,3 +215,9 @@ def test_an_attribute_that_a_tile_lacks_is_an_error():
 
     with pytest.raises(ShadeloomError, match="a tile has no attribute 'Wear'"):
         bake_tile(painted)
+
+
+def test_drifts_compile_as_cuda():
+    pytest.importorskip("cuda.bindings", reason="needs the extra `cuda`")
+    program, _ = Tiled(detours, {}, ()).checking_program("cuda")
+    assert b".entry" in cuda.compile(program, "compute_90")
