@@ -69,11 +69,12 @@ class Executor:
 
     def add_mesh_maps(self, result: BakeResult, light: LightBaker | None = None) -> None:
         """Those of its plan's options, to each set of a bake for a folder."""
-        found = MeshMapBaker(result.plan, self._settings).run(self._progress, light)
-        for texture, by_name in found.items():
+        baker = MeshMapBaker(result.plan, self._settings)
+        for texture, by_name in baker.run(self._progress, light).items():
             tiles = result.baked[texture].maps
             for tile, maps in tiles.items():
                 tiles[tile] = with_mesh_maps(maps, {name: x[tile] for name, x in by_name.items()})
+        result.warnings += baker.warnings
 
     def draft(self, plan: Plan, most: int) -> BakeResult:
         """For a live preview: `most` texels a side, one sample, and files without compression."""

@@ -102,6 +102,7 @@ class _Pictures:
             {name: x[FIRST_TILE] for name, x in tiles.items()},
             share_of(progress, 0.9, 0.1),
         )
+        self._plan.warnings += self._baker.warnings
         pictures = Pictures()
         if "ao" in found:
             pictures.occlusion = self._occlusion(found.pop("ao"), last)

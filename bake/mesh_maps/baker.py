@@ -31,6 +31,7 @@ Wearing = Callable[[Submesh], tuple[Material, Mapping[str, Any]]]
 _AO_REACH = 1 / 4  # of the typical object's diagonal
 _CURVATURE_RADIUS, _LEAST_RADIUS = 1 / 100, 2  # of that diagonal, and in texels
 _ONE_SAMPLE = ("ao", "thickness", "curvature", "id")  # They are smooth, or must not be blended.
+_DARK = 1e-3  # of white
 _WORK = {"ao": 8, "thickness": 3, "curvature": 2, "light": 40}  # against 1 for the others
 
 
@@ -39,6 +40,7 @@ class MeshMapBaker:
 
     def __init__(self, plan: Plan, settings: Settings) -> None:
         self._plan, self._settings, self._parts = plan, settings, Parts(plan)
+        self.warnings: list[str] = []
         self._sets = [each for each in plan.sets if each.has_maps]
 
     def run(
@@ -168,6 +170,10 @@ class MeshMapBaker:
                 )
         lit = bake_light(light, list(receivers.values()), self._settings.margin, progress)
         found = dict(zip(receivers, lit, strict=True))
+        if max(float(each.mean()) for each in lit) < _DARK:
+            self.warnings.append(
+                "Almost no light reaches the surfaces, so its bake is black: add a lamp or a world"
+            )
         return {
             each: light_map({tile: found[each, tile] for tile in each.tiles}) for each in self._sets
         }
