@@ -22,7 +22,7 @@ from .prune import drop_meshes, prune
 from .schema import Json, references
 from .side_files import MESH_MAPS
 from .surfaces import Shown, Worn
-from .tidy import hide_colors, rename_attributes
+from .tidy import REPLACED_UV, hide_colors, rename_attributes
 
 _NEW = "_SHADELOOM_UV"  # the new UVs, until their number is known
 _UV = "TEXCOORD_"
@@ -41,6 +41,7 @@ class Pictures:
 class _Target(NamedTuple):
     primitive: Json
     goes_unlit: bool
+    has_spare_uv: bool  # whether its second set is only the first, which a bake has put aside
 
 
 def write_mesh_maps(
@@ -102,8 +103,12 @@ def _with_new_uvs(
     geometry = replace(geometry.split(triangles, source), primitives=primitives)
     for slot, material in enumerate(instance.materials):
         if material and isinstance(material.origin, Worn):
+            second = primitives[slot]["attributes"].get(f"{_UV}1")
+            is_spare = (
+                second is not None and document.root["accessors"][second].get("name") == REPLACED_UV
+            )
             write_primitive(document, geometry, slot, {_NEW: flip_v(uv)})
-            yield _Target(primitives[slot], material.origin.goes_unlit)
+            yield _Target(primitives[slot], material.origin.goes_unlit, is_spare)
 
 
 def _wearers(primitive: Json) -> list[Json]:
@@ -151,23 +156,29 @@ def _uv_count(primitive: Json) -> int:
 
 
 def _number_uvs(group: Sequence[_Target], materials: Sequence[Json], is_second: bool) -> int:
-    """Engines look for a lightmap on the second set. Otherwise the new one comes last."""
-    number = 1 if is_second else max(_uv_count(each.primitive) for each in group)
-    for primitive, _ in group:
+    """Engines look for a lightmap on the second set, and many read no third.
+
+    Occlusion alone comes last, unless the second set has no use.
+    """
+    uses = [info for material in materials for _, info in texture_uses(material)]
+    uses += [info.get("extensions", {}).get("KHR_texture_transform", {}) for info in uses]
+    is_read = any(each.get("texCoord") for each in uses)
+    counts = (1 if x.has_spare_uv and not is_read else _uv_count(x.primitive) for x in group)
+    number = 1 if is_second else max(counts)
+    for primitive, *_ in group:
         attributes, count = primitive["attributes"], _uv_count(primitive)
         for gap in range(count, number):  # glTF allows none.
             attributes[f"{_UV}{gap}"] = attributes[_NEW]
         later = {f"{_UV}{n}": f"{_UV}{n + 1}" for n in range(number, count)}
         rename_attributes(primitive, {**later, _NEW: f"{_UV}{number}"})
-    for _, info in (use for material in materials for use in texture_uses(material)):
-        for owner in (info, info.get("extensions", {}).get("KHR_texture_transform", {})):
-            if number and owner.get("texCoord", 0) >= number:
-                owner["texCoord"] += 1
+    for use in uses:
+        if number and use.get("texCoord", 0) >= number:
+            use["texCoord"] += 1
     return number
 
 
 def _make_unlit(group: Sequence[_Target], materials: Sequence[Json], colors: Json) -> int:
-    for primitive, _ in group:
+    for primitive, *_ in group:
         hide_colors(primitive)
         unused: dict[str, Any] = dict.fromkeys(f"{_UV}{n}" for n in range(_uv_count(primitive)))
         rename_attributes(primitive, {**unused, "TANGENT": None, _NEW: f"{_UV}0"})

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,7 @@ from .model_looks import ModelLooks
 from .surfaces import SurfaceReader, Worn
 
 _COLOR_SAMPLES = 16  # A tiled image may be much finer than the map that it goes into.
+_MOST_UV_SETS = 4  # as in three.js
 _CLIPPED_SHARE = 0.02  # of the texels
 
 
@@ -74,6 +75,11 @@ def add_mesh_maps(
         + listed([f"TEXCOORD_{number}" for number in sorted(uv_sets)])
     )
     result.notes.extend(plan.notes)
+    if max(uv_sets) >= _MOST_UV_SETS:
+        plan.warnings.append(
+            f"The mesh maps lie on TEXCOORD_{max(uv_sets)}, and viewers read {_MOST_UV_SETS} sets"
+            " of UVs at most: remove the UV maps that are not used"
+        )
     lit_crowds = replace(options, names=tuple(x for x in options.names if x != "light"))
     result.warnings += plan.warnings
     result.warnings += sharing_warnings(scene, lit_crowds if options.is_unlit else options)
@@ -124,11 +130,11 @@ class _Pictures:
     def _wearing(self, material: Material, channels: Collection[str]) -> Wearing:
         reader = ModelLooks(self._document, channels)
 
-        def wearing(member: Submesh) -> tuple[Material, Mapping[str, Any]]:
-            worn = _worn(member)
-            return material, looks.values_of(reader.get(worn.index), worn.has_color)
+        @cache
+        def values(worn: Worn) -> Mapping[str, Any]:
+            return looks.values_of(reader.get(worn.index), worn.has_color)
 
-        return wearing
+        return lambda member: (material, values(_worn(member)))
 
     def _own(self, material: Material, channels: Collection[str], progress: Progress) -> Maps:
         """The file's own materials, on the new UVs."""

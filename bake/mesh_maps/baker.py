@@ -11,18 +11,20 @@ from typing import Any
 import numpy as np
 
 from ...edsl.calls.material import Material
+from ...edsl.masks import reads_masks, reads_scene
 from ...geometry.pairing import world_box
 from ...geometry.topology import Array, uv_areas
 from ...plan.mesh_maps import diagonal, id_colors, typical_size
 from ...plan.plan import Plan, Submesh, TextureSet
 from ...plan.scene import SceneMaterial
 from ..baker import bake
-from ..job import Progress, Settings, share_of
+from ..job import Part, Progress, Settings, share_of
 from ..maps import Maps, MeshMap
 from ..masks.bvh import build_bvh
 from ..masks.geometry import in_world, outward
 from ..parts import Parts
 from . import shaders
+from .joining import joined
 from .light import LightBaker, Receiver, bake_light, light_map, triangles_in
 
 Tiles = dict[int, MeshMap]
@@ -73,8 +75,8 @@ class MeshMapBaker:
     ) -> dict[int, Maps]:
         """A set with other materials on it, in 16 bits."""
         (width, height), samples = texture.size, samples or self._settings.samples
-        own = {"width": width, "height": height, "samples": samples, "bits": 16}
-        settings, baked = replace(self._settings, height_map=False, **own), {}  # type: ignore[arg-type]
+        sized = {"width": width, "height": height, "samples": samples, "bits": 16}
+        settings, baked = replace(self._settings, height_map=False, **sized), {}  # type: ignore[arg-type]
         for number, tile in enumerate(texture.tiles):
             parts = []
             for member, chart in texture.charts.items():
@@ -82,6 +84,8 @@ class MeshMapBaker:
                     shown = SceneMaterial(member.material.name, *wearing(member))
                     part = self._parts.in_tile(member, chart, tile, shown)
                     parts.append(part if from_high else replace(part, high=()))
+            own = [each for each in parts if _sees_own_object(each)]
+            parts = [*own, *joined([each for each in parts if not _sees_own_object(each)])]
             share = 1 / len(texture.tiles)
             baked[tile] = bake(parts, settings, share_of(progress, number * share, share))
         return baked
@@ -177,6 +181,11 @@ class MeshMapBaker:
         return {
             each: light_map({tile: found[each, tile] for tile in each.tiles}) for each in self._sets
         }
+
+
+def _sees_own_object(part: Part) -> bool:
+    program = part.material.program_for(part.values)
+    return reads_masks(program) and not reads_scene(program)
 
 
 def _texel_size(texture: TextureSet) -> float:
