@@ -94,6 +94,7 @@ from .edsl.types.packing import Half, Unorm8, Unorm16
 from .edsl.types.pbr import PBR
 from .edsl.types.surface import Surface
 from .runtime.bundles.loading import load_bundle
+from .runtime.evaluating.calls import evaluate
 from .runtime.graphs.graph import graph
 from .runtime.kernel import kernel
 
@@ -156,6 +157,7 @@ __all__ = [
     "degrees",
     "distance",
     "dot",
+    "evaluate",
     "exp",
     "exp2",
     "float_to_bits",

@@ -29,6 +29,7 @@ def takes_plain_values(**kinds: Any) -> Callable[[Callable[P, R]], Callable[P, R
                 return cast(R, call(python, positional, named, **kinds))
             return python(*positional, **named)
 
+        vars(either)["kinds"] = kinds
         return either
 
     return decorate
