@@ -53,7 +53,7 @@ def make_request(
         reach=reach,
         cage=_high_poly(getattr(options, "cage", None)) if high_poly else (),
         mesh_maps=_mesh_maps(options),
-        recipe=links.Recipe(_lasting_spec(material), values),
+        recipe=links.Recipe(_lasting_spec(material), sources.lasting_values(values)),
         discards_edits=getattr(options, "discard_edits", False),
     )
 

@@ -69,9 +69,9 @@ def _bake(part: Part, settings: Settings, progress: Progress | None) -> VertexVa
         status, done = device.array(UInt._layout, report.STATUS_WORDS), 0
         while done < len(vertices):
             some = slice(done, done + min(projector.most_threads(), MOST_THREADS) - BLOCK**2)
-            found = _sums_at(
-                projector, chunks, {k: v[some] for k, v in sample_points.items()}, status
-            )
+            points = {field: column[some] for field, column in sample_points.items()}
+            layers = shade_points(projector, chunks, points, {"bake:status": status}).read()
+            found = layers.reshape(project.LAYERS, -1)[:, : len(points["number"])]
             if not projector.learn():
                 sums[:, vertices[some]], done = found, some.stop
                 share = min(done / len(vertices), 1.0)
@@ -100,9 +100,13 @@ def _vertex_sample_points(part: Part) -> tuple[Indices, dict[str, Array]]:
     }
 
 
-def _sums_at(
-    projector: Projector, chunks: list[dict[str, Any]], sample_points: dict[str, Array], status: Any
-) -> Array:
+def shade_points(
+    projector: Projector,
+    chunks: list[dict[str, Any]],
+    sample_points: dict[str, Array],
+    arguments: Mapping[str, Any],
+) -> Any:
+    """Run a part's material at the fields of some SamplePoints. Gives the sums, on the device."""
     device, count = projector.device, len(sample_points["number"])
     places = np.zeros((-(-count // BLOCK**2), 2), np.int32)
     sheet = Sheet(places, device.upload(IVec2._layout, places), count, 0)
@@ -111,13 +115,10 @@ def _sums_at(
         name: np.concatenate([v, np.zeros((sheet.threads - count, *v.shape[1:]), v.dtype)])
         for name, v in sample_points.items()
     }
-    given |= {
-        "bake:sample points": device.upload(SamplePoint._layout, padded),
-        "bake:status": status,
-    }
+    given |= {"bake:sample points": device.upload(SamplePoint._layout, padded), **arguments}
     where = Where(sheet, list, owner=sheet.blocks, key=(), are_texels=False)
     projector.add(chunks, where, given)
-    return np.asarray(given[project.SUMS].read().reshape(project.LAYERS, -1)[:, :count])
+    return given[project.SUMS]
 
 
 def _channels(sums: Array) -> dict[str, Floats]:

@@ -9,7 +9,6 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,15 @@ from ..files.image_formats import image_library
 from ..loading.failures import suggest
 from ..loading.values import parse_size
 from ..plan.options import MeshMapOptions
-from .options import MODEL_SUFFIXES, UsageError, is_slashed, read_path, require_folder, usage_errors
+from .options import (
+    MODEL_SUFFIXES,
+    UsageError,
+    find_exr_library,
+    is_slashed,
+    read_path,
+    require_folder,
+    usage_errors,
+)
 
 _FRAMES = re.compile(r"(-?\d{1,9})-(-?\d{1,9})(?::([1-9]\d{0,8}))?")
 _LAST_FRAME = 1_048_574
@@ -215,10 +222,7 @@ def _form(arguments: argparse.Namespace) -> OutputFormat | None:
     require_folder(arguments.output, "a .glb, a .gltf")
     image = "jpeg" if arguments.format == "jpg" else arguments.format
     if image == "exr":
-        if not find_spec("OpenImageIO") and find_spec("bpy"):
-            from ..addon import bundled
-
-            bundled.expose("OpenImageIO")
+        find_exr_library()
         image_library()  # Its absence is a failure, and no mistake in the command line.
     others = {name: getattr(arguments, name) for name in ("packing", "normals", "quality")}
     with usage_errors():

@@ -25,7 +25,7 @@ from ..runtime.device import get_device, start_device
 from .bake_command import BakeCommand
 from .bakers import Baker, open_blend, open_gltf
 from .console import ProgressLine, say, silenced
-from .options import material_files, read_values, require_blend
+from .options import material_files, read_material_values, require_blend, with_images
 from .report import reporting
 from .script_reads import noting_reads
 
@@ -49,8 +49,9 @@ def carry_out(request: BakeCommand) -> None:
         _check_paths(request)
         start_device(request.settings.backend)  # It starts while the script and the model load.
         material = None if request.material is None else load_material(request.material)
-        values = read_values(material, request.assignments) if material else {}
+        values = read_material_values(material, request.assignments) if material else {}
         report.update(values=values, notes=[], warnings=[])
+        values = with_images(material, values) if material else {}
         hush = request.is_blend and not request.verbose
         opened = open_blend if request.is_blend else open_gltf
         try:

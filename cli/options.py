@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NoReturn
@@ -59,7 +59,9 @@ def add_set_option(parser: argparse.ArgumentParser, meaning: str) -> None:
     )
 
 
-def read_values(thing: Any, assignments: Iterable[str]) -> dict[str, Any]:
+def read_values(
+    thing: Any, assignments: Iterable[str], images: Collection[str] = ()
+) -> dict[str, Any]:
     """What `--set` gives the parameters of a material, a kernel or a graph."""
     from ..loading.values import parse_assignments
 
@@ -67,7 +69,43 @@ def read_values(thing: Any, assignments: Iterable[str]) -> dict[str, Any]:
     pairs = (text.partition("=") for text in assignments)
     texts = [unicodedata.normalize("NFKC", name) + "".join(rest) for name, *rest in pairs]
     with usage_errors():
-        return parse_assignments(thing.parameters, texts)
+        return parse_assignments(thing.parameters, texts, images)
+
+
+def read_material_values(material: Any, assignments: Iterable[str]) -> dict[str, Any]:
+    """As `read_values`, with the name of a file for each Image. See `with_images`."""
+    from ..loading.values import image_slots
+
+    images = image_slots(material)
+    values = read_values(material, assignments, images)
+    for name in images:
+        if not values.get(name):
+            raise UsageError(f"{material.name} needs an image: write --set {name}=photo.png")
+    return values
+
+
+def with_images(material: Any, values: Mapping[str, Any]) -> dict[str, Any]:
+    """What a bake takes. The files are opened through Python, and so count as inputs."""
+    from ..files.image_files import FLOAT_SUFFIXES, ImageFile
+    from ..loading.values import image_slots
+
+    found = dict(values)
+    for name, layout in image_slots(material).items():
+        file = ImageFile.parse(os.path.expanduser(values[name]))
+        if file.path.lower().endswith(FLOAT_SUFFIXES):
+            find_exr_library()
+        found[name] = file.texels(layout)
+    return found
+
+
+def find_exr_library() -> None:
+    """Blender's own serves where there is no other."""
+    from importlib.util import find_spec
+
+    if not find_spec("OpenImageIO") and find_spec("bpy"):
+        from ..addon import bundled
+
+        bundled.expose("OpenImageIO")
 
 
 def material_files(spec: str | None) -> list[Path]:

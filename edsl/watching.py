@@ -39,7 +39,8 @@ class Name(NamedTuple):
     function: str  # empty for the material itself
     text: str  # as `damage`, `hit.distance` or `p.x`
     is_color: bool = False
-    is_minor: bool = False  # a vector's component, or inside the library: not worth listing
+    is_inner: bool = False  # whether the library names it
+    is_component: bool = False
 
     def __str__(self) -> str:
         return f"{self.function}/{self.text}" if self.function else self.text
@@ -70,14 +71,16 @@ class _Watcher:
     def named(self, body: Body, name: str, entry: Any, function: str | None = None) -> None:
         if function is None:
             function = "" if len(body.trace.bodies) <= self._depth else body.name
-        is_inner = bool(body.code and is_language(body.code.co_filename))
+        is_inner = bool(body.code and is_language(body.code.co_filename)) and function != RESULT
         is_variable = isinstance(entry, Variable)
         for text, path, kind in _parts(name, entry.kind if is_variable else type(entry)):
             is_color = kind.__name__ == "Color"
             found = [(Name(function, text, is_color, is_inner), path)]
             for index in range(len(kind._members())):
                 letter = ("rgb" if is_color else "xyzw")[index]
-                found.append((Name(function, f"{text}.{letter}", False, True), (*path, index)))
+                found.append(
+                    (Name(function, f"{text}.{letter}", False, is_inner, True), (*path, index))
+                )
             for each, way in found:
                 self.names.setdefault(str(each), each)
                 if str(each) != self._wanted:

@@ -5,11 +5,14 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from ..edsl.errors import ShadeloomError
 from ..edsl.program import Layout, Parameter
+from ..edsl.types.buffers import is_resource_annotation, split_annotation
+from ..edsl.types.images import Image
+from ..edsl.types.packing import element_of
 from .failures import suggest
 
 _TRUTH = {
@@ -25,18 +28,34 @@ _LONGEST_QUOTE = 80
 _COLOR_FORMS = "#c83 or #cc8833 (sRGB), or 0.8,0.5,0.2 (linear)"
 
 
-def parse_assignments(parameters: Sequence[Parameter], texts: Iterable[str]) -> dict[str, Any]:
-    """The values that texts of the form NAME=VALUE give. The last one for a name wins."""
+def image_slots(source: Any) -> dict[str, Any]:
+    """The layout of a texel, for each `Image` that a material or a kernel reads."""
+    found = {}
+    for slot in source.slots:
+        if is_resource_annotation(slot.annotation):
+            kind, element = split_annotation(slot.annotation)
+            if kind is Image:
+                found[slot.name] = element_of(element or Image._default_element)[1]
+    return found
+
+
+def parse_assignments(
+    parameters: Sequence[Parameter], texts: Iterable[str], images: Collection[str] = ()
+) -> dict[str, Any]:
+    """The values that texts of the form NAME=VALUE give. The last one for a name wins.
+
+    The value of one of the `images` stays text.
+    """
     by_name = {parameter.name: parameter for parameter in parameters}
-    values = {}
+    values: dict[str, Any] = {}
     for text in texts:
         name, equals, value = (part.strip() for part in text.partition("="))
         if not equals:
             raise ShadeloomError(f"a parameter is set as NAME=VALUE, not as {_quoted(text)}")
-        if name not in by_name:
-            hint = suggest(name, by_name, "parameters")
+        if name not in by_name and name not in images:
+            hint = suggest(name, [*by_name, *images], "parameters")
             raise ShadeloomError(f"there is no parameter {_quoted(name)}. {hint}")
-        values[name] = parse_value(by_name[name], value)
+        values[name] = value if name in images else parse_value(by_name[name], value)
     return values
 
 

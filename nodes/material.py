@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any, NamedTuple
@@ -119,6 +119,17 @@ def _finished(walk: Walk, result: Expr) -> Description:
     warnings, pose, lowered = _warnings(walk, result), Pose(result), lower(result, walk)
     labels = frozenset(walk.labels)
     return Description(walk.graph.name, lowered, walk.titles, labels, warnings, pose, result)
+
+
+def describe_part(graph: Graph, find: Callable[[Walk], Expr]) -> Description:
+    """For a PBR that `find` makes of any nodes. They see the normal that the shader's nodes do."""
+    walk = Walk(graph)
+    walk.side = NO
+    if graph.tree.output:
+        output = graph.tree.nodes[graph.tree.output]
+        if (bumped := walk.finish(lambda: _displaced(walk, output, Displaced.NOT))) is not None:
+            walk.restart(bumped)
+    return _finished(walk, find(walk))
 
 
 def _warnings(walk: Walk, result: Expr) -> tuple[NodeWarning, ...]:

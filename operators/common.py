@@ -184,7 +184,8 @@ class Stepwise:
             return fail(self, error)
         finally:
             manager.progress_end()
-        tell(self, result)
+        if result is not None:
+            tell(self, result)
         return {"FINISHED"}
 
     def _warm_steps(self: Any) -> tasks.Steps[Any]:

@@ -52,6 +52,11 @@ def read_graph(material: Any, obj: Any = None, roots: Iterable[Any] | None = Non
     )
 
 
+def read_group(material: Any, obj: Any, tree: Any, roots: Iterable[Any]) -> Tree:
+    """The nodes of one of a material's groups that lead to the `roots`."""
+    return _Reader(material.name, obj).tree(tree.name_full, tree, None, roots)
+
+
 class _Reader:
     def __init__(self, material: str, obj: Any) -> None:
         self._material, self._object = material, obj

@@ -64,6 +64,10 @@ def displacement_of(
     return _with_values(describe_displacement(graph), backend, pixels)
 
 
+def from_description(description: Description, backend: str) -> NodeMaterial:
+    return _with_values(description, backend, None)
+
+
 def _with_values(
     description: Description, backend: str, pixels: dict[str, Any] | None
 ) -> NodeMaterial:

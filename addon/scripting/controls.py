@@ -51,10 +51,11 @@ def make(source: Any, script: Any) -> None:
 
 def values(source: Any, script: Any) -> dict[str, Any]:
     """What the controls give a material's parameters, at the current frame."""
+    from ...loading.values import image_slots
     from . import scene_inputs
 
     found, stored = numbers(source, script), _by_parameter(source)
-    for name, layout in scene_inputs.image_slots(script).items():
+    for name, layout in image_slots(script).items():
         if name not in stored or stored[name].image is None:
             raise ShadeloomError(f"{source.id_data.name}: choose an image for '{name}'")
         found[name] = scene_inputs.image_texels(stored[name].image, layout)
@@ -149,6 +150,7 @@ def _by_parameter(source: Any) -> dict[str, Any]:
 
 
 def _wanted(source: Any, script: Any) -> Iterator[_Wanted]:
+    from ...loading.values import image_slots
     from . import scene_inputs
 
     parameters = script.parameters
@@ -161,7 +163,7 @@ def _wanted(source: Any, script: Any) -> Iterator[_Wanted]:
             kind = {"attribute": ATTRIBUTE_NAME, "image": image, "object": OBJECT}[picker.kind]
             yield _Wanted(picker.name, kind, hint=picker.default)
     else:
-        yield from (_Wanted(name, IMAGE) for name in scene_inputs.image_slots(script))
+        yield from (_Wanted(name, IMAGE) for name in image_slots(script))
     for each in parameters:
         if _is_numbers(each):
             yield _Wanted(each.name, NUMBERS, each)

@@ -2,26 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
-import numpy as np
+import bpy
 
 from ...edsl.errors import ShadeloomError
-from ...edsl.types.buffers import is_resource_annotation, split_annotation
-from ...edsl.types.images import Image
-from ...files.srgb import to_linear
+from ...files.image_files import FLOAT_SUFFIXES, ImageFile, as_texels
+from .. import bundled
 from ..node_trees.node_images import picture
-
-
-def image_slots(source: Any) -> dict[str, Any]:
-    """The layout of a texel, for each `Image` that a material or a kernel reads."""
-    found = {}
-    for slot in source.slots:
-        if is_resource_annotation(slot.annotation):
-            kind, element = split_annotation(slot.annotation)
-            if kind is Image:
-                found[slot.name] = (element or Image._default_element)._layout
-    return found
 
 
 def takes_object(parameter: Any) -> bool:
@@ -41,10 +30,32 @@ def image_texels(image: Any, layout: Any) -> Any:
         raise ShadeloomError(
             f"cannot read the image {image.name!r}: {found.problem or 'its file is missing'}"
         )
-    texels = found.read()
-    if texels.dtype.kind == "u":
-        plain = np.linspace(0, 1, np.iinfo(texels.dtype).max + 1, dtype=np.float32)
-        linear = to_linear(plain)
-        colors = linear if found.is_srgb and not layout.scalar.startswith("unorm") else plain
-        texels = np.dstack([colors[texels[..., :3]], plain[texels[..., 3]]])
-    return texels[..., : layout.shape[0]] if layout.shape else texels[..., 0]
+    return as_texels(found.read(), found.is_srgb, layout)
+
+
+def file_texels(file: ImageFile, layout: Any) -> Any:
+    """The same for a file, which does not become one of the scene's images."""
+    if file.path.lower().endswith(FLOAT_SUFFIXES):
+        bundled.expose("OpenImageIO")
+    return file.texels(layout)
+
+
+def load_image(file: ImageFile) -> Any:
+    """As one of the scene's images, for a control to hold."""
+    path = os.path.normcase(bpy.path.abspath(file.path))
+    for image in bpy.data.images:
+        own = os.path.normcase(bpy.path.abspath(image.filepath, library=image.library))
+        is_as_saved = image.source == "FILE" and not (image.packed_file or image.is_dirty)
+        if own == path and is_as_saved and image.colorspace_settings.is_data == file.is_data:
+            image.reload()
+            return image
+    try:
+        loaded: Any = bpy.data.images.load(file.path)
+    except RuntimeError as error:
+        raise ShadeloomError(str(error).removeprefix("Error: ").strip()) from None
+    if not all(loaded.size):
+        bpy.data.images.remove(loaded)
+        raise ShadeloomError(f"{file.path} is not an image that Blender can read")
+    if file.is_data:
+        loaded.colorspace_settings.is_data = True
+    return loaded

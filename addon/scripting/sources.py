@@ -112,16 +112,21 @@ def argument_path(path: str) -> Path:
 
 
 def parse_values(source: Any, values: str, *, as_datablocks: bool = False) -> dict[str, Any]:
-    """From `name=value; name=value`. An Image takes an image's name, and a Mat4 an object's."""
-    from ...loading.values import parse_assignments
+    """From `name=value; name=value`. An Image takes a name or a file, and a Mat4 an object."""
+    from ...loading.values import image_slots, parse_assignments
     from . import scene_inputs
 
-    images = scene_inputs.image_slots(source)
+    images = image_slots(source)
     matrices = {each.name for each in source.parameters if scene_inputs.takes_object(each)}
     found, numbers = {}, []
     for text in filter(str.strip, values.split(";")):
         name, _, value = (part.strip() for part in text.partition("="))
-        if name in images:
+        if name in images and (file := _image_file(value)):
+            if as_datablocks:
+                found[name] = scene_inputs.load_image(file)
+            else:
+                found[name] = scene_inputs.file_texels(file, images[name])
+        elif name in images:
             image = _named("image", value)
             found[name] = image if as_datablocks else scene_inputs.image_texels(image, images[name])
         elif name in matrices and (as_datablocks or not value.startswith("[")):
@@ -129,7 +134,28 @@ def parse_values(source: Any, values: str, *, as_datablocks: bool = False) -> di
             found[name] = obj if as_datablocks else scene_inputs.object_matrix(obj)
         else:
             numbers.append(text)
-    return found | parse_assignments(source.parameters, numbers)
+    return found | parse_assignments(source.parameters, numbers, images)
+
+
+def lasting_values(values: str) -> str:
+    """With the paths of image files as they will be found from any working folder."""
+    texts = values.split(";")
+    for number, text in enumerate(texts):
+        name, _, value = (part.strip() for part in text.partition("="))
+        is_object = value in bpy.data.objects
+        if not (value.startswith("//") or is_object) and (file := _image_file(value)):
+            texts[number] = f"{name}={file}"
+    return ";".join(texts)
+
+
+def _image_file(text: str) -> Any:
+    """None for the name of one of the scene's images, and for what does not look like a file's."""
+    from ...files.image_files import ImageFile
+
+    file = ImageFile.parse(text)
+    if text in bpy.data.images or not file.has_known_suffix:
+        return None
+    return file._replace(path=str(argument_path(file.path)))
 
 
 def _named(kind: str, name: str) -> Any:

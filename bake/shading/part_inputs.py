@@ -75,6 +75,7 @@ class PartInputs:
         _, given = part.material.split(part.values)
         self._bindings = {binding.name: binding for binding in program.bindings}
         self._check_attributes()
+        self._check_resources()
         self._arguments = {name: each for name, each in given.items() if name not in self._bindings}
         parameters = [parameter.name for parameter in program.parameters]
         check_names(program.entry, "parameter", self._arguments, parameters)
@@ -110,6 +111,12 @@ class PartInputs:
     def _upload(self, name: str, data: object) -> DeviceArray:
         binding = self._bindings[name]
         return self.device.upload(binding.layout, data, binding.dimensions)
+
+    def _check_resources(self) -> None:
+        for slot in self.part.material.slots:
+            if slot.name in self._bindings and self.part.values.get(slot.name) is None:
+                kind = "an image" if self._bindings[slot.name].dimensions == 2 else "an array"
+                raise ShadeloomError(f"{self.part.material.name} needs {kind} for '{slot.name}'")
 
     def _check_attributes(self) -> None:
         present = self.part.mesh.attributes

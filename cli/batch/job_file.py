@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ...edsl.errors import ShadeloomError
+from ...files.image_files import ImageFile
 from ...loading.failures import suggest
 from ...loading.script import decode
 from ..options import UsageError
@@ -106,11 +107,20 @@ def _checked(table: Any, *, in_sweep: bool = False) -> dict[str, Any]:
             raise UsageError(f"there is no key '{written}'. {suggest(key, known, 'keys')} {hint}")
         if key in found:
             raise UsageError(f"{key} is given twice")
-        texts = value if isinstance(value, list) else [value]
-        if any(isinstance(text, str) and min(text, default=" ") < " " for text in texts):
+        if _has_control_character(value, in_tables=key == "set"):
             raise UsageError(f"{key} has a control character: write paths with /, and not with \\")
         found[key] = bake_options.assignments(value) if key == "set" else value
     return found
+
+
+def _has_control_character(value: Any, *, in_tables: bool) -> bool:
+    if isinstance(value, list):
+        return any(_has_control_character(item, in_tables=in_tables) for item in value)
+    if isinstance(value, dict) and in_tables:  # where only paths count: JSON may have line breaks
+        items = (x for each in value.values() for x in (each if isinstance(each, list) else [each]))
+        paths = [x for x in items if isinstance(x, str) and ImageFile.parse(x).has_known_suffix]
+        return _has_control_character(paths, in_tables=False)
+    return isinstance(value, str) and min(value, default=" ") < " "
 
 
 def _entry(where: str, defaults: dict[str, Any], own: dict[str, Any]) -> Entry:

@@ -20,6 +20,7 @@ from .claims import Claims
 from .folder import Job
 from .inputs import find_inputs
 from .job_file import MAX_JOBS, Entry, blaming
+from .parameters import image_in, images_of
 
 _FIELD = re.compile(r"\{([^{}:]*)(?::0([1-9]))?\}")
 
@@ -40,7 +41,8 @@ def plan(
                     claims.take(named, entry.where)
                     jobs.append((number, named))
         for _, job in jobs:
-            claims.spare(job.source)
+            for path in (job.source, *images_of(job)):
+                claims.spare(path)
     return [job for _, job in sorted(jobs, key=lambda pair: pair[0])]
 
 
@@ -80,6 +82,8 @@ def _as_name(key: str, value: Any) -> str:
     text = bake_options.as_text(value)
     if key == "material":
         text = re.sub(r"(?i)\.py\b", "", re.split(r"[/\\]", text.rstrip("/\\"))[-1])
+    elif image := image_in(value):
+        text = os.path.splitext(re.split(r"[/\\]", image.path)[-1])[0]
     return re.sub(r"[^\w.-]+", "_", text).strip("_.")[:60] or "none"
 
 

@@ -21,6 +21,7 @@ from .cluster import connected, run_on_cluster
 from .folder import REPORT, SHEET, Job, occupied, remove_drafts
 from .job_file import Entry, read_job_file
 from .local import run_locally
+from .parameters import check_parameters, from_here
 from .plan import plan
 from .runner import Batch, Result
 from .summary import Summary
@@ -37,6 +38,7 @@ def run_batch(arguments: argparse.Namespace) -> None:
     folder = Path(os.path.realpath(os.path.expanduser(arguments.output or directory / "baked")))
     jobs = plan(_entries(source, arguments.name), _overrides(arguments), directory, folder)
     if arguments.dry_run:
+        check_parameters(jobs)
         for job in jobs:
             skipped = not arguments.force and records.earlier_result(job) is not None
             words = shlex.join([job.source, *job.flags])
@@ -63,12 +65,14 @@ def _entries(source: Path, name: str | None) -> list[Entry]:
 
 
 def _overrides(arguments: argparse.Namespace) -> dict[str, Any]:
-    """A material's path on the command line starts from here, not from the job list's folder."""
+    """A path on the command line starts from here, not from the job list's folder."""
     given = bake_options.given_options(arguments)
     where = split_spec(given.get("material", ""))[0]
     is_path = Path(where).suffix or "/" in where or os.path.isdir(where)
     if is_path and where not in preset_files():
         given["material"] = os.path.abspath(os.path.expanduser(given["material"]))
+    if "set" in given:
+        given["set"] = list(map(from_here, given["set"]))
     return given
 
 

@@ -1,0 +1,122 @@
+"""An image file as the texels of a script's `Image`, with the values that Blender would give."""
+
+from __future__ import annotations
+
+import io
+import tempfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..edsl.errors import ShadeloomError
+from .image_formats import image_library
+from .srgb import to_linear
+
+FLOAT_SUFFIXES = (".exr", ".hdr")
+SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tga", ".bmp", ".tif", ".tiff", *FLOAT_SUFFIXES)
+_PILLOW_FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "TIFF", "TGA")
+_NON_COLOR = ":non-color"
+# Pillow keeps the high bytes of a 16-bit colour PNG. Read as these, it gives the low ones.
+_LOW_BYTES = {"RGB;16B": "RGB;16L", "RGBA;16B": "RGBA;16L", "LA;16B": "RGBA"}
+
+
+class ImageFile(NamedTuple):
+    """As it is typed: `photo.png`, or `height.png:non-color` for numbers that are no colours."""
+
+    path: str
+    is_data: bool = False
+
+    @classmethod
+    def parse(cls, text: str) -> ImageFile:
+        is_data = text.lower().endswith(_NON_COLOR)
+        return cls(text[: -len(_NON_COLOR)] if is_data else text, is_data)
+
+    @property
+    def has_known_suffix(self) -> bool:
+        return self.path.lower().endswith(SUFFIXES)
+
+    def __str__(self) -> str:
+        return self.path + _NON_COLOR * self.is_data
+
+    def texels(self, layout: Any) -> NDArray[Any]:
+        """For an Image of this element, with the bottom row first."""
+        path = Path(self.path)
+        try:
+            data, suffix = path.read_bytes(), path.suffix.lower()
+        except FileNotFoundError:
+            raise ShadeloomError(f"there is no image at {path}") from None
+        except (OSError, ValueError) as error:
+            raise ShadeloomError(
+                f"cannot read {path}: {getattr(error, 'strerror', error)}"
+            ) from None
+        stored = _floats(data, path) if suffix in FLOAT_SUFFIXES else _with_pillow(data, path)
+        is_srgb = stored.dtype.kind == "u" and not self.is_data
+        return as_texels(_as_rgba(stored)[::-1], is_srgb, layout)
+
+
+def as_texels(stored: NDArray[Any], is_srgb: bool, layout: Any) -> NDArray[Any]:
+    """Linear values, from RGBA as it is stored. Packed elements take the stored ones."""
+    if layout.fields or len(layout.shape) > 1 or layout.scalar in ("i32", "u32", "bool"):
+        raise ShadeloomError(f"a picture cannot fill an Image[{layout.name}]: use Float or Vec4")
+    is_packed = layout.scalar.startswith("unorm")
+    is_encoded = is_srgb and not is_packed
+    if stored.dtype.kind == "u":
+        plain = np.linspace(0, 1, np.iinfo(stored.dtype).max + 1, dtype=np.float32)
+        colors = to_linear(plain) if is_encoded else plain
+        stored = np.dstack([colors[stored[..., :3]], plain[stored[..., 3]]])
+    elif is_encoded:
+        stored = np.dstack([to_linear(stored[..., :3]), stored[..., 3]])
+    elif is_packed:
+        stored = np.nan_to_num(stored).clip(0, 1)
+    return stored[..., : layout.shape[0]] if layout.shape else stored[..., 0]
+
+
+def _as_rgba(pixels: NDArray[Any]) -> NDArray[Any]:
+    pixels = np.atleast_3d(pixels)[..., :4]
+    channels, top = pixels.shape[2], np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1
+    filled = np.full((*pixels.shape[:2], 4), top, pixels.dtype)
+    filled[..., :3] = pixels[..., : 3 if channels > 2 else 1]
+    if channels in (2, 4):
+        filled[..., 3] = pixels[..., -1]
+    return filled
+
+
+def _with_pillow(data: bytes, path: Path) -> NDArray[Any]:
+    from PIL import Image, UnidentifiedImageError
+
+    def opened() -> Any:
+        return Image.open(io.BytesIO(data), formats=_PILLOW_FORMATS)
+
+    try:
+        image = opened()
+        if image.mode == "F" or image.mode.startswith("I"):
+            return np.asarray(image).astype(np.float32 if image.mode == "F" else np.uint16)
+        tile = image.tile[0] if image.format == "PNG" else None
+        if tile is None or tile[3] not in _LOW_BYTES:
+            return np.asarray(image.convert("RGBA"))
+        other, changed = opened(), (*tile[:3], _LOW_BYTES[tile[3]])
+        other.tile = [getattr(tile, "_make", tuple)(changed)]  # a named tuple from Pillow 11 on
+        low = np.asarray(other)[..., [1, 1, 1, 3] if tile[3] == "LA;16B" else slice(None)]
+        return np.asarray(np.asarray(image).astype(np.uint16) << 8 | low)
+    except UnidentifiedImageError:
+        kinds = "PNG, JPEG, WebP, TGA, BMP, TIFF, EXR or HDR"
+        raise ShadeloomError(f"{path} is not a {kinds} image") from None
+    except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
+        raise ShadeloomError(f"cannot read {path}: {error}") from None
+
+
+def _floats(data: bytes, path: Path) -> NDArray[Any]:
+    oiio = image_library()
+    with tempfile.TemporaryDirectory(prefix="shadeloom-") as folder:
+        # Its Python binding cannot read from memory.
+        (copy := Path(folder, f"image{path.suffix.lower()}")).write_bytes(data)
+        reader = oiio.ImageInput.open(str(copy))
+        pixels = reader.read_image("float") if reader else None
+        problem = reader.geterror() if reader else oiio.geterror()
+        if reader:
+            reader.close()
+    if pixels is None:
+        raise ShadeloomError(f"cannot read {path}: {problem.replace(str(copy), path.name)}")
+    return np.asarray(pixels, np.float32)
