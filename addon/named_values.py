@@ -22,8 +22,10 @@ from ..preview.camera import Camera
 from ..preview.named_values import ValuePicture, picture_of_value
 from . import preferences, tasks
 from .baking.read import read_scene
+from .baking.read_materials import MaterialReader
 from .baking.request import BakeRequest
 from .journal import object_mode
+from .layers import stored
 from .node_trees import node_outputs
 from .scene.procedural import uses_nodes
 from .scripting import assigned
@@ -33,12 +35,12 @@ SIZE = 384  # pixels a side
 
 def names(obj: Any) -> list[str]:
     """Those that the picker offers. A script is run for it."""
-    material = _material(obj)
-    if not assigned.source_of(material):
-        return [each.title for each in node_outputs.outputs_of(material)]
+    material, found = _material(obj), []
     with script_errors():
-        found = names_of(*assigned.trace(material)[:2])
-    return [str(name) for name in found if not (name.is_inner or name.is_component)]
+        if script := _script(material, obj, Settings(backend=preferences.get("backend"))):
+            found = [str(n) for n in names_of(*script) if not (n.is_inner or n.is_component)]
+    nodes = _nodes(material)
+    return found + [each.title for each in (node_outputs.outputs_of(nodes) if nodes else ())]
 
 
 def picture_steps(obj: Any, text: str, camera: Camera) -> tasks.Steps[ValuePicture]:
@@ -46,7 +48,7 @@ def picture_steps(obj: Any, text: str, camera: Camera) -> tasks.Steps[ValuePictu
     preferences.configure_devices()
     settings = Settings(backend=preferences.get("backend"))
     with system_errors(), script_errors(), object_mode():
-        shader, values, name, title = _find(obj, text, settings.backend)
+        shader, values, name, title = _find(obj, text, settings)
         request = BakeRequest(shader, values, settings, slot=obj.active_material_index)
         scene = read_scene([obj], request)
     if not any(instance.slots_of for instance in scene.instances):
@@ -63,21 +65,42 @@ def picture_steps(obj: Any, text: str, camera: Camera) -> tasks.Steps[ValuePictu
 
 def _material(obj: Any) -> Any:
     material = assigned.active_original(obj)
-    if material is None or not (assigned.source_of(material) or uses_nodes(material)):
+    if not (material and (_has_script(material) or _nodes(material))):
         raise ShadeloomError("Select an object whose active material has a script or nodes")
     return material
 
 
-def _find(obj: Any, text: str, backend: str) -> tuple[Material, dict[str, Any], Name, str]:
-    material = _material(obj)
-    if source := assigned.source_of(material):
+def _has_script(material: Any) -> bool:
+    return bool(assigned.source_of(material) or stored.has_layers(material))
+
+
+def _script(material: Any, obj: Any, settings: Settings) -> tuple[Material, Any] | None:
+    """Its script or its stack of layers, with their values."""
+    if not _has_script(material):
+        return None
+    for source in assigned.sources_in(material):
         assigned.refresh(source)
-        shader, values = assigned.trace(material)[:2]
-        name = find_name(text, names_of(shader, values), material.name)
-        return shader, values, name, str(name)
-    output = node_outputs.find_output(material, text)
-    traced = node_outputs.trace_output(material, obj, output, backend)
-    return traced.material, dict(traced.values), name_of_output(output.socket.type), output.title
+    read = MaterialReader(BakeRequest(settings=settings)).read(material, obj, must_trace=True)
+    assert read.shader is not None
+    return read.shader, read.values
+
+
+def _nodes(material: Any) -> Any:
+    """The material whose nodes it shows, if any."""
+    base = stored.nodes_of(material)
+    return base if uses_nodes(base) and not assigned.source_of(material) else None
+
+
+def _find(obj: Any, text: str, settings: Settings) -> tuple[Material, Any, Name, str]:
+    material = _material(obj)
+    nodes = _nodes(material)
+    is_node = nodes and node_outputs.matching(nodes, text)
+    if not is_node and (script := _script(material, obj, settings)):
+        name = find_name(text, names_of(*script), material.name)
+        return *script, name, str(name)
+    output = node_outputs.find_output(nodes, text)
+    traced = node_outputs.trace_output(nodes, obj, output, settings.backend)
+    return traced.material, traced.values, name_of_output(output.socket.type), output.title
 
 
 def _parts(scene: Scene) -> list[Part]:

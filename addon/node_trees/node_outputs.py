@@ -53,19 +53,27 @@ def _outputs(tree: Any, prefix: str, groups: tuple[Any, ...]) -> Iterator[Output
             yield from _outputs(node.node_tree, f"{title}/", (*groups, node))
 
 
-def find_output(material: Any, text: str) -> Output:
-    """A node alone stands for its first output that is linked."""
+def matching(material: Any, text: str) -> list[Output]:
+    """Those that the text names in the most exact way."""
     outputs, wanted = outputs_of(material), text.strip().casefold()
     if exact := [each for each in outputs if each.title == text]:
-        return exact[0]
+        return exact[:1]
     for ways in zip(*(each.spellings() for each in outputs), strict=True):
         pairs = zip(outputs, ways, strict=True)
-        found = [each for each, texts in pairs if wanted in map(str.casefold, texts)]
-        if len(nodes := {each.nodes: each.title for each in reversed(found)}) > 1:
-            listed = ", ".join(f"'{title}'" for title in sorted(nodes.values())[:6])
-            raise ShadeloomError(f"Several nodes are called '{text}': write one of {listed}")
-        if found:
-            return max(found, key=lambda each: each.socket.is_linked)
+        if found := [each for each, texts in pairs if wanted in map(str.casefold, texts)]:
+            return found
+    return []
+
+
+def find_output(material: Any, text: str) -> Output:
+    """A node alone stands for its first output that is linked."""
+    found = matching(material, text)
+    if len(nodes := {each.nodes: each.title for each in reversed(found)}) > 1:
+        listed = ", ".join(f"'{title}'" for title in sorted(nodes.values())[:6])
+        raise ShadeloomError(f"Several nodes are called '{text}': write one of {listed}")
+    if found:
+        return max(found, key=lambda each: each.socket.is_linked)
+    outputs = outputs_of(material)
     known = {way: each.title for each in outputs[::-1] for ways in each.spellings() for way in ways}
     raise ShadeloomError(
         f"{material.name} has no node '{text}' that gives a number, a vector or a colour. "

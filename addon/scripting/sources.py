@@ -66,7 +66,8 @@ def load(spec: str, *, stored: bool = False, prefer_material: bool = False) -> A
     script, name = locate(spec)
     if script is not None and not isinstance(script, Path):
         trust.require(script)
-        return resolve.load_text(script.as_string(), script.name_full, name)
+        folder = preferences.preset_folder()
+        return resolve.load_text(script.as_string(), script.name_full, name, folder)
     if script is not None:
         if stored:
             trust.require(script)
@@ -127,10 +128,10 @@ def parse_values(source: Any, values: str, *, as_datablocks: bool = False) -> di
             else:
                 found[name] = scene_inputs.file_texels(file, images[name])
         elif name in images:
-            image = _named("image", value)
+            image = named("image", value)
             found[name] = image if as_datablocks else scene_inputs.image_texels(image, images[name])
         elif name in matrices and (as_datablocks or not value.startswith("[")):
-            obj = _named("object", value)
+            obj = named("object", value)
             found[name] = obj if as_datablocks else scene_inputs.object_matrix(obj)
         else:
             numbers.append(text)
@@ -158,7 +159,8 @@ def _image_file(text: str) -> Any:
     return file._replace(path=str(argument_path(file.path)))
 
 
-def _named(kind: str, name: str) -> Any:
+def named(kind: str, name: str) -> Any:
+    """The image, object or material of that name."""
     from ...loading.failures import suggest
 
     blocks = getattr(bpy.data, f"{kind}s")

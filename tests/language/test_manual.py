@@ -12,7 +12,7 @@ from shadeloom.edsl.targets import NAMES
 from shadeloom.runtime.device import get_device
 
 DOCS = Path(__file__).parents[2] / "docs"
-PAGES = ["tutorial", "language", "library", "targets", "runtime", "textures"]
+PAGES = ["tutorial", "language", "library", "targets", "runtime", "textures", "layers", "debugging"]
 
 
 def text(page):
@@ -55,6 +55,12 @@ def test_the_outputs_shown_are_the_scripts(target):
 def test_the_library_is_listed(module):
     section = text("library").split(f"## `{module}`")[1].split("\n## ")[0]
     assert set(getattr(shadeloom, module).__all__) <= set(re.findall(r"`(\w+)", section))
+
+
+@pytest.mark.parametrize("module", ["layering", "generators"])
+def test_the_functions_of_layers_are_listed(module):
+    listed = re.findall(rf"`{module}\.(\w+)", text("layers"))
+    assert set(getattr(shadeloom, module).__all__) == set(listed)
 
 
 def test_every_public_name_is_in_the_manual():
