@@ -51,9 +51,12 @@ class ImageFile(NamedTuple):
             raise ShadeloomError(
                 f"cannot read {path}: {getattr(error, 'strerror', error)}"
             ) from None
-        stored = _floats(data, path) if suffix in FLOAT_SUFFIXES else _with_pillow(data, path)
-        is_srgb = stored.dtype.kind == "u" and not self.is_data
-        return as_texels(_as_rgba(stored)[::-1], is_srgb, layout)
+        if suffix in FLOAT_SUFFIXES:
+            stored, is_srgb = _floats(data, path)
+        else:
+            stored = _with_pillow(data, path)
+            is_srgb = stored.dtype.kind == "u"
+        return as_texels(_as_rgba(stored)[::-1], is_srgb and not self.is_data, layout)
 
 
 def as_texels(stored: NDArray[Any], is_srgb: bool, layout: Any) -> NDArray[Any]:
@@ -107,7 +110,8 @@ def _with_pillow(data: bytes, path: Path) -> NDArray[Any]:
         raise ShadeloomError(f"cannot read {path}: {error}") from None
 
 
-def _floats(data: bytes, path: Path) -> NDArray[Any]:
+def _floats(data: bytes, path: Path) -> tuple[NDArray[Any], bool]:
+    """The pixels, and whether the file says that they are sRGB."""
     oiio = image_library()
     with tempfile.TemporaryDirectory(prefix="shadeloom-") as folder:
         # Its Python binding cannot read from memory.
@@ -116,7 +120,8 @@ def _floats(data: bytes, path: Path) -> NDArray[Any]:
         pixels = reader.read_image("float") if reader else None
         problem = reader.geterror() if reader else oiio.geterror()
         if reader:
+            space = reader.spec().get_string_attribute("colorInteropID")
             reader.close()
     if pixels is None:
         raise ShadeloomError(f"cannot read {path}: {problem.replace(str(copy), path.name)}")
-    return np.asarray(pixels, np.float32)
+    return np.asarray(pixels, np.float32), space.startswith("srgb_rec709")

@@ -6,11 +6,13 @@ import os
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ...edsl.errors import ShadeloomError
 from ...files.image_files import FLOAT_SUFFIXES, ImageFile, as_texels
+from ...files.srgb import to_srgb
 from .. import bundled
-from ..node_trees.node_images import picture
+from ..node_trees.node_images import float_pixels, picture
 
 
 def takes_object(parameter: Any) -> bool:
@@ -30,6 +32,14 @@ def image_texels(image: Any, layout: Any) -> Any:
         raise ShadeloomError(
             f"cannot read the image {image.name!r}: {found.problem or 'its file is missing'}"
         )
+    is_deep_png = image.is_float and image.file_format == "PNG" and image.source == "FILE"
+    if is_deep_png and image.alpha_mode == "STRAIGHT" and image.colorspace_settings.name == "sRGB":
+        # Blender has multiplied these by alpha, and not those of 8 bits.
+        pixels = float_pixels(image)
+        pixels[..., :3] = to_srgb(
+            pixels[..., :3] / np.where(pixels[..., 3:] > 0, pixels[..., 3:], 1)
+        )
+        return as_texels(pixels, True, layout)
     return as_texels(found.read(), found.is_srgb, layout)
 
 

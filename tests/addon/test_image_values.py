@@ -42,6 +42,7 @@ FILES = {
     "palette.png": Image.fromarray(BYTES[..., :3]).quantize(8).save,
     "grey16.png": Image.fromarray(WORDS[..., 0]).save,
     "rgb16.png": lambda path: path.write_bytes(encode_png(WORDS[..., :3])),
+    "rgba16.png": lambda path: path.write_bytes(encode_png(WORDS)),
     "grey16.tif": Image.fromarray(WORDS[..., 0]).save,
     "rgb.tga": Image.fromarray(BYTES[..., :3]).save,
     "light.exr": by_blender("OPEN_EXR"),
@@ -69,8 +70,8 @@ def test_operators_take_a_file(tmp_path, monkeypatch):
     with pytest.raises(RuntimeError, match="no image at"):
         bpy.ops.shadeloom.bake(values="picture=//other.png", **options)
     bpy.ops.shadeloom.bake(values="picture=//photo.png", **options)
-    bottom, top = texels(color_map())[[4, 28], 4, :3] * 255
-    assert [*bottom, *top] == pytest.approx([0, 100, 0, 200, 0, 0], abs=0.6)
+    bottom, top = texels(color_map())[[4, 28], 4, :3].tolist()
+    assert (bottom, top) == ([0, 100, 0], [200, 0, 0])
     assert "photo.png" not in bpy.data.images
     monkeypatch.chdir(tmp_path)
     assert sources.lasting_values("a=1; picture=photo.png") == f"a=1;picture={tmp_path}/photo.png"
