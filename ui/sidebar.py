@@ -224,7 +224,7 @@ def _panels(space: str, suffix: str) -> list[Any]:
     place = {"bl_space_type": space, "bl_region_type": "UI", "bl_category": "Shadeloom"}
     top = f"SHADELOOM_PT_material_{suffix}"
     made = [type(top, (_Material, bpy.types.Panel), place | {"poll": classmethod(_is_shown)})]
-    for part in (_Controls, _Inspect, _Settings, _MeshMaps, _Outputs, _Kernel):
+    for part in (_Controls, _Settings, _MeshMaps, _Outputs, _Kernel, _Inspect):
         name = f"SHADELOOM_PT{part.__name__.lower()}_{suffix}"
         made.append(type(name, (part, bpy.types.Panel), place | {"bl_parent_id": top}))
         made += layers.panels(place, top, suffix) if part is _Controls else []

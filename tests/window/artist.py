@@ -356,6 +356,28 @@ def a_kernel_runs_with_the_panels_options():
     assert model().data.shape_keys.key_blocks[1].value == 1
 
 
+def a_picked_value_shows_in_the_sidebar():
+    shown = importlib.import_module(f"{PACKAGE}.addon.shown_value")
+    source().kind, source().preset = "PRESET", "rusty_paint"
+    yield from at_rest()
+    before, view = files(), hands.region("WINDOW")
+    yield from move(view.x + 200, view.y + view.height - 80)
+    with bpy.context.temp_override(window=window(), area=area(), region=view):
+        bpy.ops.shadeloom.pick_value("INVOKE_DEFAULT")
+    yield from shot("9-value-names")
+    for letter in "dama":
+        window().event_simulate(letter.upper(), "PRESS", unicode=letter)
+        yield from send(letter.upper(), "RELEASE")
+    yield from send("RET")
+    yield from until(lambda: shown.last or status.last.error)
+    yield from at_rest()
+    assert shown.last.picture.name == "damage" and files() == before
+    with bpy.context.temp_override(window=window(), area=area(), region=hands.region()):
+        bpy.ops.wm.call_panel(name="SHADELOOM_PT_inspect_view")
+    yield from shot("9-value")
+    yield from send("ESC")
+
+
 def every_panel_draws():
     source().kind, bpy.context.scene.shadeloom.kernel.preset = "PRESET", "distance_mask"
     with bpy.context.temp_override(window=window(), area=area()):
@@ -423,6 +445,7 @@ SCENES = (
     a_warning_selects_its_node_which_is_edited_live,
     the_other_outputs_run_in_the_background,
     a_kernel_runs_with_the_panels_options,
+    a_picked_value_shows_in_the_sidebar,
     every_panel_draws,
     opening_a_file_in_mid_bake_is_safe,
     disabling_leaves_nothing,
