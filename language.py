@@ -96,7 +96,7 @@ from .edsl.types.surface import Surface
 from .layers.smart import smart_material
 from .loading.resolve import load_material
 from .runtime.bundles.loading import load_bundle
-from .runtime.evaluating.calls import evaluate
+from .runtime.evaluating.calls import evaluate_shader
 from .runtime.graphs.graph import graph
 from .runtime.kernel import kernel
 
@@ -159,7 +159,7 @@ __all__ = [
     "degrees",
     "distance",
     "dot",
-    "evaluate",
+    "evaluate_shader",
     "exp",
     "exp2",
     "float_to_bits",

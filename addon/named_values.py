@@ -60,7 +60,8 @@ def picture_steps(obj: Any, text: str, camera: Camera) -> tasks.Steps[ValuePictu
         with system_errors(), script_errors():
             return picture_of_value(_parts(scene), name, (SIZE, SIZE), camera, settings, progress)
 
-    return replace((yield work), name=title)
+    picture: ValuePicture = yield work
+    return replace(picture, name=title)
 
 
 def _material(obj: Any) -> Any:

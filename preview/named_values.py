@@ -137,9 +137,9 @@ def picture_of_value(
         values[own], sizes[own] = records["value"], records["size"]
         first += len(part.mesh.triangles)
     shape = size[::-1]
-    values = values[:, : max(sizes.max(), 1)].reshape(*shape, -1)
+    used = values[:, : max(sizes.max(), 1)].reshape(*shape, -1)
     masks = (triangles >= 0).reshape(shape), (sizes > 0).reshape(shape)
-    return ValuePicture(str(name), name.is_color, values, *masks)
+    return ValuePicture(str(name), name.is_color, used, *masks)
 
 
 def _seen(
@@ -153,7 +153,8 @@ def _seen(
     points -= (points.min(axis=0) + points.max(axis=0)) / 2
     radius = float(np.linalg.norm(points, axis=1).max()) or 1.0
     tree = build_bvh(points / radius, np.arange(len(points)).reshape(-1, 3))
-    view = camera.view(np.zeros(3), 1.0, size) | {"jitter": (0.5, 0.5), "sample": 0, "layer": 0}
+    view = camera.view(np.zeros(3), 1.0, size)
+    view.update(jitter=(0.5, 0.5), sample=0, layer=0)
     count = size[0] * size[1]
     hits = np.concatenate(
         [

@@ -53,6 +53,7 @@ def file_texels(file: ImageFile, layout: Any) -> Any:
 def load_image(file: ImageFile) -> Any:
     """As one of the scene's images, for a control to hold."""
     path = os.path.normcase(bpy.path.abspath(file.path))
+    image: Any
     for image in bpy.data.images:
         own = os.path.normcase(bpy.path.abspath(image.filepath, library=image.library))
         is_as_saved = image.source == "FILE" and not (image.packed_file or image.is_dirty)

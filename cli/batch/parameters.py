@@ -49,7 +49,10 @@ def check_parameters(jobs: Iterable[Job]) -> None:
             warned.add(text)
             say(f"warning: {text}")
 
-    for job in {job.flags: job for job in reversed(list(jobs))}.values():
+    firsts: dict[tuple[str, ...], Job] = {}
+    for job in jobs:
+        firsts.setdefault(job.flags, job)
+    for job in firsts.values():
         arguments = bake_parser().parse_args(job.command_line)
         if (spec := arguments.material) is None:
             continue

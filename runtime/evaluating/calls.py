@@ -28,7 +28,7 @@ from ...edsl.types.buffers import Output
 from ...edsl.types.conversion import lift, python_number
 from ...edsl.types.structs import results_type
 from ...edsl.types.surface import ATTRIBUTE_VALUES, Surface, presence_parameter
-from ...edsl.types.value import Value, describe
+from ...edsl.types.value import Value, describe, is_concrete
 from .. import loops
 from ..convert import convert
 from ..device import Device, get_device
@@ -42,15 +42,15 @@ _RESULTS = "call:results"
 _WORDS_AT_ONCE = 2**22  # of a buffer of points
 
 
-def evaluate(code: Callable[..., Any], /, *positional: Any, **named: Any) -> Any:
-    """Run any Python function of shader values on numpy arrays: `evaluate(sin, angles)`.
+def evaluate_shader(code: Callable[..., Any], /, *positional: Any, **named: Any) -> Any:
+    """Run any Python function of shader values on arrays: `evaluate_shader(sin, angles)`.
 
     An array's last axis is a vector's components if it has 2 to 4 of them. `backend` is "wgpu" or
     "cuda". A @function, a material and `noise` can be called without it.
     """
     if ACTIVE.get() is not None:
         mend = "call the function itself"
-        raise TypeMismatch(f"evaluate() is for use outside a shader: {mend}", _users_line())
+        raise TypeMismatch(f"evaluate_shader() is for use outside a shader: {mend}", _users_line())
     backend = named.pop("backend", "wgpu")
     return _run(code, positional, named, getattr(code, "kinds", {}), backend, False)
 
@@ -128,7 +128,7 @@ class _Call:
         kinds: Mapping[str, Any],
     ) -> None:
         if not callable(callee):
-            raise TypeMismatch(f"evaluate() takes a function first, not {describe(callee)}")
+            raise TypeMismatch(f"evaluate_shader() takes a function first, not {describe(callee)}")
         self._callee, self.arguments = callee, Arguments()
         self.name = str(getattr(callee, "name", None) or getattr(callee, "__name__", "function"))
         self.kinds: list[Any] = []  # of the values that it gives
@@ -149,6 +149,9 @@ class _Call:
         self._named = {n: self._add(n, kinds.get(n, ABSENT), x) for n, x in named.items()}
 
     def _add(self, name: str, annotation: Any, thing: Any) -> Maker:
+        is_hint = not isinstance(self._callee, Function) and is_concrete(annotation)
+        if is_hint and isinstance(thing, tuple | list):  # as a scale, which may be for each axis
+            annotation = ABSENT
         if annotation is Surface:
             return add_surface(self.arguments, name, thing)
         if typing.get_origin(annotation) is not InOut:

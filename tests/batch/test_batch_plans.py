@@ -76,11 +76,11 @@ def test_the_command_line_counts_for_more(tmp_path, planned, monkeypatch):
 
 
 def test_names_that_were_not_asked_for_give_way(tmp_path, planned):
-    sweep = 'sweep.set.c = ["#fff", "#FFF", "../fff"]'
+    sweep = 'material = "rusty_paint"\nsweep.set.paint = ["#fff", "#FFF", "../fff"]'
     jobs = write_jobs(tmp_path, "", "", 'output = "Plane.glb"', sweep)
     assert list(planned(jobs)) == [
         "plane_2.glb", "plane_3.glb", "Plane.glb",
-        "plane_c-fff.glb", "plane_c-FFF_2.glb", "plane_c-fff_3.glb",
+        "plane_paint-fff.glb", "plane_paint-FFF_2.glb", "plane_paint-fff_3.glb",
     ]  # fmt: skip
 
 

@@ -58,7 +58,9 @@ def test_noise_is_that_of_a_kernel():
     single = noise(tuple(POINTS[0].tolist()), 3, detail=2)
     assert type(single) is float
     assert single == pytest.approx(expected[0], abs=1e-6)
-    assert noise(POINTS[:, None], scale=[1, 3], detail=2)[:, 1] == pytest.approx(expected, abs=1e-6)
+    swept = noise(POINTS[:, None], scale=np.array([1, 3]), detail=2)
+    assert swept[:, 1] == pytest.approx(expected, abs=1e-6)
+    assert noise(POINTS, scale=(1, 2, 4)) == pytest.approx(noise(POINTS * (1, 2, 4)), abs=1e-6)
 
 
 def test_numbers_give_numbers_and_arrays_give_arrays(monkeypatch):
@@ -106,12 +108,12 @@ def test_generic_image_and_in_out_parameters():
 
 
 def test_the_library_keeps_a_shaders_arithmetic_on_constants():
-    distances = evaluate(lambda p: textures.voronoi(p).distance, POINTS)
+    distances = evaluate_shader(lambda p: textures.voronoi(p).distance, POINTS)
     assert textures.voronoi(POINTS[0].tolist()).distance.plain() == pytest.approx(
         distances[0], 1e-5
     )
     assert mix(PBR(roughness=0), PBR(roughness=1), 0.25).roughness.plain() == 0.25
-    assert evaluate(sin, POINTS) == pytest.approx(np.sin(POINTS), abs=1e-5)
+    assert evaluate_shader(sin, POINTS) == pytest.approx(np.sin(POINTS), abs=1e-5)
 
 
 def test_a_changed_closure_is_seen():
@@ -140,7 +142,7 @@ def worn(s: Surface) -> PBR:
         (lambda: stripes({"postion": POINTS}), "no field postion"),
         (lambda: stripes(POINTS, widht=1), "widht"),
         (lambda: worn(POINTS), "attribute 'wear'"),
-        (lambda: evaluate(textures.noise, POINTS), "reads one of its outputs"),
+        (lambda: evaluate_shader(textures.noise, POINTS), "reads one of its outputs"),
     ],
 )
 def test_mistakes_are_named(call, words):
