@@ -10,7 +10,7 @@ from ..addon.scripting import assigned
 _UNIT, _PADDING = 20, 64  # of a panel's layout, in pixels at a scale of 1
 
 
-class _Inspect:
+class Inspect:
     """Any value inside the material, as a picture."""
 
     bl_label = "Inspect"
