@@ -72,10 +72,8 @@ def carry_out(request: BakeCommand) -> None:
 def _bake(request: BakeCommand, read: set[Path], report: dict[str, Any]) -> None:
     start_device(request.settings.backend)  # It starts while the script and the model load.
     material = None if request.material is None else load_material(request.material)
-    values = report["values"] = (
-        read_material_values(material, request.assignments) if material else {}
-    )
-    values = with_images(material, values) if material else {}
+    report["values"] = read_material_values(material, request.assignments) if material else {}
+    values = with_images(material, report["values"]) if material else {}
     hush = request.is_blend and not request.verbose
     opened = open_blend if request.is_blend else open_gltf
     with silenced() if hush else nullcontext(sys.stderr) as stream:

@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from batches import write_jobs
+from batches import PAINT, write_jobs
 
 from shadeloom.cli.batch import bake_options
 from shadeloom.cli.main import main
@@ -76,11 +76,12 @@ def test_the_command_line_counts_for_more(tmp_path, planned, monkeypatch):
 
 
 def test_names_that_were_not_asked_for_give_way(tmp_path, planned):
-    sweep = 'material = "rusty_paint"\nsweep.set.paint = ["#fff", "#FFF", "../fff"]'
+    (tmp_path / "photo.py").write_text(PAINT.replace("tone: Float", "c: Image, tone: Float"))
+    sweep = 'material = "photo.py"\nsweep.set.c = ["#fff", "#FFF", "../fff"]'
     jobs = write_jobs(tmp_path, "", "", 'output = "Plane.glb"', sweep)
     assert list(planned(jobs)) == [
         "plane_2.glb", "plane_3.glb", "Plane.glb",
-        "plane_paint-fff.glb", "plane_paint-FFF_2.glb", "plane_paint-fff_3.glb",
+        "plane_c-fff.glb", "plane_c-FFF_2.glb", "plane_c-fff_3.glb",
     ]  # fmt: skip
 
 
