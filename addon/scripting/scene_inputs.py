@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from importlib.util import find_spec
 from typing import Any
 
 import bpy
@@ -47,6 +48,12 @@ def file_texels(file: ImageFile, layout: Any) -> Any:
     """The same for a file, which does not become one of the scene's images."""
     if file.path.lower().endswith(FLOAT_SUFFIXES):
         bundled.expose("OpenImageIO")
+        if not find_spec("OpenImageIO"):  # Some builds of Blender keep it from Python.
+            image = _new_image(file)
+            try:
+                return image_texels(image, layout)
+            finally:
+                bpy.data.images.remove(image)
     return file.texels(layout)
 
 
@@ -60,13 +67,17 @@ def load_image(file: ImageFile) -> Any:
         if own == path and is_as_saved and image.colorspace_settings.is_data == file.is_data:
             image.reload()
             return image
+    return _new_image(file)
+
+
+def _new_image(file: ImageFile) -> Any:
     try:
         loaded: Any = bpy.data.images.load(file.path)
     except RuntimeError as error:
         raise ShadeloomError(str(error).removeprefix("Error: ").strip()) from None
+    if file.is_data:  # before anything reads the pixels, which Blender 4 would not read again
+        loaded.colorspace_settings.is_data = True
     if not all(loaded.size):
         bpy.data.images.remove(loaded)
         raise ShadeloomError(f"{file.path} is not an image that Blender can read")
-    if file.is_data:
-        loaded.colorspace_settings.is_data = True
     return loaded
