@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", metavar="FOLDER", help="default: baked/, in JOBS or beside it")
     add("--name", metavar="PATTERN", help="of each output, as {input}.glb or {input}/ for maps")
     add("--force", action="store_true", help="also bake what is unchanged")
-    add("--dry-run", action="store_true", help="list the jobs, and write nothing")
+    add("--dry-run", action="store_true", help="list and check the jobs, and write nothing")
     add("--no-pictures", action="store_true", help="draw none for the contact sheet")
     add("--timeout", type=float, default=3600, metavar="SECONDS", help="for a job (default: 3600)")
     add = parser.add_mutually_exclusive_group().add_argument
