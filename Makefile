@@ -10,7 +10,7 @@ BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 RUN := $(VENV)/$(BIN)/python
 LINT := $(LINT_VENV)/$(BIN)/python
 
-.PHONY: demo test test-window test-presets lint format bench survey tiles extension
+.PHONY: demo test test-window test-presets lint format bench bench-shipping survey tiles extension
 .PHONY: set-up-engine set-up-blender set-up-tests set-up-lint set-up-window
 
 demo: set-up-engine
@@ -41,7 +41,10 @@ tiles: set-up-tests
 bench: set-up-tests
 	$(RUN) benchmarks/run.py $(ARGS)
 
-survey: export SHADELOOM_CORPUS ?= ../shared/corpus
+bench-shipping: set-up-tests
+	$(RUN) benchmarks/shipping.py $(ARGS)
+
+bench-shipping survey: export SHADELOOM_CORPUS ?= ../shared/corpus
 survey: set-up-tests
 	$(RUN) benchmarks/survey.py $(ARGS)
 

@@ -18,7 +18,8 @@ _FACINGS = [
 _OF_MAPS = export_maps.SHADELOOM_OT_export_maps.__annotations__
 _AS_FOR_MAPS = (
     *("directory", "filter_folder", "material", "values", "size", "samples", "backend", "strict"),
-    *("format", "bits", "quality", "packing", "normals", "height_map"),
+    *("profile", "format", "bits", "quality", "data_quality"),
+    *("packing", "normals", "names", "pack", "height_map"),
 )
 
 
@@ -45,10 +46,9 @@ class SHADELOOM_OT_export_tile(Stepwise, bpy.types.Operator):
 
     def draw(self: Any, context: Any) -> None:
         self.layout.use_property_split, self.layout.use_property_decorate = True, False
-        detail = {"png": ["bits"], "exr": []}.get(self.format, ["quality"])
         for names in (
             ["tile_size", "facing", "size", "samples", "strict"],
-            ["format", *detail, "packing", "normals", "height_map"],
+            export_maps.shown_file_options(self),
         ):
             column = self.layout.column()
             for name in names:

@@ -11,24 +11,19 @@ from ...bake.seamless import TILE, BakedTile, SeamlessTile, TileSize
 from ...bake.sequence import write_maps
 from ...edsl.errors import ShadeloomError
 from ...plan.scene import SceneMaterial
-from .. import actions, current, preferences, tasks
+from .. import actions, current, preferences, status, tasks
 from ..baking.read_materials import MaterialReader
 from ..baking.request import BakeRequest
 from ..scene import timeline
 from ..scene.origin import scene_origin
 from ..scripting import assigned, sources
-from .map_folder import _folder as checked_folder
-
-
-def output_format(options):
-    from ...bake.outputs import OutputFormat
-
-    return OutputFormat(options.format, options.packing, None, options.quality)
+from .map_folder import checked_folder, output_format
 
 
 def export_steps(options: Any) -> tasks.Steps[BakeResult]:
     """Write what the properties of `shadeloom.export_tile` ask for."""
     folder, form = checked_folder(options.directory), output_format(options)
+    form.check_packs((), options.height_map)
     preferences.configure_devices()
     size, context = TileSize(*options.tile_size), current.context()
     frame, time = timeline.now()
@@ -51,7 +46,8 @@ def export_steps(options: Any) -> tasks.Steps[BakeResult]:
     tile = SeamlessTile(shader, material.values, size, uv_maps, facing)
     baker = _TileBaker(tile, request, warnings)
     origin = replace(scene_origin(), part=f"{TILE}\0{material.name}")
-    yield lambda progress: write_maps(baker, origin, folder, form, None, progress)
+    files = yield lambda progress: write_maps(baker, origin, folder, form, None, progress)
+    status.last.wrote(folder, files, file=len(files))
     return baker.result
 
 
