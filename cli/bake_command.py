@@ -9,19 +9,28 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from ..bake.job import Settings
 from ..bake.outputs import OutputFormat
+from ..bake.seamless import TILE, TileSize
 from ..bake.shapes import SHAPES
 from ..files.image_formats import image_library
 from ..gltf.shipping.options import Shipping, parse_bytes
 from ..loading.failures import suggest
 from ..loading.values import parse_size
 from ..plan.options import MeshMapOptions
-from .options import MODEL_SUFFIXES, UsageError, is_slashed, read_path, require_folder, usage_errors
+from .options import (
+    MODEL_SUFFIXES,
+    UsageError,
+    find_exr_library,
+    is_slashed,
+    read_path,
+    require_folder,
+    usage_errors,
+)
+from .tile_baker import read_tile_size
 
 _FRAMES = re.compile(r"(-?\d{1,9})-(-?\d{1,9})(?::([1-9]\d{0,8}))?")
 _LAST_FRAME = 1_048_574
@@ -53,6 +62,8 @@ class BakeCommand:
     custom_properties: bool = False
     high_poly: tuple[str, ...] = ()
     reach: float = 0.0
+    tile_facing: str | None = None
+    tile_size: TileSize | None = None  # None unless the input is a tile
     cage: tuple[str, ...] = ()
     mesh_maps: MeshMapOptions = field(default_factory=MeshMapOptions)
     shipping: Shipping = field(default_factory=Shipping)  # for a glTF file
@@ -69,7 +80,8 @@ class BakeCommand:
     @property
     def only_converts(self) -> bool:
         """Whether it is a glTF file that keeps its materials, and is only shipped."""
-        bakes = self.material or self.mesh_maps.names or self.vertex_colors or self.high_poly
+        bakes = self.material or self.mesh_maps or self.vertex_colors or self.high_poly
+        bakes = bakes or self.atlas or self.density or not self.auto_size
         is_gltf = isinstance(self.source, Path) and not self.is_blend
         return is_gltf and self.shipping != Shipping() and not (bakes or self.dry_run)
 
@@ -98,6 +110,8 @@ def read_command(arguments: argparse.Namespace) -> BakeCommand:
             reach=_positive(arguments, "reach"),
             cage=tuple(arguments.cage),
             mesh_maps=_mesh_maps(arguments),
+            tile_facing=arguments.tile_facing,
+            tile_size=read_tile_size(arguments, form is not None),
             shipping=Shipping() if form else _shipping(arguments),
             vertex_colors=arguments.vertex_colors,
             trust_scripts=arguments.trust_scripts,
@@ -203,11 +217,11 @@ def _is_same(first: Path, second: Path) -> bool:
 
 
 def _source(text: str) -> Path | str:
-    if text in SHAPES:
+    if text in (*SHAPES, TILE):
         return text
     path = read_path(text)
     if path.suffix.lower() not in (".blend", *MODEL_SUFFIXES):
-        hint = "" if path.suffix else f". {suggest(text, SHAPES, 'shapes')}"
+        hint = "" if path.suffix else f". {suggest(text, [*SHAPES, TILE], 'shapes')}"
         raise UsageError(f"INPUT is a .blend, .glb or .gltf file, or a shape, not '{text}'{hint}")
     return path
 
@@ -229,10 +243,7 @@ def _form(arguments: argparse.Namespace) -> OutputFormat | None:
         if _is_given(arguments, name):
             raise UsageError(f"{_flag(name)} is for a glTF file, not for a folder of maps")
     if (image := _image(arguments)) == "exr":
-        if not find_spec("OpenImageIO") and find_spec("bpy"):
-            from ..addon import bundled
-
-            bundled.expose("OpenImageIO")
+        find_exr_library()
         image_library()  # Its absence is a failure, and no mistake in the command line.
     others = {
         key: vars(arguments)[key] for key in ("packing", "normals", "quality", "data_quality")

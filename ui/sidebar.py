@@ -15,6 +15,7 @@ from ..addon.stored import switch, upkeep
 from ..addon.watching import live, watcher
 from . import layers, parts, shipping
 from .outcome import draw_outcome
+from .shown_value import Inspect
 from .value_sets import SHADELOOM_PT_value_sets
 
 _FIRST_PRESET = "rusty_paint"
@@ -179,6 +180,7 @@ class _Outputs:
         layout, has_script = self.layout, _active_source(context) is not None
         column = layout.column(align=True)
         column.operator("shadeloom.export_maps", icon="IMAGE_DATA")
+        column.operator("shadeloom.export_tile", icon="TEXTURE")
         column.operator("shadeloom.bake_vertex_colors", icon="GROUP_VCOL")
         row = layout.row()
         is_layered = has_layers(assigned.active_original(context.object))
@@ -223,7 +225,7 @@ def _panels(space: str, suffix: str) -> list[Any]:
     place = {"bl_space_type": space, "bl_region_type": "UI", "bl_category": "Shadeloom"}
     top = f"SHADELOOM_PT_material_{suffix}"
     made = [type(top, (_Material, bpy.types.Panel), place | {"poll": classmethod(_is_shown)})]
-    for part in (_Controls, _Settings, _MeshMaps, shipping.Shipping, _Outputs, _Kernel):
+    for part in (_Controls, _Settings, _MeshMaps, shipping.Shipping, _Outputs, _Kernel, Inspect):
         name = f"SHADELOOM_PT_{part.__name__.lower().lstrip('_')}_{suffix}"
         made.append(type(name, (part, bpy.types.Panel), place | {"bl_parent_id": top}))
         made += layers.panels(place, top, suffix) if part is _Controls else []

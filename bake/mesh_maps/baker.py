@@ -11,18 +11,20 @@ from typing import Any
 import numpy as np
 
 from ...edsl.calls.material import Material
+from ...edsl.masks import reads_masks, reads_scene
 from ...geometry.pairing import world_box
 from ...geometry.topology import Array, uv_areas
 from ...plan.mesh_maps import diagonal, id_colors, typical_size
 from ...plan.plan import Plan, Submesh, TextureSet
 from ...plan.scene import SceneMaterial
 from ..baker import bake
-from ..job import Progress, Settings, share_of
+from ..job import Part, Progress, Settings, share_of
 from ..maps import Maps, MeshMap
 from ..masks.bvh import build_bvh
 from ..masks.geometry import in_world, outward
 from ..parts import Parts
 from . import shaders
+from .joining import joined
 from .light import LightBaker, Receiver, bake_light, light_map, triangles_in
 
 Tiles = dict[int, MeshMap]
@@ -31,6 +33,7 @@ Wearing = Callable[[Submesh], tuple[Material, Mapping[str, Any]]]
 _AO_REACH = 1 / 4  # of the typical object's diagonal
 _CURVATURE_RADIUS, _LEAST_RADIUS = 1 / 100, 2  # of that diagonal, and in texels
 _ONE_SAMPLE = ("ao", "thickness", "curvature", "id")  # They are smooth, or must not be blended.
+_DARK = 1e-3  # of white
 _WORK = {"ao": 8, "thickness": 3, "curvature": 2, "light": 40}  # against 1 for the others
 
 
@@ -39,6 +42,7 @@ class MeshMapBaker:
 
     def __init__(self, plan: Plan, settings: Settings) -> None:
         self._plan, self._settings, self._parts = plan, settings, Parts(plan)
+        self.warnings: list[str] = []
         self._sets = [each for each in plan.sets if each.has_maps]
 
     def run(
@@ -71,8 +75,8 @@ class MeshMapBaker:
     ) -> dict[int, Maps]:
         """A set with other materials on it, in 16 bits."""
         (width, height), samples = texture.size, samples or self._settings.samples
-        own = {"width": width, "height": height, "samples": samples, "bits": 16}
-        settings, baked = replace(self._settings, height_map=False, **own), {}  # type: ignore[arg-type]
+        sized = {"width": width, "height": height, "samples": samples, "bits": 16}
+        settings, baked = replace(self._settings, height_map=False, **sized), {}  # type: ignore[arg-type]
         for number, tile in enumerate(texture.tiles):
             parts = []
             for member, chart in texture.charts.items():
@@ -80,6 +84,8 @@ class MeshMapBaker:
                     shown = SceneMaterial(member.material.name, *wearing(member))
                     part = self._parts.in_tile(member, chart, tile, shown)
                     parts.append(part if from_high else replace(part, high=()))
+            own = [each for each in parts if _sees_own_object(each)]
+            parts = [*own, *joined([each for each in parts if not _sees_own_object(each)])]
             share = 1 / len(texture.tiles)
             baked[tile] = bake(parts, settings, share_of(progress, number * share, share))
         return baked
@@ -168,9 +174,18 @@ class MeshMapBaker:
                 )
         lit = bake_light(light, list(receivers.values()), self._settings.margin, progress)
         found = dict(zip(receivers, lit, strict=True))
+        if max(float(each.mean()) for each in lit) < _DARK:
+            self.warnings.append(
+                "Almost no light reaches the surfaces, so its bake is black: add a lamp or a world"
+            )
         return {
             each: light_map({tile: found[each, tile] for tile in each.tiles}) for each in self._sets
         }
+
+
+def _sees_own_object(part: Part) -> bool:
+    program = part.material.program_for(part.values)
+    return reads_masks(program) and not reads_scene(program)
 
 
 def _texel_size(texture: TextureSet) -> float:

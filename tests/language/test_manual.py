@@ -12,7 +12,17 @@ from shadeloom.edsl.targets import NAMES
 from shadeloom.runtime.device import get_device
 
 DOCS = Path(__file__).parents[2] / "docs"
-PAGES = ["tutorial", "language", "library", "targets", "runtime", "textures", "layers"]
+PAGES = [
+    "tutorial",
+    "language",
+    "library",
+    "targets",
+    "runtime",
+    "textures",
+    "layers",
+    "debugging",
+    "tiles",
+]
 
 
 def text(page):
