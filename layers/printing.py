@@ -79,7 +79,7 @@ class _Writer:
             return f"{file.name_of(generators if is_mask else layering)}.{name}"
         spec = source.name if source.kind == MATERIAL else _save_text(source, "", self._texts)
         if spec not in self._loads:
-            self._loads[spec] = "_" + file.namer.claim(source.shader.name)
+            self._loads[spec] = file.private(source.shader.name)
         return self._loads[spec]
 
     def _parameter(self, each: Exposed) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 import operator
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -62,7 +62,7 @@ class ScriptFile:
         self.imported: dict[Any, str] = {}
         self.notes: list[str] = []
         self.blocks: list[list[str]] = []
-        self._public = public
+        self._public, self._private = public, Namer()
         self._imports: dict[str, list[str]] = {}
         self._pictures: dict[str, Picture] = {}
 
@@ -71,7 +71,15 @@ class ScriptFile:
         self.notes.append(f"Material: {quoted(description.name)}")
         warnings = description.warnings
         self.notes += [f"Approximated: {quoted(each.place)}: {each.message}" for each in warnings]
-        return _Writer(description, self).write("_" * is_private)
+        return _Writer(description, self).write(self.private if is_private else self._public_name)
+
+    def private(self, title: str) -> str:
+        """A free name that starts with an underscore."""
+        return "_" + self._private.claim(title)
+
+    def _public_name(self, title: str) -> str:
+        self.namer.taken.add(name := Namer(self.namer.taken).claim(title))
+        return name
 
     def name_of(self, thing: Any) -> str:
         """Of a function, a type or a module of the package, which is then imported."""
@@ -132,15 +140,15 @@ class _Writer:
         self.all = list(in_order([description.result], into_routines=True))
         self.names: dict[Any, str] = {SURFACE.key: "s"}
 
-    def write(self, prefix: str) -> str:
+    def write(self, claim: Callable[[str], str]) -> str:
         self.names |= {thing: self.file.name_of(thing) for thing in self._needed()}
         data = [line for expr in self.all for line in self._data(expr)]
         routines = [expr for expr in self.all if isinstance(expr, Routine)]
         self.names |= {each.key: self.namer.claim(each.title) for each in routines}
         self.file.blocks += [self._routine(each) for each in routines]
-        self.namer.taken.add(name := Namer(self.namer.taken).claim(self.description.name))
-        self.file.blocks += [self._material(prefix + name), *([data] if data else [])]
-        return prefix + name
+        name = claim(self.description.name)
+        self.file.blocks += [self._material(name), *([data] if data else [])]
+        return name
 
     def _needed(self) -> Iterator[Any]:
         yield from (material, PBR, SURFACE.kind)
