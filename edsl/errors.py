@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import os
+from contextvars import ContextVar
 from types import TracebackType
 
 from .tracer.location import Location, caller, is_ours
+
+# The errors that are made during a trace, so that one which a shader catches is still reported.
+RAISED: ContextVar[list[ShadeloomError] | None] = ContextVar("shadeloom_raised", default=None)
 
 
 class ShadeloomError(Exception):
@@ -15,6 +19,8 @@ class ShadeloomError(Exception):
         super().__init__(message)
         self.message = message
         self.location = location
+        if (raised := RAISED.get()) is not None:
+            raised.append(self)
 
     def __str__(self) -> str:
         return f"{self.location}: {self.message}" if self.location else self.message
@@ -82,7 +88,7 @@ class NotAVariable(TraceError):
 
 
 class PythonStateChanged(TraceError):
-    """A Python variable was changed in a traced block, whose body Python runs exactly once.
+    """A Python variable or object changes in a traced block, which Python runs exactly once.
 
     For `amp *= 0.5` declare `sh.amp = var(1.0)` before the block, and write `sh.amp *= 0.5`.
     """

@@ -1,8 +1,7 @@
-"""`@function`: traced on first use, once for each set of argument types and Python values."""
+"""`@function`: traced on first use, and again whenever anything that it can see has changed."""
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import inspect
 import typing
@@ -23,13 +22,15 @@ from ..types.numeric import Scalar
 from ..types.structs import Results, Struct, from_class, results_type
 from ..types.value import Value, describe, is_concrete
 from . import outside
+from ..watching.authors import AUTHORS, USER
+from ..watching.reuse import EarlyReturn, Tracing
+from ..watching.snapshot import Root, is_inert
+from .in_out import Accesses, Borrowed, in_order_of_return
 from .shader import Shader, assign, leave
 from .threads import note_barrier
 
 R = TypeVar("R")
 T = TypeVar("T")
-
-_TRACING = object()
 
 
 class InOut(Generic[T]):
@@ -38,10 +39,11 @@ class InOut(Generic[T]):
     The caller passes a variable, or a part of one.
     """
 
-    __slots__ = ("_variable",)
+    __slots__ = ("_accesses", "_variable")
 
-    def __init__(self, variable: Variable) -> None:
-        self._variable = variable
+    def __init__(self, variable: Variable, accesses: Accesses) -> None:
+        self._variable, self._accesses = variable, accesses
+        accesses.variables.append(variable)
 
     def _body(self) -> Body:
         body = active()
@@ -52,11 +54,14 @@ class InOut(Generic[T]):
     @property
     def value(self) -> Any:
         """The caller's variable, to read and to assign."""
+        self._accesses.note_read()
         return self._body().read(self._variable)
 
     @value.setter
     def value(self, thing: Any) -> None:
-        assign(self._body(), self._variable, thing)
+        body, was_stored = self._body(), self._variable.stored_at >= 0
+        assign(body, self._variable, thing)
+        self._accesses.note_store(body, self._variable, was_stored)
 
     def _misused(self, *_: object) -> NoReturn:
         name = self._variable.name
@@ -104,14 +109,8 @@ def _freeze(thing: Any, role: str) -> Any:
 
 
 def _settings(thing: Any) -> Hashable:
-    """The numbers and strings that an object holds or a function closes over, which may change."""
-    if inspect.isfunction(thing):
-        held = []
-        for cell in thing.__closure__ or ():
-            with contextlib.suppress(ValueError):  # not assigned yet
-                held.append(cell.cell_contents)
-    else:
-        held = [] if inspect.isclass(thing) else list(getattr(thing, "__dict__", {}).values())
+    """The numbers and strings that an object holds, which may change."""
+    held = [] if inspect.isclass(thing) else getattr(thing, "__dict__", {}).values()
     return tuple(repr(item) for item in held if isinstance(item, int | float | str))
 
 
@@ -163,7 +162,7 @@ def run_body(signature: Signature, body: Body, arguments: Sequence[Any]) -> None
     """Run the Python function into the body, and see that every path ends as it should."""
     body.code = signature.python.__code__
     returned = signature.run(Shader(body), arguments)
-    check_blocks(body, returned)
+    check_blocks(body)
     if returned is not None:
         try:
             leave(body, returned)
@@ -183,6 +182,7 @@ class Function(Generic[R]):
     def __init__(self, python: Callable[..., R], *, is_method: bool = False) -> None:
         self.signature = Signature(python, is_method)
         self.name = python.__name__
+        self._is_users = AUTHORS[python.__code__.co_filename] is USER
         functools.update_wrapper(self, python)
 
     def __set_name__(self, owner: type, name: str) -> None:
@@ -204,26 +204,58 @@ class Function(Generic[R]):
             role = f"{slots[index].name} of {self.name}()"
             given[index] = _classify(slots[index], given[index], bound, role)
         kinds = (each.key if isinstance(each, Fixed) else type(each) for each in given)
-        key: Any = self, _settings(self.signature.python), *kinds
-        definition = body.trace.once.get(key)
-        if definition is _TRACING:
-            raise Recursion(f"{self.name}() calls itself: use a loop, or count down a Python int")
-        if definition is None:
-            body.trace.once[key] = _TRACING
-            try:
-                definition = self._define(body, given, bound)
-            finally:
-                body.trace.once[key] = definition
+        key: Any = self, *kinds
+        definition = self._kept(body, key, given, lambda: self._define(body, given, bound))
         result: R = self._emit_call(body, definition, given)
         return result
+
+    def _roots(self, given: Sequence[Value | Fixed]) -> list[Root]:
+        """What leads to all the Python state that a call can see."""
+        roots: list[Root] = [(self.name, self.signature.python, "")]
+        for slot, each in zip(self.signature.slots, given, strict=True):
+            if isinstance(each, Fixed):
+                roots.append((slot.name, each.thing, ""))
+            elif self._is_users:
+                roots.append((slot.name, type(each), ""))  # a struct has methods
+        return [root for root in roots if not is_inert(root[1])]
+
+    def _kept(
+        self, body: Body, key: Any, given: Sequence[Value | Fixed], trace: Callable[[], Definition]
+    ) -> Definition:
+        once, roots = body.trace.once, self._roots(given)
+        last = once.get(key)
+        if isinstance(last, Definition):  # what a bundle imports
+            return last
+        if last is not None:
+            # The library goes by the contents of its arguments, which the key holds.
+            seen = roots if self._is_users else last.roots
+            if last.result is None and last.sees_the_same(seen):
+                raise Recursion(
+                    f"{self.name}() calls itself: use a loop, or count down a Python int"
+                )
+            code = self.signature.python.__code__
+            is_recursive = self._is_users and any(b.code is code for b in body.trace.bodies)
+            if last.result is not None and last.serves(seen, is_recursive):
+                return typing.cast(Definition, last.result)
+        tracing = once[key] = Tracing(roots, last)
+        try:
+            definition = trace()
+        except BaseException:
+            once.pop(key, None)
+            raise
+        tracing.finish(definition)
+        return definition
 
     def _define(self, caller: Body, given: Sequence[Value | Fixed], bound: Bound) -> Definition:
         signature = self.signature
         parameters: list[Argument] = []
         arguments: list[Any] = []
+        accesses, returns = Accesses(), list[EarlyReturn]()
         with caller.trace.function(self.name) as body:
             body.result = _result_type(signature.result, bound, f"the result of {self.name}()")
             body.returns_nothing = signature.result is None
+            if self._is_users:
+                body.on_return = lambda: returns.append(EarlyReturn(self._roots(given)))
             for slot, each in zip(signature.slots, given, strict=True):
                 if isinstance(each, Fixed):
                     arguments.append(each.thing)
@@ -232,10 +264,13 @@ class Function(Generic[R]):
                 parameters.append((name, kind, _is_in_out(slot)))
                 if _is_in_out(slot):
                     text = body.target.dereference(name)
-                    arguments.append(InOut(Variable(slot.name, text, kind, body.root)))
+                    arguments.append(InOut(Variable(slot.name, text, kind, body.root), accesses))
                 else:
                     arguments.append(body.value(kind, (name, ATOM)))
             run_body(signature, body, arguments)
+            for early in returns:
+                early.check()
+            body.store_order = accesses.order(body)
         return define(body, self._wish(caller, given), parameters, signature.origin)
 
     def _wish(self, caller: Body, given: Sequence[Value | Fixed]) -> str:
@@ -251,8 +286,7 @@ class Function(Generic[R]):
         pairs = [(s, v) for s, v in zip(slots, given, strict=True) if isinstance(v, Value)]
         changed = [Borrowed(body, value) if _is_in_out(slot) else None for slot, value in pairs]
         variables = [each.variable for each in changed if each]
-        if len(set(variables)) < len(variables):
-            raise NotAVariable(f"{self.name}() cannot take one variable as two InOut arguments")
+        borrowed = in_order_of_return(self.name, [*filter(None, changed)], definition.store_order)
         values = [value for _, value in pairs]
         if variables and body.target.aliases_arguments:
             values = [
@@ -263,7 +297,7 @@ class Function(Generic[R]):
             for each, value in zip(changed, values, strict=True)
         ]
         for variable in variables:
-            variable.stored_at = len(body.lines)
+            variable.stored_at = body.effect_at = len(body.lines)
         if definition.has_barrier:
             note_barrier(body)
         result: Any = None
@@ -272,7 +306,7 @@ class Function(Generic[R]):
         else:
             wish = f"{self.name}_result"
             result = body.temporary(definition.result, definition.call(body, texts), wish)
-        for each in filter(None, changed):
+        for each in borrowed:
             each.give_back()
         if variables and body.trace.watcher:
             body.trace.watcher.stored(body)
@@ -282,26 +316,6 @@ class Function(Generic[R]):
         if isinstance(result, Results):
             return tuple(result._member(index) for index in range(len(result._members())))
         return result
-
-
-class Borrowed:
-    """An in-out argument. A part of a variable is copied in and back: WGSL cannot point at one."""
-
-    def __init__(self, body: Body, value: Value) -> None:
-        self._body, self._place = body, places.resolve(value)
-        if isinstance(self._place, Variable) and not self._place.shared:
-            self.variable = self._place
-            return
-        if any(variable.shared for variable in value._reads):
-            raise NotAVariable("shared memory cannot be an InOut argument: return the new value")
-        self._frozen = places.freeze(self._place)
-        name = body.claim("part")
-        body.emit(body.target.variable(name, type(value), body.use(value)[0]))
-        self.variable = Variable(name, name, type(value), body.scope)
-
-    def give_back(self) -> None:
-        if self.variable is not self._place:
-            self._frozen(self.variable.text)
 
 
 def function(python: Callable[..., R]) -> Function[R]:

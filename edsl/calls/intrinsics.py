@@ -8,10 +8,10 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from ..errors import TypeMismatch
+from ..errors import PythonControlFlow, TypeMismatch
 from ..targets.forms import ATOM
 from ..tracer import safe
-from ..tracer.body import active
+from ..tracer.body import ACTIVE, active
 from ..tracer.primitives import primitive
 from ..types import conversion, operators
 from ..types.basic_types import Bool, Float, Vec3
@@ -175,6 +175,11 @@ def _extreme(name: str, things: tuple[Any, ...], options: dict[str, Any]) -> Any
             return getattr(builtins, name)(things, **options)
     elif not _has_value(things) or options:
         return getattr(builtins, name)(*things, **options)
+    if len(things) > 1 and builtins.all(isinstance(thing, tuple | list) for thing in things):
+        raise TypeMismatch(
+            f"Python's {name}() of tuples goes by their first items, and a shader's by component: "
+            "use select(a < b, ...) for the one, or vectors for the other"
+        )
     return functools.reduce(lambda a, b: _apply(name, (a, b), takes=_NUMBERS), things)
 
 
@@ -193,8 +198,15 @@ def _reduce(name: str, conditions: Any, combine: str) -> Any:
         if conditions._storage != "bool":
             raise TypeMismatch(f"{name}() takes Bools, not {describe(conditions)}")
         return primitive(name, Bool, conditions) if conditions._size > 1 else conditions
-    items = []
+    items: list[Any] = []
+    body, effect_at = ACTIVE.get(), -1
     for item in conditions:
+        if body and items and body.effect_at != effect_at:
+            raise PythonControlFlow(
+                f"Python's {name}() stops early, but a shader makes every call: "
+                "collect them in a list first, or use sh.if_(...)"
+            )
+        effect_at = body.effect_at if body else -1
         if isinstance(item, Value):
             items.append(conversion.condition(item, f"an item of {name}()"))
         elif bool(item) == (name == "any"):

@@ -11,15 +11,14 @@ from ..errors import OwnFramesHidden, TraceError, TypeMismatch
 from ..program import Parameter, Program
 from ..tracer import inputs
 from ..tracer.body import Body
-from ..tracer.lru import LruCache
 from ..tracer.signature import Signature, Slot
 from ..tracer.trace import Trace
 from ..types.buffers import is_resource_annotation, split_annotation
 from ..types.images import OutputImage
+from ..watching.reuse import Programs
 from .functions import Fixed, run_body
 
 MAX_WORKGROUP = 256  # WebGPU's default limit
-_KEPT_PROGRAMS = 32
 
 
 class EntryPoint:
@@ -44,8 +43,8 @@ class EntryPoint:
         return fixed, {name: value for name, value in values.items() if name not in names}
 
     @cached_property
-    def _programs(self) -> LruCache[Program]:
-        return LruCache(_KEPT_PROGRAMS)
+    def _programs(self) -> Programs[Program]:
+        return Programs(self.signature.python)
 
     def cached(
         self, key: Hashable, fixed: Mapping[str, Any], trace: Callable[[], Program]
@@ -54,9 +53,9 @@ class EntryPoint:
         if unknown := self.split(fixed)[1]:
             raise TypeMismatch(f"{self.name}() has no parameter {min(unknown)} of a Python type")
         _ = self.parameters
-        key = key, Fixed([self.signature.python, sorted(fixed.items())], self.name).key
+        key = key, Fixed(sorted(fixed.items()), self.name).key
         with OwnFramesHidden():
-            return self._programs.get(key, trace)
+            return self._programs.get(key, fixed, trace)
 
 
 def trace_kernel(

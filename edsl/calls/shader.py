@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
+from types import FrameType
 from typing import Any
 
 from ..errors import MisplacedStatement, NotAVariable, OutOfScope, TypeMismatch, UnknownName
@@ -12,6 +14,8 @@ from ..tracer.body import ACTIVE, Body, Declaration, Scope, Variable
 from ..types import conversion
 from ..types.structs import Results, results_type
 from ..types.value import Value, coerce, describe, is_concrete
+from ..watching import frames
+from ..watching.authors import is_users
 
 MAX_SHARED_WORDS = 4096  # WebGPU's default limit
 
@@ -125,13 +129,15 @@ class Shader:
     `with sh.if_(...)` and the other blocks run on the GPU. Plain Python runs while tracing.
     """
 
-    __slots__ = ("_body", "_named")
+    __slots__ = ("_body", "_displaced", "_named")
     _body: Body
-    _named: dict[str, tuple[Value | Variable, Scope]]
+    _named: dict[str, tuple[Value | Variable, Scope, FrameType]]  # with who declared it
+    _displaced: dict[str, dict[FrameType, str]]  # whose name another function took, and which
 
     def __init__(self, body: Body) -> None:
         object.__setattr__(self, "_body", body)
         object.__setattr__(self, "_named", {})
+        object.__setattr__(self, "_displaced", {})
 
     def _active(self) -> Body:
         if ACTIVE.get() is not self._body:
@@ -143,7 +149,12 @@ class Shader:
         if found is None:
             mend = f"did you mean sh.{name}_?" if hasattr(Shader, f"{name}_") else "assign it first"
             raise UnknownName(f"sh.{name} has no value: {mend}")
-        entry, scope = found
+        entry, scope, _ = found
+        if self._displaced and (taker := self._displaced.get(name, {}).get(sys._getframe(1))):
+            raise NotAVariable(
+                f"sh.{name} has since been declared again by {taker}(): "
+                f"give one of them another name, or make {taker} a @function"
+            )
         if not scope.open:
             raise OutOfScope(
                 f"sh.{name} is used after its block closed: "
@@ -153,8 +164,10 @@ class Shader:
 
     def __setattr__(self, name: str, thing: Any) -> None:
         body = self._active()
-        entry, scope = self._named.get(name, (None, None))
+        entry, scope, owner = self._named.get(name, (None, None, None))
         declares = type(thing) is Declaration
+        if self._displaced:
+            self._displaced.get(name, {}).pop(sys._getframe(1), None)
         if scope is not None and scope.open:
             if isinstance(entry, Variable) and not declares:
                 assign(body, entry, thing)
@@ -175,7 +188,15 @@ class Shader:
             entry = _declare_shared(body, name, type(thing.initial))
         else:
             entry = declare(body, name, thing.initial, cleared=thing.cleared)
-        self._named[name] = entry, body.block
+        frame = sys._getframe(1)
+        if owner is not frame and owner and scope and scope.open:
+            self._note_taken(name, owner, frame)
+        self._named[name] = entry, body.block, frame
+
+    def _note_taken(self, name: str, owner: FrameType, taker: FrameType) -> None:
+        """A helper that declares a name without having read it takes it for a local of its own."""
+        if is_users(owner) and is_users(taker) and not frames.has_read(taker, name):
+            self._displaced.setdefault(name, {})[owner] = taker.f_code.co_name
         if body.trace.watcher:
             body.trace.watcher.named(body, name, entry)
 
@@ -188,6 +209,11 @@ class Shader:
         """Follows an if_ or elif_ block. The condition is evaluated only if those did not run."""
         # Python looks this up before it traces the condition, which could open an if_ of its own.
         chain = self._body.chain
+        if chain and self._body.effect_at > chain.closer_at:
+            raise MisplacedStatement(
+                "a call that changes something stands between if_ and this elif_: "
+                "move it before the if_, or into the condition"
+            )
 
         def branch(condition: Any) -> Block:
             body = self._active()
@@ -228,6 +254,7 @@ class Shader:
             raise MisplacedStatement(f"{keyword}_ must be inside sh.for_ or sh.while_")
         if loop.has_barrier:
             raise MisplacedStatement(f"{keyword}_ would keep this thread from the loop's barrier")
+        frames.check_loop_jump(keyword, sys._getframe(2), loop.watch)
         loop.has_jump = True
         loop.has_break |= keyword == "break"
         body.statement(f"{keyword};")
@@ -239,6 +266,9 @@ class Shader:
         body = self._active()
         if any(scope.has_barrier for scope in body.scope.enclosing() if scope.kind == "loop"):
             raise MisplacedStatement("return_ would keep this thread from the loop's barrier")
+        frames.check_return(sys._getframe(1), body.code, bool(values))
+        if body.on_return and not body.has_early_return:
+            body.on_return()
         body.has_early_return = True
         leave(body, values if len(values) > 1 else values[0] if values else None)
         body.skip_rest_of(body.root)

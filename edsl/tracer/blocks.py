@@ -6,6 +6,7 @@ import functools
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from types import FrameType
 from typing import Any
 
 from ..errors import MisplacedStatement, PythonControlFlow, TypeMismatch
@@ -13,11 +14,16 @@ from ..targets.forms import ATOM
 from ..types import conversion
 from ..types.basic_types import Int, UInt
 from ..types.value import Value, describe
+from ..watching.watch import Watch, Wording
 from .body import INDENT, SPILL_LENGTH, Body, Scope
 from .location import Location, caller
 from .primitives import helper
-from .python_state import PythonState, ended_early
 from .safe import choose
+
+_VARIABLE = "declare sh.{} = var(...) before it, or use another name inside"
+_JUMPS = "use sh.return_(...), sh.break_() or sh.continue_()"
+_BRANCH = Wording("traced branch", _VARIABLE, _JUMPS)
+_LOOP = Wording("traced loop", _VARIABLE, _JUMPS)
 
 
 @dataclass
@@ -27,10 +33,10 @@ class Chain:
     outer: Scope
     origin: Location | None
     head_at: int  # the last `if` that starts a line
+    owner: FrameType  # the Python function that it stands in
     closer_at: int = 0
     nesting: int = 0  # conditions that needed lines of their own sit inside an `else {`
     always_returns: bool = True
-    is_empty: bool = True
     branches: int = 0
     outer_nesting: int = 0  # as the chain began
 
@@ -39,6 +45,7 @@ class Block:
     """A scope that opens and closes with a `with` statement."""
 
     is_loop = False
+    test: Callable[[], Any] | None = None  # Python that belongs to each round
 
     def __init__(self, body: Body) -> None:
         self.body = body
@@ -48,21 +55,28 @@ class Block:
     def __enter__(self) -> Any:
         if self.body.unentered.pop(self, self) is self:
             raise MisplacedStatement("a block can be entered once")
-        self.state = PythonState(sys._getframe(1), self.body)
+        self.watch = Watch(
+            sys._getframe(1),
+            _LOOP if self.is_loop else _BRANCH,
+            is_loop=self.is_loop,
+            opened_at=len(self.body.lines),
+            condition=self.test,
+        )
         self.open()
         return self.index
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         if error is not None:
             # If Python catches it and goes on, the half-written block must not reach a compiler.
-            self.body.broken_at = self.state.location
+            self.body.broken_at = self.origin
+            self.watch.abandon()
             return
         self.body.end_chain()
+        if self.body.scope is not self.scope:
+            raise MisplacedStatement("this block ends before one inside it: nest them", self.origin)
         self.scope.close()
-        self.state.check(self.is_loop, self.index)
+        self.watch.finish()
         self.close()
-        frame = sys._getframe(1)
-        self.body.last_exits[frame] = frame.f_lineno
 
     def enter_scope(self, nesting: int) -> None:
         body = self.body
@@ -91,9 +105,8 @@ class Branch(Block):
         self.gap: Scope | None = None
         if self.keyword == "if_":
             body.statement(test + "{", self.origin)
-            self.chain = Chain(body.scope, self.origin, len(body.lines) - 1)
+            self.chain = Chain(body.scope, self.origin, len(body.lines) - 1, self.watch.owner)
             self.chain.outer_nesting = body.scope.nesting
-            body.chains.append(self.chain)
         else:
             self._continue_chain(test)
         self.chain.branches += bool(test)
@@ -104,6 +117,11 @@ class Branch(Block):
         has_lines = chain is not None and len(body.lines) > chain.closer_at + 1
         if chain is None or (has_lines and not test):
             raise MisplacedStatement(f"{self.keyword} must come right after an if_ or elif_ block")
+        if chain.owner is not self.watch.owner:
+            raise MisplacedStatement(
+                f"this {self.keyword} would continue an if_ of {chain.owner.f_code.co_name}(): "
+                "put it right after its own if_, in the same function"
+            )
         self.chain, self.gap, body.chain = chain, body.scope, None
         joint = "} else {" if has_lines else f"}} else {test}{{"
         body.lines[chain.closer_at] = chain.outer, INDENT * chain.nesting + joint, self.origin
@@ -119,7 +137,6 @@ class Branch(Block):
         body, chain = self.body, self.chain
         if self.gap:
             self.gap.close()
-        chain.is_empty &= len(body.lines) == self.scope.opened_at
         chain.always_returns &= self.scope.returned
         chain.closer_at = len(body.lines)
         body.scope = chain.outer
@@ -149,6 +166,7 @@ class Loop(Block):
         self.outer, self.outer_loop_at = body.scope, body.loop_at
         body.loop_at = len(body.lines) - 1
         self.enter_scope(body.scope.nesting + 1)
+        self.scope.watch = self.watch
 
     def close(self) -> None:
         self.body.scope, self.body.loop_at = self.outer, self.outer_loop_at
@@ -201,6 +219,8 @@ class For(Loop):
         if guard:
             body.emit(guard, self.origin)
         self.index = body.value(kind, (name, ATOM))
+        if start._literal is not None and start._literal >= 0 and (step._literal or 0) > 0:
+            self.scope.counter = self.index
 
 
 class While(Loop):
@@ -212,7 +232,7 @@ class While(Loop):
                 f"while_ takes a lambda, as {describe(condition)} would be evaluated only once: "
                 "write sh.while_(lambda: ...)"
             )
-        self.condition = condition
+        self.condition = self.test = condition
         super().__init__(body)
 
     def open(self) -> None:
@@ -244,23 +264,17 @@ class While(Loop):
                 self.body.emit(f"return {self.body.use(self.body.result._zero())[0]};")
 
 
-def check_blocks(body: Body, returned: object) -> None:
-    """Refuse the signs that Python's own control flow cut across a traced block."""
-    mend = "use sh.return_(...), sh.break_() or sh.continue_()"
+def check_blocks(body: Body) -> None:
+    """Refuse a function that ends with a block unopened, or unclosed."""
     for origin in body.unentered.values():
         raise MisplacedStatement("this block is never entered: put `with` before it", origin)
     if body.broken_at:
-        raise PythonControlFlow("an exception left this block half traced", body.broken_at)
-    # A `return` inside a `with` leaves its frame at the line of the `with`.
-    for frame, line in body.last_exits.items():
-        gave_a_value = frame.f_code is body.code and returned is not None
-        if frame.f_lineno == line and (gave_a_value or ended_early(frame, line)):
-            where = Location(frame.f_code.co_filename, line)
-            raise PythonControlFlow(f"Python's return cannot leave a traced block: {mend}", where)
-    for chain in body.chains:
-        if chain.is_empty:
-            raise PythonControlFlow(
-                f"this branch does nothing, and Python's return, break and continue "
-                f"cannot depend on it: {mend}",
-                chain.origin,
-            )
+        raise PythonControlFlow(
+            f"an exception, or a jump out of a generator, left this block half traced: {_JUMPS}",
+            body.broken_at,
+        )
+    if body.block is not body.root:
+        raise MisplacedStatement(
+            "this block is never left: run the generator that opens it to its end",
+            body.lines[body.block.opened_at - 1][2],
+        )

@@ -6,10 +6,10 @@ value remembers the line it was made at, and a use that comes too late reads a c
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
-from types import CodeType, FrameType
+from types import CodeType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from ..errors import MisplacedStatement, NotAVariable, OutOfScope
@@ -34,6 +34,8 @@ class Scope:
     """A block. Values made in it may be used while it is open."""
 
     returned = has_jump = has_break = has_barrier = False
+    watch: Any = None  # of a loop, for the jumps in it
+    counter: Value | None = None  # of a loop that counts up from 0 or more
     copies_at: int | None = None  # set where no statement can stand, as in `else if (...)`
 
     def __init__(self, body: Body | None, parent: Scope | None, kind: str) -> None:
@@ -107,17 +109,18 @@ class Body:
         self.needs: set[str] = set()  # implicit inputs, which some targets pass as arguments
         self.loop_at = -1  # where the innermost open loop begins
         self.chain: Chain | None = None  # an if_ that an else_ may still continue
-        self.chains: list[Chain] = []
         self.is_entry = self.has_barrier = self.has_early_return = False
         self.result: type[Value] | None = None
         self.returns_nothing = False
         self.deepest = self.inlined = self.integer_products = 0  # see limits.py
-        # What the diagnostics of blocks.py and python_state.py keep.
+        # What the diagnostics of blocks.py and watching/ keep.
         self.code: CodeType | None = None
         self.unentered: dict[object, Location | None] = {}
         self.broken_at: Location | None = None
-        self.last_exits: dict[FrameType, int] = {}
-        self.scratch_names: dict[Location, set[str]] = {}
+        self.on_return: Callable[[], None] | None = None
+        self.effect_at = -1  # the last line that changes a buffer, or a variable through a call
+        self.changes_buffers = False
+        self.store_order: tuple[int, ...] | None = None  # see in_out.py
         self._copies: dict[int, list[tuple[Scope, str, Location | None]]] = {}
         self._newest_temporary: tuple[Value, str] | None = None
 

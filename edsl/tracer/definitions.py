@@ -25,9 +25,13 @@ class Definition:
     has_barrier: bool
     nesting: int = 0
     statements: int = 0  # with those of all that it calls, for each call
+    changes_buffers: bool = False
+    store_order: tuple[int, ...] | None = None  # see in_out.py
 
     def call(self, caller: Body, given: Sequence[Expression]) -> str:
         caller.needs |= self.needs
+        if self.changes_buffers:
+            caller.changes_buffers, caller.effect_at = True, len(caller.lines)
         caller.reach(caller.scope.nesting + self.nesting)
         caller.inlined += self.statements
         if caller.inlined > limits.MAX_INLINED_STATEMENTS:
@@ -40,11 +44,20 @@ class Definition:
 def define(
     body: Body, wish: str, parameters: Sequence[Argument], origin: Location | None = None
 ) -> Definition:
-    """Add the function to the program, after all that it calls."""
+    """Add the function to the program, after all that it calls, unless its text is there."""
+    lines = body.text()
+    key = define, body.name, tuple(parameters), body.result, *(text for text, _ in lines)
+    definition: Definition | None = body.trace.once.get(key)
+    if definition is not None:
+        return definition
     name = body.trace.names.claim(wish)
     passed = body.target.passed(body.needs)
     header = body.target.function_header(name, parameters, body.result, passed)
-    body.trace.declare([(header, origin), *body.text(), ("}", origin)])
+    body.trace.declare([(header, origin), *lines, ("}", origin)])
     extra = tuple((need, ATOM) for need in passed)
     size = body.deepest, len(body.lines) + body.inlined
-    return Definition(name, body.result, frozenset(body.needs), extra, body.has_barrier, *size)
+    traits = body.has_barrier, *size, body.changes_buffers, body.store_order
+    definition = Definition(name, body.result, frozenset(body.needs), extra, *traits)
+    if body.code:  # only Python's functions are traced more than once
+        body.trace.once[key] = definition
+    return definition

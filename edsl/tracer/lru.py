@@ -24,3 +24,6 @@ class LruCache(Generic[T]):
         if len(self._kept) > self._most:
             del self._kept[next(iter(self._kept))]
         return value
+
+    def forget(self, key: Hashable) -> None:
+        self._kept.pop(key, None)

@@ -1,6 +1,6 @@
 """Reading parts of values, and storing to parts of variables.
 
-A traced index that is out of range reads the nearest element, and stores nothing.
+A traced index that is out of range at either end reads the nearest element, and stores nothing.
 """
 
 from __future__ import annotations
@@ -13,9 +13,10 @@ from ..errors import NotAVariable, TypeMismatch
 from ..targets.forms import ATOM, Expression
 from ..types import basic_types, conversion
 from ..types.value import V, Value, coerce, literal
+from ..watching.frames import check_fresh, is_called_by_user
 from . import safe
 from .body import Body, Scope, Variable, active
-from .primitives import primitive
+from .primitives import helper, primitive
 
 _STORED = Scope(None, None, "stored")
 
@@ -87,6 +88,7 @@ def _resolve(body: Body, place: Subvalue) -> tuple[Variable, str, list[Value]]:
             "declare sh.name = var(...), and store to a part of sh.name itself"
         )
     if isinstance(whole._place, Variable):
+        check_fresh(whole)
         variable, text, guards = whole._place, whole._place.text, list[Value]()
     else:
         variable, text, guards = _resolve(body, whole._place)
@@ -100,7 +102,19 @@ def resolve(value: Value) -> Variable | Subvalue:
     active().use(value)
     if value._place is None:
         raise NotAVariable("an InOut argument must be a variable, such as sh.name after var(...)")
+    if isinstance(value._place, Variable):
+        check_fresh(value)
     return value._place
+
+
+def path_of(place: Variable | Subvalue | None) -> tuple[Variable, list[Subvalue]]:
+    """The variable that a place lies in, and the steps from there."""
+    path: list[Subvalue] = []
+    while isinstance(place, Subvalue):
+        path.insert(0, place)
+        place = place.whole._place
+    assert place is not None
+    return place, path
 
 
 def freeze(place: Variable | Subvalue) -> Callable[[str], None]:
@@ -108,11 +122,7 @@ def freeze(place: Variable | Subvalue) -> Callable[[str], None]:
     body = active()
     assert isinstance(place, Subvalue)
     variable, _, _ = _resolve(body, place)
-    path: list[Subvalue] = []
-    holder: Variable | Subvalue | None = place
-    while isinstance(holder, Subvalue):
-        path.insert(0, holder)
-        holder = holder.whole._place
+    _, path = path_of(place)
 
     def store_text(text: str) -> None:
         target = variable.text
@@ -130,6 +140,20 @@ def nearest_index(index: Any, count: Any) -> Any:
     """The index, brought into range. With a count of 0 it is 0."""
     kind = basic_types.Int
     return primitive("max", kind, primitive("min", kind, index, kind(count - 1)), kind(0))
+
+
+@helper
+def from_end(index: Any, count: Any) -> Any:
+    return safe.choose(index < 0, index + count, index)
+
+
+def traced_index(index: Any, count: int) -> Any:
+    """An index of a vector, a matrix or an array, as an Int. As in Python, -1 is the last."""
+    converted = conversion.index(index)
+    # The library has no negative indices, and is spared the test.
+    if converted is not index or index is index._scope.counter or not is_called_by_user():
+        return converted
+    return from_end(index, basic_types.Int(count))
 
 
 def in_range(index: Any, count: Any) -> Any:
@@ -176,7 +200,7 @@ def store_components(vector: Any, indices: Sequence[int], kind: Any, thing: Any)
 def vector_item(vector: Any, index: Any) -> Any:
     if (fixed := fixed_index(index, vector)) is not None:
         return vector._member(fixed)
-    index = active().name_if_long(conversion.index(index))
+    index = active().name_if_long(traced_index(index, len(vector)))
     result, *rest = vector
     for position, member in enumerate(rest, 1):
         result = safe.choose(index >= position, member, result)
@@ -189,7 +213,7 @@ def store_vector_item(vector: Any, index: Any, thing: Any) -> None:
         store_components(vector, (fixed,), kind, thing)
         return
     body = active()
-    index = body.settle(conversion.index(index))
+    index = body.settle(traced_index(index, len(vector)))
     value = body.settle(coerce(thing, kind, "the stored value"))
     updated = [safe.choose(index == i, value, vector._member(i)) for i in range(len(vector))]
     _store_all([(_component(vector, i), member) for i, member in enumerate(updated)])

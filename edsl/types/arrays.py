@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Self, cast
 
@@ -126,7 +126,7 @@ class Array(Value):
         if (fixed := places.fixed_index(index, self)) is not None:
             return self._member(fixed)
         body = active()
-        index = conversion.index(index)
+        index = places.traced_index(index, len(self))
         if self._literal is None:
             is_shared = any(variable.shared for variable in self._reads)
             if self._layout.words > limits.MAX_LOCAL_WORDS and not is_shared:
@@ -145,9 +145,12 @@ class Array(Value):
         value = coerce(thing, self._element, "an element")
         fixed = places.fixed_index(index, self)
         if fixed is None:
-            places.store(self._traced_place(conversion.index(index)), value)
+            places.store(self._traced_place(places.traced_index(index, len(self))), value)
         else:
             places.store(self._fixed_place(fixed), value)
+
+
+Sequence.register(Array)  # so that `case [first, *rest]:` matches
 
 
 def _element_type(items: tuple[Any, ...]) -> Any:

@@ -73,6 +73,7 @@ class Resource(Generic[T]):
         if key not in body.trace.once:
             with body.trace.function(verb) as inner:
                 inner.needs.add(self._name)
+                inner.changes_buffers = verb != "at"
                 named = zip(("index", "value", "other"), given, strict=False)
                 values = [inner.value(type(v), (inner.claim(n), ATOM)) for n, v in named]
                 trace_body(inner, *values)

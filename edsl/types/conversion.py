@@ -175,7 +175,7 @@ def _converted(kind: Any, value: Any) -> Any:
 def scalar(kind: Any, thing: Any) -> Any:
     """`Float(thing)` and its like."""
     if isinstance(thing, numeric.Scalar):
-        return _converted(kind, thing)
+        return _converted(kind, thing).__copy__()
     number = python_number(thing)
     if number is None:
         raise TypeMismatch(f"{kind.__name__}() takes one number, not {describe(thing)}")

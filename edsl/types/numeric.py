@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -295,3 +295,4 @@ def _add_swizzles() -> None:
 
 
 _add_swizzles()
+Sequence.register(Vector)  # so that `case (x, y):` matches

@@ -15,10 +15,10 @@ from ...edsl.calls.kernel import EntryPoint
 from ...edsl.errors import OwnFramesHidden, ShadeloomError, TypeMismatch
 from ...edsl.tracer import inputs
 from ...edsl.tracer.location import Location, is_ours
-from ...edsl.tracer.lru import LruCache
 from ...edsl.tracer.signature import Signature, Slot
 from ...edsl.types.buffers import is_resource_annotation, split_annotation
 from ...edsl.types.packing import element_of
+from ...edsl.watching.reuse import Programs
 from .. import loops
 from ..calling import as_result, check_arguments, is_shape
 from ..convert import convert
@@ -28,8 +28,6 @@ from ..grid import Size, counts
 from .commands import Shape, prepare
 from .plan import GraphPlan, PlannedArray
 from .recorder import GraphArray, Recorder
-
-_KEPT_PLANS = 32
 
 
 class _Signature(Signature):
@@ -51,17 +49,17 @@ class Graph(EntryPoint):
             raise TypeMismatch(f"a graph is written as {wanted}", self.signature.origin)
 
     @cached_property
-    def _plans(self) -> LruCache[GraphPlan]:
-        return LruCache(_KEPT_PLANS)
+    def _plans(self) -> Programs[GraphPlan]:
+        return Programs(self.signature.python)
 
     def program(self, target: str = "wgsl", /, **fixed: Any) -> GraphPlan:
         """The graph on a target, with values for its parameters of Python types."""
         if unknown := self.split(fixed)[1]:
             raise TypeMismatch(f"{self.name}() has no parameter {min(unknown)} of a Python type")
-        key = target, Fixed([self.signature.python, sorted(fixed.items())], self.name).key
+        key = target, Fixed(sorted(fixed.items()), self.name).key
         try:
             with OwnFramesHidden():
-                return self._plans.get(key, lambda: self._record(target, fixed))
+                return self._plans.get(key, fixed, lambda: self._record(target, fixed))
         except ShadeloomError as error:
             error.location = error.location or _users_line(error) or self.signature.origin
             raise
@@ -81,6 +79,7 @@ class Graph(EntryPoint):
             raise
         if self.signature.run(g, [given[slot.name] for slot in self.slots]) is not None:
             raise BadArgument(f"The graph {self.name} returns nothing: it fills its outputs")
+        g.check_blocks()
         return g.plan()
 
     def run(

@@ -34,8 +34,7 @@ class Number:
             "or give the parameter a Python type"
         )
 
-    __bool__ = __index__ = __float__ = _unknown
-    __hash__ = object.__hash__
+    __bool__ = __index__ = __float__ = __hash__ = _unknown
 
     def __add__(self, other: Any) -> Any:
         return apply("+", self, other)

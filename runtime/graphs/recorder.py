@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 import functools
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +16,7 @@ from ..convert import check_names, convert
 from ..errors import BadArgument
 from ..layouts import to_bytes
 from . import numbers
+from .blocks import Block
 from .formulas import Formula, leaves
 from .numbers import Number, Numbers, as_number
 from .plan import (
@@ -23,7 +24,6 @@ from .plan import (
     GraphPlan,
     Move,
     PlannedArray,
-    Repeat,
     Role,
     Step,
     check_dispatch,
@@ -74,6 +74,7 @@ class Recorder:
         self._arrays: dict[str, GraphArray] = {}
         self._steps: list[Step] = []
         self._repeats: list[object] = []
+        self._unfinished: list[Block] = []
         self._label = ""
         self._adopted: dict[int, GraphArray] = {}
         self.device_arrays: dict[str, DeviceArray] = {}  # to submit the plan with
@@ -153,26 +154,25 @@ class Recorder:
         """Exchanges the contents of two arrays of one type and size, at no cost."""
         self._move("swap", first, second)
 
-    @contextmanager
-    def repeat(self, count: Any) -> Iterator[Any]:
+    def repeat(self, count: Any) -> Block:
         """Repeats the steps of its block, and gives their number from 0."""
         (formula,) = self._counts("A repeat's count", count, range(1, 2))
-        outer, self._steps, token = self._steps, [], object()
-        self._repeats.append(token)
-        try:
-            yield Number(("index", len(self._repeats) - 1), int, frozenset([token]))
-            outer.append(Repeat(formula, tuple(self._steps)))
-        finally:
-            self._steps = outer
-            self._repeats.pop()
+        return Block(self, formula, is_loop=True)
 
-    @contextmanager
-    def if_(self, condition: Any) -> Iterator[None]:
+    def if_(self, condition: Any) -> Block:
         """Runs the steps of its block only if the condition holds."""
         if as_number(condition).kind is not bool:
             raise BadArgument(f"if_ takes a condition, not {condition!r}")
-        with self.repeat(condition + 0):
-            yield
+        return Block(self, self._formula(as_number(condition + 0)), is_loop=False)
+
+    def check_blocks(self) -> None:
+        """Call when the graph's function has ended."""
+        for block in self._unfinished:
+            raise BadArgument(
+                "This block is not recorded to its end: put `with` before it, and let no "
+                "exception leave it",
+                block.location,
+            )
 
     def stage(self, label: str) -> None:
         """Names the steps from here on, for `Device.progress`."""
@@ -230,7 +230,7 @@ class Recorder:
             if numbers.has_number(value):
                 formulas[name] = tuple(map(self._formula, numbers.flatten(parameter.layout, value)))
             else:
-                values[name] = value
+                values[name] = copy.deepcopy(value)  # the function may go on to change a list
         return values, formulas
 
     def _formula(self, number: Number) -> Formula:

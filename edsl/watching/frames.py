@@ -1,0 +1,81 @@
+"""Statements of `sh` that must come from a certain Python function, or a certain place in it."""
+
+from __future__ import annotations
+
+import sys
+from types import CodeType, FrameType
+
+from ..errors import MisplacedStatement, NotAVariable
+from ..types.value import Value
+from .authors import is_users
+from .flow import flow_of
+from .watch import Watch
+
+
+def check_loop_jump(keyword: str, frame: FrameType | None, loop: Watch) -> None:
+    """Python's own `break` would belong to a Python loop that lies in between."""
+    entries = {each.frame: each.entry for each in loop.frames}
+    while frame is not None and entries:
+        if is_users(frame):
+            flow = flow_of(frame.f_code)
+            if flow.repeats(flow.at(frame), entries.get(frame)):
+                raise MisplacedStatement(
+                    f"{keyword}_ is in a Python loop, but would act on the traced loop round that: "
+                    "make the inner one sh.for_, or guard its statements with sh.if_"
+                )
+        if frame in entries:
+            break
+        frame = frame.f_back
+    loop.note_jump()
+
+
+def check_return(frame: FrameType | None, function: CodeType | None, has_result: bool) -> None:
+    """In a plain helper it would leave the helper's caller too, unless that ends there anyway."""
+    if frame is None or function is None or not is_users(frame):
+        return
+    helper = frame.f_code.co_name
+    while frame.f_code is not function and (frame := frame.f_back):
+        flow = flow_of(frame.f_code)
+        if is_users(frame) and not flow.is_last_call(flow.at(frame), has_result):
+            raise MisplacedStatement(
+                f"return_ would leave not only {helper}() but its caller too: "
+                f"make {helper} a @function"
+            )
+
+
+def has_read(frame: FrameType, attribute: str) -> bool:
+    """Whether its function reads such an attribute before where it is now."""
+    flow = flow_of(frame.f_code)
+    return any(each[:2] == ("LOAD_ATTR", attribute) for each in flow.listed[: flow.at(frame)])
+
+
+def check_fresh(read: Value) -> None:
+    """A variable may only be stored to through a read in the same statement, as in `sh.v.x = 1`."""
+    frame = _author_of_statement()
+    if frame is None or read._origin is None:
+        return
+    flow = flow_of(frame.f_code)
+    file, line = read._origin
+    is_here = file == frame.f_code.co_filename and line in flow.statement_lines(flow.at(frame))
+    if not is_here or any(each is read for each in frame.f_locals.values()):
+        name = read._reads[0].name
+        raise NotAVariable(
+            f"this {type(read).__name__} is the value that {name} had at line {line}, which "
+            f"cannot change: store to {name} itself, or copy it with sh.name = var(...)"
+        )
+
+
+def _author_of_statement() -> FrameType | None:
+    """The frame that called into the language, if it is the user's."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None and frame.f_globals.get("__package__") in _LANGUAGE:
+        frame = frame.f_back
+    return frame if frame is not None and is_users(frame) else None
+
+
+def is_called_by_user() -> bool:
+    return _author_of_statement() is not None
+
+
+_EDSL = __name__.removesuffix("watching.frames")
+_LANGUAGE = frozenset(_EDSL + folder for folder in ("calls", "tracer", "types", "watching"))

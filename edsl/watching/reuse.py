@@ -1,0 +1,91 @@
+"""Keeping what a Python function traced to, for as long as all that it can see stays the same."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, Generic, TypeVar
+
+from ..errors import PythonStateChanged
+from ..tracer.location import caller
+from ..tracer.lru import LruCache
+from .parts import MISSING, same
+from .session import checked
+from .snapshot import Root, Snapshot
+
+T = TypeVar("T")
+
+_KEPT_PROGRAMS = 32
+_MOST_TRACINGS = 100  # of a function that reads what cannot be watched, and has not changed for it
+
+
+class Tracing(Generic[T]):
+    """One tracing of a `@function`. It has no result while it is under way."""
+
+    def __init__(self, roots: Sequence[Root], last: Tracing[T] | None) -> None:
+        self.roots = roots
+        is_known = last and last.sees_the_same(roots)
+        self._state: Snapshot = last._state if last and is_known else Snapshot(roots)
+        self._last = last.result if last else None
+        self._repeats: int = last._repeats if last else 0
+        self._is_pure = True
+        self.result: T | None = None
+
+    def sees_the_same(self, roots: Sequence[Root]) -> bool:
+        pairs = zip(self.roots, roots, strict=False)
+        is_alike = len(roots) == len(self.roots) and all(same(a[1], b[1]) for a, b in pairs)
+        return is_alike and not self._state.changes()
+
+    def finish(self, result: T) -> None:
+        self.result, self._is_pure = result, not self._state.changes()
+        self._repeats = self._repeats + 1 if result is self._last else 0
+
+    def serves(self, roots: Sequence[Root], is_recursive: bool) -> bool:
+        """Whether running the function again could be told from not doing so."""
+        is_known = self._state.is_complete or is_recursive or self._repeats > _MOST_TRACINGS
+        return self._is_pure and is_known and self.sees_the_same(roots)
+
+
+class EarlyReturn:
+    """What a function does after `sh.return_`, Python does whether it has returned or not."""
+
+    def __init__(self, roots: Sequence[Root]) -> None:
+        self._where = caller()
+        self._state = Snapshot(roots, reads_only=True)
+
+    def check(self) -> None:
+        for change in self._state.changes():
+            if any(old is not MISSING or not change.is_binding for old, _ in change.replaced):
+                raise PythonStateChanged(
+                    f"{change.label} changes after this return_, which Python runs on from: "
+                    "change it before, or make it an InOut parameter",
+                    self._where,
+                )
+
+
+class Programs(Generic[T]):
+    """An entry point's programs, which go when a global or a closure that they read changes.
+
+    The state is noted after each trace, so what tracing itself changes counts for nothing. Nor do
+    random numbers, or two shaders that draw some would put each other out of date for ever.
+    """
+
+    def __init__(self, python: Callable[..., Any]) -> None:
+        self._roots: list[Root] = [(python.__name__, python, "")]
+        self._kept: LruCache[tuple[T, Snapshot]] = LruCache(_KEPT_PROGRAMS)
+        self._state = Snapshot([])
+
+    def get(self, key: Hashable, fixed: Mapping[str, Any], trace: Callable[[], T]) -> T:
+        given = [(name, thing, "") for name, thing in fixed.items()]
+
+        def make() -> tuple[T, Snapshot]:
+            made = checked(trace, [*self._roots, *given])
+            self._state = Snapshot(self._roots, reads_only=True, with_draws=False)
+            return made, Snapshot(given, reads_only=True, with_draws=False)
+
+        if self._state.changes():
+            self._kept = LruCache(_KEPT_PROGRAMS)
+        made, state = self._kept.get(key, make)
+        if state.changes():
+            self._kept.forget(key)
+            made, _ = self._kept.get(key, make)
+        return made

@@ -1,0 +1,271 @@
+"""Python runs a traced block exactly once, so nothing that it changes there may be read again."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from types import CellType, FrameType
+from typing import Any, NamedTuple
+
+from ..errors import PythonControlFlow, PythonStateChanged
+from ..tracer.location import Location
+from ..types.value import Value
+from . import parts
+from .authors import AUTHORS, USER
+from .bytecode import imports, outer_mentions
+from .flow import flow_of
+from .parts import MISSING, Change, same
+from .session import SESSION, Growth, Session, add_earlier, places_of
+from .snapshot import INERT, Root, Snapshot, is_inert
+
+
+class Wording(NamedTuple):
+    """How a kind of block is spoken of. `{}` in a mend is the name of what changed."""
+
+    block: str
+    mend: str
+    jump: str
+
+
+def _is_dead(thing: Any) -> bool:
+    """Whether using it is an error already."""
+    return isinstance(thing, Value) and thing._literal is None and not thing._scope.open
+
+
+class _Frame:
+    """One of the user's frames, as the block begins."""
+
+    def __init__(self, frame: FrameType) -> None:
+        self.frame, self.flow = frame, flow_of(frame.f_code)
+        self.entry = self.flow.at(frame)
+        self.location = Location(frame.f_code.co_filename, frame.f_lineno)
+        self.span = span = self.flow.span(self.entry)
+        own, outer = frame.f_locals, frame.f_globals
+        self.before = [own.get(name, MISSING) for name in span.stored]
+        self.globals = [parts.global_binding(outer, name) for name in span.stored_globals]
+        self.roots: list[Root] = []
+        for name, is_global, attribute in span.mentions:
+            thing = (outer if is_global and name not in own else own).get(name)
+            if type(thing) not in INERT and not is_inert(thing):
+                self.roots.append((name, thing, attribute))
+            elif name == "globals" and thing is None:
+                self.roots.append(("globals()", outer, ""))
+        self.roots += [(name, sys.modules.get(name), "") for name in imports(frame.f_code)]
+
+    def rebound(self) -> Iterator[tuple[str, Any, Any]]:
+        now = self.frame.f_locals
+        for name, old in zip(self.span.stored, self.before, strict=True):
+            if (new := now.get(name, MISSING)) is not old:
+                yield name, old, new
+
+
+class Watch:
+    """Made as a block is entered, with the frame that enters it."""
+
+    def __init__(
+        self,
+        opener: FrameType,
+        wording: Wording,
+        *,
+        is_loop: bool,
+        opened_at: int = 0,
+        condition: Any = None,
+    ) -> None:
+        self._wording, self._is_loop, self._opened_at = wording, is_loop, opened_at
+        self._session = session = SESSION.get() or Session()
+        self._has_jumped = False
+        self.frames: list[_Frame] = []
+        # A generator or a context manager opens its block for a frame further out.
+        for frame in session.frames(opener):
+            code = frame.f_code
+            author = AUTHORS[code.co_filename]
+            if author is USER:
+                self.frames.append(_Frame(frame))
+            if not code.co_flags & inspect.CO_GENERATOR and not _only_enters(frame):
+                break
+        self.owner = frame
+        self._snapshots: list[Snapshot] = []
+        if not self.frames:
+            return
+        self.location = self.frames[-1].location
+        roots = [root for each in self.frames for root in each.roots]
+        if condition:
+            roots.append(("the condition", condition, ""))
+        if roots:
+            self._take_snapshots(roots)
+        if is_loop:
+            session.loops.append(self)
+
+    def _take_snapshots(self, roots: Sequence[Root]) -> None:
+        session = self._session
+        self._roots, self._visit = roots, (self.location, session.visits[self.location])
+        session.visits[self.location] += 1
+        self._snapshots = [session.snapshot(root) for root in roots]
+        if growth := session.earlier.get(self._visit):
+            add_earlier(growth, self._snapshots)
+            self._snapshots = [session.snapshot(root) for root in roots]
+
+    def abandon(self) -> None:
+        if self in self._session.loops:
+            self._session.loops.remove(self)
+
+    def finish(self) -> None:
+        """Call as the block is left, once its values are out of scope."""
+        if not self.frames:
+            return
+        try:
+            for each in self.frames:
+                if each.flow.is_jump(each.entry, each.flow.at(each.frame), self._is_loop):
+                    raise PythonControlFlow(
+                        f"Python's return, break and continue cannot leave this "
+                        f"{self._wording.block}: {self._wording.jump}",
+                        each.location,
+                    )
+            self._check_names()
+            if self._snapshots:
+                self._note_growth(self._check_objects())
+        finally:
+            self.abandon()
+
+    def note_jump(self) -> None:
+        """A round of this loop can end here too, with the names as they are now."""
+        self._has_jumped = True
+        for each in self.frames:
+            now = each.frame.f_locals
+            for index, name in enumerate(each.span.stored):
+                if each.before[index] is MISSING:
+                    each.before[index] = now.get(name, MISSING)
+        self._check_names(at_jump=True)
+        self._check_objects(at_jump=True)
+
+    def _refusal(self, name: str, where: Location, read_at: int = 0) -> PythonStateChanged:
+        block, mend, _ = self._wording
+        read = f", and line {read_at} reads it" if read_at else ""
+        mend = mend.format(name if name.isidentifier() else "name")
+        message = f"{name} changes in this {block}, which Python runs exactly once{read}: {mend}"
+        return PythonStateChanged(message, where)
+
+    def _is_harmless(self, old: Any, new: Any, at_jump: bool) -> bool:
+        """Whether it is no change, or one that a later use would be refused for anyway."""
+        if same(old, new):
+            return True
+        if type(old) is type(new) and isinstance(old, tuple) and len(old) == len(new):
+            return all(self._is_harmless(*pair, at_jump) for pair in zip(old, new, strict=True))
+        if not (_is_dead(new) or (at_jump and self._is_made_inside(new))):
+            return False
+        if not isinstance(old, Value) or type(old) is not type(new) or old._literal is not None:
+            return _is_dead(old)
+        was_used = getattr(old, "_used_at", -1) > self._opened_at
+        return _is_dead(old) or self._is_made_inside(old) or not (self._is_loop and was_used)
+
+    def _is_made_inside(self, thing: Any) -> bool:
+        return isinstance(thing, Value) and thing._literal is None and thing._born > self._opened_at
+
+    def _starts(self, each: _Frame, at_jump: bool = False) -> list[int]:
+        """Where its function goes on from: here, and the next round of each open loop."""
+        loops = (other for loop in self._session.loops for other in loop.frames)
+        entries = [other.entry for other in loops if other.frame is each.frame]
+        return [*entries, *([] if at_jump else [each.flow.at(each.frame)])]
+
+    def _check_names(self, *, at_jump: bool = False) -> None:
+        for each in self.frames:
+            code = each.frame.f_code
+            for name, old, new in each.rebound() if each.before else ():
+                # Where a name had no value before, Python has either this one or none.
+                if old is MISSING or self._is_harmless(old, new, at_jump):
+                    continue
+                for start in self._starts(each, at_jump):
+                    if (read := each.flow.next_read(name, start)) is not None:
+                        raise self._refusal(name, each.location, each.flow.line(read))
+                is_shared = name in code.co_freevars or (
+                    name in code.co_cellvars and self._is_closed_over(name, new)
+                )
+                if is_shared:
+                    raise self._refusal(name, each.location)
+            for probe in each.globals:
+                if probe.state is not MISSING and not self._is_harmless(
+                    probe.state, probe.read(), at_jump
+                ):
+                    raise self._refusal(probe.label, each.location)
+
+    def _is_closed_over(self, name: str, thing: Any) -> bool:
+        return any(
+            probe.label == name and isinstance(probe.owner, CellType) and probe.state is thing
+            for probe in self._still_read().probes
+        )
+
+    def _still_read(self) -> Snapshot:
+        """All that the shader's Python may yet read."""
+        roots: list[Root] = []
+        own = {each.frame: each for each in self.frames}
+        for frame in self._session.frames(self.frames[0].frame):
+            if AUTHORS[frame.f_code.co_filename] is USER:
+                roots += self._live_roots(frame, own.get(frame))
+        for loop in self._session.loops:
+            roots += [root for root in getattr(loop, "_roots", ()) if root[0] == "the condition"]
+        return Snapshot(roots, reads_only=True)
+
+    def _live_roots(self, frame: FrameType, each: _Frame | None) -> Iterator[Root]:
+        names: Mapping[str, Any] = dict(frame.f_locals)
+        for mention in outer_mentions(frame.f_code):
+            if not mention.only_adds:
+                source = frame.f_globals if mention.is_global else names
+                yield mention.name, source.get(mention.name), mention.attribute
+                yield "", frame.f_globals if mention.name == "globals" else None, ""
+        iterated = each.flow.iterated_before(each.entry) if each else set()
+        for name, thing in names.items():
+            if name in frame.f_code.co_freevars or is_inert(thing):
+                continue
+            if (
+                each is None
+                or name in iterated
+                or any(
+                    each.flow.next_read(name, start, counts_adding=False) is not None
+                    for start in self._starts(each)
+                )
+            ):
+                yield name, thing, ""
+
+    def _check_objects(self, *, at_jump: bool = False) -> list[Change]:
+        """Gives the changes that only add something, which a further trace must judge."""
+        changes = [change for snapshot in self._snapshots for change in snapshot.changes()]
+        own_cells = {name for each in self.frames for name in each.frame.f_code.co_cellvars}
+        grown: dict[int, Change] = {}
+        read: Snapshot | None = None
+        for change in changes:
+            pairs = [p for p in change.replaced if not self._is_harmless(*p, at_jump)]
+            if change.is_binding:
+                is_own = change.label in own_cells and isinstance(change.owner, CellType)
+                if pairs and pairs[0][0] is not MISSING and not is_own:
+                    raise self._refusal(change.label, self.location)
+            elif pairs or change.added:
+                read = read or self._still_read()
+                if id(change.owner) not in read.seen and not _is_class(change.owner):
+                    continue
+                if pairs:
+                    raise self._refusal(change.label, self.location)
+                grown[id(change.owner)] = change
+        return list(grown.values())
+
+    def _note_growth(self, changes: Sequence[Change]) -> None:
+        if not changes:
+            return
+        session, by_owner = self._session, {id(each.owner): each.added for each in changes}
+        places = places_of(self._snapshots)
+        added = {place: by_owner[id(each)] for place, each in places if id(each) in by_owner}
+        refusal = self._refusal(changes[0].label, self.location)
+        session.growths[self._visit] = Growth(refusal, self._is_loop, added)
+        if session.kept is not None and self._visit not in session.kept:
+            for change in changes:
+                change.undo_additions()
+
+
+def _is_class(owner: Any) -> bool:
+    """Each look at a class's members gives a new view of them, so none is found again."""
+    return isinstance(owner, type(vars(object)))
+
+
+def _only_enters(frame: FrameType) -> bool:
+    """Whether it leaves the block open for its caller, as `ExitStack.enter_context` does."""
+    return frame.f_code.co_name in ("__enter__", "enter_context")
