@@ -22,9 +22,10 @@ from ..types.numeric import Scalar
 from ..types.structs import Results, Struct, from_class, results_type
 from ..types.value import Value, describe, is_concrete
 from . import outside
-from ..watching.authors import AUTHORS, USER
-from ..watching.reuse import EarlyReturn, Tracing
-from ..watching.snapshot import Root, is_inert
+from ..checks.authors import AUTHORS, USER
+from ..checks.reuse import Tracing
+from ..checks.snapshot import Root, is_inert
+from ..checks.watch import EarlyReturn
 from .in_out import Accesses, Borrowed, in_order_of_return
 from .shader import Shader, assign, leave
 from .threads import note_barrier
@@ -269,7 +270,7 @@ class Function(Generic[R]):
                     arguments.append(body.value(kind, (name, ATOM)))
             run_body(signature, body, arguments)
             for early in returns:
-                early.check()
+                early.finish()
             body.store_order = accesses.order(body)
         return define(body, self._wish(caller, given), parameters, signature.origin)
 

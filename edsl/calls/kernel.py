@@ -15,7 +15,7 @@ from ..tracer.signature import Signature, Slot
 from ..tracer.trace import Trace
 from ..types.buffers import is_resource_annotation, split_annotation
 from ..types.images import OutputImage
-from ..watching.reuse import Programs
+from ..checks.reuse import Programs
 from .functions import Fixed, run_body
 
 MAX_WORKGROUP = 256  # WebGPU's default limit

@@ -14,8 +14,8 @@ from ..tracer.body import ACTIVE, Body, Declaration, Scope, Variable
 from ..types import conversion
 from ..types.structs import Results, results_type
 from ..types.value import Value, coerce, describe, is_concrete
-from ..watching import frames
-from ..watching.authors import is_users
+from ..checks import frames
+from ..checks.authors import is_users
 
 MAX_SHARED_WORDS = 4096  # WebGPU's default limit
 
@@ -192,13 +192,13 @@ class Shader:
         if owner is not frame and owner and scope and scope.open:
             self._note_taken(name, owner, frame)
         self._named[name] = entry, body.block, frame
+        if body.trace.watcher:
+            body.trace.watcher.named(body, name, entry)
 
     def _note_taken(self, name: str, owner: FrameType, taker: FrameType) -> None:
         """A helper that declares a name without having read it takes it for a local of its own."""
         if is_users(owner) and is_users(taker) and not frames.has_read(taker, name):
             self._displaced.setdefault(name, {})[owner] = taker.f_code.co_name
-        if body.trace.watcher:
-            body.trace.watcher.named(body, name, entry)
 
     def if_(self, condition: Any) -> Block:
         """`with sh.if_(x > 0):` runs its block where the condition holds."""

@@ -14,7 +14,7 @@ from ..targets.forms import ATOM
 from ..types import conversion
 from ..types.basic_types import Int, UInt
 from ..types.value import Value, describe
-from ..watching.watch import Watch, Wording
+from ..checks.watch import Watch, Wording
 from .body import INDENT, SPILL_LENGTH, Body, Scope
 from .location import Location, caller
 from .primitives import helper

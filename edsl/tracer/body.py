@@ -113,7 +113,7 @@ class Body:
         self.result: type[Value] | None = None
         self.returns_nothing = False
         self.deepest = self.inlined = self.integer_products = 0  # see limits.py
-        # What the diagnostics of blocks.py and watching/ keep.
+        # What the diagnostics of blocks.py and checks/ keep.
         self.code: CodeType | None = None
         self.unentered: dict[object, Location | None] = {}
         self.broken_at: Location | None = None

@@ -13,7 +13,7 @@ from ..errors import NotAVariable, TypeMismatch
 from ..targets.forms import ATOM, Expression
 from ..types import basic_types, conversion
 from ..types.value import V, Value, coerce, literal
-from ..watching.frames import check_fresh, is_called_by_user
+from ..checks.frames import check_fresh, is_called_by_user
 from . import safe
 from .body import Body, Scope, Variable, active
 from .primitives import helper, primitive

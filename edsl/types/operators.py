@@ -47,7 +47,7 @@ def add(a: Any, b: Any) -> Any:
         return NotImplemented
     starts_a_sum = type(a) is int and a == 0
     kind, a, b = _numbers("+", a, b)
-    return b if starts_a_sum else primitive("add", kind, a, b)
+    return b.__copy__() if starts_a_sum else primitive("add", kind, a, b)
 
 
 def subtract(a: Any, b: Any) -> Any:

@@ -6,7 +6,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from ...edsl.tracer.location import Location
-from ...edsl.watching.watch import Watch, Wording
+from ...edsl.checks.watch import Watch, Wording
 from ..errors import BadArgument
 from .formulas import Formula
 from .numbers import Number

@@ -18,7 +18,7 @@ from ...edsl.tracer.location import Location, is_ours
 from ...edsl.tracer.signature import Signature, Slot
 from ...edsl.types.buffers import is_resource_annotation, split_annotation
 from ...edsl.types.packing import element_of
-from ...edsl.watching.reuse import Programs
+from ...edsl.checks.reuse import Programs
 from .. import loops
 from ..calling import as_result, check_arguments, is_shape
 from ..convert import convert

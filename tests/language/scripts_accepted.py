@@ -39,7 +39,7 @@ CALLS = [
     "|| sh.t = f(a, 4)",
 ]
 
-BLOCKS = [
+MEMOS = [
     f"memo = {{}} / {MEMO} / {IF} / >sh.t += cube(2) / sh.t += cube(2) + cube(3)",
     f"memo = {{}} / {MEMO} || {IF} / >sh.t += cube(2) / with sh.else_(): / >sh.t -= cube(3)",
     f"memo = {{}} / {MEMO} || for k in range(7): / >{FOR} / >>{IF} / >>>sh.t += cube(k)",
@@ -53,6 +53,11 @@ BLOCKS = [
     f"@functools.cache / def cube(k): / >return k**3 || {FOR} / >sh.t += cube(2)",
     "class O: / >@functools.cached_property / >def n(self): / >>return 4 "
     f"|| o = O() / {IF} / >sh.t = o.n / sh.t += o.n",
+    f"memo = {{}} / {MEMO} / @function / def f(sh, a: Int): / >{IF} / >>sh.return_(0) / "
+    ">return a + cube(2) || sh.t = f(a) + cube(2)",
+]
+
+BLOCKS = [
     f"LOG = [] || {FOR} / >LOG.append('round') / >sh.t += 1",
     f"log = [] / {FOR} / >log.append('round') / >sh.t += 1",
     f"o = types.SimpleNamespace(note='', n=2) / {IF} / >o.note = 'seen' / >sh.t = 1 / sh.t += o.n",
@@ -125,4 +130,5 @@ SPELLINGS = [
     "try: / >y = a.z / except AttributeError: / >y = b / sh.t = y + int(hasattr(sh, 'missing'))",
 ]
 
-SCRIPTS = CALLS + BLOCKS + JUMPS + SPELLINGS
+# Those of a group share a compilation.
+GROUPS = {"calls": CALLS, "memos": MEMOS, "blocks": BLOCKS, "jumps": JUMPS, "spellings": SPELLINGS}

@@ -35,12 +35,17 @@ def returns(sh, i, count):
     sh.found = first_at_least(i, count)
 
 
+def skip_from(sh, i, count, level):
+    if level < count - 1:
+        with sh.if_(i <= level):
+            sh.found = level + 1
+            sh.continue_()
+        skip_from(sh, i, count, level + 1)
+
+
 def continues(sh, i, count):
     with sh.for_(Int(i >= 0)):
-        for level in range(count - 1):
-            with sh.if_(i <= level):
-                sh.found = level + 1
-                sh.continue_()
+        skip_from(sh, i, count, 0)
         sh.found = select(i < count, count, 0)
 
 

@@ -3,14 +3,13 @@
 import functools
 
 import pytest
-import scripts_accepted
 import scripts_refused
+from scripts_accepted import GROUPS
 from support import twofold
 from support.language import evaluate
 
 from shadeloom import *
 
-PER_COMPILE = 12
 REFUSED = [(mend, short) for mend, some in scripts_refused.SCRIPTS.items() for short in some]
 
 
@@ -24,18 +23,14 @@ def test_is_refused_at_its_line(mend, short):
 
 
 @functools.cache
-def results_from(first):
-    some = scripts_accepted.SCRIPTS[first : first + PER_COMPILE]
-    return twofold.traced_results([twofold.script(short) for short in some])
+def results_of(group):
+    return twofold.traced_results([twofold.script(short) for short in GROUPS[group]])
 
 
-@pytest.mark.parametrize("short", scripts_accepted.SCRIPTS)
-def test_means_what_python_means(short):
-    text = twofold.script(short)
-    twofold.as_kernel([text]).program()
-    number = scripts_accepted.SCRIPTS.index(short)
-    got = results_from(number - number % PER_COMPILE)[number % PER_COMPILE]
-    assert got == twofold.plain_results(text)
+@pytest.mark.parametrize(("group", "short"), [(g, short) for g in GROUPS for short in GROUPS[g]])
+def test_means_what_python_means(group, short):
+    expected = twofold.plain_results(twofold.script(short))
+    assert results_of(group)[GROUPS[group].index(short)] == expected
 
 
 GAIN = 1.0

@@ -43,6 +43,7 @@ STORES = frozenset(
     for place in ("FAST", "DEREF", "GLOBAL", "NAME")
 )
 _ADDING = frozenset(["append", "extend", "add"])
+_REFLECTIVE = frozenset("getattr hasattr vars dir __dict__ asdict astuple attrgetter format".split())
 
 
 class Instruction(NamedTuple):
@@ -145,6 +146,21 @@ def outer_mentions(code: CodeType) -> tuple[Mention, ...]:
                 if each.is_global or each.name in free:
                     found[each] = None
     return tuple(found)
+
+
+@per_code
+def attributes_read(code: CodeType) -> frozenset[str] | None:
+    """By a function and its inner ones. None if it could be any."""
+    names = {each.operand for each in instructions(code) if each.name == "LOAD_ATTR"}
+    if _REFLECTIVE.intersection(code.co_names) or any(
+        each.name == "MATCH_CLASS" for each in instructions(code)
+    ):
+        return None
+    for inner in (attributes_read(x) for x in code.co_consts if isinstance(x, CodeType)):
+        if inner is None:
+            return None
+        names |= inner
+    return frozenset(names)
 
 
 @per_code

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import inspect
+import io
 import itertools
 import numbers
 import operator
@@ -50,6 +51,7 @@ class Change:
     owner: Any
     replaced: Sequence[tuple[Any, Any]] = ()  # each old thing with the new one
     added: Sequence[Any] = ()  # new items, which for a dict are pairs
+    keys: Sequence[Any] = ()  # of a dict, under which something was replaced or removed
     is_binding: bool = False  # of a global, or of a variable that a function closes over
 
     def undo_additions(self) -> None:
@@ -74,7 +76,7 @@ def add(container: Any, items: Sequence[Any]) -> None:
 
 def change_of(label: str, container: Any, before: list[list[Any]]) -> Change | None:
     """`before` is what `views_of` showed."""
-    gone = [(MISSING, None)]
+    gone, keys = [(MISSING, None)], []
     if isinstance(container, set):
         old = set(before[0])
         replaced, added = gone * (not old <= container), list(container - old)
@@ -86,10 +88,12 @@ def change_of(label: str, container: Any, before: list[list[Any]]) -> Change | N
         added = now[0][count:]
         if len(now) == 2:
             added = list(zip(added, now[1][count:], strict=True))
+            items = zip(*before, strict=True)
+            keys = [key for key, old in items if not same(old, container.get(key, MISSING))]
     if added and not isinstance(container, CONTAINERS):  # a class, which cannot be put back
         replaced += [(MISSING, item) for name, item in added if not name.startswith("__")]
         added = []
-    return Change(label, container, replaced, added) if replaced or added else None
+    return Change(label, container, replaced, added, keys) if replaced or added else None
 
 
 def refill(container: Any, before: list[list[Any]]) -> None:
@@ -117,7 +121,7 @@ class Probe:
         now = self.read()
         if same(self.state, now):
             return None
-        return Change(self.label, self.owner, [(self.state, now)], (), self.is_binding)
+        return Change(self.label, self.owner, [(self.state, now)], is_binding=self.is_binding)
 
     def restore(self) -> None:
         if self._write and self.state is not MISSING and self.change():
@@ -157,7 +161,10 @@ def memory(label: str, owner: Any) -> Probe:
         is_plain = is_whole and getattr(getattr(owner, "dtype", None), "kind", "") not in ("m", "M")
         return getattr(owner, "shape", ()), zlib.crc32(owner if is_plain else owner.tobytes())
 
-    return Probe(label, owner, read)
+    whole = owner  # a change to a view is one to all that shares its memory
+    while getattr(whole, "base", None) is not None:
+        whole = whole.base
+    return Probe(label, whole, read)
 
 
 class _Draws(Probe):
@@ -212,9 +219,20 @@ def progress(label: str, iterator: Any) -> Probe:
             place = repr(iterator)
         elif type(iterator).__module__ == "itertools":
             place = _pickled_state(iterator)
+        elif isinstance(iterator, io.IOBase):
+            return _place_in(iterator)
         return place, *held_by(iterator)
 
     return Probe(label, iterator, read)
+
+
+def _place_in(file: Any) -> Any:
+    if file.closed or not file.readable():
+        return None
+    try:
+        return file.tell()
+    except OSError:  # as it is once `next` has read ahead
+        return object()
 
 
 def _pickled_state(iterator: Any) -> Any:

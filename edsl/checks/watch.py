@@ -5,15 +5,15 @@ from __future__ import annotations
 import inspect
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from types import CellType, FrameType
+from types import CellType, FrameType, MappingProxyType
 from typing import Any, NamedTuple
 
 from ..errors import PythonControlFlow, PythonStateChanged
-from ..tracer.location import Location
+from ..tracer.location import Location, caller
 from ..types.value import Value
 from . import parts
 from .authors import AUTHORS, USER
-from .bytecode import imports, outer_mentions
+from .bytecode import attributes_read, imports, outer_mentions
 from .flow import flow_of
 from .parts import MISSING, Change, same
 from .session import SESSION, Growth, Session, add_earlier, places_of
@@ -74,7 +74,7 @@ class Watch:
     ) -> None:
         self._wording, self._is_loop, self._opened_at = wording, is_loop, opened_at
         self._session = session = SESSION.get() or Session()
-        self._has_jumped = False
+        self._always_read: list[Root] = [("the condition", condition, "")] if condition else []
         self.frames: list[_Frame] = []
         # A generator or a context manager opens its block for a frame further out.
         for frame in session.frames(opener):
@@ -90,16 +90,14 @@ class Watch:
             return
         self.location = self.frames[-1].location
         roots = [root for each in self.frames for root in each.roots]
-        if condition:
-            roots.append(("the condition", condition, ""))
-        if roots:
+        if roots := roots + self._always_read:
             self._take_snapshots(roots)
         if is_loop:
             session.loops.append(self)
 
     def _take_snapshots(self, roots: Sequence[Root]) -> None:
         session = self._session
-        self._roots, self._visit = roots, (self.location, session.visits[self.location])
+        self._visit = self.location, session.visits[self.location]
         session.visits[self.location] += 1
         self._snapshots = [session.snapshot(root) for root in roots]
         if growth := session.earlier.get(self._visit):
@@ -130,7 +128,6 @@ class Watch:
 
     def note_jump(self) -> None:
         """A round of this loop can end here too, with the names as they are now."""
-        self._has_jumped = True
         for each in self.frames:
             now = each.frame.f_locals
             for index, name in enumerate(each.span.stored):
@@ -199,12 +196,15 @@ class Watch:
         """All that the shader's Python may yet read."""
         roots: list[Root] = []
         own = {each.frame: each for each in self.frames}
-        for frame in self._session.frames(self.frames[0].frame):
-            if AUTHORS[frame.f_code.co_filename] is USER:
-                roots += self._live_roots(frame, own.get(frame))
-        for loop in self._session.loops:
-            roots += [root for root in getattr(loop, "_roots", ()) if root[0] == "the condition"]
-        return Snapshot(roots, reads_only=True)
+        frames = self._session.frames(self.frames[0].frame if own else sys._getframe())
+        users = [frame for frame in frames if AUTHORS[frame.f_code.co_filename] is USER]
+        for frame in users:
+            roots += self._live_roots(frame, own.get(frame))
+        for watch in (self, *self._session.loops):
+            roots += watch._always_read
+        read = Snapshot(roots, reads_only=True)
+        read.codes += [frame.f_code for frame in users]
+        return read
 
     def _live_roots(self, frame: FrameType, each: _Frame | None) -> Iterator[Root]:
         names: Mapping[str, Any] = dict(frame.f_locals)
@@ -241,7 +241,7 @@ class Watch:
                     raise self._refusal(change.label, self.location)
             elif pairs or change.added:
                 read = read or self._still_read()
-                if id(change.owner) not in read.seen and not _is_class(change.owner):
+                if not _may_be_read(change, read):
                     continue
                 if pairs:
                     raise self._refusal(change.label, self.location)
@@ -261,9 +261,33 @@ class Watch:
                 change.undo_additions()
 
 
-def _is_class(owner: Any) -> bool:
-    """Each look at a class's members gives a new view of them, so none is found again."""
-    return isinstance(owner, type(vars(object)))
+class EarlyReturn(Watch):
+    """What follows `sh.return_` in a function is a branch too, which ends with the function."""
+
+    def __init__(self, roots: list[Root]) -> None:
+        self._is_loop, self._opened_at, self._always_read = False, 0, roots
+        self._session, self.frames = SESSION.get() or Session(), []
+        self.location = caller() or Location("", 0)
+        self._take_snapshots(roots)
+
+    def finish(self) -> None:
+        self._note_growth(self._check_objects())
+
+    def _refusal(self, name: str, where: Location, read_at: int = 0) -> PythonStateChanged:
+        return PythonStateChanged(
+            f"{name} changes after this return_, which Python runs on from: "
+            "change it before, or make it an InOut parameter",
+            where,
+        )
+
+
+def _may_be_read(change: Change, read: Snapshot) -> bool:
+    if isinstance(change.owner, MappingProxyType):  # a class's, which is a new view at each look
+        return True
+    if id(change.owner) not in read.attribute_dicts or not change.keys or change.added:
+        return id(change.owner) in read.seen
+    names = map(attributes_read, read.codes)
+    return any(each is None or not each.isdisjoint(change.keys) for each in names)
 
 
 def _only_enters(frame: FrameType) -> bool:

@@ -77,5 +77,5 @@ def is_called_by_user() -> bool:
     return _author_of_statement() is not None
 
 
-_EDSL = __name__.removesuffix("watching.frames")
-_LANGUAGE = frozenset(_EDSL + folder for folder in ("calls", "tracer", "types", "watching"))
+_EDSL = __name__.removesuffix("checks.frames")
+_LANGUAGE = frozenset(_EDSL + folder for folder in ("calls", "tracer", "types", "checks"))

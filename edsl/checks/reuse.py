@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
-from ..errors import PythonStateChanged
-from ..tracer.location import caller
 from ..tracer.lru import LruCache
-from .parts import MISSING, same
+from .parts import same
 from .session import checked
 from .snapshot import Root, Snapshot
 
@@ -43,23 +41,6 @@ class Tracing(Generic[T]):
         """Whether running the function again could be told from not doing so."""
         is_known = self._state.is_complete or is_recursive or self._repeats > _MOST_TRACINGS
         return self._is_pure and is_known and self.sees_the_same(roots)
-
-
-class EarlyReturn:
-    """What a function does after `sh.return_`, Python does whether it has returned or not."""
-
-    def __init__(self, roots: Sequence[Root]) -> None:
-        self._where = caller()
-        self._state = Snapshot(roots, reads_only=True)
-
-    def check(self) -> None:
-        for change in self._state.changes():
-            if any(old is not MISSING or not change.is_binding for old, _ in change.replaced):
-                raise PythonStateChanged(
-                    f"{change.label} changes after this return_, which Python runs on from: "
-                    "change it before, or make it an InOut parameter",
-                    self._where,
-                )
 
 
 class Programs(Generic[T]):

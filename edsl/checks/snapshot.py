@@ -73,6 +73,7 @@ class Snapshot:
         self.is_complete = True  # false if something keeps its state out of sight, as a clock does
         self.codes: list[CodeType] = []  # of the user's functions
         self.containers: list[tuple[str, Any]] = []
+        self.attribute_dicts: set[int] = set()  # the ids of those that are an object's
         self.probes: list[Probe] = []
         self.seen: dict[Any, Any] = {}  # by id, which keeps each alive
         self._waiting = list(roots)
@@ -252,7 +253,8 @@ class Snapshot:
             if getattr(getattr(thing, "dtype", None), "hasobject", False):
                 self._probe(Probe(label, thing, lambda: tuple(thing.flat)))
             elif hasattr(kind, "__setitem__") and hasattr(kind, "__len__"):
-                self.probes.append(parts.memory(label, thing))
+                self.probes.append(probe := parts.memory(label, thing))
+                self.seen[id(probe.owner)] = probe.owner
             else:
                 return False
         elif kind.__name__ in ("Vector", "Color", "Euler", "Quaternion", "Matrix") and (
@@ -261,6 +263,7 @@ class Snapshot:
             self.probes.append(Probe(label, thing, lambda: repr(thing)))
         elif hasattr(kind, "__next__") and author_of_class(kind) is OTHER:
             self.probes.append(parts.progress(label, thing))
+            self._note_use_of(kind.__module__)
             self._follow(label, parts.held_by(thing))
         else:
             return False
@@ -268,7 +271,9 @@ class Snapshot:
 
     def _attributes(self, label: str, thing: Any) -> None:
         kind = type(thing)
-        self._follow(label, [vars(thing) if kind.__dictoffset__ else None])
+        if kind.__dictoffset__:
+            self.attribute_dicts.add(id(vars(thing)))
+            self._follow(label, [vars(thing)])
         if author_of_class(kind) is USER:
             self._follow(label, [kind])
         for base in kind.__mro__:
