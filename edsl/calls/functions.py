@@ -238,14 +238,12 @@ class Function(Generic[R]):
             is_recursive = self._is_users and any(b.code is code for b in body.trace.bodies)
             if last.result is not None and last.serves(seen, is_recursive):
                 return typing.cast(Definition, last.result)
-        tracing = once[key] = Tracing(roots, last)
+        tracing = once[key] = Tracing[Definition](roots, last)
         try:
-            definition = trace()
+            return tracing.run(trace)
         except BaseException:
             once.pop(key, None)
             raise
-        tracing.finish(definition)
-        return definition
 
     def _define(self, caller: Body, given: Sequence[Value | Fixed], bound: Bound) -> Definition:
         signature = self.signature

@@ -8,10 +8,11 @@ import sys
 from types import FrameType, ModuleType
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
-_OUR_FOLDERS = tuple(
-    os.path.join(_PACKAGE, folder, "")
-    for folder in "addon bake edsl geometry gltf loading nodes plan preview runtime".split()
-)
+_OURS = tuple(
+    os.path.join(_PACKAGE, name, "")
+    for name in os.listdir(_PACKAGE)
+    if os.path.exists(os.path.join(_PACKAGE, name, "__init__.py"))  # which presets have not
+) + tuple(os.path.join(_PACKAGE, name) for name in ("__init__.py", "language.py"))
 _STANDARD_LIBRARY = os.path.join(os.path.dirname(enum.__file__), ""), "<frozen "
 _INSTALLED = "site-packages", "dist-packages"
 _BLENDERS = frozenset(["bpy", "_bpy", "bpy_types", "_bpy_types", "bmesh", "idprop", "mathutils"])
@@ -29,8 +30,10 @@ USER, SHADELOOM, OTHER = Author.USER, Author.SHADELOOM, Author.OTHER
 
 class _Authors(dict[str, Author]):
     def __missing__(self, file: str) -> Author:
-        if file.startswith(_OUR_FOLDERS) or os.path.dirname(file) == _PACKAGE:
+        if file.startswith(_OURS):
             author = SHADELOOM
+        elif file.startswith(os.path.join(_PACKAGE, "presets")):
+            author = USER
         elif any(folder in file for folder in _INSTALLED):
             author = USER if _holds_shaders(file) else OTHER
         else:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
 from ..tracer.lru import LruCache
+from . import spellings
 from .parts import same
 from .session import checked
 from .snapshot import Root, Snapshot
@@ -33,9 +34,12 @@ class Tracing(Generic[T]):
         is_alike = len(roots) == len(self.roots) and all(same(a[1], b[1]) for a, b in pairs)
         return is_alike and not self._state.changes()
 
-    def finish(self, result: T) -> None:
+    def run(self, trace: Callable[[], T]) -> T:
+        with spellings.watched(self._state.codes):
+            result = trace()
         self.result, self._is_pure = result, not self._state.changes()
         self._repeats = self._repeats + 1 if result is self._last else 0
+        return result
 
     def serves(self, roots: Sequence[Root], is_recursive: bool) -> bool:
         """Whether running the function again could be told from not doing so."""

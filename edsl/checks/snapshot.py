@@ -126,7 +126,7 @@ class Snapshot:
 
     def _visit(self, label: str, thing: Any, attribute: str) -> None:
         kind = type(thing)
-        if kind in INERT:
+        if kind in INERT or (kind is type and thing in INERT):
             return
         if isinstance(thing, ModuleType):
             if self._is_new((id(thing), attribute), thing):
@@ -213,23 +213,23 @@ class Snapshot:
             self._container(kind.__name__, vars(kind))
             self._follow(kind.__name__, kind.__bases__)
         elif issubclass(kind, Value):
-            # A struct's other members are the tracer's own, and so is an array's type.
-            members = [x for name, x in vars(kind).items() if name[0] != "_" or name[-2:] == "__"]
             inner = [*getattr(kind, "_fields", {}).values(), getattr(kind, "_element", None)]
-            if author is USER or any(inner):
-                self._follow(kind.__name__, [*members * (author is USER), *kind.__bases__, *inner])
+            if author is USER:  # a struct, whose members with one underscore are the tracer's
+                inner += [x for n, x in vars(kind).items() if n[0] != "_" or n.endswith("__")]
+            inner += [base for base in kind.__bases__ if author_of_class(base) is USER]
+            if author is SHADELOOM and all(map(is_inert, inner)):
+                INERT.add(kind)
+            self._follow(kind.__name__, inner)
 
     def _instance(self, label: str, thing: Any) -> None:
         kind = type(thing)
         author = author_of_class(kind)
         if isinstance(thing, Value):
-            if author is SHADELOOM and not hasattr(kind, "_specialises"):
-                INERT.add(kind)
             self._follow(label, [kind])
         elif author is SHADELOOM:
             if isinstance(signature := getattr(thing, "__dict__", {}).get("signature"), Signature):
                 self._follow(label, [signature])
-            elif not callable(thing) and not hasattr(kind, "program"):
+            else:
                 INERT.add(kind)
         elif probe := parts.draws(label, thing):
             self.probes += [probe] * self._with_draws

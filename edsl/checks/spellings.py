@@ -31,6 +31,8 @@ _ARGUMENTS_GO_EARLY = sys.version_info < (3, 12)  # with PRECALL, which `instruc
 
 @per_code
 def _is_suspect(code: CodeType) -> bool:
+    if "__create_fn__" in code.co_qualname:  # a dataclass's
+        return False
     if {*_CATCHES_DIVISION, *_CATCHES_INDEX}.intersection(code.co_names):
         return True
     listed = instructions(code)
@@ -38,10 +40,13 @@ def _is_suspect(code: CodeType) -> bool:
         if each.name == "MATCH_CLASS":
             return True
         if each.name == "IS_OP":
-            left, right = listed[index - 2 : index]
-            is_of_constant = right.name == "LOAD_CONST" and not isinstance(right.operand, bool)
-            is_of_type = right.name == "LOAD_GLOBAL" and left.name == "CALL"
-            if not is_of_constant and not is_of_type:
+            right = index - 1
+            while listed[right].name == "LOAD_ATTR":
+                right -= 1
+            name, operand = listed[right][:2]
+            is_constant = name == "LOAD_CONST" and not isinstance(operand, bool)
+            # Types and the members of enums are globals, which a shader's values are not.
+            if not is_constant and name != "LOAD_GLOBAL":
                 return True
     return False
 
