@@ -10,7 +10,7 @@ BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 RUN := $(VENV)/$(BIN)/python
 LINT := $(LINT_VENV)/$(BIN)/python
 
-.PHONY: demo test test-window lint format bench bench-shipping survey extension
+.PHONY: demo test test-scripts test-window lint format bench bench-shipping survey extension
 .PHONY: set-up-engine set-up-blender set-up-tests set-up-lint set-up-window
 
 demo: set-up-engine
@@ -18,6 +18,9 @@ demo: set-up-engine
 
 test: set-up-tests
 	$(RUN) -m pytest $(ARGS)
+
+test-scripts: set-up-tests
+	$(RUN) tests/targets/random_scripts.py $(or $(ARGS),0 10000)
 
 test-window: set-up-tests set-up-window
 	$(RUN) -m pytest tests/window/window_session.py $(ARGS)

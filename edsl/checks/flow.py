@@ -15,6 +15,8 @@ from .bytecode import LOADS, STORES, Mention, instructions, mentions_at, per_cod
 _ENDS = frozenset(["RETURN_VALUE", "RETURN_CONST", "RAISE_VARARGS", "RERAISE"])
 _GOES_TO = "JUMP_FORWARD", "JUMP_BACKWARD"
 _ENDS_A_STATEMENT = STORES | {"STORE_ATTR", "STORE_SUBSCR", "POP_TOP", "RESUME"}
+_NEGATIONS = "UNARY_NEGATIVE", "UNARY_INVERT"
+_MINUS = 10  # as BINARY_OP numbers it
 _BARE_JUMP_WIDTHS = len("return"), len("return None"), len("continue")
 
 
@@ -210,6 +212,18 @@ class Flow:
         """Whether the function ends with this call, and gives its result if that matters."""
         names = [name for name, _ in self._ending(index + 1) or ()]
         return names == ["RETURN_VALUE"] or (bool(names) and not with_result)
+
+    def has_negated_index(self, index: int) -> bool:
+        """Whether this subscript is written as `[-i]`, `[~i]`, `[-1 - i]` or `[-i - 1]`."""
+        if self.listed[index].name not in ("BINARY_SUBSCR", "STORE_SUBSCR"):
+            return False
+        last = index - (3 if self.listed[index - 1].name == "COPY" else 1)  # as in a[-i] += 1
+        left, right, operation = self.listed[last - 2 : last + 1]
+        if operation.name != "BINARY_OP":
+            return operation.name in _NEGATIONS
+        is_negative = left.name == "LOAD_CONST" and type(left.operand) is int and left.operand < 0
+        is_plain = right.name in LOADS or right.name == "LOAD_CONST"
+        return operation.argument == _MINUS and is_plain and (is_negative or left.name in _NEGATIONS)
 
     def statement_lines(self, index: int) -> frozenset[int]:
         """The lines of the statement that this instruction belongs to, as far as it has run."""

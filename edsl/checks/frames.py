@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from types import CodeType, FrameType
 
-from ..errors import MisplacedStatement, NotAVariable
+from ..errors import MisplacedStatement, NotAVariable, TypeMismatch
 from ..types.value import Value
 from .authors import is_users
 from .flow import flow_of
@@ -65,16 +65,22 @@ def check_fresh(read: Value) -> None:
         )
 
 
+def check_index() -> None:
+    """A traced index below 0 is out of range, so `a[-i]` and `a[-1 - i]` cannot be what is meant."""
+    frame = _author_of_statement()
+    if frame is not None and (flow := flow_of(frame.f_code)).has_negated_index(flow.at(frame)):
+        raise TypeMismatch(
+            "a traced index does not count from the end, as Python's does: "
+            "add the length to it, or write index % length"
+        )
+
+
 def _author_of_statement() -> FrameType | None:
     """The frame that called into the language, if it is the user's."""
     frame: FrameType | None = sys._getframe(1)
     while frame is not None and frame.f_globals.get("__package__") in _LANGUAGE:
         frame = frame.f_back
     return frame if frame is not None and is_users(frame) else None
-
-
-def is_called_by_user() -> bool:
-    return _author_of_statement() is not None
 
 
 _EDSL = __name__.removesuffix("checks.frames")

@@ -219,8 +219,6 @@ class For(Loop):
         if guard:
             body.emit(guard, self.origin)
         self.index = body.value(kind, (name, ATOM))
-        if start._literal is not None and start._literal >= 0 and (step._literal or 0) > 0:
-            self.scope.counter = self.index
 
 
 class While(Loop):

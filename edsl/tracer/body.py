@@ -35,7 +35,6 @@ class Scope:
 
     returned = has_jump = has_break = has_barrier = False
     watch: Any = None  # of a loop, for the jumps in it
-    counter: Value | None = None  # of a loop that counts up from 0 or more
     copies_at: int | None = None  # set where no statement can stand, as in `else if (...)`
 
     def __init__(self, body: Body | None, parent: Scope | None, kind: str) -> None:

@@ -126,7 +126,7 @@ class Array(Value):
         if (fixed := places.fixed_index(index, self)) is not None:
             return self._member(fixed)
         body = active()
-        index = places.traced_index(index, len(self))
+        index = conversion.index(index)
         if self._literal is None:
             is_shared = any(variable.shared for variable in self._reads)
             if self._layout.words > limits.MAX_LOCAL_WORDS and not is_shared:
@@ -145,7 +145,7 @@ class Array(Value):
         value = coerce(thing, self._element, "an element")
         fixed = places.fixed_index(index, self)
         if fixed is None:
-            places.store(self._traced_place(places.traced_index(index, len(self))), value)
+            places.store(self._traced_place(conversion.index(index)), value)
         else:
             places.store(self._fixed_place(fixed), value)
 

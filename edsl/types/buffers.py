@@ -7,6 +7,7 @@ import typing
 from collections.abc import Callable
 from typing import Any, ClassVar, Generic, NoReturn, TypeVar
 
+from ..checks.frames import check_index
 from ..errors import NotAVariable, PythonControlFlow, TypeMismatch
 from ..program import Binding
 from ..targets.forms import ATOM
@@ -169,6 +170,8 @@ class Buffer(Resource[T]):
         index = conversion.index(thing)
         if (index._literal or 0) < 0:
             raise TypeMismatch(f"a buffer has no negative index: count from {self._name}.count")
+        if index._literal is None:
+            check_index()
         return index
 
 

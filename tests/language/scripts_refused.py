@@ -207,6 +207,12 @@ SCRIPTS = {
         "sh.t = np.where(a > 0, 1, 2) #!",
     ],
     "or an Array": ["sh.t = np.arange(9)[a] #!", "sh.t = sum([1, 2, 3][:a]) #!"],
+    "add the length to it": [
+        *(f"sh.t = Array([1, 2, 3])[{at}] #!" for at in ("-a", "~a", "-1 - a", "-a - 1", "-(a + 1)")),
+        "sh.t = IVec2(a, b)[-b] #!",
+        "sh.v = var(Array([a, b])) / sh.v[-a] = 1 #!",
+        "sh.v = var(Array([a, b])) / sh.v[-1 - a] += 1 #!",
+    ],
     "stops early": [
         f"{GROW} / >return p.value || y = any(grow(sh.t) > a for _ in range(3)) #!",
     ],

@@ -38,6 +38,7 @@ from shadeloom.edsl.types.value import leaves
 
 TARGETS = ["wgsl", "cuda", pytest.param("osl", marks=pytest.mark.bpy)]
 _CASES_PER_COMPILE = {"wgsl": 60, "cuda": 1000, "osl": 30}
+_TRACED = []  # a log, which is all that a traced branch may change
 
 
 @dataclass(eq=False)
@@ -47,11 +48,15 @@ class Case:
     python: Callable
     kinds: tuple = ()
     inputs: tuple = ()
-    storages: list | None = None  # of the result's scalars, once it has been traced
 
     @property
     def samples(self):
         return len(self.inputs[0]) if self.inputs else 1
+
+
+def storages_of(case):
+    """Of the scalars of its result, once it has been traced."""
+    return next(storages for each, storages in reversed(_TRACED) if each is case)
 
 
 def run(target, cases, per_compile=None):
@@ -90,7 +95,7 @@ def _scalars(result, sh=None):
 def _folded(case):
     samples = zip(*case.inputs, strict=True)
     results = [case.python(None, *map(literal, case.kinds, sample)) for sample in samples]
-    case.storages = [scalar._storage for scalar in _scalars(results[0])]
+    _TRACED.append((case, [scalar._storage for scalar in _scalars(results[0])]))
     return np.array([[x._literal for x in _scalars(result)] for result in results], np.float64)
 
 
@@ -99,8 +104,8 @@ def _rows(cases):
     width = _row_type(cases)._length
     blocks = []
     for number, case in enumerate(cases):
-        rows = np.zeros((case.samples, len(case.storages), width, 3), np.float32)
-        rows[:, :, 0, 0], rows[:, :, 0, 1] = number, np.arange(len(case.storages))
+        rows = np.zeros((case.samples, len(storages_of(case)), width, 3), np.float32)
+        rows[:, :, 0, 0], rows[:, :, 0, 1] = number, np.arange(len(storages_of(case)))
         tables = [np.reshape(values, (case.samples, -1)) for values in case.inputs]
         for index, column in enumerate((c for table in tables for c in table.T), 1):
             whole = 0 * column if column.dtype.kind == "f" else column
@@ -116,10 +121,10 @@ def _row_type(cases):
 
 
 def _results(cases, triples):
-    ends = np.cumsum([case.samples * len(case.storages) for case in cases])
+    ends = np.cumsum([case.samples * len(storages_of(case)) for case in cases])
     for case, part in zip(cases, np.split(triples.astype(np.float64), ends[:-1]), strict=True):
         real, high, low = np.moveaxis(part.reshape(case.samples, -1, 3), -1, 0)
-        storages, whole = np.array(case.storages), high * 2**16 + low
+        storages, whole = np.array(storages_of(case)), high * 2**16 + low
         whole -= 2**32 * ((storages == "i32") & (whole >= 2**31))
         yield np.where(storages == "f32", real, whole)
 
@@ -137,7 +142,7 @@ def _one_case(sh, which: Int, reals, wholes, case: object) -> tuple[Float, Int]:
         sh.given = from_leaves(kind, pairs, scalar)
         values.append(sh.given)
     scalars = _scalars(case.python(sh, *values), sh)
-    case.storages = [scalar._storage for scalar in scalars]
+    _TRACED.append((case, [scalar._storage for scalar in scalars]))
     real, whole = Float(0), Int(0)
     for index, scalar in enumerate(scalars):
         if type(scalar) is Float:

@@ -46,12 +46,11 @@ class Items:
         vars(self).update(items=items, home=None)
 
     def __getitem__(self, index):
-        return self.items[min(max(int(index), -len(self.items)), len(self.items) - 1)]
+        return self.items[min(max(int(index), 0), len(self.items) - 1)]
 
     def __setitem__(self, index, item):
         items = self.home().items
-        named = int(index), int(index) + len(items)
-        self.home(type(self)(*(item if n in named else old for n, old in enumerate(items))))
+        self.home(type(self)(*(item if n == int(index) else old for n, old in enumerate(items))))
 
     def __getattr__(self, name):
         picked = [self.items[self.letters.index(letter)] for letter in name]

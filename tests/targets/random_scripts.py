@@ -8,18 +8,20 @@ that outlives a block, and must not be refused.
 
 import random
 import re
+import subprocess
 import sys
+import tempfile
 from collections import Counter
 from pathlib import Path
 
 if __name__ == "__main__":
     sys.path.append(str(Path(__file__).parents[1]))
 
-from support import twofold
+from support import host_cuda, twofold
 
 from shadeloom import TraceError
 
-PER_COMPILE = 10
+PER_COMPILE = 250
 HEAD = """\
 import itertools
 G, TABLE, MEMO, LOG = 2, {"k": [1, 2]}, {}, []
@@ -57,12 +59,12 @@ def program(sh, a: Int, b: Int) -> Int:
 NUMBERS = "2|-3|p|q|G|items[0]|items[1][0]|len(items)|box.n|TABLE['k'][1]|cube(2)|cube(p % 4)"
 NUMBERS += "|len(flags)|flags.get(1, 0)|int(2 in flags)|sum([p * n for n in range(2)])"
 VALUES = "({V} + {V})|({V} - {N})|({V} * {N} % 23)|min({V}, {V})|select({C}, {V}, {V})"
-VALUES += "|by_globals({V})|by_closure({V})|by_box({V}, box)|sh.cells[{V} % 6 - 3]"
+VALUES += "|by_globals({V})|by_closure({V})|by_box({V}, box)|sh.cells[{V} % 3]"
 STORES = [
     "sh.t = (sh.t * 3 + {V}) % 101",
     "sh.t = (sh.t + {N}) % 101",
     "sh.u = ({V} - sh.t) % 13",
-    "sh.cells[{V} % 6 - 3] = {V} % 17",
+    "sh.cells[{V} % 3] = {V} % 17",
     "LOG.append({N})",
 ]
 CHANGES = [
@@ -91,7 +93,7 @@ class Writer:
 
     def __init__(self, seed):
         self.random = random.Random(seed)
-        self.is_careful = seed % 3 == 0
+        self.is_careful = seed % 4 == 0
         self.rows, self.count, self.budget = [HEAD], 0, 8
         while self.budget > 0:
             self.statement((), {"N": [], "V": []})
@@ -143,7 +145,7 @@ class Writer:
     def change(self, place, known):
         # A helper may be called in a block, and all that follows a return is in one.
         is_traced = bool({"if", "loop", "def"} & set(place))
-        if not is_traced or self.slips(0.4):
+        if not is_traced or self.slips(0.6):
             self.add(place, self.fill(self.random.choice(CHANGES), known))
 
     def bind(self, place, known):
@@ -197,31 +199,51 @@ class Writer:
             self.add(place, self.fill(f"sh.u = {name}({{V}}) % 13", known))
 
 
+def results_on_host(sources):
+    """Each CUDA source's `program` as C++. A GPU's compiler would take most of the time."""
+    rows = [f"#include <{Path(host_cuda.HERE, 'host_cuda.h')}>", "#include <cstdio>"]
+    for number, source in enumerate(sources):
+        functions = source[: source.index('extern "C" __global__')]
+        rows.append(functions.replace("namespace shadeloom", f"namespace script{number}") + "}")
+    every = ", ".join(f"script{number}::program" for number in range(len(sources)))
+    rows.append(f"int (*programs[])(int, int) = {{{every}}};")
+    rows.append("int main() { for (auto program : programs) {")
+    rows += [f'std::printf("%d ", program{given});' for given in twofold.INPUTS]
+    rows.append('std::puts(""); } }')
+    with tempfile.TemporaryDirectory() as folder:
+        built = Path(folder, "scripts")
+        command = [host_cuda.COMPILER, "-std=c++17", "-x", "c++", "-", "-o", built]
+        subprocess.run(command, input="\n".join(rows), text=True, check=True)
+        printed = subprocess.check_output([built], text=True)
+    return [list(map(int, row.split())) for row in printed.splitlines()]
+
+
 def judge(seeds):
     """How many were right or refused, and the text of each that was neither as it should be."""
     counts, faults, accepted = Counter(), [], []
     for seed in seeds:
         script = Writer(seed)
         try:
-            twofold.as_kernel([script.text]).program()
+            source = twofold.as_kernel([script.text]).program("cuda").source
         except TraceError as error:
             counts[type(error).__name__] += 1
             if script.is_careful or error.location.file != twofold.FILE:
                 faults.append(f"# seed {seed}: {error}\n{script.text}")
         else:
-            accepted.append((seed, script.text))
-    for first in range(0, len(accepted), PER_COMPILE):
-        some = accepted[first : first + PER_COMPILE]
-        results = twofold.traced_results([text for _, text in some])
-        for (seed, text), got in zip(some, results, strict=True):
-            expected = twofold.plain_results(text)
-            counts["right" if got == expected else "wrong"] += 1
-            faults += [f"# seed {seed}: {got}, not {expected}\n{text}"] * (got != expected)
+            accepted.append((seed, script.text, source))
+    results = results_on_host([source for _, _, source in accepted])
+    for (seed, text, _), got in zip(accepted, results, strict=True):
+        expected = twofold.plain_results(text)
+        counts["right" if got == expected else "wrong"] += 1
+        faults += [f"# seed {seed}: {got}, not {expected}\n{text}"] * (got != expected)
     return counts, faults
 
 
 if __name__ == "__main__":
     first, count = map(int, sys.argv[1:])
-    counts, faults = judge(range(first, first + count))
-    print(*faults, dict(counts.most_common()), sep="\n\n")
-    sys.exit(bool(faults))
+    total, has_faults = Counter(), False
+    for start in range(first, first + count, PER_COMPILE):
+        counts, faults = judge(range(start, min(start + PER_COMPILE, first + count)))
+        total, has_faults = total + counts, has_faults or bool(faults)
+        print(*faults, dict(total.most_common()), sep="\n\n", flush=True)
+    sys.exit(has_faults)

@@ -9,7 +9,9 @@ from hypothesis import HealthCheck, Phase, find, given, seed, settings
 from hypothesis import strategies as st
 from hypothesis.errors import NoSuchExample
 from random_programs import Program
+from random_scripts import judge
 from support.differential import TARGETS, Case, run
+from support.host_cuda import cuda_backend
 
 from shadeloom import Int
 
@@ -55,6 +57,14 @@ def test_a_random_program_means_what_python_means(target):
     chosen, expected = zip(*programs(), strict=True)
     for program, got, wanted in zip(chosen, results(target, chosen), expected, strict=True):
         assert (got == wanted).all(), f"{program}\n{got - wanted}\n{smallest_failure(target)}"
+
+
+def test_a_script_with_python_state_means_what_python_means_or_is_refused():
+    """A share of `make test-scripts`."""
+    cuda_backend()
+    counts, faults = judge(range(80))
+    assert not faults, faults[0]
+    assert counts["right"] > 40 and counts["PythonStateChanged"] > 10
 
 
 def test_the_programs_are_many_and_varied():
