@@ -8,6 +8,10 @@ import typing
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Generic, NoReturn, Self, TypeVar
 
+from ..checks.authors import AUTHORS, USER
+from ..checks.reuse import Tracing
+from ..checks.snapshot import Root, is_inert
+from ..checks.watch import EarlyReturn
 from ..errors import MissingReturn, NotAVariable, PythonControlFlow, Recursion, TypeMismatch
 from ..targets.forms import ATOM
 from ..tracer import places
@@ -22,10 +26,6 @@ from ..types.numeric import Scalar
 from ..types.structs import Results, Struct, from_class, results_type
 from ..types.value import Value, describe, is_concrete
 from . import outside
-from ..checks.authors import AUTHORS, USER
-from ..checks.reuse import Tracing
-from ..checks.snapshot import Root, is_inert
-from ..checks.watch import EarlyReturn
 from .in_out import Accesses, Borrowed, in_order_of_return
 from .shader import Shader, assign, leave
 from .threads import note_barrier

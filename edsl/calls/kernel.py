@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
+from ..checks.reuse import Programs
 from ..errors import OwnFramesHidden, TraceError, TypeMismatch
 from ..program import Parameter, Program
 from ..tracer import inputs
@@ -15,7 +16,6 @@ from ..tracer.signature import Signature, Slot
 from ..tracer.trace import Trace
 from ..types.buffers import is_resource_annotation, split_annotation
 from ..types.images import OutputImage
-from ..checks.reuse import Programs
 from .functions import Fixed, run_body
 
 MAX_WORKGROUP = 256  # WebGPU's default limit

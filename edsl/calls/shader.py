@@ -7,6 +7,8 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
+from ..checks import frames
+from ..checks.authors import is_users
 from ..errors import MisplacedStatement, NotAVariable, OutOfScope, TypeMismatch, UnknownName
 from ..tracer import limits
 from ..tracer.blocks import Block, Branch, For, While
@@ -14,8 +16,6 @@ from ..tracer.body import ACTIVE, Body, Declaration, Scope, Variable
 from ..types import conversion
 from ..types.structs import Results, results_type
 from ..types.value import Value, coerce, describe, is_concrete
-from ..checks import frames
-from ..checks.authors import is_users
 
 MAX_SHARED_WORDS = 4096  # WebGPU's default limit
 

@@ -74,5 +74,5 @@ def author_of_class(kind: type) -> Author:
     if name.partition(".")[0] in _BLENDERS:
         return OTHER
     # Text that is run without a module's name puts its classes in `builtins`.
-    module = None if name == "builtins" else sys.modules.get(name)
+    module = None if name in ("builtins", "__main__") else sys.modules.get(name)
     return author_of_module(module) if isinstance(module, ModuleType) else USER

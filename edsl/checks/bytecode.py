@@ -43,7 +43,9 @@ STORES = frozenset(
     for place in ("FAST", "DEREF", "GLOBAL", "NAME")
 )
 _ADDING = frozenset(["append", "extend", "add"])
-_REFLECTIVE = frozenset("getattr hasattr vars dir __dict__ asdict astuple attrgetter format".split())
+_REFLECTIVE = frozenset(
+    "getattr hasattr vars dir __dict__ asdict astuple attrgetter format".split()
+)
 
 
 class Instruction(NamedTuple):

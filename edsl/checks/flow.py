@@ -10,11 +10,13 @@ from functools import cached_property
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
-from .bytecode import LOADS, STORES, Mention, instructions, mentions_at, per_code
+from .bytecode import LOADS, STORES, Mention, imports, instructions, mentions_at, per_code
 
 _ENDS = frozenset(["RETURN_VALUE", "RETURN_CONST", "RAISE_VARARGS", "RERAISE"])
 _GOES_TO = "JUMP_FORWARD", "JUMP_BACKWARD"
 _ENDS_A_STATEMENT = STORES | {"STORE_ATTR", "STORE_SUBSCR", "POP_TOP", "RESUME"}
+_BEGINS_EXCEPT = "CHECK_EXC_MATCH", "POP_TOP"
+_COMPREHENSIONS = "<listcomp>", "<setcomp>", "<dictcomp>"
 _NEGATIONS = "UNARY_NEGATIVE", "UNARY_INVERT"
 _MINUS = 10  # as BINARY_OP numbers it
 _BARE_JUMP_WIDTHS = len("return"), len("return None"), len("continue")
@@ -26,13 +28,15 @@ class Span(NamedTuple):
     mentions: tuple[Mention, ...]
     stored: tuple[str, ...]
     stored_globals: tuple[str, ...]
+    imported: tuple[str, ...]
+    yields: bool
 
 
 class Flow:
     """One function's instructions, by index."""
 
     def __init__(self, code: CodeType) -> None:
-        self._code = weakref.proxy(code)
+        self._code: Any = weakref.ref(code)  # or it would be kept for ever
         self.listed = instructions(code)
         self._offsets = [each.offset for each in self.listed]
         self._handlers: list[int | None] = [None] * len(self.listed)
@@ -53,11 +57,11 @@ class Flow:
 
     @cached_property
     def _positions(self) -> list[Any]:
-        every = list(self._code.co_positions())
+        every = list(self._code().co_positions())
         return [every[offset // 2] for offset in self._offsets]
 
     def line(self, index: int) -> int:
-        return int(self._positions[index][0] or self._code.co_firstlineno)
+        return int(self._positions[index][0] or self._code().co_firstlineno)
 
     def handlers(self, index: int) -> Iterator[int]:
         """Where an exception goes, from the innermost `try` or `with` outwards."""
@@ -80,6 +84,16 @@ class Flow:
         """A `with` is taken to pass its exception on."""
         return (each for each in self.handlers(index) if not self._is_of_with(each))
 
+    def finally_blocks(self, index: int) -> set[int]:
+        """Those that this instruction lies under. An `except` begins by testing or dropping."""
+        found = set()
+        for handler in self._handler_of_try(index):
+            names = (each.name for each in self.listed[handler + 1 :])
+            first = next(n for n in names if not n.startswith(("LOAD_", "BUILD_", "NOP")))
+            if self.listed[handler].name == "PUSH_EXC_INFO" and first not in _BEGINS_EXCEPT:
+                found.add(handler)
+        return found
+
     @cached_property
     def _bodies(self) -> dict[int, list[int]]:
         """The instructions inside each `with`, by its handler."""
@@ -101,8 +115,10 @@ class Flow:
             self._spans[entry] = Span(
                 tuple(dict.fromkeys(mentions)),
                 # An inner function can rebind what it closes over.
-                tuple(dict.fromkeys([*names, *self._code.co_cellvars])),
+                tuple(dict.fromkeys([*names, *self._code().co_cellvars])),
                 tuple({each.operand for each in stores if each.name.endswith("GLOBAL")}),
+                imports(self._code()),
+                any(self.listed[index].name == "YIELD_VALUE" for index in inside),
             )
         return self._spans[entry]
 
@@ -153,6 +169,15 @@ class Flow:
         earlier = list(enumerate(self.listed[:index]))
         lines = {self.line(at) for at, each in earlier if each.name == "GET_ITER"}
         return {e.operand for at, e in earlier if e.name in LOADS and self.line(at) in lines}
+
+    def gathers(self, index: int) -> bool:
+        """Whether what draws from a generator here counts or keeps its items, unlike a `for`."""
+        if self.listed[index].name != "FOR_ITER":
+            return True
+        if self._code().co_name in _COMPREHENSIONS or index + 1 in self._in_comprehensions:
+            return True
+        head = (e for at, e in enumerate(self.listed[:index]) if self.line(at) == self.line(index))
+        return any(each.name in LOADS and each.operand in ("enumerate", "zip") for each in head)
 
     def repeats(self, index: int, barred: int | None) -> bool:
         """Whether a Python loop comes back to this instruction without passing the barred one."""
@@ -223,7 +248,9 @@ class Flow:
             return operation.name in _NEGATIONS
         is_negative = left.name == "LOAD_CONST" and type(left.operand) is int and left.operand < 0
         is_plain = right.name in LOADS or right.name == "LOAD_CONST"
-        return operation.argument == _MINUS and is_plain and (is_negative or left.name in _NEGATIONS)
+        return (
+            operation.argument == _MINUS and is_plain and (is_negative or left.name in _NEGATIONS)
+        )
 
     def statement_lines(self, index: int) -> frozenset[int]:
         """The lines of the statement that this instruction belongs to, as far as it has run."""

@@ -18,6 +18,7 @@ def check_loop_jump(keyword: str, frame: FrameType | None, loop: Watch) -> None:
     while frame is not None and entries:
         if is_users(frame):
             flow = flow_of(frame.f_code)
+            _check_finally(keyword, frame, entries.get(frame))
             if flow.repeats(flow.at(frame), entries.get(frame)):
                 raise MisplacedStatement(
                     f"{keyword}_ is in a Python loop, but would act on the traced loop round that: "
@@ -29,11 +30,19 @@ def check_loop_jump(keyword: str, frame: FrameType | None, loop: Watch) -> None:
     loop.note_jump()
 
 
+def _check_finally(keyword: str, frame: FrameType, loop_entry: int | None) -> None:
+    flow = flow_of(frame.f_code)
+    outside = set() if loop_entry is None else flow.finally_blocks(loop_entry)
+    if flow.finally_blocks(flow.at(frame)) - outside:
+        raise MisplacedStatement(f"{keyword}_ would skip Python's finally: move it out of the try")
+
+
 def check_return(frame: FrameType | None, function: CodeType | None, has_result: bool) -> None:
     """In a plain helper it would leave the helper's caller too, unless that ends there anyway."""
     if frame is None or function is None or not is_users(frame):
         return
     helper = frame.f_code.co_name
+    _check_finally("return", frame, None)
     while frame.f_code is not function and (frame := frame.f_back):
         flow = flow_of(frame.f_code)
         if is_users(frame) and not flow.is_last_call(flow.at(frame), has_result):
@@ -81,6 +90,10 @@ def _author_of_statement() -> FrameType | None:
     while frame is not None and frame.f_globals.get("__package__") in _LANGUAGE:
         frame = frame.f_back
     return frame if frame is not None and is_users(frame) else None
+
+
+def is_called_by_user() -> bool:
+    return _author_of_statement() is not None
 
 
 _EDSL = __name__.removesuffix("checks.frames")

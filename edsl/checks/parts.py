@@ -157,9 +157,11 @@ def memory(label: str, owner: Any) -> Probe:
     """A numpy array or a bytearray. A checksum spares a copy of a large one."""
 
     def read() -> Any:
-        is_whole = getattr(getattr(owner, "flags", None), "c_contiguous", True)
-        is_plain = is_whole and getattr(getattr(owner, "dtype", None), "kind", "") not in ("m", "M")
-        return getattr(owner, "shape", ()), zlib.crc32(owner if is_plain else owner.tobytes())
+        try:
+            checksum = zlib.crc32(owner)
+        except (BufferError, ValueError):  # it has gaps, or holds dates
+            checksum = zlib.crc32(owner.tobytes())
+        return getattr(owner, "shape", ()), checksum
 
     whole = owner  # a change to a view is one to all that shares its memory
     while getattr(whole, "base", None) is not None:

@@ -56,7 +56,7 @@ class Session:
     def snapshot(self, root: Root) -> Snapshot:
         """The last one of this thing, if it still holds: checking is far quicker than walking."""
         _, thing, attribute = root
-        key = id(thing), attribute if isinstance(thing, ModuleType) else ""
+        key = id(thing), attribute if type(thing) is ModuleType else ""
         found = self._snapshots.get(key)
         if found is None or found.changes():
             found = self._snapshots[key] = Snapshot([root])

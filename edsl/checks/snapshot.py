@@ -125,10 +125,11 @@ class Snapshot:
         return is_new
 
     def _visit(self, label: str, thing: Any, attribute: str) -> None:
+        """It goes by types, since `isinstance` raises on what Blender has removed."""
         kind = type(thing)
         if kind in INERT or (kind is type and thing in INERT):
             return
-        if isinstance(thing, ModuleType):
+        if issubclass(kind, ModuleType):
             if self._is_new((id(thing), attribute), thing):
                 self._module(label, thing, attribute)
         elif not self._is_new(id(thing), thing):
@@ -224,7 +225,7 @@ class Snapshot:
     def _instance(self, label: str, thing: Any) -> None:
         kind = type(thing)
         author = author_of_class(kind)
-        if isinstance(thing, Value):
+        if issubclass(kind, Value):
             self._follow(label, [kind])
         elif author is SHADELOOM:
             if isinstance(signature := getattr(thing, "__dict__", {}).get("signature"), Signature):
@@ -235,7 +236,7 @@ class Snapshot:
             self.probes += [probe] * self._with_draws
         else:
             is_known = self._contents(label, thing)
-            is_holder = isinstance(thing, Mapping | Sequence | Set)
+            is_holder = issubclass(kind, Mapping | Sequence | Set)
             if author is USER or is_holder or kind.__name__ in _PLAIN_HOLDERS:
                 self._attributes(label, thing)
             elif not is_known:
@@ -244,12 +245,12 @@ class Snapshot:
     def _contents(self, label: str, thing: Any) -> bool:
         """Watch what it holds by way of a built-in type, and say whether there is any such."""
         kind = type(thing)
-        if isinstance(thing, CONTAINERS):
+        if issubclass(kind, CONTAINERS):
             self._container(label, thing)
             self._follow(label, [getattr(thing, "default_factory", None)])
-        elif isinstance(thing, tuple | frozenset):
+        elif issubclass(kind, tuple | frozenset):
             self._follow(label, thing)
-        elif isinstance(thing, bytearray) or hasattr(kind, "tobytes"):
+        elif issubclass(kind, bytearray) or hasattr(kind, "tobytes"):
             if getattr(getattr(thing, "dtype", None), "hasobject", False):
                 self._probe(Probe(label, thing, lambda: tuple(thing.flat)))
             elif hasattr(kind, "__setitem__") and hasattr(kind, "__len__"):

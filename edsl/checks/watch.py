@@ -13,11 +13,13 @@ from ..tracer.location import Location, caller
 from ..types.value import Value
 from . import parts
 from .authors import AUTHORS, USER
-from .bytecode import attributes_read, imports, outer_mentions
+from .bytecode import attributes_read, outer_mentions
 from .flow import flow_of
 from .parts import MISSING, Change, same
 from .session import SESSION, Growth, Session, add_earlier, places_of
 from .snapshot import INERT, Root, Snapshot, is_inert
+
+_ENTERING = "__enter__", "enter_context"
 
 
 class Wording(NamedTuple):
@@ -36,22 +38,30 @@ def _is_dead(thing: Any) -> bool:
 class _Frame:
     """One of the user's frames, as the block begins."""
 
-    def __init__(self, frame: FrameType) -> None:
+    __slots__ = ("before", "entry", "flow", "frame", "globals", "span")
+
+    def __init__(self, frame: FrameType, roots: list[Root]) -> None:
+        """Adds to `roots` all that the block can reach from here."""
         self.frame, self.flow = frame, flow_of(frame.f_code)
         self.entry = self.flow.at(frame)
-        self.location = Location(frame.f_code.co_filename, frame.f_lineno)
         self.span = span = self.flow.span(self.entry)
         own, outer = frame.f_locals, frame.f_globals
-        self.before = [own.get(name, MISSING) for name in span.stored]
-        self.globals = [parts.global_binding(outer, name) for name in span.stored_globals]
-        self.roots: list[Root] = []
+        self.before = [own.get(name, MISSING) for name in span.stored] if span.stored else []
+        self.globals: list[parts.Probe] = []
+        for name in span.stored_globals:
+            self.globals.append(parts.global_binding(outer, name))
         for name, is_global, attribute in span.mentions:
             thing = (outer if is_global and name not in own else own).get(name)
             if type(thing) not in INERT and not is_inert(thing):
-                self.roots.append((name, thing, attribute))
-            elif name == "globals" and thing is None:
-                self.roots.append(("globals()", outer, ""))
-        self.roots += [(name, sys.modules.get(name), "") for name in imports(frame.f_code)]
+                roots.append((name, thing, attribute))
+            elif name == "globals":
+                roots.append(("globals()", outer, ""))
+        if span.imported:
+            roots += [(name, sys.modules.get(name), "") for name in span.imported]
+
+    @property
+    def location(self) -> Location:
+        return Location(self.frame.f_code.co_filename, self.flow.line(self.entry))
 
     def rebound(self) -> Iterator[tuple[str, Any, Any]]:
         now = self.frame.f_locals
@@ -75,24 +85,24 @@ class Watch:
         self._wording, self._is_loop, self._opened_at = wording, is_loop, opened_at
         self._session = session = SESSION.get() or Session()
         self._always_read: list[Root] = [("the condition", condition, "")] if condition else []
-        self.frames: list[_Frame] = []
-        # A generator or a context manager opens its block for a frame further out.
-        for frame in session.frames(opener):
-            code = frame.f_code
-            author = AUTHORS[code.co_filename]
-            if author is USER:
-                self.frames.append(_Frame(frame))
-            if not code.co_flags & inspect.CO_GENERATOR and not _only_enters(frame):
-                break
-        self.owner = frame
         self._snapshots: list[Snapshot] = []
-        if not self.frames:
-            return
-        self.location = self.frames[-1].location
-        roots = [root for each in self.frames for root in each.roots]
-        if roots := roots + self._always_read:
-            self._take_snapshots(roots)
-        if is_loop:
+        self.frames: list[_Frame] = []
+        roots: list[Root] = []
+        frame = opener
+        while True:
+            code = frame.f_code
+            if AUTHORS[code.co_filename] is USER:
+                self.frames.append(_Frame(frame, roots))
+            # A generator or a context manager opens its block for a frame further out.
+            is_for_caller = code.co_flags & inspect.CO_GENERATOR or code.co_name in _ENTERING
+            if not is_for_caller or frame.f_back is None:
+                break
+            frame = frame.f_back
+        self.owner = frame
+        if self.frames and (roots or condition):
+            self.location = self.frames[-1].location
+            self._take_snapshots(roots + self._always_read)
+        if self.frames and is_loop:
             session.loops.append(self)
 
     def _take_snapshots(self, roots: Sequence[Root]) -> None:
@@ -120,11 +130,26 @@ class Watch:
                         f"{self._wording.block}: {self._wording.jump}",
                         each.location,
                     )
-            self._check_names()
+                if each.before or each.globals:
+                    self._check_names(each)
+            if len(self.frames) > 1:
+                self._check_yield()
             if self._snapshots:
                 self._note_growth(self._check_objects())
         finally:
-            self.abandon()
+            if self._is_loop:
+                self.abandon()
+
+    def _check_yield(self) -> None:
+        """What a generator yields inside a block is yielded once, and always."""
+        inner, outer = self.frames[0], self.frames[-1]
+        is_one_step = inner.span.yields and outer.entry == outer.flow.at(outer.frame)
+        if is_one_step and outer.flow.gathers(outer.entry):
+            raise PythonControlFlow(
+                f"Python cannot collect or count what is yielded in a {self._wording.block}: "
+                "go through it with a plain `for`",
+                outer.location,
+            )
 
     def note_jump(self) -> None:
         """A round of this loop can end here too, with the names as they are now."""
@@ -133,7 +158,7 @@ class Watch:
             for index, name in enumerate(each.span.stored):
                 if each.before[index] is MISSING:
                     each.before[index] = now.get(name, MISSING)
-        self._check_names(at_jump=True)
+            self._check_names(each, at_jump=True)
         self._check_objects(at_jump=True)
 
     def _refusal(self, name: str, where: Location, read_at: int = 0) -> PythonStateChanged:
@@ -165,26 +190,22 @@ class Watch:
         entries = [other.entry for other in loops if other.frame is each.frame]
         return [*entries, *([] if at_jump else [each.flow.at(each.frame)])]
 
-    def _check_names(self, *, at_jump: bool = False) -> None:
-        for each in self.frames:
-            code = each.frame.f_code
-            for name, old, new in each.rebound() if each.before else ():
-                # Where a name had no value before, Python has either this one or none.
-                if old is MISSING or self._is_harmless(old, new, at_jump):
-                    continue
-                for start in self._starts(each, at_jump):
-                    if (read := each.flow.next_read(name, start)) is not None:
-                        raise self._refusal(name, each.location, each.flow.line(read))
-                is_shared = name in code.co_freevars or (
-                    name in code.co_cellvars and self._is_closed_over(name, new)
-                )
-                if is_shared:
-                    raise self._refusal(name, each.location)
-            for probe in each.globals:
-                if probe.state is not MISSING and not self._is_harmless(
-                    probe.state, probe.read(), at_jump
-                ):
-                    raise self._refusal(probe.label, each.location)
+    def _check_names(self, each: _Frame, *, at_jump: bool = False) -> None:
+        code = each.frame.f_code
+        for name, old, new in each.rebound():
+            # Where a name had no value before, Python has either this one or none.
+            if old is MISSING or self._is_harmless(old, new, at_jump):
+                continue
+            for start in self._starts(each, at_jump):
+                if (read := each.flow.next_read(name, start)) is not None:
+                    raise self._refusal(name, each.location, each.flow.line(read))
+            is_cell = name in code.co_cellvars
+            if name in code.co_freevars or (is_cell and self._is_closed_over(name, new)):
+                raise self._refusal(name, each.location)
+        for probe in each.globals:
+            old = probe.state
+            if old is not MISSING and not self._is_harmless(old, probe.read(), at_jump):
+                raise self._refusal(probe.label, each.location)
 
     def _is_closed_over(self, name: str, thing: Any) -> bool:
         return any(
@@ -288,8 +309,3 @@ def _may_be_read(change: Change, read: Snapshot) -> bool:
         return id(change.owner) in read.seen
     names = map(attributes_read, read.codes)
     return any(each is None or not each.isdisjoint(change.keys) for each in names)
-
-
-def _only_enters(frame: FrameType) -> bool:
-    """Whether it leaves the block open for its caller, as `ExitStack.enter_context` does."""
-    return frame.f_code.co_name in ("__enter__", "enter_context")

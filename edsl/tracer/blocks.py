@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
+from ..checks.watch import Watch, Wording
 from ..errors import MisplacedStatement, PythonControlFlow, TypeMismatch
 from ..targets.forms import ATOM
 from ..types import conversion
 from ..types.basic_types import Int, UInt
 from ..types.value import Value, describe
-from ..checks.watch import Watch, Wording
 from .body import INDENT, SPILL_LENGTH, Body, Scope
 from .location import Location, caller
 from .primitives import helper

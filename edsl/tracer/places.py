@@ -9,11 +9,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..checks.frames import check_fresh, check_index
 from ..errors import NotAVariable, TypeMismatch
 from ..targets.forms import ATOM, Expression
 from ..types import basic_types, conversion
 from ..types.value import V, Value, coerce, literal
-from ..checks.frames import check_fresh, check_index
 from . import safe
 from .body import Body, Scope, Variable, active
 from .primitives import primitive

@@ -7,7 +7,7 @@ import typing
 from collections.abc import Callable
 from typing import Any, ClassVar, Generic, NoReturn, TypeVar
 
-from ..checks.frames import check_index
+from ..checks.frames import check_index, is_called_by_user
 from ..errors import NotAVariable, PythonControlFlow, TypeMismatch
 from ..program import Binding
 from ..targets.forms import ATOM
@@ -74,7 +74,6 @@ class Resource(Generic[T]):
         if key not in body.trace.once:
             with body.trace.function(verb) as inner:
                 inner.needs.add(self._name)
-                inner.changes_buffers = verb != "at"
                 named = zip(("index", "value", "other"), given, strict=False)
                 values = [inner.value(type(v), (inner.claim(n), ATOM)) for n, v in named]
                 trace_body(inner, *values)
@@ -82,6 +81,8 @@ class Resource(Generic[T]):
             body.trace.once[key] = define(inner, f"{self._name}_{verb}", parameters)
         definition: Definition = body.trace.once[key]
         text = definition.call(body, [body.use(value) for value in given])
+        if verb != "at" and is_called_by_user():  # the library's stores are records for tools
+            body.changes_buffers, body.effect_at = True, len(body.lines)
         if definition.result is None:
             body.statement(text + ";")
             return None

@@ -5,8 +5,8 @@ from __future__ import annotations
 import sys
 from typing import TYPE_CHECKING, Any
 
-from ...edsl.tracer.location import Location
 from ...edsl.checks.watch import Watch, Wording
+from ...edsl.tracer.location import Location
 from ..errors import BadArgument
 from .formulas import Formula
 from .numbers import Number

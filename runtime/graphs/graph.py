@@ -12,13 +12,13 @@ from typing import Any
 
 from ...edsl.calls.functions import Fixed
 from ...edsl.calls.kernel import EntryPoint
+from ...edsl.checks.reuse import Programs
 from ...edsl.errors import OwnFramesHidden, ShadeloomError, TypeMismatch
 from ...edsl.tracer import inputs
 from ...edsl.tracer.location import Location, is_ours
 from ...edsl.tracer.signature import Signature, Slot
 from ...edsl.types.buffers import is_resource_annotation, split_annotation
 from ...edsl.types.packing import element_of
-from ...edsl.checks.reuse import Programs
 from .. import loops
 from ..calling import as_result, check_arguments, is_shape
 from ..convert import convert

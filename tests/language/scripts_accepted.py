@@ -90,6 +90,11 @@ BLOCKS = [
 ]
 
 JUMPS = [
+    "def hits(): / >for k in range(3): / >>with sh.if_(a > k): / >>>yield k / for k in hits(): / "
+    ">sh.t += sum([k * n for n in range(3)])",
+    f"def terms(): / >{IF} / >>sh.t += 1 / >yield 2 / y = sum(terms()) / sh.t += y",
+    f"try: / >{FOR} / >>{IF} / >>>sh.break_() / >>sh.t += 1 / finally: / >sh.t += 2",
+    f"try: / >{IF} / >>sh.return_(4) / except (KeyError, OSError): / >pass",
     f"{IF} / >for k in range(5): / >>if k == 1: / >>>continue / >>if k == 3: / >>>break / "
     ">>sh.t += k",
     f"def f(early): / >{IF} / >>sh.t += 1 / >>if early: / >>>return / >>sh.t += 2 / f(True) / f(0)",

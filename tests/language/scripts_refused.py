@@ -137,8 +137,24 @@ SCRIPTS = {
         f"{WHEN} || for k in range(3): / >with when(sh, a > k): #! / >>sh.t += 1 / >>break",
         "def each(): / >with sh.for_(3) as i: #! / >>yield i / for i in each(): / >sh.t += 1 / >break",
     ],
-    "to its end": [f"def each(): / >{FOR} / >>yield / held = each() / next(held) / sh.held = 1 / "
-                   "globals()['kept'] = held"],
+    "to its end": [
+        f"def each(): / >{FOR} / >>yield / held = each() / next(held) / sh.held = 1 / "
+        "globals()['kept'] = held"
+    ],
+    "a plain `for`": [
+        f"def hits(): / >for k in range(3): / >>with sh.if_(a > k): / >>>yield k / {use}"
+        for use in (
+            "sh.t = sum(hits()) #!",
+            "sh.t = len([k for k in hits()]) #!",
+            "sh.t = sum(1 for _ in hits()) #!",
+            "sh.t = len([*hits()]) #!",
+            "for n, _ in enumerate(hits()): #! / >sh.t += n",
+        )
+    ],
+    "out of the try": [
+        "with sh.for_(3): / >try: / >>with sh.if_(a > 0): / >>>sh.break_() #! / >finally: / "
+        ">>sh.t += 1",
+    ],
     "nest them": [
         f"def each(): / >{FOR} / >>yield / for _ in zip(each(), each()): / >sh.t += 1",
     ],
@@ -163,8 +179,10 @@ SCRIPTS = {
         for word in ("else_()", "elif_(b < 0)")
     ],
     "before the if_": [
-        f"{GROW} || with sh.if_(a > 0): / >sh.t = 1 / grow(sh.t) / with sh.elif_(b > 0): #! / >pass"
-        .replace("grow(sh.t)", "y = take(sh.t)").replace("def grow", "def take")
+        f"{GROW} || with sh.if_(a > 0): / >sh.t = 1 / grow(sh.t) / with sh.elif_(b > 0): #! / >pass".replace(
+            "grow(sh.t)", "y = take(sh.t)"
+        )
+        .replace("def grow", "def take")
         .replace("p.value += 1", "p.value += 1 / >return p.value"),
     ],
     "store to v itself": [
@@ -208,7 +226,10 @@ SCRIPTS = {
     ],
     "or an Array": ["sh.t = np.arange(9)[a] #!", "sh.t = sum([1, 2, 3][:a]) #!"],
     "add the length to it": [
-        *(f"sh.t = Array([1, 2, 3])[{at}] #!" for at in ("-a", "~a", "-1 - a", "-a - 1", "-(a + 1)")),
+        *(
+            f"sh.t = Array([1, 2, 3])[{at}] #!"
+            for at in ("-a", "~a", "-1 - a", "-a - 1", "-(a + 1)")
+        ),
         "sh.t = IVec2(a, b)[-b] #!",
         "sh.v = var(Array([a, b])) / sh.v[-a] = 1 #!",
         "sh.v = var(Array([a, b])) / sh.v[-1 - a] += 1 #!",

@@ -7,7 +7,7 @@ import itertools
 import numpy as np
 import pytest
 from operation_table import OPERATIONS, VALUES
-from support.differential import TARGETS, Case, literal, run
+from support.differential import TARGETS, Case, literal, run, storages_of
 
 from shadeloom import language
 from shadeloom.edsl.calls import intrinsics
@@ -114,7 +114,7 @@ def expected(operation, variant, storage):
 
 
 def mismatches(operation, size, case, variants, result):
-    storage = case.storages[0]
+    storage = storages_of(case)[0]
     for variant, got in zip(variants, np.hsplit(result, len(variants)), strict=True):
         wanted = expected(operation, variant, storage)
         assert wanted.shape == got.shape
