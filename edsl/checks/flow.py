@@ -153,14 +153,13 @@ class Flow:
                 continue
             seen.add(index)
             each = self.listed[index]
-            if each.operand is name or (type(each.operand) is str and each.operand == name):
-                if index in self._in_comprehensions:
-                    pass
-                elif each.name in STORES:
+            is_it = type(each.operand) is str and each.operand == name
+            if is_it and index not in self._in_comprehensions:
+                if each.name in STORES:
                     continue
-                elif each.name in LOADS:
-                    if counts_adding or not mentions_at(self.listed, index)[0].only_adds:
-                        return index
+                mentions = mentions_at(self.listed, index)
+                if mentions and (counts_adding or not mentions[0].only_adds):
+                    return index
             waiting += [*self._handler_of_try(index), *self._successors(index)]
         return None
 

@@ -75,7 +75,7 @@ def check_fresh(read: Value) -> None:
 
 
 def check_index() -> None:
-    """A traced index below 0 is out of range, so `a[-i]` and `a[-1 - i]` cannot be what is meant."""
+    """A traced index below 0 is out of range, so `a[-i]` and `a[-1 - i]` would mislead."""
     frame = _author_of_statement()
     if frame is not None and (flow := flow_of(frame.f_code)).has_negated_index(flow.at(frame)):
         raise TypeMismatch(

@@ -18,14 +18,14 @@ from ..errors import PythonControlFlow
 from ..tracer.location import Location
 from ..types.value import Value
 from .authors import is_users
-from .bytecode import LOADS, STORES, Instruction, instructions, per_code
+from .bytecode import LOADS, Instruction, instructions, per_code
 from .flow import flow_of
 from .parts import MISSING
 
 _DIVISIONS = frozenset([2, 6, 11, 15, 19, 24])  # BINARY_OP's //, % and /, and those in place
 _CATCHES_DIVISION = "ZeroDivisionError", "ArithmeticError"
 _CATCHES_INDEX = "IndexError", "LookupError"
-_PUSH_NOTHING = ("POP_", "JUMP_", "STORE_", "DELETE_", "NOP", "RESUME", "KW_NAMES", "END_", "MAKE_CELL")  # fmt: skip
+_PUSH_NOTHING = tuple("POP_ JUMP_ NOP END_ STORE_ DELETE_ RESUME KW_NAMES MAKE_CELL".split())
 _ARGUMENTS_GO_EARLY = sys.version_info < (3, 12)  # with PRECALL, which `instructions` leaves out
 
 
@@ -115,7 +115,7 @@ class _Follower:
     def _pushed(self, frame: FrameType, each: Instruction) -> Sequence[Any]:
         """What is on top of the stack after an instruction, where that is new."""
         name, operand, argument = each.name, each.operand, each.argument
-        if name in STORES or name.startswith(_PUSH_NOTHING):
+        if name.startswith(_PUSH_NOTHING):
             return ()
         if name in LOADS:
             own = {} if name == "LOAD_GLOBAL" else frame.f_locals
@@ -159,8 +159,8 @@ class _Follower:
         elif each.name == "BINARY_OP" and each.argument in _DIVISIONS:
             if _is_traced(self._top(1)[0]) and self._catches(index, _CATCHES_DIVISION):
                 return "a division by zero gives 0, and raises nothing: use select(b == 0, ...)"
-        elif each.name == "BINARY_SUBSCR":
-            if _is_traced(self._top(1)[0]) and self._catches(index, _CATCHES_INDEX):
+        elif each.name in ("BINARY_SUBSCR", "STORE_SUBSCR") and _is_traced(self._top(1)[0]):
+            if self._catches(index, _CATCHES_INDEX):
                 return "a traced index out of range raises nothing: test it, with select(...)"
         return None
 

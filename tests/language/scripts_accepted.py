@@ -16,27 +16,45 @@ CALLS = [
     f"K = {{'k': [1]}} / {TIMES}K['k'][0] || sh.t = times(a) / K['k'][0] = 5 / sh.t += times(a)",
     f"K = np.ones(2, int) / {TIMES}int(K[1]) || sh.t = times(a) / K[1] = 5 / sh.t += times(a)",
     f"class K: / >n = 1 / {TIMES}K.n || sh.t = times(a) / K.n = 5 / sh.t += times(a)",
-    f"K = [1] / def get(): / >return K[0] / {TIMES}get() || sh.t = times(a) / K[0] = 5 / "
-    "sh.t += times(a)",
-    f"K = [1] / {TIMES}K[0] / @function / def outer(v: Int): / >return times(v) + 1 "
-    "|| sh.t = outer(a) / K[0] = 5 / sh.t += outer(a)",
+    (
+        f"K = [1] / def get(): / >return K[0] / {TIMES}get() || sh.t = times(a) / K[0] = 5 / "
+        "sh.t += times(a)"
+    ),
+    (
+        f"K = [1] / {TIMES}K[0] / @function / def outer(v: Int): / >return times(v) + 1 "
+        "|| sh.t = outer(a) / K[0] = 5 / sh.t += outer(a)"
+    ),
     f"K = itertools.count(1) / {TIMES}next(K) || sh.t = times(a) + times(a)",
     f"K = random.Random(3) / {TIMES}K.randrange(99) || sh.t = times(a) + times(a)",
     f"K = 1 / {TIMES}globals()['K'] || global K / sh.t = times(a) / K = 5 / sh.t += times(a)",
-    f"import io / K = io.StringIO('1') / {TIMES}int(K.getvalue()) || sh.t = times(a) / "
-    "K.write('5') / sh.t += times(a)",
-    "@function / def f(v: Int, held=[0]): / >held[0] += 1 / >return v * held[0] "
-    "|| sh.t = f(a) + f(a)",
-    "@function / def f(v: Int, o): / >return v * o.inner.n || o = types.SimpleNamespace() / "
-    "o.inner = types.SimpleNamespace(n=1) / sh.t = f(a, o) / o.inner.n = 5 / sh.t += f(a, o)",
-    "@function / def f(v: Int, g): / >return g(v) || k = [1] / g = lambda v: v * k[0] / "
-    "sh.t = f(a, g) / k[0] = 5 / sh.t += f(a, g)",
-    "N = [0] / @function / def f(v: Int): / >N[0] += 1 / >return v "
-    "|| f(a) / N[0] = 0 / f(a) / sh.t = N[0]",
-    "N = [3] / @function / def f(v: Int): / >N[0] -= 1 / >return f(v) * 2 if N[0] else v "
-    "|| sh.t = f(a)",
-    "@function / def f(v: Int, k: int): / >return f(v, k - 1) + f(v, k - 1) if k else v "
-    "|| sh.t = f(a, 4)",
+    (
+        f"import io / K = io.StringIO('1') / {TIMES}int(K.getvalue()) || sh.t = times(a) / "
+        "K.write('5') / sh.t += times(a)"
+    ),
+    (
+        "@function / def f(v: Int, held=[0]): / >held[0] += 1 / >return v * held[0] "
+        "|| sh.t = f(a) + f(a)"
+    ),
+    (
+        "@function / def f(v: Int, o): / >return v * o.inner.n || o = types.SimpleNamespace() / "
+        "o.inner = types.SimpleNamespace(n=1) / sh.t = f(a, o) / o.inner.n = 5 / sh.t += f(a, o)"
+    ),
+    (
+        "@function / def f(v: Int, g): / >return g(v) || k = [1] / g = lambda v: v * k[0] / "
+        "sh.t = f(a, g) / k[0] = 5 / sh.t += f(a, g)"
+    ),
+    (
+        "N = [0] / @function / def f(v: Int): / >N[0] += 1 / >return v "
+        "|| f(a) / N[0] = 0 / f(a) / sh.t = N[0]"
+    ),
+    (
+        "N = [3] / @function / def f(v: Int): / >N[0] -= 1 / >return f(v) * 2 if N[0] else v "
+        "|| sh.t = f(a)"
+    ),
+    (
+        "@function / def f(v: Int, k: int): / >return f(v, k - 1) + f(v, k - 1) if k else v "
+        "|| sh.t = f(a, 4)"
+    ),
 ]
 
 MEMOS = [
@@ -46,15 +64,23 @@ MEMOS = [
     f"memo = {{}} / {MEMO} / {TIMES}cube(2) || {FOR} / >sh.t += times(a) / sh.t += times(b)",
     f"memo = {{}} / {FOR} / >sh.t += memo.setdefault('k', 4) / sh.t += memo.setdefault('k', 4)",
     f"memo = collections.defaultdict(int) / {IF} / >sh.t = memo[1] + 1 / sh.t += memo[1]",
-    "fib = [1, 1] / def get(n): / >while len(fib) <= n: / >>fib.append(fib[-1] + fib[-2]) / "
-    f">return fib[n] || {FOR} / >sh.t += get(5) / sh.t += get(7)",
-    f"memo = {{}} / {MEMO} / rng = random.Random(1) || sh.t = rng.randrange(99) / {IF} / "
-    ">sh.t += cube(2)",
+    (
+        "fib = [1, 1] / def get(n): / >while len(fib) <= n: / >>fib.append(fib[-1] + fib[-2]) / "
+        f">return fib[n] || {FOR} / >sh.t += get(5) / sh.t += get(7)"
+    ),
+    (
+        f"memo = {{}} / {MEMO} / rng = random.Random(1) || sh.t = rng.randrange(99) / {IF} / "
+        ">sh.t += cube(2)"
+    ),
     f"@functools.cache / def cube(k): / >return k**3 || {FOR} / >sh.t += cube(2)",
-    "class O: / >@functools.cached_property / >def n(self): / >>return 4 "
-    f"|| o = O() / {IF} / >sh.t = o.n / sh.t += o.n",
-    f"memo = {{}} / {MEMO} / @function / def f(sh, a: Int): / >{IF} / >>sh.return_(0) / "
-    ">return a + cube(2) || sh.t = f(a) + cube(2)",
+    (
+        "class O: / >@functools.cached_property / >def n(self): / >>return 4 "
+        f"|| o = O() / {IF} / >sh.t = o.n / sh.t += o.n"
+    ),
+    (
+        f"memo = {{}} / {MEMO} / @function / def f(sh, a: Int): / >{IF} / >>sh.return_(0) / "
+        ">return a + cube(2) || sh.t = f(a) + cube(2)"
+    ),
 ]
 
 BLOCKS = [
@@ -67,10 +93,14 @@ BLOCKS = [
     f"held = {{}} / {FOR} / >held['k'] = a * 2 / >sh.t += held['k']",
     f"held = [1] / {FOR} / >held[0] = 2 / >sh.t += held[0] / >held[0] = 1 / sh.t += held[0]",
     f"y = 5 / sh.t = y / {FOR} / >y = 2 / >y *= 3 / >sh.t += y / y = 1 / sh.t += y",
-    f"for k in range(3): / >with sh.if_(a > k): / >>w = 2**k / >>sh.t += w / >{FOR} / >>w = k / "
-    ">>sh.t += w",
-    f"for k in range(2): / >sh.t += k / {IF} / >for k in range(3): / >>sh.t += k / "
-    "sh.t += sum([k for k in range(4)])",
+    (
+        f"for k in range(3): / >with sh.if_(a > k): / >>w = 2**k / >>sh.t += w / >{FOR} / >>w = k / "
+        ">>sh.t += w"
+    ),
+    (
+        f"for k in range(2): / >sh.t += k / {IF} / >for k in range(3): / >>sh.t += k / "
+        "sh.t += sum([k for k in range(4)])"
+    ),
     f"w = 1 / {IF} / >w = 2 / >sh.t += sum(w * k for k in range(3))",
     f"for k in range(2): / >{IF} / >>def f(): / >>>return k / >>sh.t += f()",
     f"{IF} / >w = 3 / >sh.t += w / {IF} / >sh.t += w",
@@ -80,23 +110,33 @@ BLOCKS = [
     f"w = np.arange(3) / {FOR} / >sh.t += int((w * 2).sum() + np.linalg.norm(w))",
     f"{FOR} / >rng = random.Random(4) / >sh.t += rng.randrange(9)",
     f"each = iter([1, 2]) / {IF} / >sh.t = sum(each)",
-    "each = itertools.cycle([1, 2]) / for k in range(3): / >w = next(each) / "
-    ">with sh.if_(a > k): / >>sh.t += w",
-    "o = types.SimpleNamespace(each=itertools.cycle([1, 2]), n=2) / next(o.each) / "
-    f"{FOR} / >sh.t += o.n",
+    (
+        "each = itertools.cycle([1, 2]) / for k in range(3): / >w = next(each) / "
+        ">with sh.if_(a > k): / >>sh.t += w"
+    ),
+    (
+        "o = types.SimpleNamespace(each=itertools.cycle([1, 2]), n=2) / next(o.each) / "
+        f"{FOR} / >sh.t += o.n"
+    ),
     f"import enum / class E(enum.IntEnum): / >A = 2 || {FOR} / >sh.t += E(2) + E.A.value",
-    f"import fractions, pathlib / P = pathlib.Path('ab') || {FOR} / "
-    ">sh.t += len(str(P)) + int(fractions.Fraction(4, 2))",
+    (
+        f"import fractions, pathlib / P = pathlib.Path('ab') || {FOR} / "
+        ">sh.t += len(str(P)) + int(fractions.Fraction(4, 2))"
+    ),
 ]
 
 JUMPS = [
-    "def hits(): / >for k in range(3): / >>with sh.if_(a > k): / >>>yield k / for k in hits(): / "
-    ">sh.t += sum([k * n for n in range(3)])",
+    (
+        "def hits(): / >for k in range(3): / >>with sh.if_(a > k): / >>>yield k / for k in hits(): / "
+        ">sh.t += sum([k * n for n in range(3)])"
+    ),
     f"def terms(): / >{IF} / >>sh.t += 1 / >yield 2 / y = sum(terms()) / sh.t += y",
     f"try: / >{FOR} / >>{IF} / >>>sh.break_() / >>sh.t += 1 / finally: / >sh.t += 2",
     f"try: / >{IF} / >>sh.return_(4) / except (KeyError, OSError): / >pass",
-    f"{IF} / >for k in range(5): / >>if k == 1: / >>>continue / >>if k == 3: / >>>break / "
-    ">>sh.t += k",
+    (
+        f"{IF} / >for k in range(5): / >>if k == 1: / >>>continue / >>if k == 3: / >>>break / "
+        ">>sh.t += k"
+    ),
     f"def f(early): / >{IF} / >>sh.t += 1 / >>if early: / >>>return / >>sh.t += 2 / f(True) / f(0)",
     f"def f(early): / >{IF} / >>if early: / >>>return / >>sh.t += 2 / >sh.t += 1 / f(False)",
     f"for k in range(3): / >{IF} / >>sh.t += k / >if k == 1: / >>break",
@@ -106,8 +146,10 @@ JUMPS = [
     f"try: / >{IF} / >>sh.t += 1 / finally: / >sh.t += 2",
     f"try: / >{{}}[0] / except KeyError: / >{FOR} / >>sh.t += 1",
     f"{FOR} / >try: / >>w = {{}}[0] / >except KeyError: / >>w = 2 / >sh.t += w",
-    "for k in range(2): / >with sh.for_(4) as i: / >>with sh.if_(i > a + k): / >>>sh.break_() / "
-    ">>for n in range(2): / >>>sh.t += n",
+    (
+        "for k in range(2): / >with sh.for_(4) as i: / >>with sh.if_(i > a + k): / >>>sh.break_() / "
+        ">>for n in range(2): / >>>sh.t += n"
+    ),
     "for k in range(3): / >with sh.if_(a == k): / >>sh.return_(k + 5)",
     f"def f(v): / >{IF} / >>sh.return_(7) / >return v / return f(b)",
     f"def f(): / >{IF} / >>sh.t = 4 / f() / sh.t += 1",
@@ -119,8 +161,10 @@ SPELLINGS = [
     "sh.t = Array([3, 5, 8])[-a % 3] + IVec3(10, 20, 30)[2 - b % 3] + IVec2(a, b)[-1]",
     "T = constant([3, 5, 8]) || with sh.for_(3) as i: / >sh.t = sh.t * 10 + T[(i - 1) % 3]",
     "sh.v = var(Array([a, b, 1])) / sh.v[a % 3] += 5 / sh.t = sh.v[0] + sh.v[2] * 9",
-    "sh.v = var(Array([a, b])) / sh.v[ / >sum([k for k in range(2)]) / ] += ( / >5 / ) / "
-    "sh.t = sh.v[1]",
+    (
+        "sh.v = var(Array([a, b])) / sh.v[ / >sum([k for k in range(2)]) / ] += ( / >5 / ) / "
+        "sh.t = sh.v[1]"
+    ),
     "sh.t = min(a, b, 2) + max([a, b]) + sum(k * a for k in range(3)) + min((1, 7), (2, 3))[1]",
     "sh.t = min([(2, a), (1, b)], key=lambda pair: pair[0])[1]",
     "sh.t = select(any(a > k for k in (1, 5)), 1, 0) + select(all([a > 0, True]), 2, 0)",
@@ -128,8 +172,11 @@ SPELLINGS = [
     "match Array([a, b, 1]): / >case [first, *rest]: / >>sh.t = first - sum(rest)",
     "def f(c): / >return 1 if c is True else 2 || sh.t = f(True) * 4 + f(1) + f(a)",
     "def f(c): / >return 1 if c is None else 2 || sh.t = f(a > 0)",
-    "c = a > 0 / for mode in (True, 3): / >match mode: / >>case True: / >>>sh.t += select(c, 1, 0) / "
-    ">>case int(): / >>>sh.t += 5",
+    (
+        "c = a > 0 / for mode in (True, 3): / >match mode: / >>case True: / "
+        ">>>sh.t += select(c, 1, 0) / "
+        ">>case int(): / >>>sh.t += 5"
+    ),
     "try: / >y = a * [1][3] / except IndexError: / >y = b / sh.t = y",
     "try: / >y = a.z / except AttributeError: / >y = b / sh.t = y + int(hasattr(sh, 'missing'))",
 ]

@@ -31,11 +31,15 @@ NAMES = [
     f"y = 1 / def double(): / >nonlocal y / >y *= 2 / {FOR} / >sh.t += y / >double()",
     f"y = 1 / def take(): / >nonlocal y / >y *= 2 / >return y / {FOR} / >sh.t += take()",
     "y = 1 / def put(): / >nonlocal y / >with sh.if_(a > 0): #! / >>y = 2 / put() / sh.t = y",
-    f"def made(n=0): / >def take(): / >>nonlocal n / >>n += 1 / >>return n / >return take "
-    f"|| take = made() / {FOR} / >sh.t += take()",
+    (
+        f"def made(n=0): / >def take(): / >>nonlocal n / >>n += 1 / >>return n / >return take "
+        f"|| take = made() / {FOR} / >sh.t += take()"
+    ),
     f"N = 0 / def take(): / >global N / >N += 1 / >return N || {FOR} / >sh.t += take()",
-    f"N = 0 / @function / def take(v: Int): / >global N / >N += 1 / >return v + N "
-    f"|| {FOR} / >sh.t += take(a)",
+    (
+        f"N = 0 / @function / def take(v: Int): / >global N / >N += 1 / >return v + N "
+        f"|| {FOR} / >sh.t += take(a)"
+    ),
     f"N = 0 || global N / {IF} / >N = 1 / sh.t = N",
     f"y = 1 / {IF} / >y = 2 / try: / >y = [][0] / except IndexError: / >sh.t = y",
     f"y = 1 / {IF} / >match 5: / >>case y: / >>>sh.t = 1 / sh.t += y",
@@ -44,8 +48,10 @@ NAMES = [
     f"y = 0 / with sh.for_(3): / >sh.t += y / >{IF} / >>y = 1 / >with sh.else_(): / >>y = 0",
     "go = True / with sh.while_(lambda: go & (sh.t < 5)): #! / >sh.t += 1 / >go = False",
     f"{WHEN} || y = 0 / with when(sh, a > 0): #! / >y = 1 / sh.t = y",
-    "y = 0 / with contextlib.ExitStack() as stack: / >stack.enter_context(sh.if_(a > 0)) #! / "
-    ">y = 1 / sh.t = y",
+    (
+        "y = 0 / with contextlib.ExitStack() as stack: / >stack.enter_context(sh.if_(a > 0)) #! / "
+        ">y = 1 / sh.t = y"
+    ),
 ]
 
 OBJECTS = [
@@ -60,34 +66,47 @@ OBJECTS = [
     f"items = [1] / {IF} / >items.append(5) / sh.t = sum(items)",
     f"items = [] / {FOR} / >items.append(5) / >sh.t += len(items) > 2 and 1 or 0",
     f"items = [1] / push = items.append / {IF} / >push(5) / sh.t = len(items)",
-    "items = [1, 2] / for item in items: / >sh.t += item / >with sh.if_(a > 0): #! / >>items[1] = 5",
+    f"items = [1, 2] / for item in items: / >sh.t += item / >{IF} / >>items[1] = 5",
     f"ring = collections.deque([1, 2]) / {FOR} / >sh.t += ring[0] / >ring.rotate()",
     f"flags = {{}} / {IF} / >flags['hit'] = True / sh.t = 1 if 'hit' in flags else 0",
     f"flags = {{}} / {IF} / >flags.setdefault('gain', 2) / sh.t = flags.setdefault('gain', 1)",
     f"flags = {{'k': 1}} / {IF} / >del flags['k'] / sh.t = flags.get('k', 0)",
     f"seen = set() / {FOR} / >if 1 not in seen: / >>seen.add(1) / >>sh.t += 1",
-    f"seen = set() / {IF} / >seen.add(1) / with sh.if_(b > 0): / >seen.add(2) / sh.t = len(seen) % 2",
+    (
+        f"seen = set() / {IF} / >seen.add(1) / with sh.if_(b > 0): / >seen.add(2) / "
+        "sh.t = len(seen) % 2"
+    ),
     f"tally = collections.Counter() / {FOR} / >tally['k'] += 1 / >sh.t += tally['k']",
     f"lists = collections.defaultdict(list) / {IF} / >lists[0].append(1) / sh.t = len(lists[0])",
     f"SIGN = [1] / def flip(): / >SIGN[0] *= -1 || {IF} / >flip() / sh.t = SIGN[0]",
     f"def take(held=[0]): / >held[0] += 1 / >return held[0] || {FOR} / >sh.t += take()",
     f"def take(): / >take.n += 1 / >return take.n / take.n = 0 || {FOR} / >sh.t += take()",
-    f"def take(held): / >held[0] += 1 / >return held[0] || f = functools.partial(take, [0]) / "
-    f"{FOR} / >sh.t += f()",
-    "def put(sh, a, held): / >with sh.if_(a > 0): #! / >>held[0] = 2 "
-    "|| held = [1] / put(sh, a, held) / sh.t = held[0]",
-    "@function / def put(sh, a: Int, held: list): / >with sh.if_(a > 0): #! / >>held[0] = 2 "
-    "|| held = [1] / put(a, held) / sh.t = held[0]",
+    (
+        f"def take(held): / >held[0] += 1 / >return held[0] || f = functools.partial(take, [0]) / "
+        f"{FOR} / >sh.t += f()"
+    ),
+    (
+        "def put(sh, a, held): / >with sh.if_(a > 0): #! / >>held[0] = 2 "
+        "|| held = [1] / put(sh, a, held) / sh.t = held[0]"
+    ),
+    (
+        "@function / def put(sh, a: Int, held: list): / >with sh.if_(a > 0): #! / >>held[0] = 2 "
+        "|| held = [1] / put(a, held) / sh.t = held[0]"
+    ),
     f"{COUNTER} || counter = Counter() / {FOR} / >sh.t += counter.bump()",
     f"{COUNTER} || counter = Counter() / {IF} / >counter.n = 5 / sh.t = counter.n",
     f"{COUNTER} || {IF} / >Counter.n = 5 / sh.t = Counter().n",
     f"o = types.SimpleNamespace(n=1) / {IF} / >o.n = 2 / sh.t = o.n",
     f"o = types.SimpleNamespace(n=1) / {IF} / >o.n = 2 / sh.t = getattr(o, 'n')",
     f"o = types.SimpleNamespace(n=1) / {IF} / >o.n = 2 / sh.t = sum(vars(o).values())",
-    f"@dataclasses.dataclass(slots=True) / class O: / >n: int || o = O(1) / {IF} / >o.n = 2 / "
-    "sh.t = o.n",
-    f"@dataclasses.dataclass / class O: / >n: int || o = O(1) / {IF} / >o.n = 2 / "
-    "sh.t = int(o == O(1))",
+    (
+        f"@dataclasses.dataclass(slots=True) / class O: / >n: int || o = O(1) / {IF} / >o.n = 2 / "
+        "sh.t = o.n"
+    ),
+    (
+        f"@dataclasses.dataclass / class O: / >n: int || o = O(1) / {IF} / >o.n = 2 / "
+        "sh.t = int(o == O(1))"
+    ),
     f"M = types.ModuleType('settings') / M.n = 1 || {IF} / >M.n = 2 / sh.t = M.n",
     f"w = np.array([4, 4]) / {FOR} / >sh.t += int(w[0]) / >w //= 2",
     f"w = np.zeros((3, 3), int) / column = w[:, 1] / {IF} / >column[0] = 5 / sh.t = int(w.sum())",
@@ -97,12 +116,16 @@ OBJECTS = [
     f"each = iter(range(9)) / {IF} / >sh.t += next(each) / sh.t += next(each)",
     f"each = (k * k for k in range(9)) / {FOR} / >sh.t += next(each)",
     f"each = itertools.count() / {FOR} / >sh.t += next(each)",
-    f"each = itertools.cycle([1, 2]) / next(each), next(each), next(each) / {FOR} / "
-    ">sh.t += next(each)",
+    (
+        f"each = itertools.cycle([1, 2]) / next(each), next(each), next(each) / {FOR} / "
+        ">sh.t += next(each)"
+    ),
     f"each = map(abs, [1, 2, 3]) / {IF} / >sh.t = sum(each) / sh.t += sum(each)",
     f"each = zip(range(9), range(9)) / {FOR} / >sh.t += next(each)[0]",
-    f"def halves(n): / >while True: / >>yield n / >>n //= 2 || each = halves(8) / next(each) / "
-    f"{FOR} / >sh.t += next(each)",
+    (
+        f"def halves(n): / >while True: / >>yield n / >>n //= 2 || each = halves(8) / next(each) / "
+        f"{FOR} / >sh.t += next(each)"
+    ),
     f"{FOR} / >sh.t += random.randrange(9)",
     f"{FOR} / >sh.t += Int(random.random() * 9)",
     f"def jitter(): / >import random as r / >return r.randrange(9) || {FOR} / >sh.t += jitter()",
@@ -115,10 +138,14 @@ OBJECTS = [
 SCRIPTS = {
     "changes in this traced": NAMES + OBJECTS,
     "after this return_": [
-        "N = [0] / @function / def f(sh, a: Int) -> Int: / >with sh.if_(a > 0): / "
-        ">>sh.return_(0) #! / >N[0] += 1 / >return 1 || sh.t = f(a) + N[0]",
-        "N = [] / @function / def f(sh, a: Int) -> Int: / >with sh.if_(a > 0): / "
-        ">>sh.return_(0) #! / >N.append(1) / >return 1 || sh.t = f(a) + len(N)",
+        (
+            "N = [0] / @function / def f(sh, a: Int) -> Int: / >with sh.if_(a > 0): / "
+            ">>sh.return_(0) #! / >N[0] += 1 / >return 1 || sh.t = f(a) + N[0]"
+        ),
+        (
+            "N = [] / @function / def f(sh, a: Int) -> Int: / >with sh.if_(a > 0): / "
+            ">>sh.return_(0) #! / >N.append(1) / >return 1 || sh.t = f(a) + len(N)"
+        ),
     ],
     "use sh.return_(...), sh.break_()": [
         f"def f(): / >{IF} / >>sh.t += 1 / >>return 1 / >return 0 / sh.t = f()",
@@ -131,15 +158,23 @@ SCRIPTS = {
         f"for k in range(3): / >{IF} / >>sh.t += 1 / >>break / >sh.t += 2",
         f"for k in range(3): / >{IF} / >>sh.t += 1 / >>continue / >sh.t += 2",
         f"for k in range(3): / >sh.t += 2 / >{IF} / >>sh.t += 1 / >>break",
-        f"for k in range(3): / >with sh.for_(2): / >>sh.t += 2 / >>{IF} / >>>sh.t += 1 / >>>continue",
+        (
+            f"for k in range(3): / >with sh.for_(2): / >>sh.t += 2 / >>{IF} / "
+            ">>>sh.t += 1 / >>>continue"
+        ),
         f"while True: / >{IF} / >>sh.t += 1 / >>break",
         f"for k in range(3): / >{IF} / >>try: / >>>break / >>finally: / >>>sh.t += 1",
         f"{WHEN} || for k in range(3): / >with when(sh, a > k): #! / >>sh.t += 1 / >>break",
-        "def each(): / >with sh.for_(3) as i: #! / >>yield i / for i in each(): / >sh.t += 1 / >break",
+        (
+            "def each(): / >with sh.for_(3) as i: #! / >>yield i / for i in each(): / "
+            ">sh.t += 1 / >break"
+        ),
     ],
     "to its end": [
-        f"def each(): / >{FOR} / >>yield / held = each() / next(held) / sh.held = 1 / "
-        "globals()['kept'] = held"
+        (
+            f"def each(): / >{FOR} / >>yield / held = each() / next(held) / sh.held = 1 / "
+            "globals()['kept'] = held"
+        )
     ],
     "a plain `for`": [
         f"def hits(): / >for k in range(3): / >>with sh.if_(a > k): / >>>yield k / {use}"
@@ -152,26 +187,34 @@ SCRIPTS = {
         )
     ],
     "out of the try": [
-        "with sh.for_(3): / >try: / >>with sh.if_(a > 0): / >>>sh.break_() #! / >finally: / "
-        ">>sh.t += 1",
+        (
+            "with sh.for_(3): / >try: / >>with sh.if_(a > 0): / >>>sh.break_() #! / >finally: / "
+            ">>sh.t += 1"
+        ),
     ],
     "nest them": [
         f"def each(): / >{FOR} / >>yield / for _ in zip(each(), each()): / >sh.t += 1",
     ],
     "make the inner one sh.for_": [
         "with sh.for_(2): / >for k in range(3): / >>with sh.if_(a > k): / >>>sh.break_() #!",
-        "with sh.for_(2): / >k = 0 / >while k < 3: / >>k += 1 / >>with sh.if_(a > k): / "
-        ">>>sh.continue_() #!",
-        "def f(): / >for k in range(3): / >>with sh.if_(a > k): / >>>sh.break_() #! / "
-        "with sh.for_(2): / >f()",
+        (
+            "with sh.for_(2): / >k = 0 / >while k < 3: / >>k += 1 / >>with sh.if_(a > k): / "
+            ">>>sh.continue_() #!"
+        ),
+        (
+            "def f(): / >for k in range(3): / >>with sh.if_(a > k): / >>>sh.break_() #! / "
+            "with sh.for_(2): / >f()"
+        ),
     ],
     "a @function": [
         "def f(v): / >with sh.if_(v < 0): / >>sh.return_(0) #! / >return v / sh.t = f(a) + 10",
         "def f(v): / >with sh.if_(v < 0): / >>sh.return_(0) #! / >return v / return f(a) + 10",
         "def f(v): / >sh.d = v * 2 / >return sh.d / sh.d = a + 1 / y = f(b) / sh.t = sh.d + y #!",
         "def f(v): / >sh.t = var(v) / >return sh.t / y = f(b) / sh.t += y #!",
-        "def f(k): / >sh.d = a * k / >rest = f(k - 1) if k else 0 / >return sh.d + rest #! / "
-        "sh.t = f(2)",
+        (
+            "def f(k): / >sh.d = a * k / >rest = f(k - 1) if k else 0 / >return sh.d + rest #! / "
+            "sh.t = f(2)"
+        ),
     ],
     "right after its own if_": [
         "def f(): / >with sh.if_(b > 0): / >>sh.t += 1 / with sh.if_(a > 0): / >sh.t = 1 / f() / "
@@ -179,11 +222,10 @@ SCRIPTS = {
         for word in ("else_()", "elif_(b < 0)")
     ],
     "before the if_": [
-        f"{GROW} || with sh.if_(a > 0): / >sh.t = 1 / grow(sh.t) / with sh.elif_(b > 0): #! / >pass".replace(
-            "grow(sh.t)", "y = take(sh.t)"
-        )
-        .replace("def grow", "def take")
-        .replace("p.value += 1", "p.value += 1 / >return p.value"),
+        (
+            f"{GROW} / >return p.value || with sh.if_(a > 0): / >sh.t = 1 / grow(sh.t) / "
+            "with sh.elif_(b > 0): #! / >pass"
+        ),
     ],
     "store to v itself": [
         "sh.v = var(IVec2(a, b)) / q = sh.v / q.x = 5 #!",
@@ -195,8 +237,10 @@ SCRIPTS = {
         "sh.v = var(Array([IVec2(a, b)] * 2)) / for q in sh.v: / >q.x = 5 #!",
         f"{GROW} || sh.v = var(a) / q = sh.v / grow(q) #!",
         f"{GROW} || sh.v = var(IVec2(a, b)) / q, _ = sh.v.x, 0 / grow(q) #!",
-        "@function / def f(sh, v: InOut[IVec2]): / >q = v.value / >q.x = 5 #! "
-        "|| sh.v = var(IVec2(a, b)) / f(sh.v)",
+        (
+            "@function / def f(sh, v: InOut[IVec2]): / >q = v.value / >q.x = 5 #! "
+            "|| sh.v = var(IVec2(a, b)) / f(sh.v)"
+        ),
     ],
     "must be a variable": [f"{GROW} || grow(Int(sh.t)) #!", f"{GROW} || grow(0 + sh.t) #!"],
     "return the new values": [
@@ -204,8 +248,10 @@ SCRIPTS = {
         f"{ADD} || sh.v = var(IVec2(a, b)) / add(sh.v.x, sh.v[0]) #!",
         f"{ADD} || sh.v = var(Array([a, b])) / add(sh.v[a], sh.v[b]) #!",
         f"{ADD} || sh.v = var(Array([a, b])) / add(sh.v[0], sh.v[b]) #!",
-        f"{ADD.replace('p: InOut[Int]', 'p: InOut[IVec2]')} || sh.v = var(IVec2(a, b)) / "
-        "add(sh.v, sh.v.y) #!",
+        (
+            f"{ADD.replace('p: InOut[Int]', 'p: InOut[IVec2]')} || sh.v = var(IVec2(a, b)) / "
+            "add(sh.v, sh.v.y) #!"
+        ),
     ],
     "select(a < b, ...)": [
         "sh.t = min((a, 7), (0, 3))[1] #!",
