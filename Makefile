@@ -10,7 +10,7 @@ BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 RUN := $(VENV)/$(BIN)/python
 LINT := $(LINT_VENV)/$(BIN)/python
 
-.PHONY: demo test test-scripts test-window lint format bench bench-shipping survey extension
+.PHONY: demo test test-scripts test-window test-presets lint format bench bench-shipping survey tiles extension
 .PHONY: set-up-engine set-up-blender set-up-tests set-up-lint set-up-window
 
 demo: set-up-engine
@@ -33,6 +33,13 @@ lint: set-up-lint
 format: set-up-lint
 	$(LINT) -m ruff check --fix-only .
 	$(LINT) -m ruff format .
+
+test-presets: export EVERY_PRESET = 1
+test-presets: set-up-tests
+	$(RUN) -m pytest tests/presets $(ARGS)
+
+tiles: set-up-tests
+	$(RUN) tools/check_tiles.py $(ARGS)
 
 bench: set-up-tests
 	$(RUN) benchmarks/run.py $(ARGS)

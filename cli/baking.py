@@ -30,6 +30,7 @@ from .converting import convert
 from .options import material_files, read_material_values, require_blend, with_images
 from .report import reporting
 from .script_reads import noting_reads
+from .tile_baker import open_tile
 
 BAKING_SHARE = 0.9  # of the progress; the rest is for writing
 _SHARE_BEFORE_MESH_MAPS = 0.2  # which a scene's glTF file gets as it is saved
@@ -75,7 +76,7 @@ def _bake(request: BakeCommand, read: set[Path], report: dict[str, Any]) -> None
     report["values"] = read_material_values(material, request.assignments) if material else {}
     values = with_images(material, report["values"]) if material else {}
     hush = request.is_blend and not request.verbose
-    opened = open_blend if request.is_blend else open_gltf
+    opened = open_blend if request.is_blend else open_tile if request.tile_size else open_gltf
     with silenced() if hush else nullcontext(sys.stderr) as stream:
         with ProgressLine(stream) as progress:
             with opened(request, material, values, progress) as (baker, origin):

@@ -22,10 +22,8 @@ from .scene_bake import SceneBaker, scene_baker
 
 def export_steps(request: BakeRequest, options: Any) -> tasks.Steps[BakeResult]:
     """Write what the properties of `shadeloom.export_maps` ask for. Gives the first frame."""
-    folder, frames = _folder(options.directory), _frames(options)
-    if options.format == "exr":
-        bundled.expose("OpenImageIO")
-    form = _form(options)
+    folder, frames = checked_folder(options.directory), _frames(options)
+    form = output_format(options)
     form.check_packs(request.mesh_maps.names, options.height_map)
     bits = max(int(options.bits), form.least_bits)
     settings = replace(request.settings, bits=bits, height_map=options.height_map)
@@ -42,7 +40,11 @@ def export_steps(request: BakeRequest, options: Any) -> tasks.Steps[BakeResult]:
     return baker.first
 
 
-def _form(options: Any) -> OutputFormat:
+def output_format(options: Any) -> OutputFormat:
+    """From an operator's properties."""
+    if options.format == "exr":
+        bundled.expose("OpenImageIO")
+
     def chosen(name: str) -> Any:
         value = getattr(options, name)
         return None if value in ("none", "auto", 0) else value
@@ -52,7 +54,8 @@ def _form(options: Any) -> OutputFormat:
     return OutputFormat.of(chosen("profile"), *texts, image=chosen("format"), **others)
 
 
-def _folder(directory: str) -> Path:
+def checked_folder(directory: str) -> Path:
+    """One that can be written to."""
     if not directory:
         raise ShadeloomError("Name a `directory` for the maps")
     folder = sources.argument_path(directory)

@@ -6,10 +6,10 @@ import functools
 import inspect
 import typing
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, Generic, NoReturn, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NoReturn, Self, TypeVar
 
 from ..checks.authors import AUTHORS, USER
-from ..checks.reuse import Tracing
+from ..checks.reuse import definition_for
 from ..checks.snapshot import Root, is_inert
 from ..checks.watch import EarlyReturn
 from ..errors import MissingReturn, NotAVariable, PythonControlFlow, Recursion, TypeMismatch
@@ -29,6 +29,9 @@ from . import outside
 from .in_out import Accesses, Borrowed, in_order_of_return
 from .shader import Shader, assign, leave
 from .threads import note_barrier
+
+if TYPE_CHECKING:
+    from ..tiling.passage import Passage
 
 R = TypeVar("R")
 T = TypeVar("T")
@@ -205,9 +208,15 @@ class Function(Generic[R]):
             role = f"{slots[index].name} of {self.name}()"
             given[index] = _classify(slots[index], given[index], bound, role)
         kinds = (each.key if isinstance(each, Fixed) else type(each) for each in given)
-        key: Any = self, *kinds
-        definition = self._kept(body, key, given, lambda: self._define(body, given, bound))
-        result: R = self._emit_call(body, definition, given)
+        passage = body.follower.passage(given, [*map(_is_in_out, slots)]) if body.follower else None
+        key: Any = self, passage and passage.key, *kinds
+        code = self.signature.python.__code__ if self._is_users else None
+        definition = definition_for(
+            body, key, self._roots(given), code, lambda: self._define(body, given, bound, passage)
+        )
+        if definition is None:
+            raise Recursion(f"{self.name}() calls itself: use a loop, or count down a Python int")
+        result: R = self._emit_call(body, definition, given, passage)
         return result
 
     def _roots(self, given: Sequence[Value | Fixed]) -> list[Root]:
@@ -220,32 +229,9 @@ class Function(Generic[R]):
                 roots.append((slot.name, type(each), ""))  # a struct has methods
         return [root for root in roots if not is_inert(root[1])]
 
-    def _kept(
-        self, body: Body, key: Any, given: Sequence[Value | Fixed], trace: Callable[[], Definition]
+    def _define(
+        self, caller: Body, given: Sequence[Value | Fixed], bound: Bound, passage: Passage | None
     ) -> Definition:
-        once, roots = body.trace.once, self._roots(given)
-        last = once.get(key)
-        if isinstance(last, Definition):  # what a bundle imports
-            return last
-        if last is not None:
-            # The library goes by the contents of its arguments, which the key holds.
-            seen = roots if self._is_users else last.roots
-            if last.result is None and last.sees_the_same(seen):
-                raise Recursion(
-                    f"{self.name}() calls itself: use a loop, or count down a Python int"
-                )
-            code = self.signature.python.__code__
-            is_recursive = self._is_users and any(b.code is code for b in body.trace.bodies)
-            if last.result is not None and last.serves(seen, is_recursive):
-                return typing.cast(Definition, last.result)
-        tracing = once[key] = Tracing[Definition](roots, last)
-        try:
-            return tracing.run(trace)
-        except BaseException:
-            once.pop(key, None)
-            raise
-
-    def _define(self, caller: Body, given: Sequence[Value | Fixed], bound: Bound) -> Definition:
         signature = self.signature
         parameters: list[Argument] = []
         arguments: list[Any] = []
@@ -266,11 +252,13 @@ class Function(Generic[R]):
                     arguments.append(InOut(Variable(slot.name, text, kind, body.root), accesses))
                 else:
                     arguments.append(body.value(kind, (name, ATOM)))
+            parameters += passage.enter(body, arguments) if passage else []
             run_body(signature, body, arguments)
             for early in returns:
                 early.finish()
             body.store_order = accesses.order(body)
-        return define(body, self._wish(caller, given), parameters, signature.origin)
+        wish = self._wish(caller, given)
+        return (passage.define if passage else define)(body, wish, parameters, signature.origin)
 
     def _wish(self, caller: Body, given: Sequence[Value | Fixed]) -> str:
         """Its own name, and for a further specialisation, what sets that one apart."""
@@ -279,7 +267,13 @@ class Function(Generic[R]):
         different = (mark for mark, old in zip(marks, first, strict=True) if mark != old)
         return "_".join([self.name, *dict.fromkeys(different)])
 
-    def _emit_call(self, body: Body, definition: Definition, given: Sequence[Value | Fixed]) -> Any:
+    def _emit_call(
+        self,
+        body: Body,
+        definition: Definition,
+        given: Sequence[Value | Fixed],
+        passage: Passage | None,
+    ) -> Any:
         """Calls are made at once, which keeps them in Python's order."""
         slots = self.signature.slots
         pairs = [(s, v) for s, v in zip(slots, given, strict=True) if isinstance(v, Value)]
@@ -295,6 +289,7 @@ class Function(Generic[R]):
             (body.target.reference(each.variable.text), ATOM) if each else body.use(value)
             for each, value in zip(changed, values, strict=True)
         ]
+        texts += passage.arguments(definition) if passage else []
         for variable in variables:
             variable.stored_at = body.effect_at = len(body.lines)
         if definition.has_barrier:
@@ -305,6 +300,8 @@ class Function(Generic[R]):
         else:
             wish = f"{self.name}_result"
             result = body.temporary(definition.result, definition.call(body, texts), wish)
+        if passage:
+            passage.receive(result)
         for each in borrowed:
             each.give_back()
         if variables and body.trace.watcher:

@@ -156,11 +156,11 @@ class _Follower:
             subject, kind, _ = self._top(3)
             if _kind(subject) is kind:
                 return f"`case {kind.__name__}()` misses a shader's value: name the shader's type"
-        elif each.name == "BINARY_OP" and each.argument in _DIVISIONS:
-            if _is_traced(self._top(1)[0]) and self._catches(index, _CATCHES_DIVISION):
+        elif self._stack and _is_traced(self._stack[-1]):
+            is_division = each.name == "BINARY_OP" and each.argument in _DIVISIONS
+            if is_division and self._catches(index, _CATCHES_DIVISION):
                 return "a division by zero gives 0, and raises nothing: use select(b == 0, ...)"
-        elif each.name in ("BINARY_SUBSCR", "STORE_SUBSCR") and _is_traced(self._top(1)[0]):
-            if self._catches(index, _CATCHES_INDEX):
+            if each.name.endswith("_SUBSCR") and self._catches(index, _CATCHES_INDEX):
                 return "a traced index out of range raises nothing: test it, with select(...)"
         return None
 

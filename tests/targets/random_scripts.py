@@ -174,7 +174,9 @@ class Writer:
         word = self.random.choice(["break", "continue"])
         if loops and (self.slips(0.15) or (loops[-1] == "loop" and self.random.randrange(2))):
             is_right = loops[-1] == "loop" and not self.slips(0.1)
-            is_ours = is_right or ("loop" in loops and self.random.randrange(2))
+            is_ours = (
+                is_right or "for" not in loops or ("loop" in loops and self.random.randrange(2))
+            )
             self.add(place, f"sh.{word}_()" if is_ours else word)
         elif self.slips(0.1):
             self.add(place, self.fill(self.random.choice(["return {V}", "sh.return_({V})"]), known))
