@@ -94,8 +94,8 @@ BLOCKS = [
     f"held = [1] / {FOR} / >held[0] = 2 / >sh.t += held[0] / >held[0] = 1 / sh.t += held[0]",
     f"y = 5 / sh.t = y / {FOR} / >y = 2 / >y *= 3 / >sh.t += y / y = 1 / sh.t += y",
     (
-        f"for k in range(3): / >with sh.if_(a > k): / >>w = 2**k / >>sh.t += w / >{FOR} / >>w = k / "
-        ">>sh.t += w"
+        f"for k in range(3): / >with sh.if_(a > k): / >>w = 2**k / "
+        f">>sh.t += w / >{FOR} / >>w = k / >>sh.t += w"
     ),
     (
         f"for k in range(2): / >sh.t += k / {IF} / >for k in range(3): / >>sh.t += k / "
@@ -127,8 +127,8 @@ BLOCKS = [
 
 JUMPS = [
     (
-        "def hits(): / >for k in range(3): / >>with sh.if_(a > k): / >>>yield k / for k in hits(): / "
-        ">sh.t += sum([k * n for n in range(3)])"
+        "def hits(): / >for k in range(3): / >>with sh.if_(a > k): / "
+        ">>>yield k / for k in hits(): / >sh.t += sum([k * n for n in range(3)])"
     ),
     f"def terms(): / >{IF} / >>sh.t += 1 / >yield 2 / y = sum(terms()) / sh.t += y",
     f"try: / >{FOR} / >>{IF} / >>>sh.break_() / >>sh.t += 1 / finally: / >sh.t += 2",
@@ -147,8 +147,8 @@ JUMPS = [
     f"try: / >{{}}[0] / except KeyError: / >{FOR} / >>sh.t += 1",
     f"{FOR} / >try: / >>w = {{}}[0] / >except KeyError: / >>w = 2 / >sh.t += w",
     (
-        "for k in range(2): / >with sh.for_(4) as i: / >>with sh.if_(i > a + k): / >>>sh.break_() / "
-        ">>for n in range(2): / >>>sh.t += n"
+        "for k in range(2): / >with sh.for_(4) as i: / "
+        ">>with sh.if_(i > a + k): / >>>sh.break_() / >>for n in range(2): / >>>sh.t += n"
     ),
     "for k in range(3): / >with sh.if_(a == k): / >>sh.return_(k + 5)",
     f"def f(v): / >{IF} / >>sh.return_(7) / >return v / return f(b)",
