@@ -11,7 +11,7 @@ from ...files.image_formats import encode_exr, encode_jpeg, encode_webp
 from ...files.png import encode_png
 from ..maps import Maps, MeshMap
 
-_DEEP = ("position", "light")  # Eight bits would show as steps.
+_DEEP = ("position", "thickness", "light")  # Eight bits would show as steps.
 _EXACT = ("id", *_DEEP)  # A lossy format would ruin them.
 
 
