@@ -41,6 +41,14 @@ _NORMALS = [
 _ONCE: Any = {"SKIP_SAVE"}
 
 
+def shown_file_options(operator: Any) -> list[str]:
+    """Those that count for its format."""
+    usual = "webp" if operator.profile == "web" else "png"
+    kind = usual if operator.format == "auto" else operator.format
+    detail = {"png": ["bits"], "exr": []}.get(kind, ["quality", "data_quality"])
+    return ["profile", "format", *detail, "packing", "normals", "names", "pack", "height_map"]
+
+
 class SHADELOOM_OT_export_maps(Stepwise, bpy.types.Operator):
     """Bake to a folder of images, for one frame or a range. The scene stays as it is"""
 
@@ -85,14 +93,8 @@ class SHADELOOM_OT_export_maps(Stepwise, bpy.types.Operator):
     def draw(self: Any, context: Any) -> None:
         draw_bake_options(self)
         labels.mesh_maps(self.layout, self.properties, for_gltf=False)
-        usual = "webp" if self.profile == "web" else "png"
-        kind = usual if self.format == "auto" else self.format
-        detail = {"png": ["bits"], "exr": []}.get(kind, ["quality", "data_quality"])
         frames = ["frame_start", "frame_end", "frame_step"] if self.animation else []
-        for names in (
-            ["profile", "format", *detail, "packing", "normals", "names", "pack", "height_map"],
-            ["animation", *frames],
-        ):
+        for names in (shown_file_options(self), ["animation", *frames]):
             column = self.layout.column()
             for name in names:
                 column.prop(self, name)
