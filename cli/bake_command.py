@@ -80,8 +80,8 @@ class BakeCommand:
     @property
     def only_converts(self) -> bool:
         """Whether it is a glTF file that keeps its materials, and is only shipped."""
-        bakes = self.material or self.mesh_maps or self.vertex_colors or self.high_poly
-        bakes = bakes or self.atlas or self.density or not self.auto_size
+        bakes = bool(self.material or self.mesh_maps or self.vertex_colors or self.high_poly)
+        bakes = bool(bakes or self.atlas or self.density or not self.auto_size)
         is_gltf = isinstance(self.source, Path) and not self.is_blend
         return is_gltf and self.shipping != Shipping() and not (bakes or self.dry_run)
 

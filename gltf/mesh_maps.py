@@ -124,7 +124,7 @@ class _Pictures:
         return pictures
 
     def _any_has(self, texture: str) -> bool:
-        indices = {_worn(each).index for each in self._texture.members}
+        indices = {_worn(each).number for each in self._texture.members}
         return any(texture in self._document.all("materials")[k] for k in indices if k is not None)
 
     def _wearing(self, material: Material, channels: Collection[str]) -> Wearing:
@@ -132,7 +132,7 @@ class _Pictures:
 
         @cache
         def values(worn: Worn) -> Mapping[str, Any]:
-            return looks.values_of(reader.get(worn.index), worn.has_color)
+            return looks.values_of(reader.get(worn.number), worn.has_color)
 
         return lambda member: (material, values(_worn(member)))
 

@@ -31,7 +31,7 @@ _FLAT = 0.999  # the cosine between two halves of a quad
 class Worn(NamedTuple):
     """The origin of a material."""
 
-    index: int | None
+    number: int | None  # among the file's
     has_color: bool  # whether its primitive has vertex colours
     goes_unlit: bool
 

@@ -6,6 +6,7 @@ with another. It imports nothing of Shadeloom, whose name depends on how that wa
 
 from __future__ import annotations
 
+import importlib
 import json
 import math
 import os
@@ -38,7 +39,8 @@ def open_scene() -> Any:
     bpy.ops.wm.open_mainfile(
         filepath=str(_FOLDER / "scene.blend"), use_scripts=False, load_ui=False
     )
-    data, scene = bpy.data, bpy.data.scenes[_JOB["scene"], None]
+    data = bpy.data
+    scene = data.scenes[_JOB["scene"], None]
     window: Any = bpy.context.window
     if window:
         window.scene, window.view_layer = scene, scene.view_layers[_JOB["view_layer"]]
@@ -108,9 +110,7 @@ def bake(scene: Any, given: Arrays) -> Arrays:
 
 def denoise(_scene: Any, given: Arrays) -> Arrays:
     """Through the compositor. The answer is empty if this Blender was built without a denoiser."""
-    import _cycles
-
-    if not _cycles.with_openimagedenoise:
+    if not importlib.import_module("_cycles").with_openimagedenoise:
         return {}
     room = (_FRAME, _FRAME), (_FRAME, _FRAME), (0, 0)
     light, normals = (

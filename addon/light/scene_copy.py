@@ -15,6 +15,7 @@ from ...edsl.errors import ShadeloomError
 from ...naming import listed
 from .. import current
 from ..baking.request import BakeRequest
+from ..scene.file_references import missing_images
 from ..scene.visibility import rendered_objects
 from ..scripting import assigned
 
@@ -27,6 +28,7 @@ def save_copy(path: Path, request: BakeRequest, result: BakeResult) -> dict[str,
     if linked := [obj.name for obj in rendered_objects() if obj.light_linking.receiver_collection]:
         warning = f"{listed(linked)}: light linking is not baked, so all surfaces are lit alike"
         result.warnings.append(warning)
+    result.warnings += missing_images(context.scene.world, "world")  # which would shine magenta
     for layer in context.scene.view_layers:
         layer.update()
     try:

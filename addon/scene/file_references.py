@@ -118,10 +118,14 @@ def missing_link(block: Any) -> str:
 
 def _missing_images(material: Any) -> Iterator[str]:
     """Those of a material that is exported as it is. A bake tells of its own."""
-    if not uses_nodes(material) or is_procedural(material):
-        return
-    for node in material.node_tree.nodes:
-        image = node.image if node.type == "TEX_IMAGE" else None
+    if uses_nodes(material) and not is_procedural(material):
+        yield from missing_images(material, "material")
+
+
+def missing_images(owner: Any, kind: str) -> Iterator[str]:
+    """Among the nodes of a material or a world, which may be None."""
+    for node in owner.node_tree.nodes if owner and owner.node_tree else ():
+        image = node.image if node.type in ("TEX_IMAGE", "TEX_ENVIRONMENT") else None
         if image is None or not any(output.is_linked for output in node.outputs):
             continue
         if image.is_missing:
@@ -129,7 +133,7 @@ def _missing_images(material: Any) -> Iterator[str]:
         elif image.source == "FILE" and not (image.packed_file or image.has_data):
             path = bpy.path.abspath(image.filepath_raw, library=image.library)
             if not os.path.isfile(path):
-                yield f'material "{material.name}": the image "{image.name}" is not at {path}'
+                yield f'{kind} "{owner.name}": the image "{image.name}" is not at {path}'
 
 
 def _pattern(image: Any) -> str:

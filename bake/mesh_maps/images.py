@@ -21,7 +21,10 @@ def folder_images(
     """Each one's name, suffix and bytes, and what the set's JSON file says of it."""
     dtype = maps.images["base_color"].dtype
     for name, found in maps.mesh_maps.items():
-        entry = {"channels": {name: "rgb"[: found.texels.shape[2]]}, "color_space": "data"}
+        entry: dict[str, Any] = {
+            "channels": {name: "rgb"[: found.texels.shape[2]]},
+            "color_space": "data",
+        }
         entry |= found.facts
         if kind == "exr":
             entry |= {"range": [0.0, 1.0]} if "range" in entry else {}

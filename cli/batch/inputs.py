@@ -55,7 +55,7 @@ def _find(text: str, output: Path, suffixes: tuple[str, ...]) -> list[tuple[str,
         if file.suffix.lower() in suffixes and not file.resolve().is_relative_to(output)
     ]
     if not found:
-        hint = "" if len(suffixes) > 1 else ". For glTF files, name a material"
+        hint = "" if len(suffixes) > 1 else ". For glTF files, name a material or mesh maps"
         raise UsageError(f"{text} has no {' or '.join(suffixes)} file{hint}")
     return found
 

@@ -64,8 +64,8 @@ def _bakes(
     entry: Entry, directory: Path, folder: Path, jobs_left: int
 ) -> Iterator[tuple[str, Job]]:
     """Each job, beside the name that it gets if it has none."""
-    has_material = bool(entry.settings.get("material") or "material" in entry.sweeps)
-    inputs = find_inputs(entry.inputs, folder, models_too=has_material)
+    bakes_models = any(entry.settings.get(k) or k in entry.sweeps for k in ("material", "maps"))
+    inputs = find_inputs(entry.inputs, folder, models_too=bakes_models)
     if len(inputs) * math.prod(map(len, entry.sweeps.values())) > jobs_left:
         raise UsageError(f"a batch has {MAX_JOBS} jobs at most")
     for (source, stem), *chosen in itertools.product(inputs.items(), *entry.sweeps.values()):

@@ -97,6 +97,18 @@ def test_light_as_displayed_has_the_colours_of_a_saved_render(addon, tmp_path):
     )
 
 
+def test_a_missing_sky_is_named(yard, tmp_path):
+    yard.world = bpy.data.worlds.new("Sky")
+    if yard.world.node_tree is None:
+        yard.world.use_nodes = True
+    tree, image = yard.world.node_tree, bpy.data.images.new("Dusk", 1, 1)
+    image.source, image.filepath = "FILE", str(tmp_path / "gone.hdr")
+    sky = scenes.node(tree, "TexEnvironment", image=image)[0]
+    scenes.feed(tree.nodes["Background"].inputs[0], sky)
+    with pytest.raises(RuntimeError, match='the image "Dusk" is not at'):
+        export(tmp_path / "a.glb", maps={"light"}, strict=True)
+
+
 def test_cancelling_ends_cycles_and_leaves_nothing(yard, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     light = MeshMapOptions(("light",), light_samples=65536)
