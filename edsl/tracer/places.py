@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..checks.frames import check_fresh, check_index
 from ..errors import NotAVariable, TypeMismatch
 from ..targets.forms import ATOM, Expression
 from ..types import basic_types, conversion
@@ -91,6 +92,7 @@ def _resolve(body: Body, place: Subvalue) -> tuple[Variable, str, list[Value]]:
             "declare sh.name = var(...), and store to a part of sh.name itself"
         )
     if isinstance(whole._place, Variable):
+        check_fresh(whole)
         variable, text, guards = whole._place, whole._place.text, list[Value]()
     else:
         variable, text, guards = _resolve(body, whole._place)
@@ -104,7 +106,19 @@ def resolve(value: Value) -> Variable | Subvalue:
     active().use(value)
     if value._place is None:
         raise NotAVariable("an InOut argument must be a variable, such as sh.name after var(...)")
+    if isinstance(value._place, Variable):
+        check_fresh(value)
     return value._place
+
+
+def path_of(place: Variable | Subvalue | None) -> tuple[Variable, list[Subvalue]]:
+    """The variable that a place lies in, and the steps from there."""
+    path: list[Subvalue] = []
+    while isinstance(place, Subvalue):
+        path.insert(0, place)
+        place = place.whole._place
+    assert place is not None
+    return place, path
 
 
 def freeze(place: Variable | Subvalue) -> Callable[[str], None]:
@@ -112,11 +126,7 @@ def freeze(place: Variable | Subvalue) -> Callable[[str], None]:
     body = active()
     assert isinstance(place, Subvalue)
     variable, _, _ = _resolve(body, place)
-    path: list[Subvalue] = []
-    holder: Variable | Subvalue | None = place
-    while isinstance(holder, Subvalue):
-        path.insert(0, holder)
-        holder = holder.whole._place
+    _, path = path_of(place)
 
     def store_text(text: str) -> None:
         target = variable.text
@@ -143,6 +153,7 @@ def in_range(index: Any, count: Any) -> Any:
 def fixed_index(index: Any, owner: Any) -> int | None:
     """An index known while tracing, checked and counted as Python does, or None if it is traced."""
     if isinstance(index, Value) and index._literal is None:
+        check_index()
         return None
     number: int = conversion.index(index)._literal
     if not -len(owner) <= number < len(owner):
