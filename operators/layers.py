@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from types import SimpleNamespace
 from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
+from ..addon import current, tasks
 from ..addon.layers import choosing, edit, stored
 from ..addon.layers.properties import COLOR_MODES, NUMBER_MODES, mode_items
 from ..addon.scripting import assigned
 from ..addon.watching import watcher
 from ..edsl.errors import ShadeloomError
-from .common import Simple
+from .common import Simple, Stepwise
 
 ONCE: dict[str, Any] = {"options": {"SKIP_SAVE"}}
 _DIRECTIONS = [("UP", "Up", ""), ("DOWN", "Down", "")]
@@ -27,15 +29,15 @@ def _text(name: str, description: str) -> Any:
     return StringProperty(name=name, description=description, **ONCE)
 
 
-def active_material(context: Any) -> Any:
-    if (material := assigned.active_original(context.object)) is None:
+def active_material(obj: Any) -> Any:
+    if (material := assigned.active_original(obj)) is None:
         raise ShadeloomError("Select an object that has a material")
     return material
 
 
 def chosen_layer(context: Any, index: int) -> tuple[Any, int]:
     """The stack of the active material, and a number that is one of its layers'."""
-    material = active_material(context)
+    material = active_material(context.object)
     edit.require_editable(material)
     if (active := stored.active(material)) is None:
         raise ShadeloomError(f"{material.name} has no layers: add one")
@@ -243,10 +245,10 @@ class SHADELOOM_OT_edit_layers(Edit, bpy.types.Operator):
     def act(self: Any, context: Any) -> None:
         from ..addon.layers import smart
 
-        smart.unpack(active_material(context))
+        smart.unpack(active_material(context.object))
 
 
-class SHADELOOM_OT_save_smart_material(Simple, bpy.types.Operator):
+class SHADELOOM_OT_save_smart_material(Stepwise, bpy.types.Operator):
     """Keep the layers as a preset of your own, which adapts to any mesh"""
 
     bl_idname = "shadeloom.save_smart_material"
@@ -264,13 +266,12 @@ class SHADELOOM_OT_save_smart_material(Simple, bpy.types.Operator):
         self.name = self.name or getattr(assigned.active_original(context.object), "name", "")
         return context.window_manager.invoke_props_dialog(self)
 
-    def act(self: Any, context: Any) -> None:
-        from ..addon import tasks, thumbnails
+    def steps(self: Any) -> tasks.Steps[Any]:
+        from ..addon import thumbnails
         from ..addon.layers import smart
 
-        given = self.name, self.description, self.replace
-        name, losses = smart.save(active_material(context), context.object, *given)
-        losses += tasks.finish(thumbnails.refresh(only=name), lambda *_: None)
-        for loss in losses:
-            self.report({"WARNING"}, loss)
-        self.report({"INFO"}, f"Saved the preset '{name}'")
+        context, given = current.context(), (self.name, self.description, self.replace)
+        obj = context.view_layer.objects.active
+        name, losses = smart.save(active_material(obj), obj, *given)
+        losses += yield from thumbnails.refresh(only=name)
+        return SimpleNamespace(notes=[f"Saved the preset '{name}'"], warnings=losses)

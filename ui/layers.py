@@ -155,7 +155,7 @@ class _Layers:
 
 def _draw_painting(layout: Any, context: Any) -> None:
     if painting.canvas().colorspace_settings.is_data:
-        labels.wrapped(layout, context, "White shows the layer. Black hides it.", "BRUSH_DATA", 10)
+        labels.wrapped(layout, context, "White shows it. Black hides it.", "BRUSH_DATA", 10)
     if not context.scene.shadeloom.live:
         labels.wrapped(layout, context, "Turn on Live to see your strokes", "INFO", 10)
     layout.operator("object.mode_set", text="Done Painting", icon="CHECKMARK").mode = "OBJECT"

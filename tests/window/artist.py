@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 
 import bpy
 import numpy as np
@@ -16,6 +17,7 @@ sys.path.pop()
 assigned, tasks, plan_preview = map(
     inner, ("scripting.assigned", "tasks", "exporting.plan_preview")
 )
+HEADER = 26  # the height of a folded panel
 
 
 def model():
@@ -191,7 +193,7 @@ def a_brush_paints_a_layers_mask_and_undo_takes_the_stroke_back():
     with bpy.context.temp_override(window=window()):
         bpy.ops.object.mode_set(mode="OBJECT")
         bpy.ops.shadeloom.remove_layer()
-    scene.render.engine = engine
+    bpy.context.scene.render.engine = engine
     yield from at_rest()
     assert not status.last.error
 
@@ -295,8 +297,13 @@ def the_other_outputs_run_in_the_background():
     status.last.clear()
     area("NODE_EDITOR").ui_type = "TEXT_EDITOR"
     x, y = yield from find("shadeloom.export_gltf(", skip=120)
-    for row in (4, 3):  # the headers of Kernel and Other Outputs
-        yield from click(x, y - 25 * row)
+    panels = [each.__name__ for each in sys.modules[f"{PACKAGE}.ui.sidebar"].CLASSES]
+    closed = panels[panels.index("SHADELOOM_PT_settings_view") :]
+    yield from click(x, y - HEADER)  # folds Layers
+    for name in ("kernel", "outputs"):
+        settled = time.monotonic() + 0.4  # Blender animates panels to their new places.
+        yield from until(lambda end=settled: time.monotonic() > end)
+        yield from click(x, y - HEADER * (2 + closed.index(f"SHADELOOM_PT_{name}_view")))
     yield from shot("9-outputs")
     yield from press("shadeloom.export_maps(", skip=200)
     yield from browse("9-maps", answer="cancel")
@@ -347,7 +354,7 @@ def a_kernel_runs_with_the_panels_options():
 
 
 def a_picked_value_shows_in_the_sidebar():
-    shown = importlib.import_module(f"{PACKAGE}.addon.shown_value")
+    shown = inner("shown_value")
     source().kind, source().preset = "PRESET", "rusty_paint"
     yield from at_rest()
     before, view = files(), hands.region("WINDOW")

@@ -202,13 +202,15 @@ def exporting_and_keeping_it():
     assert layer().image.packed_file and stack().layers["Rust"].masks[0].image.packed_file
     yield from press("shadeloom.export_gltf(", skip=100)
     yield from browse("export", "crate.glb")
-    yield from shot("done")
+    yield from settled()
     assert (FOLDER / "crate.glb").exists()
+    status.last.clear()  # which names a temporary folder
+    yield from shot("done")
     x, y = yield from centre("shadeloom.remove_layer(", across=0.83, skip=230)
     yield from choose(x, y - ROW, 1)
     yield from hands.shot("saving")
     yield from send("RET")
-    yield from until(lambda: "crate" in inner("presets").files())
+    yield from until(lambda: status.last.warnings, 400)  # of the painting that stays behind
     yield from at_rest()
     assert inner("presets").thumbnail_path(inner("presets").files()["crate"][1]).is_file()
 

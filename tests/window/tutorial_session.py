@@ -6,6 +6,8 @@ from PIL import Image
 from support.validator import assert_valid
 from windows import ROOT, play
 
+SHOWN = 130, 80, 1280, 1000  # the model and the sidebar
+
 
 def test_the_tutorial(tmp_path):
     play("tutorial", tmp_path, (1280, 1200))
@@ -13,4 +15,4 @@ def test_the_tutorial(tmp_path):
     page = (ROOT / "docs/layers-tutorial.md").read_text(encoding="utf-8")
     for name in re.findall(r"images/layers/(\w+)\.webp", page):
         with Image.open(ROOT / f"out/window/tutorial/{name}.png") as picture:
-            picture.save(ROOT / f"docs/images/layers/{name}.webp", quality=85)
+            picture.crop(SHOWN).save(ROOT / f"docs/images/layers/{name}.webp", quality=85)

@@ -20,7 +20,7 @@ ATTEMPTS = 3
 def display(folder, width, height):
     reader, writer = os.pipe()
     command = ["Xvfb", "-displayfd", str(writer), "-screen", "0", f"{width}x{height}x24"]
-    command += ["-fbdir", folder, "-nolisten", "tcp"]
+    command += ["-fbdir", folder, "-nolisten", "tcp", "-nocursor"]
     with subprocess.Popen(command, pass_fds=[writer]) as server, open(reader) as numbers:
         os.close(writer)
         try:
