@@ -88,6 +88,8 @@ def picking_a_preset_shows_it():
     yield from click(x - 250, y - 200)
     assert source().preset != first
     source().preset = "rusty_paint"
+    with bpy.context.temp_override(window=window()):
+        bpy.ops.ed.undo_push()
     yield from at_rest()
     assert source().kind == "PRESET" and color_map().size[0] == 512, status.last.error
     assert np.abs(viewport() - plain).mean() > 10
