@@ -52,11 +52,14 @@ class Change:
     replaced: Sequence[tuple[Any, Any]] = ()  # each old thing with the new one
     added: Sequence[Any] = ()  # new items, which for a dict are pairs
     keys: Sequence[Any] = ()  # of a dict, under which something was replaced or removed
+    blanks: Sequence[Any] = ()  # the keys of those additions that took the place of None
     is_binding: bool = False  # of a global, or of a variable that a function closes over
 
     def undo_additions(self) -> None:
         for item in reversed(self.added):
-            if isinstance(self.owner, dict):
+            if isinstance(self.owner, dict) and item[0] in self.blanks:
+                self.owner[item[0]] = None
+            elif isinstance(self.owner, dict):
                 self.owner.pop(item[0], None)
             elif isinstance(self.owner, set):
                 self.owner.discard(item)
@@ -93,7 +96,14 @@ def change_of(label: str, container: Any, before: list[list[Any]]) -> Change | N
     if added and not isinstance(container, CONTAINERS):  # a class, which cannot be put back
         replaced += [(MISSING, item) for name, item in added if not name.startswith("__")]
         added = []
+    if keys and isinstance(container, dict) and _only_fills(replaced):
+        return Change(label, container, (), [*((k, container[k]) for k in keys), *added], (), keys)
     return Change(label, container, replaced, added, keys) if replaced or added else None
+
+
+def _only_fills(replaced: Sequence[tuple[Any, Any]]) -> bool:
+    """As a memo does that waits as None until it is first needed."""
+    return all(old is None and new is not MISSING for old, new in replaced)
 
 
 def refill(container: Any, before: list[list[Any]]) -> None:
@@ -130,6 +140,13 @@ class Probe:
 
 class Binding(Probe):
     is_binding = True
+
+    def change(self) -> Change | None:
+        found = super().change()
+        if found and isinstance(self.owner, dict) and _only_fills(found.replaced):
+            added = [(self.label, self.read())]
+            return Change(self.label, self.owner, (), added, (), [self.label], is_binding=True)
+        return found
 
 
 def global_binding(names: dict[str, Any], name: str) -> Probe:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from types import FrameType, ModuleType
@@ -37,7 +37,7 @@ class Growth:
 
     refusal: PythonStateChanged
     is_loop: bool
-    added: dict[tuple[str, int], Sequence[Any]]  # by each container's label and place
+    added: Mapping[tuple[str, int], Sequence[Any]]  # by each container's label and place
 
 
 class Session:
@@ -150,6 +150,8 @@ def places_of(snapshots: Sequence[Snapshot]) -> Iterator[tuple[tuple[str, int], 
     """Each container, under a key that its like has in another run."""
     counts: Counter[str] = Counter()
     every = {id(each): (label, each) for one in snapshots for label, each in one.containers}
+    for probe in (each for one in snapshots for each in one.probes if each.is_binding):
+        every.setdefault(id(probe.owner), (probe.label, probe.owner))
     for label, container in every.values():
         counts[label] += 1
         yield (label, counts[label]), container

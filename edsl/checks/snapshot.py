@@ -292,7 +292,10 @@ class Snapshot:
             else:
                 self._follow(label, [owner])
         elif kind.__name__ == "_lru_cache_wrapper":
-            self._follow(label, [thing.__wrapped__])
+            # What it remembers can change, but that it remembers more is of no account.
+            for each in parts.held_by(thing):
+                self._follow(label, each.values() if type(each) is dict else [each])
+            self.is_complete = False
         elif kind.__name__ in ("dict_keys", "dict_values", "dict_items"):
             self._follow(label, parts.held_by(thing))
         else:

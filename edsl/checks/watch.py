@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import sys
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from types import CellType, FrameType, MappingProxyType
 from typing import Any, NamedTuple
@@ -19,6 +20,7 @@ from .parts import MISSING, Change, same
 from .session import SESSION, Growth, Session, add_earlier, places_of
 from .snapshot import INERT, Root, Snapshot, is_inert
 
+_SEES_ALL_NAMES = frozenset(["locals", "eval", "NameError", "UnboundLocalError"])
 _ENTERING = "__enter__", "enter_context"
 
 
@@ -193,6 +195,8 @@ class Watch:
     def _check_names(self, each: _Frame, *, at_jump: bool = False) -> None:
         code = each.frame.f_code
         for name, old, new in each.rebound():
+            if not _SEES_ALL_NAMES.isdisjoint(code.co_names) and not _is_dead(new):
+                raise self._refusal(name, each.location)
             # Where a name had no value before, Python has either this one or none.
             if old is MISSING or self._is_harmless(old, new, at_jump):
                 continue
@@ -252,7 +256,7 @@ class Watch:
         """Gives the changes that only add something, which a further trace must judge."""
         changes = [change for snapshot in self._snapshots for change in snapshot.changes()]
         own_cells = {name for each in self.frames for name in each.frame.f_code.co_cellvars}
-        grown: dict[int, Change] = {}
+        grown: dict[tuple[int, str], Change] = {}
         read: Snapshot | None = None
         for change in changes:
             pairs = [p for p in change.replaced if not self._is_harmless(*p, at_jump)]
@@ -260,19 +264,23 @@ class Watch:
                 is_own = change.label in own_cells and isinstance(change.owner, CellType)
                 if pairs and pairs[0][0] is not MISSING and not is_own:
                     raise self._refusal(change.label, self.location)
+                if change.added:
+                    grown[id(change.owner), change.label] = change
             elif pairs or change.added:
                 read = read or self._still_read()
                 if not _may_be_read(change, read):
                     continue
                 if pairs:
                     raise self._refusal(change.label, self.location)
-                grown[id(change.owner)] = change
+                grown[id(change.owner), ""] = change
         return list(grown.values())
 
     def _note_growth(self, changes: Sequence[Change]) -> None:
         if not changes:
             return
-        session, by_owner = self._session, {id(each.owner): each.added for each in changes}
+        session, by_owner = self._session, defaultdict[int, list[Any]](list)
+        for change in changes:
+            by_owner[id(change.owner)] += change.added
         places = places_of(self._snapshots)
         added = {place: by_owner[id(each)] for place, each in places if id(each) in by_owner}
         refusal = self._refusal(changes[0].label, self.location)

@@ -8,6 +8,10 @@ TIMES = "@function / def times(v: Int) -> Int: / >return v * "
 MEMO = "def cube(k): / >if k not in memo: / >>memo[k] = k**3 / >return memo[k]"
 
 CALLS = [
+    (
+        f"@functools.cache / def held(): / >return [1] / {TIMES}held()[0] "
+        "|| sh.t = times(a) / held()[0] = 5 / sh.t += times(a)"
+    ),
     f"{TIMES}k / for k in np.arange(1, 4): / >sh.t += times(a)",
     f"{TIMES}k[1] / for k in ((0, 1), (0, 2)): / >sh.t += times(a)",
     f"{TIMES}k[0] / for k in (IVec2(1, 0), IVec2(2, 0)): / >sh.t += times(a)",
@@ -58,6 +62,14 @@ CALLS = [
 ]
 
 MEMOS = [
+    (
+        "T = None / def table(): / >global T / >if T is None: / >>T = [1, 2] / >return T "
+        f"|| {FOR} / >sh.t += table()[1] / sh.t += table()[0]"
+    ),
+    (
+        "def get(o): / >if o.n is None: / >>o.n = 5 / >return o.n "
+        f"|| o = types.SimpleNamespace(n=None) / {FOR} / >sh.t += get(o) / sh.t += get(o)"
+    ),
     f"memo = {{}} / {MEMO} / {IF} / >sh.t += cube(2) / sh.t += cube(2) + cube(3)",
     f"memo = {{}} / {MEMO} || {IF} / >sh.t += cube(2) / with sh.else_(): / >sh.t -= cube(3)",
     f"memo = {{}} / {MEMO} || for k in range(7): / >{FOR} / >>{IF} / >>>sh.t += cube(k)",

@@ -10,6 +10,8 @@ GROW = "@function / def grow(sh, p: InOut[Int]): / >p.value += 1"
 WHEN = "@contextlib.contextmanager / def when(sh, c): / >with sh.if_(c): / >>yield"
 
 NAMES = [
+    f"y = 0 / {IF} / >y = 1 / sh.t = locals()['y']",
+    f"{IF} / >y = 1 / try: / >sh.t = y / except NameError: / >sh.t = 2",
     f"y = 0 / {IF} / >y = 1 / sh.t = y",
     f"y = None / {IF} / >y = a / sh.t = 1 if y is None else 2",
     f"y = 'dull' / {IF} / >y = 'bright' / sh.t = len(y)",
@@ -55,6 +57,16 @@ NAMES = [
 ]
 
 OBJECTS = [
+    (
+        f"@functools.cache / def held(): / >return [0] || held() / {IF} / >held()[0] = 1 / "
+        "sh.t = held()[0]"
+    ),
+    f"o = types.SimpleNamespace(hit=None) / {IF} / >o.hit = 1 / sh.t = o.hit or 2",
+    f"HIT = None / def mark(): / >global HIT / >HIT = 1 || {IF} / >mark() / sh.t = HIT or 2",
+    (
+        f"HIT = None / def first(): / >global HIT / >was, HIT = HIT, 1 / >return was or 2 "
+        f"|| {FOR} / >sh.t += first()"
+    ),
     f"amp = [1] / {FOR} / >sh.t += amp[0] / >amp[0] *= 2",
     f"acc = [a + 0] / {FOR} / >sh.t += acc[0] / >acc[0] = acc[0] + 1",
     f"d = {{'k': [[1]]}} / {IF} / >d['k'][0][0] = 2 / sh.t = d['k'][0][0]",
