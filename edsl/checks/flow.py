@@ -198,7 +198,7 @@ class Flow:
 
     def _ending(self, index: int) -> list[Any] | None:
         """The few instructions with which the function ends from here. Python copies those."""
-        steps = []
+        steps: list[tuple[str, int]] = []
         while len(steps) < 5:
             each = self.listed[index := self._landing(index)]
             if each.is_jump or each.name == "CALL":

@@ -154,7 +154,7 @@ class _Follower:
                 return "`is` and `case` cannot test a Bool: use it as a condition, or with =="
         elif each.name == "MATCH_CLASS":
             subject, kind, _ = self._top(3)
-            if _kind(subject) is kind:
+            if kind is not None and _kind(subject) is kind:
                 return f"`case {kind.__name__}()` misses a shader's value: name the shader's type"
         elif self._stack and _is_traced(self._stack[-1]):
             is_division = each.name == "BINARY_OP" and each.argument in _DIVISIONS

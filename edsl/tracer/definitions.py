@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from ..targets.forms import ATOM, Expression, arguments
 from ..types.value import Value
@@ -46,7 +47,7 @@ def define(
 ) -> Definition:
     """Add the function to the program, after all that it calls, unless its text is there."""
     lines = body.text()
-    key = define, body.name, tuple(parameters), body.result, *(text for text, _ in lines)
+    key: Any = define, body.name, tuple(parameters), body.result, *(text for text, _ in lines)
     definition: Definition | None = body.trace.once.get(key)
     if definition is not None:
         return definition
