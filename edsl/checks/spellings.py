@@ -154,8 +154,8 @@ class _Follower:
                 return "`is` and `case` cannot test a Bool: use it as a condition, or with =="
         elif each.name == "MATCH_CLASS":
             subject, kind, _ = self._top(3)
-            if kind is not None and _kind(subject) is kind:
-                return f"`case {kind.__name__}()` misses a shader's value: name the shader's type"
+            if (meant := _kind(subject)) and meant is kind:
+                return f"`case {meant.__name__}()` misses this value: name the shader's type"
         elif self._stack and _is_traced(self._stack[-1]):
             is_division = each.name == "BINARY_OP" and each.argument in _DIVISIONS
             if is_division and self._catches(index, _CATCHES_DIVISION):
