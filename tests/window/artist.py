@@ -305,7 +305,7 @@ def the_other_outputs_run_in_the_background():
     status.last.clear()
     area("NODE_EDITOR").ui_type = "TEXT_EDITOR"
     x, y = yield from find("shadeloom.export_gltf(", skip=120)
-    for row in (4, 3):  # the headers of Kernel and Other Outputs
+    for row in (1, 6, 5):  # to close Layers, and to open Kernel and Other Outputs
         yield from click(x, y - 25 * row)
     yield from shot("9-outputs")
     yield from press("shadeloom.export_maps(", skip=200)
@@ -333,6 +333,7 @@ def the_other_outputs_run_in_the_background():
     tree = source().id_data.node_tree
     (picture := tree.nodes.new("ShaderNodeTexImage")).image = bpy.data.images.new("Dots", 4, 4)
     tree.links.new(picture.outputs[0], tree.nodes["Principled BSDF"].inputs["Metallic"])
+    status.last.clear()
     yield from press("shadeloom.convert(", skip=200)
     yield from browse("9-convert", "dots.py")
     assert (FOLDER / "dots.py").exists()
