@@ -2,7 +2,6 @@
 
 import os
 import sys
-import time
 
 import bpy
 import numpy as np
@@ -17,7 +16,6 @@ sys.path.pop()
 assigned, tasks, plan_preview = map(
     inner, ("scripting.assigned", "tasks", "exporting.plan_preview")
 )
-HEADER = 26  # the height of a folded panel
 
 
 def model():
@@ -299,13 +297,8 @@ def the_other_outputs_run_in_the_background():
     status.last.clear()
     area("NODE_EDITOR").ui_type = "TEXT_EDITOR"
     x, y = yield from find("shadeloom.export_gltf(", skip=120)
-    panels = [each.__name__ for each in sys.modules[f"{PACKAGE}.ui.sidebar"].CLASSES]
-    closed = panels[panels.index("SHADELOOM_PT_settings_view") :]
-    yield from click(x, y - HEADER)  # folds Layers
-    for name in ("kernel", "outputs"):
-        settled = time.monotonic() + 0.4  # Blender animates panels to their new places.
-        yield from until(lambda end=settled: time.monotonic() > end)
-        yield from click(x, y - HEADER * (2 + closed.index(f"SHADELOOM_PT_{name}_view")))
+    for row in (1, 6, 5):  # to close Layers, and to open Kernel and Other Outputs
+        yield from click(x, y - 25 * row)
     yield from shot("9-outputs")
     yield from press("shadeloom.export_maps(", skip=200)
     yield from browse("9-maps", answer="cancel")
@@ -332,6 +325,7 @@ def the_other_outputs_run_in_the_background():
     tree = source().id_data.node_tree
     (picture := tree.nodes.new("ShaderNodeTexImage")).image = bpy.data.images.new("Dots", 4, 4)
     tree.links.new(picture.outputs[0], tree.nodes["Principled BSDF"].inputs["Metallic"])
+    status.last.clear()
     yield from press("shadeloom.convert(", skip=200)
     yield from browse("9-convert", "dots.py")
     assert (FOLDER / "dots.py").exists()
