@@ -79,21 +79,15 @@ def find(name, across=0.55, of="VIEW_3D", skip=30):
         yield from move(x, y)
         seen.append(hovered(of))
         if name in seen[-1]:
-            # A few pixels further in, unless that is past it: a click on its rim may miss.
-            yield from move(x, y - 4)
-            return x, y - 4 * (name in hovered(of))
+            # Blender may be a move behind, and a click on a button's rim may miss.
+            hits = []
+            for near in range(y + 20, y - 12, -4):
+                yield from move(x, near)
+                yield
+                hits += [near] * (name in hovered(of))
+            if hits:
+                return x, hits[len(hits) // 2]
     raise AssertionError(f"no {name} among {list(dict.fromkeys(seen))}")
-
-
-def centre(name, **options):
-    """Of a button of the usual height, from which a menu beside it is found. Those have no name."""
-    x, y = yield from find(name, **options)
-    y += 36
-    while True:
-        yield from move(x, y := y - 4)
-        yield
-        if name in hovered(options.get("of", "VIEW_3D")):
-            return x, y - 8
 
 
 def press(name, **options):

@@ -9,7 +9,7 @@ from mathutils import Euler
 
 sys.path.append(os.path.dirname(__file__))
 import hands
-from hands import area, centre, choose, find, move, pause, press, send, until, window
+from hands import area, choose, find, move, pause, press, send, until, window
 from prop import add_crate
 from stage import FOLDER, at_rest, browse, inner, perform, status, undo
 
@@ -72,11 +72,11 @@ def setting(owner, **values):
 def add_layer(kind):
     count = len(stack().layers)
     if count:
-        x, y = yield from centre("shadeloom.remove_layer(", across=0.83, skip=230)
+        x, y = yield from find("shadeloom.remove_layer(", across=0.83, skip=230)
         y += ROW
     else:
         x, y = yield from find("shadeloom.export_gltf(", skip=100)
-        y -= 3 * ROW + 4
+        y -= 3 * ROW
     yield from choose(x, y, LAYERS.index(kind))
     assert len(stack().layers) == count + 1
     shade("SOLID")
@@ -136,7 +136,7 @@ def dirt_in_the_hollows():
     yield from setting(layer(), name="Dirt", color=(0.04, 0.028, 0.018), roughness=0.9)
     yield from add_mask("DIRT")
     yield from setting(layer().masks[0], softness=0.7)
-    x, y = yield from centre("shadeloom.remove_mask(", across=0.83, skip=580)
+    x, y = yield from find("shadeloom.remove_mask(", across=0.83, skip=580)
     yield from choose(x, y + ROW, MASKS.index("STREAKS"))
     yield from setting(layer().masks[1], mode="ADD", opacity=0.5, amount=0.42)
     yield from shot("dirt")
@@ -206,7 +206,7 @@ def exporting_and_keeping_it():
     assert (FOLDER / "crate.glb").exists()
     status.last.clear()  # which names a temporary folder
     yield from shot("done")
-    x, y = yield from centre("shadeloom.remove_layer(", across=0.83, skip=230)
+    x, y = yield from find("shadeloom.remove_layer(", across=0.83, skip=230)
     yield from choose(x, y - ROW, 1)
     yield from hands.shot("saving")
     yield from send("RET")
