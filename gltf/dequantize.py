@@ -13,7 +13,7 @@ from ..geometry.topology import Array
 from .accessors import add_vectors, read_floats
 from .apply_scale import make_up_for, scale_mesh
 from .document import Document, remove_extension
-from .scene import local_matrix, mesh_matrices, world_matrices
+from .scene import local_matrices, mesh_matrices, world_matrices
 from .schema import Json
 from .shipping.checks import check_texture_places
 from .shipping.instancing import INSTANCING
@@ -57,7 +57,7 @@ def _apply_scale(
     """For the nodes of one skin, or else of one mesh."""
     first = document.root["nodes"][group[0]]
     is_plain = "skin" not in first and not _instances(first)
-    matrices = local_matrix(first)[None] if is_plain else mesh_matrices(document, group[0], world)
+    matrices = local_matrices([first]) if is_plain else mesh_matrices(document, group[0], world)
     scale = float(np.cbrt(abs(np.linalg.det(matrices[0, :3, :3])))) if len(matrices) else 1
     if not 1e-12 < scale < 1e12 or abs(scale - 1) < 1e-6:
         return

@@ -108,11 +108,11 @@ def world_matrices(nodes: list[Json]) -> tuple[dict[int, Array], dict[int, int]]
     children = [child for node in nodes for child in node.get("children", ())]
     if len(set(children)) < len(children):
         raise Malformed("a node has two parents")
-    world, tops = {}, {}
+    world, tops, local = {}, {}, local_matrices(nodes)
     waiting = [(top, top, np.eye(4)) for top in set(range(len(nodes))).difference(children)]
     while waiting:
         index, top, parent = waiting.pop()
-        world[index], tops[index] = parent @ local_matrix(nodes[index]), top
+        world[index], tops[index] = parent @ local[index], top
         waiting += [(child, top, world[index]) for child in nodes[index].get("children", ())]
     if len(world) < len(nodes):
         raise Malformed("a node is its own ancestor")
@@ -128,6 +128,8 @@ def mesh_matrices(document: Document, index: int, world: dict[int, Array]) -> Ar
             bind = read_floats(document, skin["inverseBindMatrices"], 16)[:1].reshape(-1, 4, 4)
         return np.asarray(world[skin["joints"][0]] @ bind.transpose(0, 2, 1))
     copies = node.get("extensions", {}).get("EXT_mesh_gpu_instancing", {}).get("attributes", {})
+    if not copies:
+        return world[index][None]
     columns = [
         read_floats(document, copies[key.upper()], len(rest)) if key.upper() in copies else [rest]
         for key, rest in _AT_REST.items()
@@ -137,11 +139,17 @@ def mesh_matrices(document: Document, index: int, world: dict[int, Array]) -> Ar
     return np.asarray(world[index] @ compose(*map(np.asarray, columns)))
 
 
-def local_matrix(node: Json) -> Array:
-    if "matrix" in node:
-        return np.array(node["matrix"], np.float64).reshape(4, 4).T
-    parts = (np.array([node.get(key, rest)], np.float64) for key, rest in _AT_REST.items())
-    return np.asarray(compose(*parts)[0])
+def local_matrices(nodes: list[Json]) -> Array:
+    """Each node's own. They are made at once, since a crowd has very many."""
+    parts = (
+        np.array([node.get(key, rest) for node in nodes], np.float64).reshape(-1, len(rest))
+        for key, rest in _AT_REST.items()
+    )
+    matrices = compose(*parts)
+    for index, node in enumerate(nodes):
+        if "matrix" in node:
+            matrices[index] = np.array(node["matrix"], np.float64).reshape(4, 4).T
+    return matrices
 
 
 def compose(translation: Array, rotation: Array, scale: Array) -> Array:

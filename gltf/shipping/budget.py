@@ -101,14 +101,15 @@ class Search:
         def encoded(place: tuple[int, int]) -> Encoded:
             return picture.at(place[0], ladder[place[1]])
 
+        # A fine pattern gains nothing until it has enough texels, so steps would not get there.
+        leaps = [(shrinks, len(ladder) // 3) for shrinks in range(0, picture.most_shrinks, 2)]
         while True:
             shrinks, rung = here = self._places[number]
+            steps = (0, 0), (-1, 0), (0, 1), (0, -1), (-1, -1)
             near = [
-                (shrinks + a, rung + b)
-                for a, b in ((0, 0), (-1, 0), (0, 1), (0, -1), (-1, -1), (-2, 0))
-                if 0 <= shrinks + a <= picture.most_shrinks
-                and 0 <= rung + b < len(ladder)
-                and (a > -2 or shrinks > 4)
+                place
+                for place in (*((shrinks + a, rung + b) for a, b in steps), *leaps)
+                if 0 <= place[0] <= picture.most_shrinks and 0 <= place[1] < len(ladder)
             ]
             self._places[number] = min(near, key=lambda place: cost(encoded(place)))
             if self._places[number] == here:

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..document import Document
 from ..geometry import read_triangles
+from ..scene import world_matrices
 from ..schema import Json, Malformed, places, references
 
 _Kind = tuple[str, Callable[[Any], bool]]
@@ -54,6 +55,7 @@ def check_texture_places(root: Json) -> None:
 def check_for_shipping(document: Document) -> None:
     """What a bake leaves unread, and so has not checked."""
     root = document.root
+    world_matrices(document.all("nodes"))  # which refuses loops
     check_texture_places(root)
     _check(root, _OF_THE_FILE, "")
     for number, animation in enumerate(document.all("animations")):

@@ -43,8 +43,9 @@ def instance(document: Document, pinned: Collection[int]) -> int:
     A sheared copy stays as it is, since an instance has only translation, rotation and scale.
     """
     groups: dict[tuple[Anchor, int, bool], list[Static]] = {}
-    for each in static_nodes(document, pinned):
-        is_mirrored = bool(np.linalg.det(each.matrix) < 0)
+    static = static_nodes(document, pinned)
+    mirrors = np.linalg.det(np.array([each.matrix for each in static]).reshape(-1, 4, 4)) < 0
+    for each, is_mirrored in zip(static, mirrors.tolist(), strict=True):
         groups.setdefault((each.anchor, each.mesh, is_mirrored), []).append(each)
     taken: list[Static] = []
     for (anchor, mesh, is_mirrored), copies in groups.items():

@@ -119,11 +119,10 @@ def _for_web(
 
 def _join_nodes(shipped: Shipped, options: Shipping, animated: Collection[int]) -> None:
     document = shipped.document
-    names = [node.get("name", "") for node in document.all("nodes")]
     shipped.warnings += [
         f"No object is named {pattern!r}, so none was kept apart for it"
         for pattern in options.keep
-        if not any(is_named(name, [pattern]) for name in names)
+        if not any(is_named(document, node, [pattern]) for node in document.all("nodes"))
     ]
     merge_equal_accessors(document)
     share_equal_meshes(document, pinned_nodes(document, options.keep, animated))
@@ -176,7 +175,7 @@ def _meet_budget(
     shipped.notes.append(f"The budget of {size_text(options.budget)} took {listed(changes)}")
     if (error := search.error(chosen)) > max(_PLAINLY_SEEN, 2 * search.error(usual)):
         shipped.warnings.append(
-            f"The budget leaves {size_text(room)} for images, so they are plainly blurred "
+            f"The budget leaves {size_text(room)} for images, so they visibly lose detail "
             f"({-10 * math.log10(error):.0f} dB): raise it"
         )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -10,7 +11,7 @@ import numpy as np
 
 from ...geometry.topology import Array
 from ..document import Document
-from ..scene import local_matrix
+from ..scene import local_matrices
 from ..schema import Json
 from ..tidy import drop_leaves
 from .pointers import channels_of
@@ -30,7 +31,10 @@ class Static(NamedTuple):
     matrix: Array  # to the anchor's space
 
 
-def is_named(name: str, patterns: Iterable[str]) -> bool:
+def is_named(document: Document, node: Json, patterns: Iterable[str]) -> bool:
+    """Viewers call a node without a name after its mesh."""
+    mesh = document.root["meshes"][node["mesh"]] if "mesh" in node else {}
+    name = node.get("name") or mesh.get("name", "")
     return any(name == pattern or fnmatchcase(name, pattern) for pattern in patterns)
 
 
@@ -48,7 +52,7 @@ def pinned_nodes(document: Document, keep: Sequence[str], animated: Collection[i
         if index in pinned
         or id(node) in animated
         or any(key in node for key in _OWN_PURPOSE)
-        or is_named(node.get("name", ""), keep)
+        or (keep and is_named(document, node, keep))
     }
 
 
@@ -61,18 +65,21 @@ def static_nodes(document: Document, pinned: Collection[int]) -> list[Static]:
     is_rigid = [_is_rigid(document, mesh) for mesh in document.all("meshes")]
     waiting: list[tuple[int, Anchor, Array]]
     waiting = [(top, tuple(scenes), np.eye(4)) for top, scenes in scenes_of.items()]
-    found = {}
+    found, local = {}, local_matrices(nodes)
     while waiting:
         index, anchor, above = waiting.pop()
         node = nodes[index]
         if index in pinned:
             anchor, matrix = index, np.eye(4)
         else:
-            matrix = above @ local_matrix(node)
-            if "mesh" in node and is_rigid[node["mesh"]] and _is_invertible(matrix):
+            matrix = above @ local[index]
+            if "mesh" in node and is_rigid[node["mesh"]]:
                 found[index] = Static(index, node["mesh"], anchor, matrix)
         waiting += [(child, anchor, matrix) for child in node.get("children", ())]
-    return [found[index] for index in sorted(found)]
+    ordered = [found[index] for index in sorted(found)]
+    linear = np.array([each.matrix for each in ordered]).reshape(-1, 4, 4)[:, :3, :3]
+    is_invertible = np.abs(np.linalg.det(linear)) > 1e-6 * np.linalg.norm(linear, axis=1).prod(1)
+    return list(itertools.compress(ordered, is_invertible))
 
 
 def attach(document: Document, anchor: Anchor, node: Json) -> None:
@@ -108,8 +115,3 @@ def _is_rigid(document: Document, mesh: Json) -> bool:
         "targets" in primitive or has_volume(document, primitive)
         for primitive in mesh["primitives"]
     )
-
-
-def _is_invertible(matrix: Array) -> bool:
-    linear = matrix[:3, :3]
-    return bool(abs(np.linalg.det(linear)) > 1e-6 * np.linalg.norm(linear, axis=0).prod())

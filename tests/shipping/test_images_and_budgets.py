@@ -126,6 +126,13 @@ def test_the_bytes_go_to_the_channel_that_shows_more(tmp_path):
     assert len(found["color"]) > 3 * len(found["roughness"])
 
 
+def test_a_fine_pattern_keeps_the_texels_that_it_needs(tmp_path):
+    lines = np.indices((256, 256)).sum(axis=0) % 4 // 2 * 150 + 50
+    b = one_picture(np.dstack([lines] * 3).astype(np.uint8) + clouds(0, grain=30) // 8)
+    assert images(shipped(b, tmp_path, budget=25_000)[0])["picture"].size == (256, 256)
+    assert (tmp_path / "out.glb").stat().st_size < len(b.blob) / 3
+
+
 def test_a_lightmap_beside_the_file_counts_and_is_compressed(tmp_path):
     b = two_walls(1)
     b.root["materials"][0]["extras"] = {"meshMaps": {"light": {"texCoord": 0}}}
@@ -155,7 +162,9 @@ def test_a_budget_below_the_geometry_names_what_is_large(tmp_path):
 
 
 def test_a_budget_that_ruins_the_images_warns(tmp_path):
-    assert "plainly blurred" in shipped(one_picture(NOISE), tmp_path, budget=4000)[1].warnings[0]
+    assert (
+        "visibly lose detail" in shipped(one_picture(NOISE), tmp_path, budget=4000)[1].warnings[0]
+    )
 
 
 def test_sizes_and_mistakes():

@@ -201,6 +201,13 @@ def test_an_unknown_extension_keeps_the_meshes_as_they_are(tmp_path):
     assert "EXT_texture_webp" in document.root["extensionsRequired"]
 
 
+def test_a_node_that_is_its_own_ancestor_is_refused(tmp_path):
+    b = Builder()
+    b.show(b.quad(), children=[0])
+    with pytest.raises(ShadeloomError, match="own ancestor"):
+        shipped(b, tmp_path)
+
+
 def test_points_lines_and_strips_pass_through(tmp_path):
     b = Builder()
     for mode in (0, 1, 5):
