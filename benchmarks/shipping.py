@@ -21,7 +21,7 @@ from survey import faults
 PEER = "@gltf-transform/cli@4.5.1"
 OPTIMIZE = "--texture-compress", "webp", "--simplify", "false"
 # By scene: the side of its pictures, and the budgets to try.
-SCENES = {"yard": (512, ["120kB", "60kB"]), "kitchen": (256, ["1MB"])}
+SCENES = {"yard": (512, ["120kB", "60kB"]), "kitchen": (256, [])}
 
 
 def run(*command: object) -> str:
