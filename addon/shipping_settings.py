@@ -84,12 +84,22 @@ def all_options(**extra: Any) -> dict[str, Any]:
 def draw(layout: Any, settings: Any) -> None:
     """Those of a glTF file."""
     column = layout.column()
-    qualities = ["quality", "data_quality"] if _is_lossy(settings) else []
-    for name in ("profile", "format", *qualities):
-        column.prop(settings, name)
+    column.prop(settings, "profile")
+    column.prop(settings, "format")
+    if _is_lossy(settings):
+        draw_qualities(column, settings)
     column.prop(settings, "budget", placeholder="None, or as 2MB")
     if settings.profile == "web":
         column.prop(settings, "keep", placeholder="Door; Wheel*")
+
+
+def draw_qualities(layout: Any, settings: Any) -> None:
+    """A bare 0 would read as the worst."""
+    for name, text, unset in (
+        ("quality", "Quality", "Quality"),
+        ("data_quality", "Data Quality", "Data"),
+    ):
+        layout.prop(settings, name, text=text if getattr(settings, name) else f"{unset} (Auto)")
 
 
 def parts(text: str) -> tuple[str, ...]:

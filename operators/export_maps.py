@@ -45,7 +45,7 @@ def shown_file_options(operator: Any) -> list[str]:
     """Those that count for its format."""
     usual = "webp" if operator.profile == "web" else "png"
     kind = usual if operator.format == "auto" else operator.format
-    detail = {"png": ["bits"], "exr": []}.get(kind, ["quality", "data_quality"])
+    detail = {"png": ["bits"], "exr": []}.get(kind, ["qualities"])
     return ["profile", "format", *detail, "packing", "normals", "names", "pack", "height_map"]
 
 
@@ -97,7 +97,10 @@ class SHADELOOM_OT_export_maps(Stepwise, bpy.types.Operator):
         for names in (shown_file_options(self), ["animation", *frames]):
             column = self.layout.column()
             for name in names:
-                column.prop(self, name)
+                if name == "qualities":
+                    shipping_settings.draw_qualities(column, self.properties)
+                else:
+                    column.prop(self, name)
 
     def steps(self: Any) -> Any:
         from ..addon import actions
