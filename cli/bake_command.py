@@ -14,8 +14,8 @@ from typing import Any
 
 from ..bake.job import Settings
 from ..bake.outputs import OutputFormat
-from ..bake.seamless import TILE, TileSize
 from ..bake.shapes import SHAPES
+from ..bake.tile_size import TILE, TileSize
 from ..files.image_formats import image_library
 from ..gltf.shipping.options import Shipping, parse_bytes
 from ..loading.failures import suggest

@@ -9,13 +9,14 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from ..bake.job import Progress, Settings
-from ..bake.seamless import TILE, BakedTile, SeamlessTile, TileSize
+from ..bake.tile_size import TILE, TileSize
 from ..edsl.calls.material import Material
 from ..files.ownership import Origin
-from ..plan.plan import Plan
 from .options import UsageError
 
 if TYPE_CHECKING:
+    from ..bake.seamless import BakedTile, SeamlessTile
+    from ..plan.plan import Plan
     from .bake_command import BakeCommand
 
 _FRAMES_A_SECOND = 24  # Blender's default
@@ -47,6 +48,8 @@ def read_tile_size(arguments: argparse.Namespace, is_folder: bool) -> TileSize |
 def open_tile(
     command: BakeCommand, material: Material | None, values: Mapping[str, Any], progress: Progress
 ) -> Iterator[tuple[_TileBaker, Origin]]:
+    from ..bake.seamless import SeamlessTile
+
     assert material is not None
     tile = SeamlessTile(material, values, command.tile_size, facing=command.tile_facing)
     baker = _TileBaker(tile, tile.size.texels(command.settings, command.density))

@@ -7,8 +7,9 @@ from typing import Any
 
 from ...bake.job import Progress, Settings
 from ...bake.result import BakeResult
-from ...bake.seamless import TILE, BakedTile, SeamlessTile, TileSize
+from ...bake.seamless import BakedTile, SeamlessTile
 from ...bake.sequence import write_maps
+from ...bake.tile_size import TILE, TileSize
 from ...edsl.errors import ShadeloomError
 from ...plan.scene import SceneMaterial
 from .. import actions, current, preferences, status, tasks

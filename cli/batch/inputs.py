@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ...bake.seamless import TILE
 from ...bake.shapes import SHAPES
+from ...bake.tile_size import TILE
 from ...loading.failures import suggest
 from ...naming import distinct_names
 from ..options import MODEL_SUFFIXES, UsageError

@@ -3,7 +3,8 @@
 import numpy as np
 
 from shadeloom.bake.job import Settings
-from shadeloom.bake.seamless import SeamlessTile, TileSize
+from shadeloom.bake.seamless import SeamlessTile
+from shadeloom.bake.tile_size import TileSize
 
 # Where the edge is like any other row, it is still now and then the one with the largest step.
 CHANCE = 1.15
