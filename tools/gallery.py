@@ -98,7 +98,7 @@ def draw(preset: Preset) -> None:
     picture = Image.open(io.BytesIO(preview.render(scene, SIDE, samples=SAMPLES).png()))
     picture.save(PICTURES / f"{preset.name}.webp", quality=80, method=5)
     small = picture.resize((THUMBNAIL_SIDE,) * 2, Image.Resampling.LANCZOS)
-    small.save(THUMBNAILS / f"{preset.name}.webp", quality=85, method=5)
+    small.save(THUMBNAILS / f"{preset.name}.webp", quality=70, alpha_quality=30, method=6)
 
 
 def draw_strip() -> None:
