@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Self, cast
 
@@ -148,6 +148,9 @@ class Array(Value):
             places.store(self._traced_place(conversion.index(index)), value)
         else:
             places.store(self._fixed_place(fixed), value)
+
+
+Sequence.register(Array)  # so that `case [first, *rest]:` matches
 
 
 def _element_type(items: tuple[Any, ...]) -> Any:

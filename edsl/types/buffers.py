@@ -7,6 +7,7 @@ import typing
 from collections.abc import Callable
 from typing import Any, ClassVar, Generic, NoReturn, TypeVar
 
+from ..checks.frames import check_index, is_called_by_user
 from ..errors import NotAVariable, PythonControlFlow, TypeMismatch
 from ..program import Binding
 from ..targets.forms import ATOM
@@ -82,6 +83,8 @@ class Resource(Generic[T]):
             body.trace.once[key] = define(inner, f"{self._name}_{verb}", parameters)
         definition: Definition = body.trace.once[key]
         text = definition.call(body, [body.use(value) for value in given])
+        if verb != "at" and is_called_by_user():  # the library's stores are records for tools
+            body.changes_buffers, body.effect_at = True, len(body.lines)
         if definition.result is None:
             body.statement(text + ";")
             return None
@@ -170,6 +173,8 @@ class Buffer(Resource[T]):
         index = conversion.index(thing)
         if (index._literal or 0) < 0:
             raise TypeMismatch(f"a buffer has no negative index: count from {self._name}.count")
+        if index._literal is None:
+            check_index()
         return index
 
 
