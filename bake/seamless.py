@@ -108,9 +108,8 @@ class SeamlessTile:
 
     def _instance(self, values: Mapping[str, Any]) -> Instance:
         square, name = plane(), self._tiled.name
-        positions = (
-            square.positions * np.array([self.size.width, self.size.height, 0], np.float32) / 2
-        )
+        halves = self.size.width / 2, self.size.height / 2, 0
+        positions = (square.positions * halves).astype(np.float32)
         generated = np.column_stack([square.bake_uv, np.full(len(positions), 0.5, np.float32)])
         slots = np.zeros(len(square.triangles), np.int32)
         mesh = SceneMesh(
