@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
@@ -45,7 +45,7 @@ class Description:
     warnings: tuple[NodeWarning, ...]
     pose: Pose
     unlowered: Expr  # the result while it still had its Rises
-    nodes: Mapping[str, NodeWarning]  # by key: the way to the node of an expression
+    nodes: Mapping[str, NodeWarning] = field(default_factory=dict)  # by key: the way to each
     sides: Sides = Sides.ALIKE
     hides_back: bool = True  # whether a closed shape never shows a back that differs
 
