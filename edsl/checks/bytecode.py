@@ -42,7 +42,7 @@ STORES = frozenset(
     for verb in ("STORE", "DELETE")
     for place in ("FAST", "DEREF", "GLOBAL", "NAME")
 )
-_ADDING = frozenset(["append", "extend", "add"])
+ADDING = frozenset(["append", "extend", "add"])
 _REFLECTIVE = frozenset(
     "getattr hasattr vars dir __dict__ asdict astuple attrgetter format".split()
 )
@@ -70,7 +70,7 @@ class Mention(NamedTuple):
     @property
     def only_adds(self) -> bool:
         """As `log.append(...)` does, which tells the shader nothing."""
-        return self.attribute in _ADDING
+        return self.attribute in ADDING
 
 
 def per_code(make: Callable[[CodeType], T]) -> Callable[[CodeType], T]:

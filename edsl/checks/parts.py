@@ -86,13 +86,15 @@ def change_of(label: str, container: Any, before: list[list[Any]]) -> Change | N
     else:
         now = [list(view) for view in views_of(container)]
         count = len(before[0])
-        pairs = (pair for view in zip(before, now, strict=True) for pair in zip(*view))  # noqa: B905
-        replaced = [pair for pair in pairs if not same(*pair)] + gone * (len(now[0]) < count)
+        replaced = gone * (len(now[0]) < count)
+        for old_items, items in zip(before, now, strict=True):
+            if not all(map(operator.is_, old_items, items)):
+                replaced += [x for x in zip(old_items, items, strict=False) if not same(*x)]
         added = now[0][count:]
         if len(now) == 2:
             added = list(zip(added, now[1][count:], strict=True))
-            items = zip(*before, strict=True)
-            keys = [key for key, old in items if not same(old, container.get(key, MISSING))]
+            pairs = zip(*before, strict=True) if replaced else ()
+            keys = [key for key, old in pairs if not same(old, container.get(key, MISSING))]
     if added and not isinstance(container, CONTAINERS):  # a class, which cannot be put back
         replaced += [(MISSING, item) for name, item in added if not name.startswith("__")]
         added = []

@@ -19,6 +19,7 @@ from ..errors import RAISED, PythonControlFlow, PythonStateChanged, ShadeloomErr
 from ..tracer.location import Location
 from . import parts, spellings
 from .authors import is_users
+from .bytecode import ADDING
 from .snapshot import Root, Snapshot
 
 if TYPE_CHECKING:
@@ -51,12 +52,14 @@ class Session:
         self.growths: dict[Visit, Growth] = {}
         self.visits: Counter[Location] = Counter()
         self.loops: list[Watch] = []  # those that are open
+        # Whether what a block adds to may be read, by the block and the container's id.
+        self.is_read: dict[tuple[Location, int], tuple[bool, Any]] = {}
         self._snapshots: dict[Hashable, Snapshot] = {}
 
     def snapshot(self, root: Root) -> Snapshot:
         """The last one of this thing, if it still holds: checking is far quicker than walking."""
         _, thing, attribute = root
-        key = id(thing), attribute if type(thing) is ModuleType else ""
+        key = id(thing), attribute if type(thing) is ModuleType else attribute in ADDING
         found = self._snapshots.get(key)
         if found is None or found.changes():
             found = self._snapshots[key] = Snapshot([root])

@@ -23,7 +23,7 @@ from ..tracer.signature import Control, Signature
 from ..types.value import Value
 from . import parts
 from .authors import AUTHORS, OTHER, SHADELOOM, USER, author_of_class, author_of_module
-from .bytecode import Mention, imports, outer_mentions
+from .bytecode import ADDING, Mention, imports, outer_mentions
 from .parts import CONTAINERS, MISSING, Change, Probe
 
 Root = tuple[str, Any, str]  # a name, what it stands for, and the attribute that is used, if one
@@ -132,6 +132,8 @@ class Snapshot:
         if issubclass(kind, ModuleType):
             if self._is_new((id(thing), attribute), thing):
                 self._module(label, thing, attribute)
+        elif attribute in ADDING and kind in CONTAINERS:  # which cannot touch what it holds
+            self.containers += [(label, thing)] * self._is_new((id(thing), "adding"), thing)
         elif not self._is_new(id(thing), thing):
             return
         elif kind is tuple or kind is frozenset:

@@ -266,14 +266,20 @@ class Watch:
                     raise self._refusal(change.label, self.location)
                 if change.added:
                     grown[id(change.owner), change.label] = change
-            elif pairs or change.added:
+            elif pairs:
                 read = read or self._still_read()
-                if not _may_be_read(change, read):
-                    continue
-                if pairs:
+                if _may_be_read(change, read):
                     raise self._refusal(change.label, self.location)
+            elif change.added and self._is_addition_read(change):
                 grown[id(change.owner), ""] = change
         return list(grown.values())
+
+    def _is_addition_read(self, change: Change) -> bool:
+        """Asked once for each block, which a Python loop may enter thousands of times."""
+        known, key = self._session.is_read, (self.location, id(change.owner))
+        if key not in known:
+            known[key] = _may_be_read(change, self._still_read()), change.owner
+        return known[key][0]
 
     def _note_growth(self, changes: Sequence[Change]) -> None:
         if not changes:
