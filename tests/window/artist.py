@@ -305,8 +305,8 @@ def the_other_outputs_run_in_the_background():
     status.last.clear()
     area("NODE_EDITOR").ui_type = "TEXT_EDITOR"
     x, y = yield from find("shadeloom.export_gltf(", skip=120)
-    for row in (1, 6, 5):  # to close Layers, and to open Kernel and Other Outputs
-        yield from click(x, y - 25 * row)
+    for row in (0, 5, 4):  # to close Layers, and to open Kernel and Other Outputs
+        yield from click(x, y - 36 - 25 * row)
     yield from shot("9-outputs")
     yield from press("shadeloom.export_maps(", skip=200)
     yield from browse("9-maps", answer="cancel")
