@@ -132,7 +132,8 @@ def texel_at(sh: Shader, image: Image[Any], how: Sampler, uvs: Vec4) -> Vec4:
     sh.uv = Vec2(dot(how.to_u, sh.given), dot(how.to_v, sh.given))
     sh.uv = select(how.mirrors, 1 - abs(1 - 2 * fract(sh.uv / 2)), sh.uv)
     sh.uv = select(how.repeats, sh.uv, clamp(sh.uv, 0.5 / sh.size, 1 - 0.5 / sh.size))
-    return image.sample(select(how.nearest, (floor(sh.uv * sh.size) + 0.5) / sh.size, sh.uv))
+    sh.uv = select(how.nearest, (floor(sh.uv * sh.size) + 0.5) / sh.size, sh.uv)
+    return Vec4(image.sample(sh.uv))
 
 
 def _applied(slot: Slot, texel: Any, factor: Any) -> Any:
@@ -160,4 +161,5 @@ def read_look(sh: Shader, uvs: Vec4, vertex_color: Vec4, style: Style) -> PBR:
     }
     for name, tint in (("base_color", Color(vertex_color.xyz)), ("alpha", vertex_color.w)):
         channels[name] = channels.get(name, getattr(sh.factors, name)) * tint
-    return sh.factors.replace(**channels)
+    look: PBR = sh.factors.replace(**channels)
+    return look
