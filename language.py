@@ -61,6 +61,7 @@ from .edsl.calls.threads import (
     thread_position,
     workgroup_position,
 )
+from .edsl.derivatives.functions import ddx, ddy, fwidth, gradient
 from .edsl.errors import ShadeloomError, TraceError
 from .edsl.lib import color as colors
 from .edsl.lib import converters, generators, hashes, layering, patterns, projection, sdf, textures
@@ -156,6 +157,8 @@ __all__ = [
     "cosh",
     "count_bits",
     "cross",
+    "ddx",
+    "ddy",
     "degrees",
     "distance",
     "dot",
@@ -166,7 +169,9 @@ __all__ = [
     "floor",
     "fract",
     "function",
+    "fwidth",
     "generators",
+    "gradient",
     "graph",
     "grid_size",
     "hashes",

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from .program import Program
 from .tracer.body import active
+from .tracer.following import opaque
 from .tracer.inputs import uniform
 from .types.basic_types import Float
 
@@ -42,7 +43,7 @@ def supply_masks(masks: Masks) -> None:
 def ask(mask: Mask, surface: Any, distance: Any, samples: Any) -> Any:
     active().trace.reads.add("masks")
     masks: Masks = active().trace.once.get("masks", _alone)
-    return masks(mask, surface, distance, samples)
+    return opaque(lambda s, reach: masks(mask, s, reach, samples), surface, distance)
 
 
 def _alone(mask: Mask, surface: Any, distance: Any, samples: Any) -> Any:

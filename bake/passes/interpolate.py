@@ -17,6 +17,7 @@ from ...edsl.calls.intrinsics import (
     select,
 )
 from ...edsl.calls.shader import Shader, var
+from ...edsl.derivatives.surfaces import FOOTPRINT
 from ...edsl.tracer.inputs import uniform
 from ...edsl.types.basic_types import Float, Int, Vec2, Vec3, Vec4
 from ...edsl.types.matrices import Mat3
@@ -145,7 +146,7 @@ def surface_at(
     )
     step_x, step_y = (step_along(t, sh.s, placement, axis, step) for axis in ((1, 0), (0, 1)))
     sides = (placement.linear @ change(t, "position", weights_of(t, a)) for a in ((1, 0), (0, 1)))
-    sh.texel_size = sum(map(length, sides)) / 2 * uniform("bake:footprint", Float, 1.0)
+    sh.texel_size = sum(map(length, sides)) / 2 * uniform(FOOTPRINT, Float, 1.0)
     # The material sees the object's own coordinates, and not those of the stretched mesh.
     sh.own_normal = sh.normal * placement.stretch
     step_x, step_y = (
@@ -162,3 +163,9 @@ def surface_at(
         step_y=step_y,
         texel_size=sh.texel_size,
     )
+
+
+def even_step(t: Triangle, s: Surface) -> Any:
+    """In texels, a step that `surface_at` has no need to lengthen along either axis."""
+    pairs = (s.step_x, (1, 0)), (s.step_y, (0, 1))
+    return max(length(step.weights) / length(weights_of(t, axis)) for step, axis in pairs)

@@ -21,6 +21,7 @@ from ...edsl.calls.intrinsics import (
 from ...edsl.calls.kernel import trace_kernel
 from ...edsl.calls.material import Material
 from ...edsl.calls.shader import Shader, var
+from ...edsl.derivatives import surfaces
 from ...edsl.lib.lattice import counting
 from ...edsl.lib.normals import with_height_in_normal
 from ...edsl.masks import supply_masks
@@ -34,7 +35,7 @@ from ...edsl.types.structs import Struct
 from ...edsl.types.surface import Surface
 from ..maps import DEFAULTS, NORMALS
 from .encode import HAS_DIM_GLOW, HEIGHT_MAP, MAP_PREFIX, UNBOUNDED, map_annotation, store_maps
-from .interpolate import Placement, Triangle, surface_at, weights_near
+from .interpolate import Placement, Triangle, even_step, surface_at, weights_near
 from .keys import BLOCK, index_of, is_covered, is_inside
 from .margin import listed_texel
 from .mask_lookup import from_layers
@@ -71,8 +72,16 @@ def shading_program(
     def fill(body: Body) -> None:
         _shade(Shader(body), material, fixed, variant)
 
+    def fill_for_derivatives(body: Body) -> None:
+        surfaces.expect_derivatives(body)
+        fill(body)
+
     def trace() -> Program:
-        return trace_kernel(f"bake_{material.name}", target, (BLOCK**2, 1, 1), fill)
+        name, workgroup = f"bake_{material.name}", (BLOCK**2, 1, 1)
+        program = trace_kernel(name, target, workgroup, fill)
+        if surfaces.READ not in program.reads:
+            return program
+        return trace_kernel(name, target, workgroup, fill_for_derivatives)
 
     return material.cached((target, variant), fixed, trace)
 
@@ -89,7 +98,11 @@ def _sample(
     sh: Shader, point: Any, slack: Any, material: Material, fixed: Mapping[str, Any]
 ) -> dict[str, Any]:
     placement, step = uniform("bake:placement", Placement), uniform("bake:step", Float)
-    s = surface_at(sh.triangle, sh.index, weights_near(sh.triangle, point, slack), placement, step)
+    at = sh.triangle, sh.index, weights_near(sh.triangle, point, slack), placement
+    s = surface_at(*at, step)
+    if surfaces.READ in active().trace.reads:
+        # A Surface has one size for its texel, which must be as many steps along each axis.
+        s = surface_at(*at, even_step(sh.triangle, s))
     return channels_at(sh, s, material, fixed)
 
 

@@ -6,7 +6,7 @@ import functools
 import inspect
 import typing
 from collections.abc import Callable, Hashable, Sequence
-from typing import TYPE_CHECKING, Any, Generic, NoReturn, Self, TypeVar
+from typing import Any, Generic, NoReturn, Self, TypeVar
 
 from ..checks.authors import AUTHORS, USER
 from ..checks.reuse import definition_for
@@ -18,6 +18,7 @@ from ..tracer import places
 from ..tracer.blocks import check_blocks
 from ..tracer.body import ACTIVE, Body, Variable, active
 from ..tracer.definitions import Argument, Definition, define
+from ..tracer.following import Passage
 from ..tracer.signature import ABSENT, Signature, Slot
 from ..types.arrays import contents
 from ..types.buffers import check_resource, is_resource_annotation
@@ -29,9 +30,6 @@ from . import outside
 from .in_out import Accesses, Borrowed, in_order_of_return
 from .shader import Shader, assign, leave
 from .threads import note_barrier
-
-if TYPE_CHECKING:
-    from ..tiling.passage import Passage
 
 R = TypeVar("R")
 T = TypeVar("T")

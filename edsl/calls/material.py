@@ -6,10 +6,11 @@ import copy
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from ..derivatives.surfaces import with_tangents_if_wanted
 from ..errors import TraceError, TypeMismatch
 from ..program import Program
 from ..tracer import inputs
-from ..tracer.body import Body
+from ..tracer.body import ACTIVE, Body
 from ..tracer.signature import ABSENT, Slot
 from ..tracer.trace import Trace
 from ..types.buffers import Buffer, Output
@@ -43,6 +44,16 @@ class Material(Function[PBR], EntryPoint):
     @property
     def slots(self) -> tuple[Slot, ...]:
         return self.signature.slots[1:]
+
+    def __call__(self, *positional: Any, **named: Any) -> PBR:
+        call, body, first = super().__call__, ACTIVE.get(), self.signature.slots[0].name
+        if body and positional:
+            return with_tangents_if_wanted(
+                body, positional[0], lambda s: call(s, *positional[1:], **named)
+            )
+        if body and first in named:
+            return with_tangents_if_wanted(body, named[first], lambda s: call(**named | {first: s}))
+        return call(*positional, **named)
 
     def shade(self, surface: Surface, fixed: Mapping[str, Any]) -> PBR:
         """Call it with its parameters as the program's own inputs."""

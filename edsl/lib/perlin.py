@@ -8,6 +8,7 @@ from typing import Any
 from ..calls.functions import function
 from ..calls.intrinsics import bits_to_float, float_to_bits, floor, select, trunc
 from ..calls.shader import Shader, var
+from ..derivatives.tangents import Tangents
 from ..targets import cuda_warp
 from ..tiling import fitting
 from ..tiling.lattices import Repeat
@@ -41,7 +42,7 @@ def _has_float_bits() -> bool:
 def _flipped(sh: Shader, term: Any, bits: Any, place: int) -> Any:
     """The term, negated if the bit at this place is set."""
     sh.term = term
-    if not _has_float_bits():
+    if not _has_float_bits() or isinstance(active().follower, Tangents):  # Bits have no slope.
         return select((bits & (1 << place)) == 0, sh.term, -sh.term)
     return bits_to_float(float_to_bits(sh.term) ^ ((bits << (31 - place)) & _SIGN_BIT))
 

@@ -16,6 +16,7 @@ from ..targets.wgsl import WGSL
 from ..tracer import inputs
 from ..tracer.body import Body, active
 from ..tracer.definitions import Definition
+from ..tracer.following import opaque
 from ..tracer.names import Names
 from ..tracer.trace import Trace
 from ..types.basic_types import Bool, Float, Vec3, Vec4
@@ -91,7 +92,7 @@ class _Declared(dict[Hashable, Any]):
         super().__setitem__(key, made)
 
     def get(self, key: Hashable, default: Any = None) -> Any:
-        if isinstance(key, tuple) and key[:1] == (stepped,):
+        if isinstance(key, tuple) and key[:2] == (stepped, None):
             return _imported(self._trace.call_name({"call": "stepped"}), Surface)
         return super().get(key, default)
 
@@ -102,7 +103,12 @@ def _imported(name: str, result: type[Value]) -> Definition:
 
 def _call(name: str, result: type[V], *given: Value) -> V:
     body = active()
-    return body.temporary(result, _imported(name, result).call(body, list(map(body.use, given))))
+
+    def call(*values: Value) -> V:
+        return body.temporary(result, _imported(name, result).call(body, [*map(body.use, values)]))
+
+    found: V = opaque(call, *given)
+    return found
 
 
 class _LibraryTarget(Target):

@@ -16,6 +16,7 @@ from ..targets.glue import GLUES
 from ..tracer import inputs
 from ..tracer.body import active
 from ..tracer.definitions import Definition, define
+from ..tracer.following import opaque
 from ..tracer.signature import ABSENT, Control, Slot
 from ..types.basic_types import Float, Int, UInt, Vec4
 from ..types.buffers import Buffer
@@ -97,8 +98,12 @@ class _Linker:
         for number, call in enumerate(library.calls):
             self._import(f"call{number}", *self._answer(call), context=call["call"] != "make")
         shade = self._declare()
-        text = shade.call(body, [body.use(surface), body.use(packed(values))])
-        found = unpacked(channels, body.temporary(self._types["Result"], text, "channels"))
+
+        def shaded(s: Value, *given: Value) -> Value:
+            text = shade.call(body, [body.use(s), body.use(packed(given))])
+            return body.temporary(self._types["Result"], text, "channels")
+
+        found = unpacked(channels, opaque(shaded, surface, *values))
         self._trace.reads.update(self._usage.reads)
         self._trace.channels.update(self._usage.channels)
         return PBR._default()._with(dict(zip(results, found, strict=True)))

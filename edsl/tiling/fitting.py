@@ -8,6 +8,7 @@ from typing import Any
 
 from ..calls.intrinsics import any, asin, dot, floor, max, select, sin
 from ..tracer.body import ACTIVE, active
+from ..tracer.trace import TILE
 from ..types.basic_types import Float, Vec2, Vec4
 from ..types.numeric import numeric_type
 from . import lattices
@@ -20,7 +21,8 @@ _SHARPNESS = 0.985  # of the folds of `mirrored`: 1 would leave a kink
 
 def _follower(value: Any) -> Any:
     body = ACTIVE.get()
-    return body.follower if body and body.follower and body.follower.of(value) else None
+    is_followed = body and body.follower and body.follower.of(value) and TILE in body.trace.once
+    return body.follower if body and is_followed else None
 
 
 def drifts(value: Any) -> bool:
@@ -108,9 +110,7 @@ def _by_component(value: Any, change: Callable[[Any, Drift, int], Any]) -> Any:
 
 def _fit_number(x: Any, drift: Drift, period: Any, role: Role) -> Any:
     amount = drift.amount / period
-    follower = active().follower
-    assert follower is not None
-    follower.tile.note(role, [amount])
+    active().trace.once[TILE].note(role, [amount])
     return lattices.fit_number(x / period, amount, drift.place, role is Role.GRID)
 
 

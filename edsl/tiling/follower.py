@@ -2,58 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 from ..calls.intrinsics import select
 from ..calls.shader import assign
 from ..tracer.body import Body, Variable
+from ..tracer.following import Following, new_variable
 from ..tracer.places import Subvalue
 from ..types.basic_types import Vec2, Vec4
 from ..types.conversion import relabel
 from ..types.value import V, Value
 from . import fitting, rules
 from .drift import Drift, Drifts, Path, place_among, within
-from .passage import Passage, Results, new_variable
+from .passage import Passage, Results
 from .tile import Role, Tile
 
 
-class Follower:
-    """The tracer tells it of each value that is made from others. It is `Body.follower`."""
+class Follower(Following[Drifts]):
+    """`Body.follower` on a tile, where arguments drift."""
+
+    nothing: Drifts = {}  # noqa: RUF012 (never changed)
 
     def __init__(self, body: Body, tile: Tile, identity: Hashable = None) -> None:
-        self.body, self.tile, self._identity = body, tile, identity
+        super().__init__(body)
+        self.tile, self._identity = tile, identity
         self.results = Results(body)
         self.some_place: Any = Vec2()  # for a drift that has none, where one is needed
         # By the id of a rounded value's drifts, which its copies share: those of its source, and
         # that source as it was fitted.
         self.rounded: dict[int, tuple[Drifts, Any]] = {}
-        self._values: dict[int, tuple[Value, Drifts]] = {}  # by id, which the value keeps
         self._variables: dict[Variable, dict[Path, tuple[Variable, bool]]] = {}
-
-    def of(self, value: Any) -> Drifts:
-        return self._values.get(id(value), (None, {}))[1]
-
-    def follows(self, things: Iterable[Any]) -> bool:
-        return any(id(thing) in self._values for thing in things)
-
-    def mark(self, value: V, drifts: Drifts) -> V:
-        if drifts and value._literal is None:
-            self._values[id(value)] = value, drifts
-        return value
-
-    def copy(self, source: Value, value: V) -> V:
-        return self.mark(value, self.of(source))
-
-    @contextmanager
-    def aside(self) -> Iterator[None]:
-        """What is traced meanwhile has no drifts."""
-        before, self.body.follower = self.body.follower, None
-        try:
-            yield
-        finally:
-            self.body.follower = before
 
     def still(self, value: V) -> V:
         """The same value without drifts."""
@@ -74,7 +53,6 @@ class Follower:
         return rules.apply_helper(self, apply, operands)
 
     def assembled(self, value: V, members: Iterable[tuple[int, Value]], base: Any = None) -> V:
-        """`value` has these members, by index, and for the rest those of `base`."""
         drifts = dict(self.of(base))
         for index, member in members:
             drifts = {path: drift for path, drift in drifts.items() if path[0] != index}
@@ -125,7 +103,6 @@ class Follower:
     # Calls
 
     def passage(self, given: Sequence[Any], in_out: Sequence[bool]) -> Passage | None:
-        """None if no argument drifts, so that the function is traced as anywhere else."""
         self.lose(*(thing for thing, changes in zip(given, in_out, strict=True) if changes))
         drifts = [{} if skip else self.of(each) for each, skip in zip(given, in_out, strict=True)]
         return Passage(self, drifts) if any(drifts) else None
@@ -146,7 +123,7 @@ class Follower:
             if known == key:
                 smooth[path] = smooth.get(path, False) or is_smooth
         self._variables[variable] = {
-            path: (new_variable(self.body, self._packed(own.get(path))), is_smooth)
+            path: (new_variable(self.body, self._packed(own.get(path)), "drift"), is_smooth)
             for path, is_smooth in smooth.items()
         }
 

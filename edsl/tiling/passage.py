@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..targets.forms import ATOM, Expression
-from ..tracer.body import Body, Variable
+from ..tracer.body import Body
 from ..tracer.definitions import Argument, Definition, define
+from ..tracer.following import new_variable
 from ..tracer.location import Location
 from ..types.basic_types import Vec4
 from .drift import Drift, Drifts, Path, place_among
 
 if TYPE_CHECKING:
     from .follower import Follower
-
-
-def new_variable(body: Body, initial: Any) -> Variable:
-    """For a packed drift. Unlike `var`, it may stand between if_ and elif_."""
-    text, name = body.use(initial)[0], body.claim("drift")
-    body.emit(body.target.variable(name, Vec4, text))
-    return Variable(name, name, Vec4, body.scope, stored_at=len(body.lines) - 1)
 
 
 class Results:
@@ -49,10 +43,9 @@ class Passage:
         self._caller, self._drifts = caller, drifts
         shapes = (tuple((path, x.place is None) for path, x in each.items()) for each in drifts)
         # Each line or node gets a copy of the function, so that its faults can be told apart.
-        self.key = caller.tile.subject, *shapes
+        self.key: Hashable = caller.tile.subject, *shapes
 
     def enter(self, body: Body, arguments: Sequence[Any]) -> list[Argument]:
-        """Begin the function. Gives its further parameters."""
         follower = self._callee = self._caller.for_callee(body, (body.name, self.key))
         parameters: list[Argument] = []
         for argument, drifts in zip(arguments, self._drifts, strict=True):
@@ -71,7 +64,6 @@ class Passage:
     def define(
         self, body: Body, wish: str, parameters: Sequence[Argument], origin: Location | None
     ) -> Definition:
-        """End the function, whose last parameters are only known now."""
         results = self._callee.results
         outputs: list[Argument] = [(name, Vec4, True) for name in results.names.values()]
         definition = define(body, wish, [*parameters, *outputs], origin)
@@ -79,18 +71,16 @@ class Passage:
         return definition
 
     def arguments(self, definition: Definition) -> list[Expression]:
-        """The further arguments of the call."""
         body, place = self._caller.body, self._caller.some_place
         self._results: Results = body.trace.once[Passage, definition.name]
         given = [drift.packed(place) for each in self._drifts for drift in each.values()]
         self._outputs = {
-            path: new_variable(body, Vec4(0, 0, place)) for path in self._results.names
+            path: new_variable(body, Vec4(0, 0, place), "drift") for path in self._results.names
         }
         references = [(body.target.reference(each.text), ATOM) for each in self._outputs.values()]
         return [*map(body.use, given), *references]
 
     def receive(self, result: Any) -> None:
-        """After the call."""
         body, smooth = self._caller.body, self._results.smooth
         found = {
             path: Drift.unpacked(body.settle(body.read(output), "drift"), path in smooth)

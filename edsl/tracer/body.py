@@ -21,8 +21,8 @@ from .location import Location, caller
 from .names import Names
 
 if TYPE_CHECKING:
-    from ..tiling.follower import Follower
     from .blocks import Chain
+    from .following import Following
     from .trace import Trace
 
 SPILL_LENGTH = 100  # longer expression text goes into a temporary
@@ -112,7 +112,7 @@ class Body:
         self.is_entry = self.has_barrier = self.has_early_return = False
         self.result: type[Value] | None = None
         self.returns_nothing = False
-        self.follower: Follower | None = None  # only on a tile, where arguments drift
+        self.follower: Following[Any] | None = None  # on a tile, or for derivatives
         self.deepest = self.inlined = self.integer_products = 0  # see limits.py
         # What the diagnostics of blocks.py and checks/ keep.
         self.code: CodeType | None = None

@@ -52,7 +52,7 @@ def _store_all(stores: Sequence[tuple[Subvalue, Value]]) -> None:
         variable, text, guards = _resolve(body, place)
         is_aliased = body.target.aliases_arguments and value._members()
         stored = body.use(body.settle(value) if is_aliased else value)[0]
-        lines.append(_guarded(body, f"{text} = {stored};", guards))
+        lines.append(guarded(body, f"{text} = {stored};", guards))
     for line in lines:
         body.store(variable, line)
     if body.follower:
@@ -71,7 +71,7 @@ def retire(value: Value) -> None:
         retire(value._place.whole)
 
 
-def _guarded(body: Body, line: str, guards: Sequence[Value]) -> str:
+def guarded(body: Body, line: str, guards: Sequence[Value]) -> str:
     for guard in guards:
         line = f"if ({body.use(guard)[0]}) {{ {line} }}"
     return line
@@ -133,7 +133,7 @@ def freeze(place: Variable | Subvalue) -> Callable[[str], None]:
         for step in path:
             target = step.access(body, (target, ATOM))
         guards = [step.in_range() for step in path if step.in_range]
-        line = _guarded(body, f"{target} = {text};", guards)
+        line = guarded(body, f"{target} = {text};", guards)
         variable.stored_at = len(body.lines)
         body.emit(line)
 
