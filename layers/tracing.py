@@ -185,11 +185,13 @@ class _Tracer:
         reads, channels = set(trace.reads), set(trace.channels)
         trace.reads.clear()
         trace.channels.clear()
-        result = source.shader(self._s, **arguments, **more)
-        if trace.channels & _DIRECTED and _IN_THE_WORLD not in trace.reads:
-            self.has_tangent_directions = True
-        trace.reads |= reads
-        trace.channels |= channels
+        try:
+            result = source.shader(self._s, **arguments, **more)
+            if trace.channels & _DIRECTED and _IN_THE_WORLD not in trace.reads:
+                self.has_tangent_directions = True
+        finally:  # A source that asks for a derivative has the stack traced again.
+            trace.reads |= reads
+            trace.channels |= channels
         return result
 
     def _mask(self, layer: Layer, number: int) -> Any:

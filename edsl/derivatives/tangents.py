@@ -30,7 +30,6 @@ class Directions(NamedTuple):
     is_image: bool = False  # as for `ddx` and `ddy`
 
 
-@functools.cache
 def has_floats(kind: Any) -> bool:
     members = set(kind._members())
     return any(map(has_floats, members)) if members else kind._storage == "f32"
@@ -262,9 +261,10 @@ def _as_kind(kind: Any, value: Any) -> Any:
 
 def _sum(a: Any, of_a: float, b: Any, of_b: float) -> Any:
     """Of the Floats in two values. The rest is that of the first."""
-    if not has_floats(type(a)):
+    kind = type(a)
+    if not has_floats(kind):
         return a
-    if isinstance(a, Numeric):
-        return type(a)((a - b) * of_a if of_a == -of_b else a * of_a + b * of_b)
+    if issubclass(kind, Numeric):
+        return relabel(kind, (a - b) * of_a if of_a == -of_b else a * of_a + b * of_b)
     indices = range(len(a._members()))
     return a._assemble([_sum(a._member(i), of_a, b._member(i), of_b) for i in indices])

@@ -99,7 +99,7 @@ class _Linker:
             self._import(f"call{number}", *self._answer(call), context=call["call"] != "make")
         shade = self._declare()
 
-        def shaded(s: Value, *given: Value) -> Value:
+        def shaded(s: Value, *given: Value) -> Any:
             text = shade.call(body, [body.use(s), body.use(packed(given))])
             return body.temporary(self._types["Result"], text, "channels")
 

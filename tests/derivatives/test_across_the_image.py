@@ -152,6 +152,9 @@ def test_mistakes_are_refused():
         evaluate_shader(ddx, np.float32([1, 2, 3, 4, 5]))
     with pytest.raises(TypeMismatch, match="must be a Float or a vector"):
         material(lambda sh, s: PBR(height=ddx(s.triangle))).program()
-    for slope in (fwidth, lambda x: gradient(sin, x)):
-        with pytest.raises(Unsupported, match="seamless tile"):
-            bake_tile(material(lambda sh, s: PBR(height=slope(s.uv.x))))
+
+
+@pytest.mark.parametrize("slope", [fwidth, lambda x: gradient(sin, x)])
+def test_a_tile_refuses_them(slope):
+    with pytest.raises(Unsupported, match="seamless tile"):
+        bake_tile(material(lambda sh, s: PBR(height=slope(s.uv.x))))
