@@ -10,7 +10,7 @@ BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 RUN := $(VENV)/$(BIN)/python
 LINT := $(LINT_VENV)/$(BIN)/python
 
-.PHONY: demo test test-scripts test-window test-presets lint format bench bench-shipping survey tiles extension
+.PHONY: demo test test-scripts test-window test-presets lint format bench bench-shipping bench-derivatives survey tiles extension
 .PHONY: set-up-engine set-up-blender set-up-tests set-up-lint set-up-window
 
 demo: set-up-engine
@@ -47,7 +47,10 @@ bench: set-up-tests
 bench-shipping: set-up-tests
 	$(RUN) benchmarks/shipping.py $(ARGS)
 
-bench-shipping survey: export SHADELOOM_CORPUS ?= ../shared/corpus
+bench-derivatives: set-up-tests
+	$(RUN) benchmarks/derivatives.py $(ARGS)
+
+bench-shipping bench-derivatives survey: export SHADELOOM_CORPUS ?= ../shared/corpus
 survey: set-up-tests
 	$(RUN) benchmarks/survey.py $(ARGS)
 

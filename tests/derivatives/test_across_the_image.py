@@ -130,6 +130,7 @@ def test_the_library_of_textures_agrees_with_differences():
 
 @pytest.mark.bpy
 def test_osl_measures_one_pixel(scene):
+    import bpy
     from support import blender_scenes
     from support.node_materials import bake_in_cycles
 
@@ -143,7 +144,8 @@ def test_osl_measures_one_pixel(scene):
     plane = blender_scenes.add("plane")
     attach([plane], shown, {})
     x, y = np.meshgrid(*[(np.arange(16) + 0.5) / 8 - 1] * 2)
-    expected = 4 * (x * x + y * y) / 8**2
+    pixel = 1 / 8 if bpy.app.version >= (5, 0) else 1 / 16  # Cycles 4 bakes across half a texel
+    expected = 4 * (x * x + y * y) * pixel**2
     np.testing.assert_allclose(bake_in_cycles(plane, 16)[..., 0], expected, 0.01, 1e-4)
 
 

@@ -21,6 +21,7 @@ PAGES = [
     "textures",
     "layers",
     "debugging",
+    "derivatives",
     "tiles",
 ]
 
