@@ -6,7 +6,7 @@ import inspect
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from types import CellType, FrameType, MappingProxyType
+from types import CellType, CodeType, FrameType, MappingProxyType
 from typing import Any, NamedTuple
 
 from ..errors import PythonControlFlow, PythonStateChanged
@@ -14,7 +14,7 @@ from ..tracer.location import Location, caller
 from ..types.value import Value
 from . import parts
 from .authors import AUTHORS, USER
-from .bytecode import attributes_read, outer_mentions
+from .bytecode import attributes_read, outer_mentions, per_code
 from .flow import flow_of
 from .parts import MISSING, Change, same
 from .session import SESSION, Growth, Session, add_earlier, places_of
@@ -30,6 +30,11 @@ class Wording(NamedTuple):
     block: str
     mend: str
     jump: str
+
+
+@per_code
+def _sees_all_names(code: CodeType) -> bool:
+    return any(each.name in _SEES_ALL_NAMES for each in outer_mentions(code))
 
 
 def _is_dead(thing: Any) -> bool:
@@ -195,7 +200,7 @@ class Watch:
     def _check_names(self, each: _Frame, *, at_jump: bool = False) -> None:
         code = each.frame.f_code
         for name, old, new in each.rebound():
-            if not _SEES_ALL_NAMES.isdisjoint(code.co_names) and not _is_dead(new):
+            if _sees_all_names(code) and not _is_dead(new):
                 raise self._refusal(name, each.location)
             # Where a name had no value before, Python has either this one or none.
             if old is MISSING or self._is_harmless(old, new, at_jump):

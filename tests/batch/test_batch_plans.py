@@ -119,7 +119,7 @@ def test_every_option_of_bake_is_a_key():
         (["size = 4\nsweep.size = [1]"], "both a value and a sweep"),
         (['atlas = "false"'], "true or false"),
         (["samples = 1.5"], "invalid int value"),
-        (['output = "a.glb"\nformat = "exr"'], "is for a folder of maps"),
+        (['output = "a.glb"\nformat = "exr"'], "one of png, jpeg, webp, not exr"),
         (["sweep.frame = { from = 2, to = 1 }"], "must reach its end"),
         (["sweep.frame = { from = 0, to = 999 }\nsweep.margin = { from = 0, to = 999 }"], "most"),
         (['input = "*.blend"'], "has no .blend"),

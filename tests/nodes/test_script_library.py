@@ -20,7 +20,7 @@ from shadeloom.nodes.script import to_script
 RELEASED = set((Path(__file__).parent / "converted/names.txt").read_text().split())
 TRACING_MODULES = {"shadeloom.nodes.batches", "shadeloom.nodes.run"}
 NEVER_PRINTED = set("LruCache Material identifier luminances read_slim_table slim_curve".split())
-NEVER_PRINTED |= {"active", "undisplaced", "bumped_in_object"}
+NEVER_PRINTED |= {"active", "undisplaced", "bumped_in_object", "Name"}
 
 
 def mentioned(module):
