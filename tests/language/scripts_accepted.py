@@ -62,6 +62,7 @@ CALLS = [
 ]
 
 MEMOS = [
+    f"o = types.SimpleNamespace(eval=abs) || {IF} / >k = o.eval(-2) / >sh.t += k",
     (
         "T = None / def table(): / >global T / >if T is None: / >>T = [1, 2] / >return T "
         f"|| {FOR} / >sh.t += table()[1] / sh.t += table()[0]"

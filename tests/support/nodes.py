@@ -103,18 +103,21 @@ def _run(cases):
 
     @kernel
     def sockets(sh, given: Buffer[Vec4], out: Output[Vec4]):
-        reads, writes = iter(range(len(columns))), iter(range(rows))
+        first_read = first_write = 0
         for case in cases:
             with sh.if_(thread_index() < count):
                 arguments = {SURFACE.key: Surface()}
-                for each in case.arguments:
-                    row = given[thread_index() + next(reads) * count]
+                for read, each in enumerate(case.arguments, first_read):
+                    row = given[thread_index() + read * count]
                     arguments[each.key] = row.x if each.kind is Float else each.kind(row.xyz)
                 values = Runner(inputs, case.titles).run(sh, case.result, arguments)
-                for value, kind in zip(values, case.kinds, strict=True):
+                results = zip(values, case.kinds, strict=True)
+                for write, (value, kind) in enumerate(results, first_write):
                     assert kind._coerce(value) is not None, f"{value!r} is no {kind.__name__}"
                     wide = Vec3(value) if kind in (Vec3, Color) else Vec3(Float(value))
-                    out[thread_index() + next(writes) * count] = Vec4(wide, 0)
+                    out[thread_index() + write * count] = Vec4(wide, 0)
+            first_read += len(case.arguments)
+            first_write += len(case.kinds)
 
     rows = sum(len(case.kinds) for case in cases)
     out = np.zeros((rows * count, 4), np.float32)
