@@ -22,7 +22,7 @@ ROOT = Path(__file__).resolve().parent.parent
 NPM_TOOLS = ROOT / "tests" / "support" / "npm"
 BPY_PYTHONS = ("3.11", "3.13")
 ENGINE_PYTHONS = (*BPY_PYTHONS, "3.12", "3.14")
-EXTRAS = {"engine": "", "blender": "[blender]", "tests": "[blender,cluster,test]"}
+EXTRAS = {"engine": "", "blender": "[blender]", "tests": "[blender,cluster,slang,test]"}
 
 # Debian's package, by the library or program that it provides.
 BPY_LIBRARIES = {
@@ -39,6 +39,7 @@ TEST_PROGRAMS = {
     **{name: name for name in ("npm", "g++", "git", "chromium", "xdotool")},
     "node": "nodejs",
     "glslangValidator": "glslang-tools",
+    "spirv-val": "spirv-tools",
     "Xvfb": "xvfb",
 }
 VULKAN_DRIVERS = ("/usr/share/vulkan/icd.d/*.json", "/etc/vulkan/icd.d/*.json")
