@@ -43,6 +43,8 @@ def supply_masks(masks: Masks) -> None:
 def ask(mask: Mask, surface: Any, distance: Any, samples: Any) -> Any:
     active().trace.reads.add("masks")
     masks: Masks = active().trace.once.get("masks", _alone)
+    if active().target.shades_pixels:  # whose masks are plain arithmetic
+        return masks(mask, surface, distance, samples)
     return opaque(lambda s, reach: masks(mask, s, reach, samples), surface, distance)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from ..calls.functions import function
 from ..calls.intrinsics import cross, dot, length, normalize, select, sign
 from ..calls.shader import Shader
+from ..tracer.body import active
 from ..types.basic_types import Float, Vec2, Vec3
 from ..types.matrices import Mat3, Mat4
 from ..types.surface import Surface
@@ -40,6 +41,8 @@ def uv_tangent(s: Surface, uv_map: str = "") -> Vec3:
 
 def uv_frame(s: Surface, uv_map: str = "") -> Mat3:
     """As `s.tangent_frame`, for a UV map that need not be the one that is baked to."""
+    if not uv_map and active().target.shades_pixels:
+        return s.tangent_frame
     if not uv_map:
         return frame_of_steps(s, s.step_x.uv, s.step_y.uv)
     here, *there = (
@@ -59,6 +62,8 @@ def frame_of_steps(sh: Shader, s: Surface, x: Vec2, y: Vec2) -> Mat3:
     sh.tangent = _flattened(sh.along_u, normalize(up)) * length(up)
     sh.bitangent = cross(normalize(up), sh.tangent)
     own = Mat3(sh.tangent, sh.bitangent * sign(dot(sh.bitangent, sh.along_v)), up)
+    if active().target.shades_pixels:  # The screen's axes say nothing of the tangents.
+        return own
     return Mat3(select(sh.is_aligned, s.tangent_frame, own))
 
 

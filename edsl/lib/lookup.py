@@ -85,6 +85,8 @@ def stored_image(pixels: Any) -> Image[Any]:
         raise TypeMismatch(f"stored_image() takes an array (height, width, 4) of one of {kinds}")
     trace = active().trace
     if (key := (stored_image, id(pixels))) not in trace.once:
-        trace.once[key] = _StoredImage(f"constant:image:{len(trace.bindings)}", pixels)
+        kind: Any = Image
+        own = trace.target.own_input("image", kind[TEXEL_TYPES[pixels.dtype.name]], pixels)
+        trace.once[key] = own or _StoredImage(f"constant:image:{len(trace.bindings)}", pixels)
     image: Image[Any] = trace.once[key]
     return image

@@ -11,11 +11,13 @@ if TYPE_CHECKING:
     from ..tracer.trace import Trace
     from .base import Target
 
-NAMES = ("wgsl", "osl", "cuda")
+NAMES = ("wgsl", "osl", "cuda", "glsl")
 
 
-def create(name: str, trace: Trace) -> Target:
-    """The target of that name, writing into the trace."""
+def create(name: str | type[Target], trace: Trace) -> Target:
+    """The target of that name or class, writing into the trace."""
+    if isinstance(name, type):
+        return name(trace)
     if name not in NAMES:
         raise ShadeloomError(f"the target must be one of {', '.join(NAMES)}, not {name!r}")
     target: Target = getattr(importlib.import_module(f".{name}", __name__), name.upper())(trace)

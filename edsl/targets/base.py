@@ -37,6 +37,8 @@ class Target(ABC):
     aliases_arguments: ClassVar[bool] = False
     # A constant table of more numbers than this is put in a buffer.
     largest_table: ClassVar[float] = math.inf
+    # Set where a Surface's steps go to the next pixels of a screen, and not along a UV map.
+    shades_pixels: ClassVar[bool] = False
 
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
@@ -218,6 +220,16 @@ class Target(ABC):
     def attribute(self, name: str, surface: Value) -> tuple[Any, Any] | None:
         """A mesh attribute as a Vec4, and whether it exists, where no buffer supplies them."""
         return None
+
+    def own_input(self, name: str, annotation: Any, given: Any) -> Any:
+        """A parameter, buffer or image, where there is no uniform block or binding to hold it.
+
+        `given` is a parameter's Control, or the pixels of an image that the program holds.
+        """
+        return None
+
+    def reading(self, field: str) -> None:  # noqa: B027 (most targets have every field)
+        """Told of each field of a Surface that is read, by its name in `Program.reads`."""
 
     # Statements
 

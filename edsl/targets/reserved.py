@@ -118,3 +118,39 @@ OSL_LIBRARY = frozenset(
     wavelength_color
     """.split()
 )
+
+_SIZES = ("2", "3", "4")
+_SHAPES = (*_SIZES, *(f"{rows}x{columns}" for rows in "1234" for columns in "1234"))
+_TEXTURES = """
+    1D 2D 3D Cube 1DArray 2DArray CubeArray 2DRect Buffer 2DMS 2DMSArray 1DShadow 2DShadow
+    CubeShadow 1DArrayShadow 2DArrayShadow CubeArrayShadow 2DRectShadow 3DRect ExternalOES
+""".split()
+
+# Of every version, since an engine may compile the source as a later one than ES 3.00.
+GLSL_WORDS = frozenset(
+    [
+        *(f"{kind}vec{size}" for kind in ("", *"biudhf") for size in _SIZES),
+        *(f"{kind}mat{shape}" for kind in ("", "d") for shape in _SHAPES),
+        *(
+            f"{kind}{use}{shape}"
+            for kind in ("", "i", "u")
+            for use in ("sampler", "image", "texture")
+            for shape in _TEXTURES
+        ),
+        *"""context
+        active asm atomic_uint attribute bool break buffer case cast centroid class coherent common
+        const continue default defined discard do double else enum extern external false filter
+        fixed flat float for goto half highp if in inline inout input int interface invariant layout
+        long lowp main mediump namespace noinline noperspective out output packed partition patch
+        precise precision public readonly resource restrict return row_major sample sampler
+        samplerShadow shared short sizeof smooth static struct subpassInput subroutine superp switch
+        template this true typedef uint uniform union unsigned using varying void volatile while
+        writeonly
+
+        abs all any atan ceil clamp cos cosh cross dFdx dFdy dot equal exp exp2 floatBitsToUint
+        floor fract greaterThan greaterThanEqual length lessThan lessThanEqual log log2 max min mix
+        not notEqual pow roundEven saturate sign sin sinh sqrt tan tanh texelFetch textureGrad
+        textureSize transpose trunc uintBitsToFloat
+        """.split(),
+    ]
+)

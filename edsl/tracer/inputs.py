@@ -45,6 +45,9 @@ def _once(name: str, annotation: Any, declare: Any) -> Any:
 def uniform(name: str, kind: Any, default: Any = ABSENT) -> Any:
     """The parameter of that name, which any function may read. `default` may come from `param`."""
     trace = active().trace
+    control = default if isinstance(default, Control) else Control(default)
+    if (own := trace.target.own_input(name, kind, control)) is not None:
+        return own
 
     def declare() -> list[Any]:
         fields: list[Any] = []
@@ -56,7 +59,6 @@ def uniform(name: str, kind: Any, default: Any = ABSENT) -> Any:
             offsets += range(offset, offset + part._size)
         if offsets[-1] >= MAX_UNIFORM_WORDS:
             raise TypeMismatch(f"parameters hold at most {MAX_UNIFORM_WORDS} numbers: use a Buffer")
-        control = default if isinstance(default, Control) else Control(default)
         trace.parameters.append(describe_parameter(name, kind, control, offsets=tuple(offsets)))
         return fields
 
@@ -81,7 +83,8 @@ def bind(name: str, annotation: Any) -> Any:
     element = element or origin._default_element
     if element is None:
         raise TypeMismatch(f"{name} needs an element type, as in {origin.__name__}[Float]")
-    return _once(name, annotation, lambda: origin(name, element))
+    own = active().target.own_input(name, annotation, None)
+    return own or _once(name, annotation, lambda: origin(name, element))
 
 
 def parameters_of(signature: Signature, slots: tuple[Slot, ...]) -> tuple[Parameter, ...]:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 _LONGEST = 48
+_BAD_START = re.compile(r"\d|(gl|GL|webgl)(_|$)")  # GLSL keeps these, whatever follows
 # Letters that Unicode does not take apart into an ASCII one and an accent.
 _LATIN = dict(
     zip(
@@ -34,7 +35,7 @@ def identifier(name: str) -> str:
     """ASCII, with no leading or doubled underscore, which WGSL and C++ reserve."""
     text = name if name.isascii() else "".join(map(_romanised, unicodedata.normalize("NFKD", name)))
     text = re.sub(r"[^A-Za-z0-9]+", "_", text)[:_LONGEST].strip("_") or "value"
-    return f"n{text}" if text[0].isdigit() else text
+    return f"n{text}" if _BAD_START.match(text) else text
 
 
 class Names:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .. import targets
 from ..errors import Recursion
@@ -14,6 +14,9 @@ from ..targets.forms import ATOM
 from ..types.value import V, Value
 from .body import ACTIVE, Body, Line, Scope, Variable
 from .names import Names
+
+if TYPE_CHECKING:
+    from ..targets.base import Target
 
 MAX_CALL_DEPTH = 48
 TILE = "tile"  # in `Trace.once`, if the program is for a seamless tile
@@ -41,7 +44,7 @@ class Storage:
 class Trace:
     """Everything outside function bodies."""
 
-    def __init__(self, target: str) -> None:
+    def __init__(self, target: str | type[Target]) -> None:
         self.bodies: list[Body] = []
         self.target = targets.create(target, self)
         self.names = Names(self._is_local_or_reserved)
@@ -63,7 +66,7 @@ class Trace:
         self._words = ORIGIN_OFFSET + 3
 
     def is_global(self, name: str) -> bool:
-        return name in self.names.used or name in self.target.reserved
+        return name in self.names.used or self.target.is_reserved(name)
 
     def _is_local_or_reserved(self, name: str) -> bool:
         # A local would hide a later global of its name from the rest of its function.

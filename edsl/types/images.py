@@ -72,6 +72,9 @@ class Image(Resource[T]):
             raise TypeMismatch(f"an image of {self._layout.name} can only be sampled as nearest")
         if follower := active().follower:
             uv = follower.image_place(coerce(uv, Vec2, "uv"), wrap)
+        return self._filtered(uv, filter, wrap, decode)
+
+    def _filtered(self, uv: Any, filter: str, wrap: str, decode: Any) -> Any:
         return sample(self, uv, filter, wrap, decode)
 
 

@@ -6,11 +6,17 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from ..calls.functions import function
-from ..calls.intrinsics import mix, normalize
+from ..calls.intrinsics import max, mix, normalize, saturate
 from ..tracer.body import ACTIVE
 from .basic_types import Color, Float, Vec2, Vec3
 from .structs import Struct
 from .value import Value
+
+DIRECTIONS = ("normal", "clearcoat_normal", "anisotropy_direction")  # in tangent space
+_ABOVE_ONE = frozenset(
+    "emission specular_color thickness iridescence_thickness ior iridescence_ior "
+    "attenuation_distance".split()
+)
 
 
 class PBR(Struct):
@@ -78,3 +84,12 @@ def mix_pbr(a: PBR, b: PBR, t: Float) -> PBR:
         fields[name] = normalize(fields[name])
     # Through _with, which marks no channel as set: a mix of two defaults is the default.
     return a._with(fields)
+
+
+def in_range(channel: str, value: Any) -> Any:
+    """The nearest value that the channel can hold."""
+    if channel in DIRECTIONS:
+        return normalize(value)
+    if channel in _ABOVE_ONE:
+        return max(value, 0.0)
+    return value if channel == "height" else saturate(value)

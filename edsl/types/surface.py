@@ -46,7 +46,9 @@ class _Recorded(Struct):
 
     def _member(self, index: int) -> Any:
         if self._literal is None:
-            active().trace.reads.add(self._prefix + list(self._fields)[index])
+            body, field = active(), self._prefix + list(self._fields)[index]
+            body.trace.reads.add(field)
+            body.target.reading(field)
         return super()._member(index)
 
     def _passed_on(self, name: str) -> Any:
@@ -112,12 +114,12 @@ class Surface(_Recorded):
             return coerce(default, kind, "default") if own is None else _as_kind(own, kind)
         if name not in body.trace.attributes:
             body.trace.attributes.append(name)
+        if default is None:
+            body.trace.required_attributes.add(name)
         found = body.target.attribute(name, self)
         if found is None:
             slot = body.trace.attributes.index(name)
             present = None if default is None else uniform(presence_parameter(name), Bool, True)
-            if default is None:
-                body.trace.required_attributes.add(name)
             found = interpolate_attribute(slot, self.triangle, self.weights), present
         value, present = _as_kind(found[0], kind), found[1]
         return (

@@ -1,0 +1,171 @@
+"""A material as a plain function, for an engine's fragment shader to call."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ..calls.intrinsics import all, is_finite, select
+from ..calls.material import Material
+from ..checks.session import checked
+from ..derivatives import surfaces
+from ..errors import OwnFramesHidden, ShadeloomError
+from ..lib.normals import with_height_in_normal
+from ..program import Program
+from ..targets.base import Target
+from ..targets.forms import ATOM
+from ..targets.raster import RasterTarget
+from ..tracer.body import INDENT, Body, Line
+from ..tracer.definitions import Definition, define
+from ..tracer.trace import Trace
+from ..types.pbr import PBR, in_range
+from ..types.surface import Surface
+from .interface import ATTRIBUTE, SURFACE, Input, LiveFunction, LiveOptions
+from .mesh import SURFACE_INPUTS
+from .supply import CONTEXT
+
+
+def live_function(
+    material: Material,
+    target: str | type[Target] = "glsl",
+    values: Mapping[str, Any] | None = None,
+    options: LiveOptions | None = None,
+) -> LiveFunction:
+    """The material in a language of engines, which is a name or a subclass of its Target.
+
+    `values` are those that a bake would get. They become the uniforms' defaults, the samplers'
+    pixels, and the parameters of Python types.
+
+        live = live_function(load_material("oak"), "glsl", {"scale": 2.0})
+        call = f"{live.result} pbr = {live.entry}({', '.join(map(feed, live.inputs))});"
+    """
+    given, chosen = dict(values or {}), options or LiveOptions()
+    fixed = material.split(given)[0]
+    is_varying = needs_tangents(material, given)
+
+    def trace() -> LiveFunction:
+        language = raster_target(target)
+        language.supply.begin(chosen, given)
+        entry, inputs = declare_material(language, material, fixed, is_varying)
+        return described(language, entry, inputs)
+
+    roots = [(name, thing, "") for name, thing in fixed.items()]
+    with OwnFramesHidden():
+        return checked(trace, [(material.name, material.signature.python, ""), *roots])
+
+
+def raster_target(target: str | type[Target]) -> RasterTarget:
+    """With a new trace."""
+    language = Trace(target).target
+    if not isinstance(language, RasterTarget):
+        raise ShadeloomError(f"a live shader is in glsl, hlsl or slang, not in {language.name}")
+    return language
+
+
+def needs_tangents(material: Material, values: Mapping[str, Any]) -> bool:
+    """Knowing this beforehand spares the source what an abandoned tracing would leave in it."""
+    program = material.program_for(values)
+    return surfaces.READ in program.reads or any(b.dimensions == 2 for b in program.bindings)
+
+
+def whole_program(target: RasterTarget, material: Material, fixed: Mapping[str, Any]) -> Program:
+    """What `material.program` gives for these languages."""
+    target.supply.begin(LiveOptions(), {})
+    entry, _ = declare_material(target, material, fixed, needs_tangents(material, fixed))
+    head = [*target.opening(material.name), *target.supply.declarations()]
+    lines: list[Line] = [(text, None) for text in [*head, *[""] * bool(head)]]
+    return target.trace.finish(entry, lines + declared_lines(target))
+
+
+def declared_lines(target: RasterTarget) -> list[Line]:
+    """All types and functions. The context's fields are only known once they have been traced."""
+    supply = target.supply
+    context = [target.struct(supply.context_type, supply.context), ""] if supply.context else []
+    return [*((text, None) for text in context), *target.trace.declarations]
+
+
+def described(target: RasterTarget, entry: str, inputs: list[Input]) -> LiveFunction:
+    supply = target.supply
+    head = supply.declarations()
+    return LiveFunction(
+        target=target.name,
+        entry=entry,
+        result=target.type_name(PBR),
+        declarations="".join(f"{text}\n" for text in [*head, *[""] * bool(head)]),
+        functions="".join(f"{text}\n" for text, _ in declared_lines(target)),
+        inputs=tuple(inputs),
+        uniforms=tuple(supply.uniforms),
+        samplers=tuple(supply.images.samplers),
+        fields={name: target.field_name(PBR, index) for index, name in enumerate(PBR._fields)},
+        channels=frozenset(target.trace.channels),
+    )
+
+
+def declare_material(
+    target: RasterTarget, material: Material, fixed: Mapping[str, Any], is_varying: bool
+) -> tuple[str, list[Input]]:
+    """Add the function to the trace. Gives its name and its inputs."""
+    trace, supply = target.trace, target.supply
+    entry = trace.names.claim("material")
+    with trace.function("shade") as body, surfaces.on_its_own(body):
+        if is_varying:
+            surfaces.expect_derivatives(body)
+        supply.mesh.watch(True)
+        name = body.claim("s")
+        shaded = with_height_in_normal(body.value(Surface, (name, ATOM)), material, dict(fixed))
+        supply.mesh.watch(False)
+        body.leave(_in_ranges(body, shaded))
+    shade = define(body, "shade", [(name, Surface, False)])
+    with trace.function(entry) as body:
+        inputs, parameters = _enter(target, body, shade)
+    listed = ",".join(f"\n{INDENT}{kind} {name}" for name, kind in parameters) + "\n" * bool(
+        parameters
+    )
+    header = target.exported(f"{target.type_name(PBR)} {entry}({listed}) {{")
+    trace.declare([(header, material.signature.origin), *body.text(), ("}", None)])
+    return entry, inputs
+
+
+def _in_ranges(body: Body, pbr: PBR) -> PBR:
+    """As a bake stores them."""
+    channels = {}
+    for name in filter(body.trace.channels.__contains__, PBR._fields):
+        value = getattr(pbr, name)
+        channels[name] = select(all(is_finite(value)), in_range(name, value), PBR._defaults[name])
+    return pbr._with(channels)
+
+
+def _enter(
+    target: RasterTarget, body: Body, shade: Definition
+) -> tuple[list[Input], list[tuple[str, str]]]:
+    """The entry point, which takes the derivatives before anything can branch."""
+    supply = target.supply
+    inputs: list[Input] = []
+    surface, fed, stores = {}, {}, []
+    for source in supply.mesh.surface_inputs():
+        kind, name = SURFACE_INPUTS[source], body.claim(source)
+        inputs.append(Input(name, target.type_name(kind), SURFACE, source))
+        surface[source] = body.value(kind, (name, ATOM))
+    for each, kind in supply.fed:
+        name = body.claim(each.name)
+        is_required = each.role != ATTRIBUTE or each.source in body.trace.required_attributes
+        inputs.append(replace(each, name=name, required=is_required))
+        fed[each.name] = body.value(kind, (name, ATOM))
+        stores.append((each.name, name))
+    parameters = [(each.name, each.type) for each in inputs]
+    if supply.options.as_arguments:
+        for index, uniform in enumerate(supply.uniforms):
+            name = body.claim(uniform.name)
+            supply.uniforms[index] = replace(uniform, name=name)
+            parameters.append((name, uniform.type))
+            stores.append((uniform.name, name))
+        parameters += [pair for each in supply.images.samplers for pair in each.variables]
+    if supply.context:
+        body.statement(f"{supply.context_type} {CONTEXT};")
+    for field, name in stores:
+        body.statement(f"{CONTEXT}.{field} = {name};")
+    supply.mesh.fill_context(CONTEXT, fed)
+    given = body.use(supply.mesh.surface(surface))
+    body.statement(f"return {shade.call(body, [given])};")
+    return inputs, parameters

@@ -1,0 +1,138 @@
+"""What the languages of engines share. Their programs are functions for a fragment shader."""
+
+from __future__ import annotations
+
+import re
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from ..live.supply import Supply
+from ..tracer.definitions import Argument
+from ..types.numeric import Numeric
+from ..types.value import Value
+from .base import Target
+from .forms import ATOM, Expression, operand
+from .osl_operations import SUBSTITUTES
+
+if TYPE_CHECKING:
+    from ..calls.material import Material
+    from ..program import Program
+    from ..tracer.trace import Trace
+
+_NUMBERED = re.compile(r"_\d+$")
+
+
+class RasterTarget(Target):
+    """A dialect overrides what it spells differently, and `live_function` takes its class.
+
+    Beyond the usual operations, its table has "dx" and "dy" for the hardware's derivatives, to the
+    right and upwards, and "truncate" for a Float that is within the range of an Int.
+    """
+
+    shades_pixels = True
+    # Whether the row of a texture at v = 0 is the top one of its picture.
+    top_row_first: ClassVar[bool] = False
+
+    def __init__(self, trace: Trace) -> None:
+        super().__init__(trace)
+        self.supply = Supply(self)
+
+    def is_reserved(self, name: str) -> bool:
+        # Engines have macros and built-ins such as PI and UV, which no list could keep up with.
+        is_like_a_macro = len(name) > 1 and name.isupper() and not _NUMBERED.search(name)
+        return is_like_a_macro or name in self.reserved
+
+    def check_kernel_feature(self, what: str) -> None:
+        raise self.unsupported(f"{what}: bake this, or use the wgsl or cuda target")
+
+    def substitute(
+        self, operation: str, kind: type[Numeric]
+    ) -> tuple[str, Callable[..., Any]] | None:
+        """A Float beyond an integer's range has no defined conversion in these languages."""
+        is_cast = operation in ("convert:i32", "convert:u32") and kind._storage == "f32"
+        return SUBSTITUTES[operation, "f32"] if is_cast else None
+
+    def swizzle(self, vector: Expression, indices: Sequence[int]) -> str:
+        return f"{operand(vector)}.{''.join('xyzw'[index] for index in indices)}"
+
+    def constant(self, name: str, kind: type[Value], text: str) -> str:
+        return self.variable(name, kind, text)
+
+    def function_header(
+        self,
+        name: str,
+        parameters: Sequence[Argument],
+        result: type[Value] | None,
+        needs: list[str],
+    ) -> str:
+        declared = [
+            f"{'inout ' if in_out else ''}{self.type_name(kind)} {parameter}"
+            for parameter, kind, in_out in parameters
+        ]
+        declared += map(self.supply.declaration_of, needs)
+        return f"{self.type_name(result) if result else 'void'} {name}({', '.join(declared)}) {{"
+
+    def passed(self, needs: set[str]) -> list[str]:
+        return self.supply.passed(needs)
+
+    def own_input(self, name: str, annotation: Any, given: Any) -> Any:
+        return self.supply.input(name, annotation, given)
+
+    def reading(self, field: str) -> None:
+        self.supply.mesh.reading(field)
+
+    def attribute(self, name: str, surface: Value) -> tuple[Any, Any]:
+        return self.supply.mesh.attribute(name, surface)
+
+    def material(self, material: Material, fixed: Mapping[str, Any]) -> Program:
+        from ..live.function import whole_program  # which is built on this class
+
+        return whole_program(self, material, fixed)
+
+    # What comes from outside
+
+    def uniform_name(self, wish: str) -> str:
+        return self.trace.names.claim(wish)
+
+    def exported(self, header: str) -> str:
+        """The first line of a function that code outside calls."""
+        return header
+
+    def opening(self, name: str) -> list[str]:
+        """The lines before all else in a file of that name."""
+        return []
+
+    def uniform_block(self, members: Sequence[tuple[str, str]]) -> list[str]:
+        """The declarations of uniforms, each a name and a type."""
+        return [f"uniform {kind} {name};" for name, kind in members]
+
+    @abstractmethod
+    def matrix_type(self, size: int) -> str:
+        """The language's own matrix, by which a column vector is multiplied from the left."""
+
+    @abstractmethod
+    def matrix_row(self, matrix: str, index: int) -> str: ...
+
+    @abstractmethod
+    def sampler_variables(self, name: str) -> list[tuple[str, str]]:
+        """The names and types that make up a sampler. The first has the given name."""
+
+    def sampler_block(self, variables: Sequence[tuple[str, str]]) -> list[str]:
+        return self.uniform_block(variables)
+
+    @abstractmethod
+    def image_size(self, sampler: Sequence[str]) -> str: ...
+
+    @abstractmethod
+    def texel(self, sampler: Sequence[str], at: str) -> str:
+        """The four Floats of one texel of the largest level."""
+
+    @abstractmethod
+    def filtered(self, sampler: Sequence[str], uv: str, along_x: str, along_y: str) -> str:
+        """The engine's own lookup, for a pixel whose sides span so much of the texture."""
+
+
+def negated(form: Callable[..., Expression]) -> Callable[..., Expression]:
+    """For "dy" where the rows of the screen are counted downwards."""
+    return lambda x: (f"(-{form(x)[0]})", ATOM)
