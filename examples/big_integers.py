@@ -74,10 +74,9 @@ class BigInt(Generic[N]):
             sh.factor = (sh.t.words[0] + self.words[0] * other.words[i]) * pow(-modulus, -1, 2**32)
             with sh.for_(count) as j:
                 sh.word = multiply_add(self.words[j], other.words[i], sh.t.words[j], sh.carry)
-                # The first store is out of range, and so dropped: that divides by 2**32.
-                sh.t.words[j - 1] = multiply_add(
-                    sh.modulus.words[j], sh.factor, sh.word, sh.carry_2
-                )
+                sh.cleared = multiply_add(sh.modulus.words[j], sh.factor, sh.word, sh.carry_2)
+                with sh.if_(j > 0):  # Dropping the low word divides by 2**32.
+                    sh.t.words[j - 1] = sh.cleared
             sh.t.words[-1] = add_with_carry(sh.carry, sh.carry_2, sh.overflow)
             sh.top = sh.overflow
         return sh.t.reduced(sh.top, sh.modulus)

@@ -251,6 +251,14 @@ class Flow:
             operation.argument == _MINUS and is_plain and (is_negative or left.name in _NEGATIONS)
         )
 
+    def lowered_index(self, index: int) -> tuple[str, int] | None:
+        """The name and the number, if this stores to a subscript that is written as `[i - 1]`."""
+        left, right, operation, store = self.listed[index - 3 : index + 1]
+        is_difference = operation.name == "BINARY_OP" and operation.argument == _MINUS
+        if store.name == "STORE_SUBSCR" and is_difference and left.name in LOADS:
+            return (left.operand, right.operand) if type(right.operand) is int else None
+        return None
+
     def statement_lines(self, index: int) -> frozenset[int]:
         """The lines of the statement that this instruction belongs to, as far as it has run."""
         if index not in self._lines:

@@ -75,13 +75,40 @@ def check_fresh(read: Value) -> None:
 
 
 def check_index() -> None:
-    """A traced index below 0 is out of range, so `a[-i]` and `a[-1 - i]` would mislead."""
+    """A buffer's index below 0 is out of range, so `a[-i]` and `a[-1 - i]` would mislead."""
     frame = _author_of_statement()
     if frame is not None and (flow := flow_of(frame.f_code)).has_negated_index(flow.at(frame)):
         raise TypeMismatch(
-            "a traced index does not count from the end, as Python's does: "
-            "add the length to it, or write index % length"
+            "a buffer's index does not count from the end, as Python's does: "
+            "add its count to it, or write index % count"
         )
+
+
+def check_stored_index() -> None:
+    """`a[i - 1] = x` in a loop from 0 mostly shifts, and is not meant to store to the last."""
+    frame = _author_of_statement()
+    if frame is None or not (
+        found := (flow := flow_of(frame.f_code)).lowered_index(flow.at(frame))
+    ):
+        return
+    name, by = found
+    index = frame.f_locals.get(name)
+    if isinstance(index, Value) and index._literal is None:
+        counter = index._scope.counter
+        if counter and counter.value is index and counter.start < by and not _is_in_a_branch(index):
+            raise TypeMismatch(
+                f"{name} - {by} begins below 0, which would store at the end: write "
+                f"({name} - {by}) % length if that is meant, or store under sh.if_({name} >= {by})"
+            )
+
+
+def _is_in_a_branch(counter: Value) -> bool:
+    """Within its loop, or behind a jump, either of which may spare the first rounds."""
+    loop = counter._scope
+    scope = loop.body.scope
+    while scope is not loop and scope.kind == "gap":
+        scope = scope.parent
+    return scope is not loop or loop.has_jump
 
 
 def _author_of_statement() -> FrameType | None:

@@ -15,7 +15,7 @@ from ..targets.forms import ATOM
 from ..types import conversion
 from ..types.basic_types import Int, UInt
 from ..types.value import Value, describe
-from .body import INDENT, SPILL_LENGTH, Body, Scope
+from .body import INDENT, SPILL_LENGTH, Body, Counter, Scope
 from .location import Location, caller
 from .primitives import helper
 from .safe import choose
@@ -219,6 +219,8 @@ class For(Loop):
         if guard:
             body.emit(guard, self.origin)
         self.index = body.value(kind, (name, ATOM))
+        if start._literal is not None and (step._literal or 0) > 0:
+            self.scope.counter = Counter(self.index, start._literal)
 
 
 class While(Loop):

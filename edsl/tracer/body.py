@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
 from types import CodeType
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from ..errors import MisplacedStatement, NotAVariable, OutOfScope
 from ..targets.forms import ATOM, Expression
@@ -31,11 +31,17 @@ INDENT = "    "
 Line = tuple[str, Location | None]
 
 
+class Counter(NamedTuple):
+    value: Value
+    start: int
+
+
 class Scope:
     """A block. Values made in it may be used while it is open."""
 
     returned = has_jump = has_break = has_barrier = False
     watch: Any = None  # of a loop, for the jumps in it
+    counter: Counter | None = None  # of a loop that counts up from a fixed number
     copies_at: int | None = None  # set where no statement can stand, as in `else if (...)`
 
     def __init__(self, body: Body | None, parent: Scope | None, kind: str) -> None:

@@ -1,6 +1,7 @@
 """Reading parts of values, and storing to parts of variables.
 
-A traced index that is out of range reads the nearest element, and stores nothing.
+A traced index below 0 counts from the end. One that is out of range at either end reads the nearest
+element, and stores nothing.
 """
 
 from __future__ import annotations
@@ -9,14 +10,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..checks.frames import check_fresh, check_index
+from ..checks.frames import check_fresh, check_stored_index, is_called_by_user
 from ..errors import NotAVariable, TypeMismatch
 from ..targets.forms import ATOM, Expression
 from ..types import basic_types, conversion
 from ..types.value import V, Value, coerce, literal
 from . import safe
 from .body import Body, Scope, Variable, active
-from .primitives import primitive
+from .primitives import helper, primitive
 
 _STORED = Scope(None, None, "stored")
 
@@ -146,6 +147,27 @@ def nearest_index(index: Any, count: Any) -> Any:
     return primitive("max", kind, primitive("min", kind, index, kind(count - 1)), kind(0))
 
 
+@helper
+def from_end(index: Any, count: Any) -> Any:
+    return safe.choose(index < 0, index + count, index)
+
+
+def traced_index(index: Any, count: int) -> Any:
+    """An index of a vector, a matrix or an array, as an Int. As in Python, -1 is the last."""
+    converted = conversion.index(index)
+    counter = index._scope.counter
+    is_counted_up = counter is not None and counter.value is index and counter.start >= 0
+    # The library has no negative indices, and is spared the test.
+    if converted is not index or is_counted_up or not is_called_by_user():
+        return converted
+    return from_end(index, basic_types.Int(count))
+
+
+def stored_index(index: Any, count: int) -> Any:
+    check_stored_index()
+    return traced_index(index, count)
+
+
 def in_range(index: Any, count: Any) -> Any:
     return basic_types.UInt(index) < basic_types.UInt(count)
 
@@ -153,7 +175,6 @@ def in_range(index: Any, count: Any) -> Any:
 def fixed_index(index: Any, owner: Any) -> int | None:
     """An index known while tracing, checked and counted as Python does, or None if it is traced."""
     if isinstance(index, Value) and index._literal is None:
-        check_index()
         return None
     number: int = conversion.index(index)._literal
     if not -len(owner) <= number < len(owner):
@@ -195,7 +216,7 @@ def store_components(vector: Any, indices: Sequence[int], kind: Any, thing: Any)
 def vector_item(vector: Any, index: Any) -> Any:
     if (fixed := fixed_index(index, vector)) is not None:
         return vector._member(fixed)
-    index = active().name_if_long(conversion.index(index))
+    index = active().name_if_long(traced_index(index, len(vector)))
     result, *rest = vector
     for position, member in enumerate(rest, 1):
         result = safe.choose(index >= position, member, result)
@@ -208,7 +229,7 @@ def store_vector_item(vector: Any, index: Any, thing: Any) -> None:
         store_components(vector, (fixed,), kind, thing)
         return
     body = active()
-    index = body.settle(conversion.index(index))
+    index = body.settle(stored_index(index, len(vector)))
     value = body.settle(coerce(thing, kind, "the stored value"))
     updated = [safe.choose(index == i, value, vector._member(i)) for i in range(len(vector))]
     _store_all([(_component(vector, i), member) for i, member in enumerate(updated)])

@@ -126,7 +126,7 @@ class Array(Value):
         if (fixed := places.fixed_index(index, self)) is not None:
             return self._member(fixed)
         body = active()
-        index = conversion.index(index)
+        index = places.traced_index(index, len(self))
         if self._literal is None:
             is_shared = any(variable.shared for variable in self._reads)
             if self._layout.words > limits.MAX_LOCAL_WORDS and not is_shared:
@@ -137,7 +137,7 @@ class Array(Value):
         if self._layout.words > body.target.largest_table:
             from .buffers import table  # buffers are built on arrays
 
-            return table(self)[index]
+            return table(self)._at(index)
         whole = body.value(type(self), (body.target.constant_name(self), ATOM))
         return places.part(self._element, whole._traced_place(index), index)
 
@@ -145,7 +145,7 @@ class Array(Value):
         value = coerce(thing, self._element, "an element")
         fixed = places.fixed_index(index, self)
         if fixed is None:
-            places.store(self._traced_place(conversion.index(index)), value)
+            places.store(self._traced_place(places.stored_index(index, len(self))), value)
         else:
             places.store(self._fixed_place(fixed), value)
 

@@ -149,10 +149,13 @@ class Buffer(Resource[T]):
         return typing.cast(Int, self._size)
 
     def __getitem__(self, index: Any) -> Any:
+        return self._at(self._index(index))
+
+    def _at(self, index: Any) -> Any:
         def load(body: Body, i: Any) -> None:
             body.leave(self._load(body, nearest_index(i, self.count)))
 
-        return self._call("at", [self._index(index)], load, pure=not self._writable)
+        return self._call("at", [index], load, pure=not self._writable)
 
     def __setitem__(self, index: Any, thing: Any) -> None:
         def store(body: Body, i: Any, value: Any) -> None:

@@ -54,6 +54,7 @@ class Matrix(Struct):
             return self[index[0]][index[1]]
         if (fixed := places.fixed_index(index, self)) is not None:
             return self._member(fixed)
+        index = places.traced_index(index, len(self))
         result, *rest = self
         for position, row in enumerate(rest, 1):
             result = select(index >= position, row, result)

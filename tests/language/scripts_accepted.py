@@ -171,9 +171,16 @@ JUMPS = [
 ]
 
 SPELLINGS = [
-    "sh.t = Array([3, 5, 8])[-a % 3] + IVec3(10, 20, 30)[2 - b % 3] + IVec2(a, b)[-1]",
-    "T = constant([3, 5, 8]) || with sh.for_(3) as i: / >sh.t = sh.t * 10 + T[(i - 1) % 3]",
-    "sh.v = var(Array([a, b, 1])) / sh.v[a % 3] += 5 / sh.t = sh.v[0] + sh.v[2] * 9",
+    "sh.t = Array([3, 5, 8])[-(a % 3)] + IVec3(10, 20, 30)[~(b % 3)] + IVec2(a, b)[-1]",
+    "sh.v = var(IVec2(a, b)) / with sh.for_(1, 3) as i: / >sh.v[i - 1] = i / sh.t = sh.v[0]",
+    (
+        "sh.v = var(IVec2(a, b)) / with sh.for_(2) as i: / >with sh.if_(i >= 1): / "
+        ">>sh.v[i - 1] = 7 / sh.t = sh.v[0] + sh.v[1]"
+    ),
+    "sh.t = Array([3, 5, 8])[a % 6 - 3] + IVec3(10, 20, 30)[b % 6 - 3]",
+    "T = constant([3, 5, 8]) || with sh.for_(3) as i: / >sh.t = sh.t * 10 + T[i - 1]",
+    "sh.v = var(Array([a, b, 1])) / sh.v[a % 3 - 3] += 5 / sh.t = sh.v[0] + sh.v[2] * 9",
+    "sh.v = var(IVec3(a, b, 1)) / sh.v[a % 3 - 2] = 5 / sh.t = sh.v[0] + sh.v[2] * 9",
     (
         "sh.v = var(Array([a, b])) / sh.v[ / >sum([k for k in range(2)]) / ] += ( / >5 / ) / "
         "sh.t = sh.v[1]"

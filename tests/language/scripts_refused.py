@@ -283,14 +283,9 @@ SCRIPTS = {
         "sh.t = np.where(a > 0, 1, 2) #!",
     ],
     "or an Array": ["sh.t = np.arange(9)[a] #!", "sh.t = sum([1, 2, 3][:a]) #!"],
-    "add the length to it": [
-        *(
-            f"sh.t = Array([1, 2, 3])[{at}] #!"
-            for at in ("-a", "~a", "-1 - a", "-a - 1", "-(a + 1)")
-        ),
-        "sh.t = IVec2(a, b)[-b] #!",
-        "sh.v = var(Array([a, b])) / sh.v[-a] = 1 #!",
-        "sh.v = var(Array([a, b])) / sh.v[-1 - a] += 1 #!",
+    "begins below 0": [
+        "sh.v = var(Array([a, b])) / with sh.for_(2) as i: / >sh.v[i - 1] = i #!",
+        "sh.v = var(IVec3(a, b, 1)) / with sh.for_(1, 3) as i: / >sh.v[i - 2] = i #!",
     ],
     "stops early": [
         f"{GROW} / >return p.value || y = any(grow(sh.t) > a for _ in range(3)) #!",

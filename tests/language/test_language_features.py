@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support.language import evaluate, source_of
 
 from shadeloom import *
+from shadeloom.edsl.errors import TypeMismatch
 
 T, N = TypeVar("T"), TypeVar("N")
 RANDOM = np.random.default_rng(0)
@@ -240,7 +241,7 @@ def test_tables_read_the_nearest_element(length, runner):
     got, last = evaluate(
         lambda sh, i: (table[i], table[-1] * constant(2.0)), (Int, indices), backend=runner
     )
-    assert_array_equal(got, rows[indices.clip(0, length - 1)])
+    assert_array_equal(got, rows[indices.clip(-length, length - 1)])
     assert (last == rows[-1] * 2).all()
 
 
@@ -252,10 +253,13 @@ def test_stores_out_of_range_are_dropped(runner):
         sh.v[i] = 9
         return sh.cells, sh.v, IVec3(4, 5, 6)[i]
 
+    def names_item(count):
+        return (INDICES[:, None] == np.arange(count)) | (INDICES[:, None] == np.arange(-count, 0))
+
     cells, v, read = evaluate(shade, (Int, INDICES), backend=runner)
-    assert_array_equal(cells.reshape(-1, 8), 5 * (INDICES[:, None] == np.arange(8)))
-    assert_array_equal(v, np.where(INDICES[:, None] == np.arange(3), 9, [1, 2, 3]))
-    assert_array_equal(read, INDICES.clip(0, 2) + 4)
+    assert_array_equal(cells.reshape(-1, 8), 5 * names_item(8))
+    assert_array_equal(v, np.where(names_item(3), 9, [1, 2, 3]))
+    assert_array_equal(read, np.array([4, 5, 6])[INDICES.clip(-3, 2)])
 
 
 @pytest.mark.parametrize(("matrix", "vector"), [(Mat2, Vec2), (Mat3, Vec3), (Mat4, Vec4)])
@@ -334,3 +338,12 @@ def test_a_generic_struct_checks_its_lengths():
 
     with pytest.raises(TraceError, match=r"must be Words\[2\], not a traced Words\[3\]"):
         source_of(lambda sh, i: Words(Array(i, i)) + Words(Array(i, i, i)), Int)
+
+
+def test_a_buffer_refuses_an_index_that_is_written_to_count_from_the_end():
+    @kernel
+    def reverse(given: Buffer[Int], out: Output[Int]):
+        out[thread_index()] = given[-thread_index()]
+
+    with pytest.raises(TypeMismatch, match="add its count to it"):
+        reverse.program()

@@ -59,12 +59,12 @@ def program(sh, a: Int, b: Int) -> Int:
 NUMBERS = "2|-3|p|q|G|items[0]|items[1][0]|len(items)|box.n|TABLE['k'][1]|cube(2)|cube(p % 4)"
 NUMBERS += "|len(flags)|flags.get(1, 0)|int(2 in flags)|sum([p * n for n in range(2)])"
 VALUES = "({V} + {V})|({V} - {N})|({V} * {N} % 23)|min({V}, {V})|select({C}, {V}, {V})"
-VALUES += "|by_globals({V})|by_closure({V})|by_box({V}, box)|sh.cells[{V} % 3]"
+VALUES += "|by_globals({V})|by_closure({V})|by_box({V}, box)|sh.cells[{V} % 6 - 3]"
 STORES = [
     "sh.t = (sh.t * 3 + {V}) % 101",
     "sh.t = (sh.t + {N}) % 101",
     "sh.u = ({V} - sh.t) % 13",
-    "sh.cells[{V} % 3] = {V} % 17",
+    "sh.cells[{V} % 6 - 3] = {V} % 17",
     "LOG.append({N})",
 ]
 CHANGES = [
