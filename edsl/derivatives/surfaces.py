@@ -6,8 +6,7 @@ material is traced again, so that other materials pay nothing.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from ..calls.intrinsics import length, select
@@ -39,17 +38,6 @@ def expect_derivatives(body: Body) -> None:
     body.trace.reads |= {READ, "texel_size"}
 
 
-@contextmanager
-def on_its_own(body: Body) -> Iterator[None]:
-    """A material that is called meanwhile is the outermost, and has tangents only if it asks."""
-    once = body.trace.once
-    before: dict[Any, Any] = {key: once.pop(key, False) for key in (_IN_MATERIAL, _Wanted)}
-    try:
-        yield
-    finally:
-        once.update(before)
-
-
 def refuse_on_a_tile(body: Body, name: str) -> None:
     if TILE in body.trace.once:
         raise Unsupported(
@@ -71,10 +59,8 @@ def across_image(body: Body, name: str) -> Tangents | None:
     return next((each for each in layers if each.directions.is_image), None)
 
 
-def with_tangents_if_wanted(
-    body: Body, surface: Any, shade: Callable[[Any], T], seed: Callable[[Any], Any] | None = None
-) -> T:
-    """Calls a material, or a fragment stage, for whose inputs `seed` gives the tangents."""
+def with_tangents_if_wanted(body: Body, surface: Any, shade: Callable[[Any], T]) -> T:
+    """Calls a material."""
     once = body.trace.once
     if once.get(_IN_MATERIAL):
         return shade(surface)
@@ -86,9 +72,9 @@ def with_tangents_if_wanted(
             except _Wanted:
                 expect_derivatives(body)
         follower = Tangents(body, _IMAGE, below if isinstance(below, Tangents) else None)
-        surface = own_copy(body, surface if seed else coerce(surface, Surface, "the surface"), "s")
+        surface = own_copy(body, coerce(surface, Surface, "the surface"), "s")
         with follower.unseen():
-            follower.mark(surface, seed(surface) if seed else _across_a_texel(body, surface))
+            follower.mark(surface, _across_a_texel(body, surface))
         body.follower = follower
         return shade(surface)
     finally:

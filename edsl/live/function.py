@@ -108,7 +108,7 @@ def declare_material(
     """Add the function to the trace. Gives its name and its inputs."""
     trace, supply = target.trace, target.supply
     entry = trace.names.claim("material")
-    with trace.function("shade") as body, surfaces.on_its_own(body):
+    with trace.function("shade") as body:
         if is_varying:
             surfaces.expect_derivatives(body)
         supply.mesh.watch(True)
