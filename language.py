@@ -67,6 +67,7 @@ from .edsl.lib import color as colors
 from .edsl.lib import converters, generators, hashes, layering, patterns, projection, sdf, textures
 from .edsl.lib.bvh import Bvh, Hit
 from .edsl.lib.noise import noise
+from .edsl.live import stages
 from .edsl.tracer.signature import param
 from .edsl.types.arrays import Array, constant
 from .edsl.types.basic_types import (
@@ -209,6 +210,7 @@ __all__ = [
     "smart_material",
     "smoothstep",
     "sqrt",
+    "stages",
     "step",
     "struct",
     "tan",

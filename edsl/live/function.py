@@ -10,7 +10,7 @@ from ..calls.intrinsics import all, is_finite, select
 from ..calls.material import Material
 from ..checks.session import checked
 from ..derivatives import surfaces
-from ..errors import OwnFramesHidden, ShadeloomError
+from ..errors import OwnFramesHidden, ShadeloomError, TypeMismatch
 from ..lib.normals import with_height_in_normal
 from ..program import Program
 from ..targets.base import Target
@@ -23,7 +23,7 @@ from ..types.pbr import PBR, in_range
 from ..types.surface import Surface
 from .interface import ATTRIBUTE, SURFACE, Input, LiveFunction, LiveOptions
 from .mesh import SURFACE_INPUTS
-from .supply import CONTEXT
+from .supply import BUILT_INS, CONTEXT
 
 
 def live_function(
@@ -48,7 +48,7 @@ def live_function(
         language = raster_target(target)
         language.supply.begin(chosen, given)
         entry, inputs = declare_material(language, material, fixed, is_varying)
-        return described(language, entry, inputs)
+        return described(language, material.name, entry, inputs)
 
     roots = [(name, thing, "") for name, thing in fixed.items()]
     with OwnFramesHidden():
@@ -85,10 +85,11 @@ def declared_lines(target: RasterTarget) -> list[Line]:
     return [*((text, None) for text in context), *target.trace.declarations]
 
 
-def described(target: RasterTarget, entry: str, inputs: list[Input]) -> LiveFunction:
+def described(target: RasterTarget, name: str, entry: str, inputs: list[Input]) -> LiveFunction:
     supply = target.supply
     head = supply.declarations()
     return LiveFunction(
+        opening="".join(f"{text}\n" for text in target.opening(name)),
         target=target.name,
         entry=entry,
         result=target.type_name(PBR),
@@ -108,7 +109,7 @@ def declare_material(
     """Add the function to the trace. Gives its name and its inputs."""
     trace, supply = target.trace, target.supply
     entry = trace.names.claim("material")
-    with trace.function("shade") as body:
+    with trace.function("shade") as body, surfaces.on_its_own(body):
         if is_varying:
             surfaces.expect_derivatives(body)
         supply.mesh.watch(True)
@@ -116,6 +117,8 @@ def declare_material(
         shaded = with_height_in_normal(body.value(Surface, (name, ATOM)), material, dict(fixed))
         supply.mesh.watch(False)
         body.leave(_in_ranges(body, shaded))
+    if any(need.startswith(BUILT_INS) for need in body.needs):
+        raise TypeMismatch(f"{material.name} cannot read a stage's inputs", material.signature.origin)
     shade = define(body, "shade", [(name, Surface, False)])
     with trace.function(entry) as body:
         inputs, parameters = _enter(target, body, shade)

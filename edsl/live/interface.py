@@ -96,6 +96,7 @@ class LiveFunction:
     target: str
     entry: str
     result: str  # the name of the struct that it returns
+    opening: str  # what a file must begin with, such as the name of Slang's module
     declarations: str  # of the uniforms and the samplers, unless they are arguments
     functions: str  # all the rest, which goes after them
     inputs: tuple[Input, ...]
@@ -106,4 +107,32 @@ class LiveFunction:
 
     @property
     def source(self) -> str:
-        return self.declarations + self.functions
+        return self.opening + self.declarations + self.functions
+
+
+@dataclass(frozen=True)
+class Port:
+    """An input or an output of a stage's entry point."""
+
+    name: str  # in the source
+    type: str  # in the language
+    field: str = ""  # of the stage's struct, unless it is built in
+    location: int = 0
+    semantic: str = ""  # in HLSL and Slang
+    built_in: str = ""  # clip, color, is_front, vertex_index or instance_index
+    is_output: bool = False
+    is_flat: bool = False  # integers are not interpolated
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """The source of a vertex and a fragment stage. In HLSL and Slang the two are one text."""
+
+    target: str
+    vertex: str
+    fragment: str
+    vertex_entry: str
+    fragment_entry: str
+    attributes: tuple[Port, ...]
+    uniforms: tuple[Uniform, ...]
+    samplers: tuple[Sampler, ...]

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from ..targets.raster import RasterTarget
 
 CONTEXT = "context"  # a struct that functions pass on, as some engines allow no global variable
+BUILT_INS = "built-in "  # before the name of each, as a function's need
 _FED = {TIME: (CLOCK, "time"), FRAME: (CLOCK, "frame"), **{n: (POSE, n) for n in POSE_VALUES}}
 
 Path = tuple[str | int, ...]
@@ -48,6 +49,7 @@ class Supply:
         self.uniforms: list[Uniform] = []
         self.fed: list[tuple[Input, Any]] = []  # each with its type; all are in the context
         self.context: list[tuple[str, str]] = []  # names and types
+        self.built_ins: dict[str, tuple[str, Any, str]] = {}  # each one's field, type and stage
         self.mesh, self.images = MeshInputs(self), Images(self)
         self._context_names = Names(target.is_reserved)
         self._inputs: dict[str, tuple[Any, Any]] = {}
@@ -57,6 +59,7 @@ class Supply:
         trace, self.options, self.values = self.target.trace, options, values
         trace.names = _Prefixed(options.prefix, trace._is_local_or_reserved)
         self.context_type = trace.names.claim("Context")
+        self.block_name = trace.names.claim("Parameters")
         trace.once["masks"] = self.mesh.mask
 
     def type_of(self, kind: Any) -> str:
@@ -89,7 +92,7 @@ class Supply:
         return name
 
     def passed(self, needs: set[str]) -> list[str]:
-        names = [CONTEXT] * (CONTEXT in needs)
+        names = [CONTEXT] * any(need == CONTEXT or need.startswith(BUILT_INS) for need in needs)
         if self.options.as_arguments:
             used = (each for each in self.images.samplers if each.name in needs)
             names += [name for sampler in used for name, _ in sampler.variables]

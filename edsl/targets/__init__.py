@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from ..tracer.trace import Trace
     from .base import Target
 
-NAMES = ("wgsl", "osl", "cuda", "glsl")
+NAMES = ("wgsl", "osl", "cuda", "glsl", "hlsl", "slang")
 
 
 def create(name: str | type[Target], trace: Trace) -> Target:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from ..live.interface import Port
 from ..types.arrays import Array
 from ..types.numeric import Numeric
 from ..types.value import Value
@@ -43,6 +44,13 @@ class GLSL(RasterTarget):
 
     name = "glsl"
     reserved = GLSL_WORDS
+    has_one_entry = True
+    built_ins = {  # noqa: RUF012 (a ClassVar in the base)
+        "clip": "gl_Position",
+        "is_front": "gl_FrontFacing",
+        "vertex_index": "gl_VertexID",
+        "instance_index": "gl_InstanceID",
+    }
     operations = {  # noqa: RUF012 (a ClassVar in the base)
         **C_OPERATORS,
         **{name: call(name) for name in _SAME_NAME.split()},
@@ -114,6 +122,9 @@ class GLSL(RasterTarget):
     def matrix_row(self, matrix: str, index: int) -> str:
         return f"transpose({matrix})[{index}]"
 
+    def matrix_of(self, rows: Sequence[str]) -> str:
+        return f"transpose({self.matrix_type(len(rows))}({', '.join(rows)}))"
+
     def sampler_variables(self, name: str) -> list[tuple[str, str]]:
         return [(name, "highp sampler2D")]
 
@@ -125,3 +136,14 @@ class GLSL(RasterTarget):
 
     def filtered(self, sampler: Sequence[str], uv: str, along_x: str, along_y: str) -> str:
         return f"textureGrad({sampler[0]}, {uv}, {along_x}, {along_y})"
+
+    def stage_opening(self, name: str) -> list[str]:
+        return ["#version 300 es", "precision highp float;", "precision highp int;", ""]
+
+    def stage_header(self, stage: str, ports: Sequence[Port]) -> tuple[str, list[str]]:
+        lines = []
+        for port in (each for each in ports if each.built_in not in self.built_ins):
+            is_attribute = stage == "vertex" and not port.is_output
+            before = f"layout(location = {port.location}) " * is_attribute + "flat " * port.is_flat
+            lines.append(f"{before}{'out' if port.is_output else 'in'} {port.type} {port.name};")
+        return "main", [*lines, "", "void main() {"]

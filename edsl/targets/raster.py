@@ -7,6 +7,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from ..live.interface import Port
 from ..live.supply import Supply
 from ..tracer.definitions import Argument
 from ..types.numeric import Numeric
@@ -33,6 +34,8 @@ class RasterTarget(Target):
     shades_pixels = True
     # Whether the row of a texture at v = 0 is the top one of its picture.
     top_row_first: ClassVar[bool] = False
+    has_one_entry: ClassVar[bool] = False  # so that each stage needs a file
+    built_ins: ClassVar[Mapping[str, str]] = {}  # the ports of a stage that are variables already
 
     def __init__(self, trace: Trace) -> None:
         super().__init__(trace)
@@ -103,6 +106,13 @@ class RasterTarget(Target):
         """The lines before all else in a file of that name."""
         return []
 
+    def stage_opening(self, name: str) -> list[str]:
+        return self.opening(name)
+
+    @abstractmethod
+    def stage_header(self, stage: str, ports: Sequence[Port]) -> tuple[str, list[str]]:
+        """The name of the "vertex" or "fragment" entry point, and its lines up to the brace."""
+
     def uniform_block(self, members: Sequence[tuple[str, str]]) -> list[str]:
         """The declarations of uniforms, each a name and a type."""
         return [f"uniform {kind} {name};" for name, kind in members]
@@ -113,6 +123,9 @@ class RasterTarget(Target):
 
     @abstractmethod
     def matrix_row(self, matrix: str, index: int) -> str: ...
+
+    @abstractmethod
+    def matrix_of(self, rows: Sequence[str]) -> str: ...
 
     @abstractmethod
     def sampler_variables(self, name: str) -> list[tuple[str, str]]:
@@ -131,8 +144,3 @@ class RasterTarget(Target):
     @abstractmethod
     def filtered(self, sampler: Sequence[str], uv: str, along_x: str, along_y: str) -> str:
         """The engine's own lookup, for a pixel whose sides span so much of the texture."""
-
-
-def negated(form: Callable[..., Expression]) -> Callable[..., Expression]:
-    """For "dy" where the rows of the screen are counted downwards."""
-    return lambda x: (f"(-{form(x)[0]})", ATOM)

@@ -154,3 +154,43 @@ GLSL_WORDS = frozenset(
         """.split(),
     ]
 )
+
+_HLSL_SCALARS = """
+    bool int uint dword half float double min16float min10float min16int min12int min16uint fixed
+    real int16_t uint16_t int32_t uint32_t int64_t uint64_t float16_t float32_t float64_t
+""".split()
+
+# With Slang's own, and the types that Unity and Unreal define as macros.
+HLSL_WORDS = frozenset(
+    [
+        *(scalar + shape for scalar in _HLSL_SCALARS for shape in ("", "1", *_SHAPES)),
+        *(f"{access}Texture{shape}" for access in ("", "RW") for shape in ("", *_TEXTURES)),
+        *(f"{use}{shape}" for use in ("sampler", "texture") for shape in ("", *_TEXTURES, "CUBE")),
+        *"""context
+        AppendStructuredBuffer BlendState Buffer ByteAddressBuffer CompileShader ComputeShader
+        ConstantBuffer ConsumeStructuredBuffer DepthStencilState DepthStencilView DomainShader
+        GeometryShader HullShader Hullshader InputPatch LineStream MaterialFloat MaterialFloat2
+        MaterialFloat3 MaterialFloat4 OutputPatch PixelShader PointStream RWBuffer
+        RWByteAddressBuffer RWStructuredBuffer RasterizerState RenderTargetView Pass
+        SamplerComparisonState SamplerState StructuredBuffer Technique TextureBuffer This
+        TriangleStream VertexShader
+
+        alignof as asm asm_fragment associatedtype auto break case catch cbuffer centroid char class
+        column_major compile compile_fragment const const_cast constexpr continue decl decltype
+        default defer defined delete discard do dyn dynamic_cast each else enum expand explicit export
+        extension extern false for friend func functype fxgroup get globallycoherent goto
+        groupshared if implementing import in indices inline inout interface internal is layout let
+        line lineadj linear long main matrix module mutable namespace new no_diff nointerpolation none
+        noperspective nullptr operator out override packoffset param pass payload pixelfragment
+        pixelshader point precise primitives private property protected public ref register
+        reinterpret_cast return row_major sample sampler_state set shared short signed sizeof snorm
+        some spirv_asm stateblock stateblock_state static static_cast string struct switch tbuffer
+        technique technique10 technique11 template this throw throws triangle triangleadj true try
+        typealias typedef typename uniform union unorm unsigned using var vector vertexfragment
+        vertexshader vertices virtual void volatile where while
+
+        abs all any asfloat asuint atan atan2 ceil cos cosh countbits cross ddx ddy dot exp exp2
+        floor frac length lerp log log2 max min pow round saturate sign sin sinh sqrt tan tanh trunc
+        """.split(),
+    ]
+)
