@@ -70,6 +70,8 @@ def shading_program(
     """The pass for a material, traced once."""
 
     def fill(body: Body) -> None:
+        if variant.filtered:
+            surfaces.allow_fading(body)
         _shade(Shader(body), material, fixed, variant)
 
     def fill_for_derivatives(body: Body) -> None:

@@ -84,6 +84,7 @@ class PartInputs:
         self._arguments |= {
             "bake:placement": placement(part.matrix) | {"stretch": part.stretch},
             "bake:dims grain": float(part.has_grain),
+            "bake:fading": float(settings.samples > 1),
             "bake:step": slope_step(settings),
             "bake:footprint": 1.0 if settings.samples == 1 else _FILTERED_FOOTPRINT,
             TIME: settings.time,

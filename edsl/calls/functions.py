@@ -206,7 +206,8 @@ class Function(Generic[R]):
             role = f"{slots[index].name} of {self.name}()"
             given[index] = _classify(slots[index], given[index], bound, role)
         kinds = (each.key if isinstance(each, Fixed) else type(each) for each in given)
-        passage = body.follower.passage(given, [*map(_is_in_out, slots)]) if body.follower else None
+        in_out, module = [*map(_is_in_out, slots)], self.signature.python.__module__ or ""
+        passage = body.follower.passage(module, given, in_out) if body.follower else None
         key: Any = self, passage and passage.key, *kinds
         code = self.signature.python.__code__ if self._is_users else None
         definition = definition_for(

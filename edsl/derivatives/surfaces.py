@@ -1,12 +1,13 @@
 """Where `ddx` and `ddy` begin: the Surface that the outermost material is given.
 
-Only a call of one of them shows that tangents are needed. That tracing is then given up, and the
-material is traced again, so that other materials pay nothing.
+Only a call of one of them, or of a noise that can fade, shows that tangents are needed. That
+tracing is then given up, and the material is traced again, so that others pay nothing.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from ..calls.intrinsics import length, select
@@ -24,8 +25,9 @@ T = TypeVar("T")
 READ = "derivatives"  # among `Program.reads`, if it takes any across the image
 FOOTPRINT = "bake:footprint"  # how many texels `Surface.texel_size` spans
 _IMAGE = Directions(2, reach=0.25, is_image=True)
+_COORDINATES = _IMAGE._replace(ends_at_textures=True)
 _OSL_STEPS = 10.0  # in a pixel
-_IN_MATERIAL = "in a material"  # in `Trace.once`
+_IN_MATERIAL, _MAY_FADE = "in a material", "may fade"  # in `Trace.once`
 
 
 class _Wanted(BaseException):
@@ -34,8 +36,13 @@ class _Wanted(BaseException):
 
 def expect_derivatives(body: Body) -> None:
     """From now on, this program's materials are traced with tangents."""
-    body.trace.once[_Wanted] = True
+    body.trace.once[_Wanted] = _IMAGE
     body.trace.reads |= {READ, "texel_size"}
+
+
+def allow_fading(body: Body) -> None:
+    """This program's noises may leave out what is finer than a texel."""
+    body.trace.once[_MAY_FADE] = True
 
 
 def refuse_on_a_tile(body: Body, name: str) -> None:
@@ -53,8 +60,24 @@ def across_image(body: Body, name: str) -> Tangents | None:
         raise MisplacedStatement(
             f"{name}() belongs in a material, or in what one calls: elsewhere, use gradient()"
         )
-    if not body.trace.once.get(_Wanted):
+    if body.trace.once.get(_Wanted) is not _IMAGE:
+        expect_derivatives(body)
         raise _Wanted
+    return _image_follower(body)
+
+
+def for_footprints(body: Body) -> Tangents | None:
+    """The same for a noise's own use, for which the tangents of coordinates are enough."""
+    once = body.trace.once
+    if not (once.get(_MAY_FADE) and once.get(_IN_MATERIAL)) or TILE in once:
+        return None
+    if _Wanted not in once:
+        once[_Wanted] = _COORDINATES
+        raise _Wanted
+    return _image_follower(body)
+
+
+def _image_follower(body: Body) -> Tangents | None:
     layers = body.follower.layers() if isinstance(body.follower, Tangents) else ()
     return next((each for each in layers if each.directions.is_image), None)
 
@@ -66,19 +89,22 @@ def with_tangents_if_wanted(body: Body, surface: Any, shade: Callable[[Any], T])
         return shade(surface)
     once[_IN_MATERIAL], below = True, body.follower
     try:
-        if not once.get(_Wanted):
-            try:
-                return shade(surface)
-            except _Wanted:
-                expect_derivatives(body)
-        follower = Tangents(body, _IMAGE, below if isinstance(below, Tangents) else None)
-        surface = own_copy(body, coerce(surface, Surface, "the surface"), "s")
-        with follower.unseen():
-            follower.mark(surface, _across_a_texel(body, surface))
-        body.follower = follower
-        return shade(surface)
+        while True:
+            with suppress(_Wanted):
+                body.follower = below
+                return shade(_followed(body, surface) if _Wanted in once else surface)
     finally:
         once[_IN_MATERIAL], body.follower = False, below
+
+
+def _followed(body: Body, surface: Any) -> Any:
+    below = body.follower if isinstance(body.follower, Tangents) else None
+    follower = Tangents(body, body.trace.once[_Wanted], below)
+    surface = own_copy(body, coerce(surface, Surface, "the surface"), "s")
+    with follower.unseen():
+        follower.mark(surface, _across_a_texel(body, surface))
+    body.follower = follower
+    return surface
 
 
 def own_copy(body: Body, value: Any, wish: str) -> Any:

@@ -21,6 +21,9 @@ from ..types.value import V, Value
 from .passage import TangentPassage, TangentResults
 from .rules import RULES, applied, is_zero
 
+_LIBRARY = __name__.replace("derivatives.tangents", "lib.")
+_MOVE_POINTS = ".vectors", ".probes"  # the modules of the library that coordinates pass through
+
 
 class Directions(NamedTuple):
     """What is being varied."""
@@ -28,6 +31,7 @@ class Directions(NamedTuple):
     number: int
     reach: float  # how far along one a difference is taken, where code cannot be traced through
     is_image: bool = False  # as for `ddx` and `ddy`
+    ends_at_textures: bool = False  # whose results then count as constant, which spares most code
 
 
 def has_floats(kind: Any) -> bool:
@@ -47,6 +51,7 @@ class Tangents(Following[tuple[Any, ...]]):
         super().__init__(body)
         self.directions, self.below = directions, below
         self.size: int = (directions.number + 1) * (below.size + 1 if below else 1) - 1
+        self._is_rough = directions.ends_at_textures and not below
         self.results: TangentResults | None = None
         self.variables: dict[Variable, list[Variable]] = {}  # for the family of each
         self._level: set[Variable] = set()  # those that have had no tangents so far
@@ -130,7 +135,7 @@ class Tangents(Following[tuple[Any, ...]]):
         reach = self.directions.reach
         with self.aside():
             value = self.body.settle(opaque(compute, *given))
-            if not any(map(self.of, given)):
+            if self._is_rough or not any(map(self.of, given)):
                 return value
             found = []
             for index in range(self.directions.number):
@@ -186,8 +191,13 @@ class Tangents(Following[tuple[Any, ...]]):
 
     # Calls
 
-    def passage(self, given: Sequence[Any], in_out: Sequence[bool]) -> TangentPassage | None:
+    def passage(
+        self, module: str, given: Sequence[Any], in_out: Sequence[bool]
+    ) -> TangentPassage | None:
         if not self.follows(given):
+            return None
+        is_texture = module.startswith(_LIBRARY) and not module.endswith(_MOVE_POINTS)
+        if self._is_rough and is_texture and not any(in_out):
             return None
         # The function may give tangents to an InOut that has none yet.
         carried = [

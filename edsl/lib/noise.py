@@ -7,9 +7,10 @@ from functools import cache
 from typing import Any, Literal, NamedTuple
 
 from ..calls.functions import function
-from ..calls.intrinsics import ceil, clamp, max, min, mix, saturate, select
+from ..calls.intrinsics import ceil, clamp, log2, max, min, mix, saturate, select
 from ..calls.outside import takes_plain_values
 from ..calls.shader import Shader, var
+from ..derivatives.footprints import footprint
 from ..types.basic_types import Color, Float, Int, Vec2, Vec3, Vec4
 from ..types.numeric import Numeric
 from ..types.structs import Struct
@@ -32,6 +33,8 @@ Kind = Literal[
 
 MOST_DETAIL = 15
 FUSED_SINCE = (5, 1)  # earlier builds round the shifts differently, which fine octaves magnify
+_ALWAYS_KEPT = 2  # the detail up to which nothing fades
+_FAINT = 1 / 8  # the strength, beside the first, of an octave that may fade
 _SPENT = 0.001  # a hybrid multifractal stops at this weight
 
 
@@ -70,21 +73,55 @@ def _times(period: Any, factor: Any) -> Any:
 
 
 @function
-def fbm(sh: Shader, p: Numeric, period: Any, layers: Octaves, whole: bool, normalize: bool) -> Any:
+def detail_to_keep(sh: Shader, layers: Octaves, width: Float) -> Float:
+    """Down to a texel of this width, and further while octaves are strong.
+
+    A ramp or a threshold behind the noise then still meets the same spread of values.
+    """
+    sh.coarse = -log2(width) / log2(layers.lacunarity)
+    sh.strong = log2(_FAINT) / log2(layers.roughness) - 1
+    fades = (width > 0) & (layers.lacunarity > 1) & (layers.roughness < 1)
+    return select(fades, min(max(sh.coarse, sh.strong, _ALWAYS_KEPT), layers.detail), layers.detail)
+
+
+@function
+def fbm(
+    sh: Shader,
+    p: Numeric,
+    period: Any,
+    layers: Octaves,
+    whole: bool,
+    normalize: bool,
+    kept: Any = None,
+) -> Any:
+    """Octaves beyond the detail `kept` count as their mean, which is 0."""
     detail = layers.detail
     sh.frequency, sh.amplitude = var(1.0), var(1.0)
     sh.total, sh.weight = var(0.0), var(0.0)
     blends_means = normalize and not whole
     if blends_means:
         sh.coarser = var(Vec2)
-    for _, share in octaves(sh, detail, whole=whole):
+
+    def add(height: Any) -> None:
         if blends_means:
             sh.coarser = Vec2(sh.total, sh.weight)
-        height = perlin(p * sh.frequency, _times(period, sh.frequency))
-        sh.total += height * sh.amplitude * (1 if normalize else share)
+        if height is not None:
+            sh.total += height * sh.amplitude
         sh.weight += sh.amplitude
         sh.amplitude *= layers.roughness
+
+    last = detail if kept is None else kept
+    for index, share in octaves(sh, last, whole=whole and kept is None):
+        height = perlin(p * sh.frequency, _times(period, sh.frequency))
+        if not normalize:
+            height *= share
+        elif kept is not None:  # A fraction of the detail itself is blended in below.
+            height *= share / min(detail - Float(index - 1), 1)
+        add(height)
         sh.frequency *= layers.lacunarity
+    if normalize and kept is not None:
+        with sh.for_(sh.last, Int(ceil(detail))):
+            add(None)
     if not normalize:
         return sh.total
     mean = sh.total / sh.weight
@@ -166,19 +203,21 @@ def distorted(sh: Shader, p: Numeric, period: Any, distortion: Float, fused: boo
     return sh.moved
 
 
-def _fractal(p: Any, period: Any, layers: Octaves, mode: _Mode) -> Any:
+def _fractal(p: Any, period: Any, layers: Octaves, mode: _Mode, kept: Any) -> Any:
     if mode.kind == "fbm":
-        return fbm(p, period, layers, mode.whole, mode.normalize)
+        return fbm(p, period, layers, mode.whole, mode.normalize, kept)
     return musgrave(p, period, layers, mode.whole, mode.kind)
 
 
 @function
-def green_and_blue(sh: Shader, p: Numeric, period: Any, layers: Octaves, mode: _Mode) -> Any:
+def green_and_blue(
+    sh: Shader, p: Numeric, period: Any, layers: Octaves, mode: _Mode, kept: Any
+) -> Any:
     size = p._size
     sh.pair = var(Vec2)
     for channel in counting(sh, "channel", 0, 1):
         shifted = p + _shift(size, range(size, size + 2), channel, mode.fused)
-        sh.pair = Vec2(sh.pair.y, _fractal(shifted, period, layers, mode))
+        sh.pair = Vec2(sh.pair.y, _fractal(shifted, period, layers, mode, kept))
     return sh.pair
 
 
@@ -229,9 +268,13 @@ def noise_texture(
     rest = as_floats("noise", lacunarity=lacunarity, offset=offset, gain=gain)
     layers = Octaves(clamp(detail, 0, MOST_DETAIL), max(roughness, 0), *rest)
     mode = _Mode(kind, is_whole(detail), bool(normalize), tuple(blender) >= FUSED_SINCE)
+    # The other kinds multiply their octaves, so that a mean cannot stand in for one.
+    may_fade = kind == "fbm" and (known(detail) is None or known(detail) > _ALWAYS_KEPT)
+    width = footprint(point) if may_fade else None
+    kept = None if width is None else detail_to_keep(layers, width)
     if known(distortion) != 0:
         point = distorted(point, period, distortion, mode.fused)
-    return Noise(point, period, layers, mode)
+    return Noise(point, period, layers, mode, kept)
 
 
 @takes_plain_values(

@@ -8,6 +8,7 @@ from typing import Any
 
 from .. import masks
 from ..calls.material import Material
+from ..derivatives.surfaces import allow_fading
 from ..errors import Unsupported
 from ..targets.base import Target
 from ..targets.cuda import CUDA
@@ -53,6 +54,7 @@ def library_of(material: Material, target: str, fixed: Mapping[str, Any]) -> tup
     result = trace.borrow(record(tuple(PBR._fields.values())), "Result")
     with trace.function(material.name) as body:
         masks.supply_masks(trace.mask)
+        allow_fading(body)
         surface, whole = (body.value(kind, (body.claim("s"), ATOM)) for kind in (Surface, values))
         given = dict(zip((slot.name for slot in slots), unpacked(kinds, whole), strict=True))
         for slot in material.slots:

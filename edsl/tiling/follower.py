@@ -102,7 +102,7 @@ class Follower(Following[Drifts]):
 
     # Calls
 
-    def passage(self, given: Sequence[Any], in_out: Sequence[bool]) -> Passage | None:
+    def passage(self, module: str, given: Sequence[Any], in_out: Sequence[bool]) -> Passage | None:
         self.lose(*(thing for thing, changes in zip(given, in_out, strict=True) if changes))
         drifts = [{} if skip else self.of(each) for each, skip in zip(given, in_out, strict=True)]
         return Passage(self, drifts) if any(drifts) else None

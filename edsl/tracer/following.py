@@ -103,8 +103,8 @@ class Following(ABC, Generic[T]):
     def store(self, variable: Variable, value: Value, place: Subvalue | None = None) -> None: ...
 
     @abstractmethod
-    def passage(self, given: Sequence[Any], in_out: Sequence[bool]) -> Passage | None:
-        """None if no argument is followed, so that the function is traced as anywhere else."""
+    def passage(self, module: str, given: Sequence[Any], in_out: Sequence[bool]) -> Passage | None:
+        """For a function of this module. With None, it is traced as anywhere else."""
 
     @abstractmethod
     def leave(self, value: Value) -> None: ...
