@@ -103,6 +103,8 @@ def bake_steps(objects: Sequence[Any], request: BakeRequest) -> tasks.Steps[Bake
         uids = [[obj.session_uid for obj in each] for each in (objects, surfaces)]
         shapes = yield from _shapes(uids[1])
         objects, surfaces = (_objects(each) for each in uids)
+        if not surfaces:
+            raise ShadeloomError("The selection was deleted during the bake")
     with system_errors(), object_mode():
         _update_controls(surfaces if request.material is None else ())
         scene = read_scene(objects, request)

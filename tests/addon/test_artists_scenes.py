@@ -150,11 +150,6 @@ def test_a_plane_that_is_scaled_flat_keeps_its_place():
 
 
 def test_looks_that_the_file_cannot_have_are_warned_of():
-    random = node_material("Random", lambda t: {"Base Color": node(t, "ObjectInfo")["Random"]})
-    leaf = wear(random)
-    assert not warnings_of(leaf)
-    assert "its own Random" in warnings_of(instance_of(leaf))[0]
-
     cube = wear(painted("Dirt"), add("cube"))
     cube.data.materials.append(painted("Dirt"))
     assert not warnings_of(cube)

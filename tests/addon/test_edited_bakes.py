@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from PIL import Image
+from support.background import bake_under_way
 from support.baked_scenes import bake, face_colors, graded, paint, paint_face, set_red, wearing
 from support.blender_exports import Glb, export
 from support.blender_scenes import (
@@ -19,7 +20,6 @@ from support.blender_scenes import (
 )
 from support.sidebar import reopen
 
-from shadeloom.addon import actions, tasks
 from shadeloom.edsl.errors import ShadeloomError
 
 pytestmark = pytest.mark.usefixtures("addon")
@@ -119,10 +119,7 @@ def test_painting_on_udim_tiles_stays():
 
 
 def test_strokes_made_during_a_bake_stop_it(plane):
-    task = tasks.Task(
-        actions.bake_steps([plane], actions.make_request(bpy.context.scene.shadeloom))
-    )
-    assert not task.advance()
+    task = bake_under_way([plane])
     paint(baked_image(plane, "base_color"), (0, 0, 1, 1))
     with pytest.raises(ShadeloomError, match="painted on during the bake"):
         any(iter(task.advance, True))

@@ -6,6 +6,7 @@ from functools import partial
 
 import bpy
 import pytest
+from support.background import bake_under_way
 from support.blender_exports import Glb
 from support.blender_scenes import add, changes, node, node_material, select, snapshot, texels
 from support.sidebar import (
@@ -22,7 +23,7 @@ from support.sidebar import (
     source,
 )
 
-from shadeloom.addon import actions, status, tasks
+from shadeloom.addon import status, tasks
 from shadeloom.addon.scripting import assigned
 from shadeloom.addon.watching import live, watcher
 from shadeloom.edsl.errors import Cancelled, ShadeloomError
@@ -227,10 +228,7 @@ def test_a_text_is_not_run_while_it_is_being_typed(plane, tmp_path):
 
 def start_bake(plane):
     drag("red", 1.0)
-    request = actions.make_request(bpy.context.scene.shadeloom)
-    task = tasks.Task(actions.bake_steps([plane], request))
-    assert not task.advance()
-    return task
+    return bake_under_way([plane])
 
 
 def wait_for(task):
