@@ -10,7 +10,7 @@ BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 RUN := $(VENV)/$(BIN)/python
 LINT := $(LINT_VENV)/$(BIN)/python
 
-.PHONY: demo test test-scripts test-window test-presets tutorial lint format tiles extension
+.PHONY: demo test test-blenders test-scripts test-window test-presets tutorial lint format tiles extension
 .PHONY: bench bench-shipping bench-derivatives survey
 .PHONY: set-up-engine set-up-blender set-up-tests set-up-lint set-up-window
 
@@ -19,6 +19,15 @@ demo: set-up-engine
 
 test: set-up-tests
 	$(RUN) -m pytest $(ARGS)
+
+# The oldest Blender that the zip accepts, the newest of its series, the LTS and the newest of all.
+BLENDERS ?= 4.2.0 4.2.23 4.5.18 5.2.6
+BLENDER_TESTS ?= tests/packaging/test_extension_zip.py tests/addon tests/nodes
+test-blenders: $(addprefix test-bpy-,$(BLENDERS))
+test-bpy-%: set-up-bpy-%
+	.venv-bpy-$*/$(BIN)/python -m pytest $(BLENDER_TESTS) $(ARGS)
+set-up-bpy-%:
+	@$(PYTHON) tools/set_up.py bpy .venv-bpy-$* $*
 
 test-scripts: set-up-tests
 	$(RUN) tests/targets/random_scripts.py $(or $(ARGS),0 10000)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..edsl.errors import ShadeloomError
-from ..files.image_formats import encode_exr, encode_jpeg, encode_webp, image_library
+from ..files.image_formats import encode_exr, encode_jpeg, encode_webp
 from ..files.ownership import Origin
 from ..files.png import encode_png
 from ..files.srgb import to_linear
@@ -102,8 +102,6 @@ class OutputFormat:
                 raise ShadeloomError(
                     f"there is a map {pack.name} already: give the pack another name"
                 )
-        if self.image == "exr":
-            image_library()
 
     def check_packs(self, mesh_maps: Collection[str], has_height: bool) -> None:
         for pack in self.packs:

@@ -16,7 +16,6 @@ from ..bake.job import Settings
 from ..bake.outputs import OutputFormat
 from ..bake.shapes import SHAPES
 from ..bake.tile_size import TILE, TileSize
-from ..files.image_formats import image_library
 from ..gltf.shipping.options import Shipping, parse_bytes
 from ..loading.failures import suggest
 from ..loading.values import parse_size
@@ -24,7 +23,6 @@ from ..plan.options import MeshMapOptions
 from .options import (
     MODEL_SUFFIXES,
     UsageError,
-    find_exr_library,
     is_slashed,
     read_path,
     require_folder,
@@ -242,9 +240,7 @@ def _form(arguments: argparse.Namespace) -> OutputFormat | None:
     for name in ("budget", "keep"):
         if _is_given(arguments, name):
             raise UsageError(f"{_flag(name)} is for a glTF file, not for a folder of maps")
-    if (image := _image(arguments)) == "exr":
-        find_exr_library()
-        image_library()  # Its absence is a failure, and no mistake in the command line.
+    image = _image(arguments)
     others = {
         key: vars(arguments)[key] for key in ("packing", "normals", "quality", "data_quality")
     }

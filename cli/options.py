@@ -86,19 +86,19 @@ def read_material_values(material: Any, assignments: Iterable[str]) -> dict[str,
 
 def with_images(material: Any, values: Mapping[str, Any]) -> dict[str, Any]:
     """What a bake takes. The files are opened through Python, and so count as inputs."""
-    from ..files.image_files import FLOAT_SUFFIXES, ImageFile
+    from ..files.image_files import ImageFile
     from ..loading.values import image_slots
 
     found = dict(values)
     for name, layout in image_slots(material).items():
         file = ImageFile.parse(os.path.expanduser(values[name]))
-        if file.path.lower().endswith(FLOAT_SUFFIXES):
-            find_exr_library()
+        if file.needs_open_image_io:
+            _find_open_image_io()
         found[name] = file.texels(layout)
     return found
 
 
-def find_exr_library() -> None:
+def _find_open_image_io() -> None:
     """Blender's own serves where there is no other."""
     from importlib.util import find_spec
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import io
 import tempfile
 from pathlib import Path
@@ -11,11 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..edsl.errors import ShadeloomError
-from .image_formats import image_library
 from .srgb import to_linear
 
-FLOAT_SUFFIXES = (".exr", ".hdr")
-SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tga", ".bmp", ".tif", ".tiff", *FLOAT_SUFFIXES)
+SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tga", ".bmp", ".tif", ".tiff", ".exr", ".hdr")
 _PILLOW_FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "TIFF", "TGA")
 _NON_COLOR = ":non-color"
 # Pillow keeps the high bytes of a 16-bit colour PNG. Read as these, it gives the low ones.
@@ -37,6 +36,10 @@ class ImageFile(NamedTuple):
     def has_known_suffix(self) -> bool:
         return self.path.lower().endswith(SUFFIXES)
 
+    @property
+    def needs_open_image_io(self) -> bool:
+        return self.path.lower().endswith(".hdr")
+
     def __str__(self) -> str:
         return self.path + _NON_COLOR * self.is_data
 
@@ -51,8 +54,10 @@ class ImageFile(NamedTuple):
             raise ShadeloomError(
                 f"cannot read {path}: {getattr(error, 'strerror', error)}"
             ) from None
-        if suffix in FLOAT_SUFFIXES:
-            stored, is_srgb = _floats(data, path)
+        if suffix == ".exr":
+            stored, is_srgb = _exr(data, path)
+        elif suffix == ".hdr":
+            stored, is_srgb = _radiance(data, path), False
         else:
             stored = _with_pillow(data, path)
             is_srgb = stored.dtype.kind == "u"
@@ -110,18 +115,37 @@ def _with_pillow(data: bytes, path: Path) -> NDArray[Any]:
         raise ShadeloomError(f"cannot read {path}: {error}") from None
 
 
-def _floats(data: bytes, path: Path) -> tuple[NDArray[Any], bool]:
-    """The pixels, and whether the file says that they are sRGB."""
-    oiio = image_library()
+def _exr(data: bytes, path: Path) -> tuple[NDArray[Any], bool]:
+    """The pixels of its first layer, and whether the file says that they are sRGB."""
+    import OpenEXR
+
+    try:
+        file = OpenEXR.File(io.BytesIO(data), separate_channels=True)
+        header, channels = file.header(), file.channels()
+    except (RuntimeError, ValueError, OSError) as error:
+        raise ShadeloomError(f"cannot read {path}: it is no whole EXR file") from error
+    layer = min(name.rpartition(".")[0] for name in channels)
+    own = {x.rpartition(".")[2]: x for x in channels if x.rpartition(".")[0] == layer}
+    names = next((each for each in ("RGB", "XYZ", "Y") if own.keys() >= set(each)), list(own)[:1])
+    planes = [channels[own[name]].pixels for name in dict.fromkeys([*names, "A"]) if name in own]
+    is_srgb = str(header.get("colorInteropID")).startswith("srgb_rec709")
+    return np.dstack(planes).astype(np.float32), is_srgb
+
+
+def _radiance(data: bytes, path: Path) -> NDArray[Any]:
+    try:
+        oiio = importlib.import_module("OpenImageIO")
+    except ImportError as error:
+        mend = "pip install 'shadeloom[formats]', or save it as EXR"
+        raise ShadeloomError(f"{path} needs OpenImageIO: {mend}") from error
     with tempfile.TemporaryDirectory(prefix="shadeloom-") as folder:
         # Its Python binding cannot read from memory.
-        (copy := Path(folder, f"image{path.suffix.lower()}")).write_bytes(data)
+        (copy := Path(folder, "image.hdr")).write_bytes(data)
         reader = oiio.ImageInput.open(str(copy))
         pixels = reader.read_image("float") if reader else None
         problem = reader.geterror() if reader else oiio.geterror()
         if reader:
-            space = reader.spec().get_string_attribute("colorInteropID")
             reader.close()
     if pixels is None:
         raise ShadeloomError(f"cannot read {path}: {problem.replace(str(copy), path.name)}")
-    return np.asarray(pixels, np.float32), space.startswith("srgb_rec709")
+    return np.asarray(pixels, np.float32)

@@ -1,14 +1,11 @@
-"""JPEG and WebP through Pillow, and EXR through OpenImageIO, which Blender ships.
+"""JPEG and WebP through Pillow, and EXR through OpenEXR.
 
 Pixels are (height, width, channels), bottom row first, and are stored as they are.
 """
 
 from __future__ import annotations
 
-import importlib
 import io
-import tempfile
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,16 +14,6 @@ from numpy.typing import NDArray
 from ..edsl.errors import ShadeloomError
 
 _SUBSAMPLED_UP_TO = 80  # quality
-
-
-def image_library() -> Any:
-    """OpenImageIO, or an error that says how to get it."""
-    try:
-        return importlib.import_module("OpenImageIO")
-    except ImportError as error:
-        raise ShadeloomError(
-            "EXR needs OpenImageIO: pip install 'shadeloom[formats]', or write PNG"
-        ) from error
 
 
 def is_jpeg(data: bytes) -> bool:
@@ -88,24 +75,13 @@ def encode_webp(pixels: NDArray[np.uint8], quality: int | None, alpha_quality: i
 
 def encode_exr(pixels: NDArray[np.float32]) -> bytes:
     """With 32 bits a channel, and compressed without loss."""
-    oiio = image_library()
-    height, width, channels = pixels.shape
-    spec = oiio.ImageSpec(width, height, channels, "float")
-    spec.attribute("compression", "zip")
-    spec.attribute("DateTime", "1970:01:01 00:00:00")  # or each file would differ
-    try:
-        # Its Python binding cannot write to memory.
-        with tempfile.TemporaryDirectory(prefix="shadeloom-") as folder:
-            path = Path(folder, "image.exr")
-            if (output := oiio.ImageOutput.create(str(path))) is None:
-                raise OSError(oiio.geterror())
-            rows = np.ascontiguousarray(pixels[::-1])
-            written = output.open(str(path), spec) and output.write_image(rows)
-            if not (output.close() and written):
-                raise OSError(output.geterror())
-            return path.read_bytes()
-    except OSError as error:
-        raise ShadeloomError(f"cannot encode an EXR file: {error}") from error
+    import OpenEXR
+
+    names = {1: ("Y",), 2: ("Y", "A")}.get(pixels.shape[2], "RGBA"[: pixels.shape[2]])
+    planes = np.ascontiguousarray(np.moveaxis(pixels[::-1], 2, 0), np.float32)
+    header = {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage}
+    OpenEXR.File(header, dict(zip(names, planes, strict=True))).write(file := io.BytesIO())
+    return file.getvalue()
 
 
 def _with_pillow(pixels: NDArray[np.uint8], kind: str, **options: Any) -> bytes:

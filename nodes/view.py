@@ -36,6 +36,10 @@ class NodeView:
         value: Expr = self.walk.input(self.scope, self.data, identifier).value
         return value
 
+    def version_before(self, changed_in: tuple[int, int]) -> dict[str, Any]:
+        """The library's argument for a Blender from before a node changed."""
+        return {"blender": tuple(self.version[:2])} if self.version < changed_in else {}
+
     def __contains__(self, identifier: str) -> bool:
         """Whether this version of Blender has the input."""
         return identifier in self.data.inputs

@@ -18,7 +18,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from project import CONSTRAINTS, ROOT, copy_files, package_files, read_toml
 
-MAX_BYTES = 22_000_000  # two thirds of it are Pillow, once for each Python
+MAX_BYTES = 27_000_000  # over half of it is Pillow, once for each Python
 PYTHONS = ("3.11", "3.13")  # of Blender 4.2 to 5.0, and of later ones
 # By Blender's name for a platform: Python's name for it, and the tags of wheels that run there.
 PLATFORMS = {
@@ -29,6 +29,7 @@ PLATFORMS = {
 }
 BUNDLED = (
     *("wgpu", "cffi", "pycparser", "isal", "pillow", "xatlas", "meshopt", "cachetools"),
+    "OpenEXR",
     *("pygltflib", "dataclasses-json", "marshmallow", "packaging", "Deprecated", "wrapt"),
     *("typing-inspect", "typing-extensions", "mypy-extensions"),
 )
@@ -93,6 +94,13 @@ def blender_tool() -> Path:
     return next(Path(spec.origin).parent.glob("*/scripts/addons_core/bl_pkg/cli/blender_ext.py"))
 
 
+def name_in_zip(wheel: Path) -> str:
+    """Blender 4.2.0 ignores tags and takes the last name. A build number puts a wheel first."""
+    name, version, tags = wheel.name.split("-", 2)
+    is_for_later = tags.startswith(tuple(f"cp{each.replace('.', '')}" for each in PYTHONS[1:]))
+    return f"{name}-{version}-0-{tags}" if is_for_later else wheel.name
+
+
 def build(platform: str, destination: Path) -> Path:
     """Build and check one zip."""
     wheels = fetch_wheels(platform)
@@ -106,8 +114,9 @@ def build(platform: str, destination: Path) -> Path:
         copy_files([*package_files(), Path("LICENSE")], stage)
         (stage / "wheels").mkdir()
         for wheel in wheels:
-            (stage / "wheels" / wheel.name).write_bytes(wheel.read_bytes())
-        added = {"platforms": [platform], "wheels": [f"./wheels/{wheel.name}" for wheel in wheels]}
+            (stage / "wheels" / name_in_zip(wheel)).write_bytes(wheel.read_bytes())
+        listed = [f"./wheels/{name_in_zip(wheel)}" for wheel in wheels]
+        added = {"platforms": [platform], "wheels": listed}
         manifest = "".join(f"{key} = {json.dumps(added[key], indent=2)}\n" for key in added)
         manifest += (ROOT / "blender_manifest.toml").read_text(encoding="utf-8")
         (stage / "blender_manifest.toml").write_text(manifest, encoding="utf-8")

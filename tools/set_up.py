@@ -1,6 +1,7 @@
 """Make a virtual environment, and install what it needs. Run again, it does only what is new.
 
     set_up.py engine|blender|tests|lint FOLDER [PYTHON_VERSION]
+    set_up.py bpy FOLDER BPY_VERSION
     set_up.py window
 
 This runs on whichever python3 the machine has, so it keeps to an old standard library.
@@ -158,9 +159,27 @@ def set_up(level: str, folder: Path, version: str | None = None) -> None:
     pins = ROOT / "constraints.txt"
     run_once(stamp, [pins, ROOT / "pyproject.toml"], *pip, "-c", pins, "-e", f".{extras}")
     if level == "tests":
-        npm = (shutil.which("npm"), "ci", "--no-audit", "--no-fund", "--loglevel=error")
-        stamp = NPM_TOOLS / "node_modules" / ".set-up"
-        run_once(stamp, [NPM_TOOLS / "package-lock.json"], *npm, cwd=NPM_TOOLS)
+        set_up_npm()
+
+
+def set_up_npm() -> None:
+    npm = (shutil.which("npm"), "ci", "--no-audit", "--no-fund", "--loglevel=error")
+    stamp = NPM_TOOLS / "node_modules" / ".set-up"
+    run_once(stamp, [NPM_TOOLS / "package-lock.json"], *npm, cwd=NPM_TOOLS)
+
+
+def set_up_bpy(folder: Path, version: str) -> None:
+    """The tests' own packages, beside another bpy than the pinned ones."""
+    major, minor = map(int, version.split(".")[:2])
+    python = make_environment(folder, [BPY_PYTHONS[(major, minor) > (5, 0)]])
+    install_packages(missing_packages("tests"))
+    pins = folder / "constraints.txt"
+    lines = (ROOT / "constraints.txt").read_text().splitlines(keepends=True)
+    pins.write_text("".join(line for line in lines if not line.startswith("bpy==")))
+    pip = (python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-c", pins)
+    wanted = (f"bpy=={version}", "-e", ".[test]")
+    run_once(folder / "set-up-bpy", [pins, ROOT / "pyproject.toml"], *pip, *wanted)
+    set_up_npm()
 
 
 def set_up_window() -> None:
@@ -172,6 +191,8 @@ def set_up_window() -> None:
 if __name__ == "__main__":
     if sys.argv[1:] == ["window"]:
         set_up_window()
+    elif len(sys.argv) == 4 and sys.argv[1] == "bpy":
+        set_up_bpy(Path(sys.argv[2]).absolute(), sys.argv[3])
     elif len(sys.argv) in (3, 4) and sys.argv[1] in (*EXTRAS, "lint"):
         set_up(sys.argv[1], Path(sys.argv[2]).absolute(), *sys.argv[3:])
     else:

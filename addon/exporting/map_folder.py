@@ -11,7 +11,7 @@ from ...bake.result import BakeResult
 from ...bake.sequence import write_maps
 from ...edsl.errors import ShadeloomError
 from ...files.writing import check_writable
-from .. import bundled, status, tasks
+from .. import status, tasks
 from ..baking.request import BakeRequest
 from ..scene import timeline
 from ..scene.origin import scene_origin
@@ -42,8 +42,6 @@ def export_steps(request: BakeRequest, options: Any) -> tasks.Steps[BakeResult]:
 
 def output_format(options: Any) -> OutputFormat:
     """From an operator's properties."""
-    if options.format == "exr":
-        bundled.expose("OpenImageIO")
 
     def chosen(name: str) -> Any:
         value = getattr(options, name)

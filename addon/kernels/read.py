@@ -12,7 +12,7 @@ from ...cache import digest
 from ...edsl.errors import ShadeloomError
 from ...files.writing import system_errors
 from ...runtime.layouts import host_dtype
-from .. import bundled, current
+from .. import current
 from ..journal import Journal, object_mode
 from ..scene import timeline
 from . import other_objects
@@ -35,7 +35,6 @@ def read(objects: Sequence[Any], request: KernelRun) -> Job:
     ports = ports_of(request.kernel, request.bindings)
     if not any(port.writes for port in ports):
         raise ShadeloomError(f"{request.kernel.name} has no Output and no OutputImage")
-    bundled.expose("OpenImageIO")  # which writes EXR
     job, domain = Job(request), _run_domain(request, ports)
     others = [
         other_objects.named(bpy.data.objects, name, "object", label)

@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 from ...edsl.errors import ShadeloomError
-from ...files.image_files import FLOAT_SUFFIXES, ImageFile, as_texels
+from ...files.image_files import ImageFile, as_texels
 from ...files.srgb import to_srgb
 from .. import bundled
 from ..node_trees.node_images import float_pixels, picture
@@ -46,7 +46,7 @@ def image_texels(image: Any, layout: Any) -> Any:
 
 def file_texels(file: ImageFile, layout: Any) -> Any:
     """The same for a file, which does not become one of the scene's images."""
-    if file.path.lower().endswith(FLOAT_SUFFIXES):
+    if file.needs_open_image_io:
         bundled.expose("OpenImageIO")
         if not find_spec("OpenImageIO"):  # Some builds of Blender keep it from Python.
             image = _new_image(file)

@@ -14,7 +14,7 @@ REQUIRED = ("shadeloom", "numpy", "wgpu", "pygltflib", "pillow", "isal")
 EXTRAS = {
     "bpy": ("blender", ".blend input"),
     "cuda-bindings": ("cuda", "--backend cuda"),
-    "OpenImageIO": ("formats", "EXR output, which bpy also gives"),
+    "OpenImageIO": ("formats", "HDR images as parameters, which bpy also reads"),
     "distributed": ("cluster", "batch --scheduler"),
 }
 

@@ -13,6 +13,9 @@ from ..calls.intrinsics import exp, max, min, mix, normalize, saturate, sqrt
 from ..types.basic_types import Color, Float, Vec3
 from .dielectrics import coat_strength, reflectance
 from .highlights import mirror_albedo, plain_ggx_color, scattered_share, stretched
+from .lattice import NEWEST_BLENDER
+
+DIFFUSE_BOUNCES_SINCE = (4, 3)  # before which a rough Diffuse reflects light only once
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,13 +174,20 @@ def principled_bsdf(
     )
 
 
-def diffuse_bsdf(color: Any, normal: Any = None, *, roughness: Any = None) -> BSDF:
+def diffuse_bsdf(
+    color: Any,
+    normal: Any = None,
+    *,
+    roughness: Any = None,
+    blender: tuple[int, ...] = NEWEST_BLENDER,
+) -> BSDF:
     """A matte surface. Its `roughness` only darkens it, as much as it does in Cycles on average."""
     albedo = _color(color)
     if roughness is not None:
         # Fujii's Oren-Nayar model: what leaves after one bounce, and the series of further ones.
         once = (1 + 0.07249 * _unit(roughness)) / (1 + 0.28779 * _unit(roughness))
-        albedo = albedo * once / (1 - saturate(albedo) * (1 - once))
+        further = saturate(albedo) * (1 - once) if tuple(blender) >= DIFFUSE_BOUNCES_SINCE else 0
+        albedo = albedo * once / (1 - further)
     return BSDF(Lobe("diffuse", albedo, normal=normal))
 
 

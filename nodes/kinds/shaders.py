@@ -109,6 +109,7 @@ def diffuse(node: NodeView, output: str) -> Expr:
     if node.differs("Roughness", 0):
         node.warn("Roughness is baked as a darker colour, as glTF has no rough matte surface")
         given["roughness"] = node["Roughness"]
+        given |= node.version_before(bsdf.DIFFUSE_BOUNCES_SINCE)
     return call(bsdf.diffuse_bsdf, node["Color"], **given)
 
 

@@ -30,10 +30,6 @@ def _mode(node: NodeView, name: str) -> str:
     return str(node.properties[name]).lower()
 
 
-def _version(node: NodeView, changed_in: tuple[int, int]) -> dict[str, Any]:
-    return {"blender": tuple(node.version[:2])} if node.version < changed_in else {}
-
-
 def _point(node: NodeView, dimensions: str, *, generated: bool = True) -> Expr:
     if dimensions == "1D":
         return node["W"]
@@ -53,7 +49,7 @@ def noise(node: NodeView, output: str) -> Expr:
     named = _inputs(node, "Scale", "Detail", "Roughness", "Lacunarity")
     named |= _unless_zero(node, "Distortion")
     if "distortion" in named or node.used("Color"):
-        named |= _version(node, FUSED_SINCE)
+        named |= node.version_before(FUSED_SINCE)
     if fractal != "fbm":
         named["kind"] = fractal
     elif not node.properties["normalize"]:
@@ -70,7 +66,7 @@ def noise(node: NodeView, output: str) -> Expr:
 def voronoi(node: NodeView, output: str) -> Expr:
     dimensions, feature = node.properties["voronoi_dimensions"], _mode(node, "feature")
     point = _point(node, dimensions)
-    named = _inputs(node, "Scale", "Randomness") | _version(node, PCG_SINCE)
+    named = _inputs(node, "Scale", "Randomness") | node.version_before(PCG_SINCE)
     if feature == "n_sphere_radius":
         return call(textures.voronoi_radius, point, **named)
     named |= _unless_zero(node, "Detail", "Roughness", "Lacunarity")
@@ -166,6 +162,6 @@ def magic(node: NodeView, output: str) -> Expr:
         node.coordinates(),
         **_inputs(node, "Scale", "Distortion"),
         depth=node.properties["turbulence_depth"],
-        **_version(node, MAGIC_WRAPS_SCALED_SINCE),
+        **node.version_before(MAGIC_WRAPS_SCALED_SINCE),
     )
     return color if output == "Color" else call(vector_to_float, color)

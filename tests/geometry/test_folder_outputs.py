@@ -1,6 +1,5 @@
 import importlib.util
 import json
-import sys
 
 import numpy as np
 import pytest
@@ -19,7 +18,7 @@ def oiio():
     if importlib.util.find_spec("bpy"):
         import bpy
 
-        bpy.utils.expose_bundled_modules()
+        getattr(bpy.utils, "expose_bundled_modules", tuple)()
     return pytest.importorskip("OpenImageIO")
 
 
@@ -71,8 +70,7 @@ def test_exr_is_linear_and_holds_height_in_scene_units(tmp_path, oiio):
 
 
 @pytest.mark.parametrize(("image", "tolerance"), [("jpeg", 4), ("webp", 0)])
-def test_data_survives_jpeg_and_webp(tmp_path, monkeypatch, image, tolerance):
-    monkeypatch.setitem(sys.modules, "OpenImageIO", None)
+def test_data_survives_jpeg_and_webp(tmp_path, image, tolerance):
     files, _ = written(tmp_path, image=image, quality=100)
     assert Image.open(files["base_color"]).format == image.upper()
     assert np.abs(read(files["orm"]) - MAPS.images["orm"][..., :3].astype(int)).max() <= tolerance

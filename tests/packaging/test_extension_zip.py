@@ -69,7 +69,7 @@ def test_the_zip_has_wheels_for_both_pythons_and_leaves_numpy_to_blender(archive
     with zipfile.ZipFile(archive) as opened:
         names = opened.namelist()
     assert {"LICENSE", "blender_manifest.toml", "presets/materials/rusty_paint.py"} <= set(names)
-    assert {name.split("-")[2] for name in names if "wheels/cffi" in name} == {"cp311", "cp313"}
+    assert {name.split("-")[-2] for name in names if "wheels/cffi" in name} == {"cp311", "cp313"}
     assert [name for name in names if name.startswith(("wheels/numpy", "tests/"))] == []
 
 
