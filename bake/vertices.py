@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..edsl.types.basic_types import IVec2, UInt
-from ..edsl.types.pbr import PBR
+from ..edsl.types.pbr import DIRECTIONS, PBR
 from ..geometry.mesh import Floats, Indices
 from ..geometry.topology import Array, area_vectors, unit
 from ..runtime.device import get_device
@@ -20,7 +20,6 @@ from .masks.supply import Where
 from .passes import project, report
 from .passes.keys import BLOCK
 from .passes.sample_points import SamplePoint
-from .passes.shade import DIRECTIONS
 from .raster.sheets import MOST_THREADS, Sheet
 from .shading.projection import BakeContext, Projector, chunks_of
 from .shading.status import warnings_of

@@ -23,13 +23,13 @@ from ...edsl.tracer.inputs import bind, uniform
 from ...edsl.types.basic_types import Bool, Float, Int, Vec2, Vec3
 from ...edsl.types.buffers import Buffer, Output
 from ...edsl.types.matrices import Mat3
-from ...edsl.types.pbr import PBR
+from ...edsl.types.pbr import DIRECTIONS, PBR
 from ...edsl.types.value import leaves
 from .interpolate import Placement, Triangle, blend, surface_at, weights_near
 from .keys import BLOCK
 from .report import MISSED, count
 from .sample_points import SamplePoint, find_sample_point
-from .shade import DIRECTIONS, Variant, channels_at, filtered_means, find_triangle, write_texel
+from .shade import Variant, channels_at, filtered_means, find_triangle, write_texel
 
 SUMS, SUMS_LENGTH = "bake:sums", "bake:sums length"
 # The sums have a layer for each number here. All but directions are summed less their defaults, so

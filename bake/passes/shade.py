@@ -13,8 +13,6 @@ from ...edsl.calls.intrinsics import (
     length,
     max,
     min,
-    normalize,
-    saturate,
     select,
     sqrt,
 )
@@ -30,19 +28,17 @@ from ...edsl.tracer.body import Body, active
 from ...edsl.tracer.inputs import bind, uniform
 from ...edsl.types.basic_types import Float, Int, IVec2, UInt, Vec2
 from ...edsl.types.buffers import Buffer
-from ...edsl.types.pbr import PBR
+from ...edsl.types.pbr import PBR, in_range
 from ...edsl.types.structs import Struct
 from ...edsl.types.surface import Surface
 from ..maps import DEFAULTS, NORMALS
-from .encode import HAS_DIM_GLOW, HEIGHT_MAP, MAP_PREFIX, UNBOUNDED, map_annotation, store_maps
+from .encode import HAS_DIM_GLOW, HEIGHT_MAP, MAP_PREFIX, map_annotation, store_maps
 from .interpolate import Placement, Triangle, even_step, surface_at, weights_near
 from .keys import BLOCK, index_of, is_covered, is_inside
 from .margin import listed_texel
 from .mask_lookup import from_layers
 from .report import probe, report
 
-DIRECTIONS = (*NORMALS, "anisotropy_direction")
-_NEVER_NEGATIVE = (*UNBOUNDED, "ior", "iridescence_ior", "attenuation_distance")
 # Within an island, a sample may lie this many triangles beyond its texel's own.
 _INNER_SLACK = 2.0
 _GLARE = 1.0  # the emission at which a sample beside a dim glow counts for half
@@ -88,14 +84,6 @@ def shading_program(
     return material.cached((target, variant), fixed, trace)
 
 
-def _in_range(channel: str, value: Any) -> Any:
-    if channel in DIRECTIONS:
-        return normalize(value)
-    if channel in _NEVER_NEGATIVE:
-        return max(value, 0.0)
-    return value if channel == "height" else saturate(value)
-
-
 def _sample(
     sh: Shader, point: Any, slack: Any, material: Material, fixed: Mapping[str, Any]
 ) -> dict[str, Any]:
@@ -120,7 +108,7 @@ def channels_at(
             value = getattr(sh.pbr, name)
             sh.finite = all(is_finite(value))
             sh.all_finite &= sh.finite
-            setattr(sh, name, select(sh.finite, _in_range(name, value), PBR._defaults[name]))
+            setattr(sh, name, select(sh.finite, in_range(name, value), PBR._defaults[name]))
             channels[name] = getattr(sh, name)
     return channels
 
@@ -169,7 +157,7 @@ def filtered_means(means: dict[str, Any], roughens: bool) -> dict[str, Any]:
         lost = (1 - length(means["normal"])) * matte * uniform("bake:dims grain", Float, 0.0)
         color = means.get("base_color", PBR._defaults["base_color"])
         means["base_color"] = color * (1 - lost)
-    return {name: _in_range(name, mean) for name, mean in means.items()}
+    return {name: in_range(name, mean) for name, mean in means.items()}
 
 
 @function

@@ -6,8 +6,8 @@ tracing is then given up, and the material is traced again, so that others pay n
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from ..calls.intrinsics import length, select
@@ -43,6 +43,26 @@ def expect_derivatives(body: Body) -> None:
 def allow_fading(body: Body) -> None:
     """This program's noises may leave out what is finer than a texel."""
     body.trace.once[_MAY_FADE] = True
+
+
+@contextmanager
+def on_its_own(body: Body, wants: dict[Hashable, Any], key: Hashable) -> Iterator[None]:
+    """What is called meanwhile is the outermost material, and has tangents only if it asks.
+
+    `wants` remembers that it did. Another trace that is given it has no tracing to give up.
+    """
+    once, flags = body.trace.once, (_IN_MATERIAL, _MAY_FADE, _Wanted)
+    before: dict[Any, Any] = {flag: once.pop(flag) for flag in flags if flag in once}
+    if key in wants:
+        once[_Wanted] = wants[key]
+    try:
+        yield
+    finally:
+        if _Wanted in once:
+            wants[key] = once[_Wanted]
+        for flag in flags:
+            once.pop(flag, None)
+        once.update(before)
 
 
 def refuse_on_a_tile(body: Body, name: str) -> None:
@@ -82,8 +102,10 @@ def _image_follower(body: Body) -> Tangents | None:
     return next((each for each in layers if each.directions.is_image), None)
 
 
-def with_tangents_if_wanted(body: Body, surface: Any, shade: Callable[[Any], T]) -> T:
-    """Calls a material."""
+def with_tangents_if_wanted(
+    body: Body, surface: Any, shade: Callable[[Any], T], seed: Callable[[Any], Any] | None = None
+) -> T:
+    """Calls a material, or a fragment stage, for whose inputs `seed` gives the tangents."""
     once = body.trace.once
     if once.get(_IN_MATERIAL):
         return shade(surface)
@@ -92,17 +114,17 @@ def with_tangents_if_wanted(body: Body, surface: Any, shade: Callable[[Any], T])
         while True:
             with suppress(_Wanted):
                 body.follower = below
-                return shade(_followed(body, surface) if _Wanted in once else surface)
+                return shade(_followed(body, surface, seed) if _Wanted in once else surface)
     finally:
         once[_IN_MATERIAL], body.follower = False, below
 
 
-def _followed(body: Body, surface: Any) -> Any:
+def _followed(body: Body, surface: Any, seed: Callable[[Any], Any] | None) -> Any:
     below = body.follower if isinstance(body.follower, Tangents) else None
     follower = Tangents(body, body.trace.once[_Wanted], below)
-    surface = own_copy(body, coerce(surface, Surface, "the surface"), "s")
+    surface = own_copy(body, surface if seed else coerce(surface, Surface, "the surface"), "s")
     with follower.unseen():
-        follower.mark(surface, _across_a_texel(body, surface))
+        follower.mark(surface, seed(surface) if seed else _across_a_texel(body, surface))
     body.follower = follower
     return surface
 

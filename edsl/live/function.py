@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from ..calls.intrinsics import all, is_finite, select
 from ..calls.material import Material
@@ -25,6 +25,8 @@ from .interface import ATTRIBUTE, SURFACE, Input, LiveFunction, LiveOptions
 from .mesh import SURFACE_INPUTS
 from .supply import BUILT_INS, CONTEXT
 
+T = TypeVar("T")
+
 
 def live_function(
     material: Material,
@@ -40,42 +42,47 @@ def live_function(
         live = live_function(load_material("oak"), "glsl", {"scale": 2.0})
         call = f"{live.result} pbr = {live.entry}({', '.join(map(feed, live.inputs))});"
     """
-    given, chosen = dict(values or {}), options or LiveOptions()
-    fixed = material.split(given)[0]
-    is_varying = needs_tangents(material, given)
+    fixed = material.split(values or {})[0]
 
-    def trace() -> LiveFunction:
-        language = raster_target(target)
-        language.supply.begin(chosen, given)
-        entry, inputs = declare_material(language, material, fixed, is_varying)
-        return described(language, material.name, entry, inputs)
+    def fill(language: RasterTarget) -> LiveFunction:
+        return described(language, material.name, *declare_material(language, material, fixed))
 
     roots = [(name, thing, "") for name, thing in fixed.items()]
+    roots.append((material.name, material.signature.python, ""))
     with OwnFramesHidden():
-        return checked(trace, [(material.name, material.signature.python, ""), *roots])
+        return checked(lambda: traced(target, options, values, fill), roots)
 
 
-def raster_target(target: str | type[Target]) -> RasterTarget:
-    """With a new trace."""
-    language = Trace(target).target
-    if not isinstance(language, RasterTarget):
-        raise ShadeloomError(f"a live shader is in glsl, hlsl or slang, not in {language.name}")
-    return language
+def traced(
+    target: str | type[Target],
+    options: LiveOptions | None,
+    values: Mapping[str, Any] | None,
+    fill: Callable[[RasterTarget], T],
+) -> T:
+    """What `fill` makes of a new trace. It begins again once it is known to need derivatives."""
+    wants: dict[Hashable, Any] = {}
+
+    def attempt() -> T:
+        language = Trace(target).target
+        if not isinstance(language, RasterTarget):
+            raise ShadeloomError(f"a live shader is in glsl, hlsl or slang, not {language.name}")
+        language.supply.begin(options or LiveOptions(), values or {}, wants)
+        return fill(language)
+
+    first = attempt()
+    return attempt() if wants else first
 
 
-def needs_tangents(material: Material, values: Mapping[str, Any]) -> bool:
-    """Knowing this beforehand spares the source what an abandoned tracing would leave in it."""
-    program = material.program_for(values)
-    return surfaces.READ in program.reads or any(b.dimensions == 2 for b in program.bindings)
-
-
-def whole_program(target: RasterTarget, material: Material, fixed: Mapping[str, Any]) -> Program:
+def whole_program(target: type[Target], material: Material, fixed: Mapping[str, Any]) -> Program:
     """What `material.program` gives for these languages."""
-    target.supply.begin(LiveOptions(), {})
-    entry, _ = declare_material(target, material, fixed, needs_tangents(material, fixed))
-    head = [*target.opening(material.name), *target.supply.declarations()]
-    lines: list[Line] = [(text, None) for text in [*head, *[""] * bool(head)]]
-    return target.trace.finish(entry, lines + declared_lines(target))
+
+    def fill(language: RasterTarget) -> Program:
+        entry, _ = declare_material(language, material, fixed)
+        head = [*language.opening(material.name), *language.supply.declarations()]
+        lines: list[Line] = [(text, None) for text in head]
+        return language.trace.finish(entry, lines + declared_lines(language))
+
+    return traced(target, None, None, fill)
 
 
 def declared_lines(target: RasterTarget) -> list[Line]:
@@ -87,13 +94,12 @@ def declared_lines(target: RasterTarget) -> list[Line]:
 
 def described(target: RasterTarget, name: str, entry: str, inputs: list[Input]) -> LiveFunction:
     supply = target.supply
-    head = supply.declarations()
     return LiveFunction(
         opening="".join(f"{text}\n" for text in target.opening(name)),
         target=target.name,
         entry=entry,
         result=target.type_name(PBR),
-        declarations="".join(f"{text}\n" for text in [*head, *[""] * bool(head)]),
+        declarations="".join(f"{text}\n" for text in supply.declarations()),
         functions="".join(f"{text}\n" for text, _ in declared_lines(target)),
         inputs=tuple(inputs),
         uniforms=tuple(supply.uniforms),
@@ -104,21 +110,24 @@ def described(target: RasterTarget, name: str, entry: str, inputs: list[Input]) 
 
 
 def declare_material(
-    target: RasterTarget, material: Material, fixed: Mapping[str, Any], is_varying: bool
+    target: RasterTarget, material: Material, fixed: Mapping[str, Any]
 ) -> tuple[str, list[Input]]:
     """Add the function to the trace. Gives its name and its inputs."""
     trace, supply = target.trace, target.supply
     entry = trace.names.claim("material")
-    with trace.function("shade") as body, surfaces.on_its_own(body):
-        if is_varying:
-            surfaces.expect_derivatives(body)
+    with trace.function("shade") as body, surfaces.on_its_own(body, supply.wants, material):
+        if supply.options.fades_noise:
+            surfaces.allow_fading(body)
         supply.mesh.watch(True)
         name = body.claim("s")
         shaded = with_height_in_normal(body.value(Surface, (name, ATOM)), material, dict(fixed))
         supply.mesh.watch(False)
         body.leave(_in_ranges(body, shaded))
     if any(need.startswith(BUILT_INS) for need in body.needs):
-        raise TypeMismatch(f"{material.name} cannot read a stage's inputs", material.signature.origin)
+        raise TypeMismatch(
+            f"{material.name} cannot read a stage's inputs", material.signature.origin
+        )
+    supply.mesh.has_tangents |= material in supply.wants
     shade = define(body, "shade", [(name, Surface, False)])
     with trace.function(entry) as body:
         inputs, parameters = _enter(target, body, shade)

@@ -25,6 +25,7 @@ class LiveOptions:
     mask_distances: Mapping[Mask, Sequence[float]] = field(default_factory=dict)
     absent_attributes: Collection[str] = ()  # those that the mesh lacks, which get their defaults
     inline_tables: bool = False  # ramps, curves and buffers are constant arrays, and not samplers
+    fades_noise: bool = False  # faint octaves that are finer than a pixel are left out
     slope_step: float = 0.1  # the pixels across which a bump is measured, as in Cycles
 
 

@@ -52,6 +52,7 @@ class MeshInputs:
 
     def __init__(self, supply: Supply) -> None:
         self._supply = supply
+        self.has_tangents = False
         self._read: set[str] = set()
         self._reads: set[str] | None = None
         self._varying: dict[Hashable, tuple[Any, str, str, str]] = {}
@@ -157,8 +158,7 @@ class MeshInputs:
 
     @property
     def _has_steps(self) -> bool:
-        reads = self._read | self._supply.target.trace.reads
-        return bool(reads & {"step_x", "step_y", "texel_size", "derivatives"})
+        return self.has_tangents or bool(self._read & {"step_x", "step_y", "texel_size"})
 
     def fill_context(self, context: str, given: Mapping[str, Any]) -> None:
         """Store the derivatives of the inputs, which are given by name."""

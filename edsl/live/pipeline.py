@@ -17,7 +17,7 @@ from ..tracer.body import Body, Line
 from ..types.basic_types import Bool, Int, UInt, Vec4
 from ..types.numeric import Numeric
 from ..types.structs import Struct
-from ..types.value import coerce, describe, is_concrete
+from ..types.value import describe, is_concrete
 from .function import declared_lines
 from .interface import Pipeline, Port
 from .mesh import across_pixels
@@ -44,7 +44,9 @@ class Stage(Function[Any]):
         for name, member in kind._fields.items():
             if not issubclass(member, Numeric) or member._storage == "bool":
                 wanted = "Floats or integers, alone or in a vector"
-                raise self.mistake(f"{kind.__name__}.{name} must be {wanted}, not {member.__name__}")
+                raise self.mistake(
+                    f"{kind.__name__}.{name} must be {wanted}, not {member.__name__}"
+                )
         if len(kind._fields) > MOST_FIELDS:
             raise self.mistake(f"{role} has more than {MOST_FIELDS} fields: pack them in Vec4s")
 
@@ -75,7 +77,7 @@ def trace_pipeline(target: RasterTarget, vertex: Stage, fragment: Stage) -> Pipe
 
 
 def _text(target: RasterTarget, name: str, entries: Sequence[Line]) -> str:
-    head = [*target.stage_opening(name), *target.supply.declarations(), ""]
+    head = [*target.stage_opening(name), *target.supply.declarations()]
     lines = (text for text, _ in [*declared_lines(target), *entries])
     return "".join(f"{text}\n" for text in [*head, *lines])
 
@@ -117,7 +119,7 @@ def _run(body: Body, stage: Stage, ports: Sequence[Port]) -> tuple[Any, list[Por
     if stage.kind == VERTEX:
         result = stage(given, **arguments)
     else:
-        with surfaces.on_its_own(body):
+        with surfaces.on_its_own(body, supply.wants, stage):
             result = surfaces.with_tangents_if_wanted(
                 body, given, lambda each: stage(each, **arguments), _across_pixels
             )

@@ -8,7 +8,6 @@ from typing import Any
 from ..calls.material import Material
 from ..checks.session import checked
 from ..errors import MisplacedStatement, OwnFramesHidden, TypeMismatch
-from ..targets.forms import ATOM
 from ..targets.raster import RasterTarget
 from ..tracer.body import Body, active
 from ..tracer.following import opaque
@@ -16,7 +15,7 @@ from ..types.basic_types import Bool, Float, Int, Vec4
 from ..types.matrices import Matrix
 from ..types.pbr import PBR
 from ..types.value import coerce
-from .function import declare_material, needs_tangents, raster_target
+from .function import declare_material, traced
 from .interface import ATTRIBUTE, Input, LiveOptions, Pipeline
 from .mesh import SURFACE_INPUTS
 from .pipeline import FRAGMENT, STAGE, VERTEX, Stage, trace_pipeline
@@ -59,9 +58,7 @@ def emit(
         raise TypeMismatch("a stage has no arguments: its parameters are uniforms")
 
     def trace() -> Pipeline:
-        language = raster_target(target)
-        language.supply.begin(options or LiveOptions(), dict(values or {}))
-        return trace_pipeline(language, vertex, fragment)
+        return traced(target, options, values, lambda each: trace_pipeline(each, vertex, fragment))
 
     with OwnFramesHidden():
         return checked(trace, [(s.name, s.signature.python, "") for s in (vertex, fragment)])
@@ -118,9 +115,7 @@ def shade(material: Material, attributes: Mapping[str, Any] | None = None, **inp
             "stages.shade() compares neighbouring pixels, so all must reach it: call it in the "
             "stage itself, outside any block and before any return_"
         )
-    values = target.supply.values
-    fixed, is_varying = material.split(values)[0], needs_tangents(material, values)
-    entry, wanted = declare_material(target, material, fixed, is_varying)
+    entry, wanted = declare_material(target, material, material.split(target.supply.values)[0])
     given = [_fed(target, material, each, attributes or {}, inputs) for each in wanted]
 
     def call(*arguments: Any) -> PBR:

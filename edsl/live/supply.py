@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
+from ..derivatives.footprints import FADING
 from ..derivatives.surfaces import FOOTPRINT
 from ..errors import TypeMismatch
 from ..tracer.inputs import describe_parameter
@@ -54,8 +55,9 @@ class Supply:
         self._context_names = Names(target.is_reserved)
         self._inputs: dict[str, tuple[Any, Any]] = {}
 
-    def begin(self, options: LiveOptions, values: Mapping[str, Any]) -> None:
-        """Call it before anything is traced."""
+    def begin(self, options: LiveOptions, values: Mapping[str, Any], wants: dict[Any, Any]) -> None:
+        """Call it before anything is traced. For `wants`, see `surfaces.on_its_own`."""
+        self.wants = wants
         trace, self.options, self.values = self.target.trace, options, values
         trace.names = _Prefixed(options.prefix, trace._is_local_or_reserved)
         self.context_type = trace.names.claim("Context")
@@ -120,7 +122,7 @@ class Supply:
         return read()
 
     def _parameter(self, name: str, kind: Any, control: Control) -> Callable[[], Any]:
-        if name == FOOTPRINT:
+        if name in (FOOTPRINT, FADING):
             return lambda: Float(1)
         if name in _FED and self.mesh.is_in_material:
             field = self.feed(_FED[name][1], kind, *_FED[name])
@@ -160,7 +162,8 @@ class Supply:
         members = [(each.name, each.type) for each in self.uniforms]
         variables = [pair for each in self.images.samplers for pair in each.variables]
         uniforms = self.target.uniform_block(members) if members else []
-        return uniforms + (self.target.sampler_block(variables) if variables else [])
+        lines = uniforms + (self.target.sampler_block(variables) if variables else [])
+        return lines + [""] * bool(lines)
 
 
 def _parts(kind: Any, value: Any, path: Path) -> Iterator[tuple[Any, Any, Path]]:

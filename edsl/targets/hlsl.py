@@ -12,7 +12,6 @@ from ..types.numeric import Numeric, Vector
 from ..types.structs import Struct
 from ..types.value import Value
 from .forms import (
-    ATOM,
     C_OPERATORS,
     UNARY,
     Expression,
@@ -135,8 +134,10 @@ class HLSL(RasterTarget):
         return "{" + ",".join(f"\n{INDENT}{member}" for member in members) + "\n}"
 
     def uniform_block(self, members: Sequence[tuple[str, str]]) -> list[str]:
-        name = self.supply.block_name
-        return [f"cbuffer {name} {{", *(f"{INDENT}{kind} {n};" for n, kind in members), "};"]
+        # Compilers differ in the order that they assume.
+        ordered = ((name, "column_major " * ("x" in kind) + kind) for name, kind in members)
+        fields = (INDENT + self.exported(f"{kind} {name};") for name, kind in ordered)
+        return [self.exported(f"cbuffer {self.supply.block_name} {{"), *fields, "};"]
 
     def matrix_type(self, size: int) -> str:
         return f"float{size}x{size}"
@@ -152,7 +153,7 @@ class HLSL(RasterTarget):
         return [(name, "Texture2D"), (state, "SamplerState")]
 
     def sampler_block(self, variables: Sequence[tuple[str, str]]) -> list[str]:
-        return [f"{kind} {name};" for name, kind in variables]
+        return [self.exported(f"{kind} {name};") for name, kind in variables]
 
     def image_size(self, sampler: Sequence[str]) -> str:
         if "image size" not in self.trace.once:

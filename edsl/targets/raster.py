@@ -13,7 +13,7 @@ from ..tracer.definitions import Argument
 from ..types.numeric import Numeric
 from ..types.value import Value
 from .base import Target
-from .forms import ATOM, Expression, operand
+from .forms import Expression, operand
 from .osl_operations import SUBSTITUTES
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ class RasterTarget(Target):
     def material(self, material: Material, fixed: Mapping[str, Any]) -> Program:
         from ..live.function import whole_program  # which is built on this class
 
-        return whole_program(self, material, fixed)
+        return whole_program(type(self), material, fixed)
 
     # What comes from outside
 
@@ -99,7 +99,7 @@ class RasterTarget(Target):
         return self.trace.names.claim(wish)
 
     def exported(self, header: str) -> str:
-        """The first line of a function that code outside calls."""
+        """The declaration of something that code outside uses."""
         return header
 
     def opening(self, name: str) -> list[str]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..live.interface import Port
-from ..tracer.body import INDENT
 from ..tracer.names import Names
 from .hlsl import HLSL
 
@@ -26,13 +25,6 @@ class SLANG(HLSL):
 
     def alias(self, name: str, element: str, length: int) -> str:
         return f"public typealias {name} = {element}[{length}];"
-
-    def uniform_block(self, members: Sequence[tuple[str, str]]) -> list[str]:
-        fields = [f"{INDENT}public {kind} {name};" for name, kind in members]
-        return [f"public cbuffer {self.supply.block_name} {{", *fields, "};"]
-
-    def sampler_block(self, variables: Sequence[tuple[str, str]]) -> list[str]:
-        return [self.exported(line) for line in super().sampler_block(variables)]
 
     def stage_header(self, stage: str, ports: Sequence[Port]) -> tuple[str, list[str]]:
         entry, lines = super().stage_header(stage, ports)
