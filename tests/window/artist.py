@@ -38,18 +38,6 @@ def files():
     return {image.name: image.packed_file.data for image in bpy.data.images if image.packed_file}
 
 
-def press_until_it_runs(name, **options):
-    """This is where a simulated click most often starts nothing."""
-    for _ in range(3):
-        serial = status.last.serial
-        yield from press(name, **options)
-        has_started = status.running or status.last.serial != serial
-        yield from at_rest()
-        if has_started:
-            return
-        print(f"the click on {name} was dropped", flush=True)
-
-
 def close_report():
     yield from pause()
     yield from move(10, 10)
@@ -313,7 +301,8 @@ def the_other_outputs_run_in_the_background():
         yield from at_rest()
         assert any(maps.iterdir()) == files_left, status.last.error
     status.last.clear()  # to make room for the buttons
-    yield from press_until_it_runs("shadeloom.bake_vertex_colors(", skip=200)
+    yield from press("shadeloom.bake_vertex_colors(", skip=200)
+    yield from at_rest()
     assert model().data.color_attributes, status.last.error
     yield from undo()
     assert not model().data.color_attributes

@@ -70,10 +70,12 @@ def hovered(of):
 
 def find(name, across=0.55, of="VIEW_3D", skip=30):
     """Where a button of the sidebar is, found by moving down it. Blender has no way to ask."""
-    settled = time.monotonic() + _SLIDE_SECONDS
-    yield from pause()
-    yield from until(lambda: time.monotonic() > settled)
     sidebar, seen = region("UI", of), []
+    # A script's changes draw nothing, so the buttons would move only as the pointer met them.
+    sidebar.tag_redraw()
+    yield from pause()
+    settled = time.monotonic() + _SLIDE_SECONDS
+    yield from until(lambda: time.monotonic() > settled)
     x, top = sidebar.x + sidebar.width * across, sidebar.y + sidebar.height
     for y in range(top - skip, sidebar.y, -14):
         yield from move(x, y)

@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-import warnings
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,7 +12,6 @@ import numpy as np
 from PIL import Image
 
 ROOT = Path(__file__).parents[2]
-ATTEMPTS = 3
 
 
 @contextmanager
@@ -51,10 +49,8 @@ def keep_screenshots(folder, kept):
         Image.fromarray(np.load(file)).save(kept / f"{file.stem}.png")
 
 
-def attempt(archive, folder, display, name, size):
-    """Install the zip afresh, and go through a script. Gives Blender's output."""
-    for old in set(folder.iterdir()) - {archive, folder / "Xvfb_screen0"}:
-        shutil.rmtree(old) if old.is_dir() else old.unlink()
+def perform(archive, folder, display, name, size):
+    """Install the zip, and go through a script. Gives Blender's output."""
     own = os.environ.get("BLENDER")
     blender = [own] if own else [sys.executable, ROOT / "tools/real_blender.py", "blender"]
     (folder / "user").mkdir()
@@ -75,14 +71,8 @@ def play(name, folder, size):
     builder = ROOT / "tools/build_extension.py"
     run(sys.executable, builder, "--platform", "linux-x64", "--output", folder)
     (archive,) = folder.glob("*.zip")
-    # Now and then a simulated click starts nothing. One attempt must pass whole; none may crash.
     with display(folder, *size) as number:
-        for count in range(1, ATTEMPTS + 1):
-            output = attempt(archive, folder, number, name, size)
-            result = json.loads((folder / "done.json").read_text())
-            if result["whole"]:
-                break
-            warnings.warn(f"attempt {count} stopped after {result['done'][-1:]}", stacklevel=1)
-    assert result["whole"]
+        output = perform(archive, folder, number, name, size)
+    assert json.loads((folder / "done.json").read_text())["whole"]
     # Blender only prints what goes wrong in a panel or a timer.
     assert [line for line in output.splitlines() if "Traceback" in line or "rna_ui" in line] == []
