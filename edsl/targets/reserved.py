@@ -177,11 +177,11 @@ HLSL_WORDS = frozenset(
 
         alignof as asm asm_fragment associatedtype auto break case catch cbuffer centroid char class
         column_major compile compile_fragment const const_cast constexpr continue decl decltype
-        default defer defined delete discard do dyn dynamic_cast each else enum expand explicit export
-        extension extern false for friend func functype fxgroup get globallycoherent goto
+        default defer defined delete discard do dyn dynamic_cast each else enum expand explicit
+        export extension extern false for friend func functype fxgroup get globallycoherent goto
         groupshared if implementing import in indices inline inout interface internal is layout let
-        line lineadj linear long main matrix module mutable namespace new no_diff nointerpolation none
-        noperspective nullptr operator out override packoffset param pass payload pixelfragment
+        line lineadj linear long main matrix module mutable namespace new no_diff nointerpolation
+        none noperspective nullptr operator out override packoffset param pass payload pixelfragment
         pixelshader point precise primitives private property protected public ref register
         reinterpret_cast return row_major sample sampler_state set shared short signed sizeof snorm
         some spirv_asm stateblock stateblock_state static static_cast string struct switch tbuffer
