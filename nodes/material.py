@@ -22,6 +22,7 @@ from .conversions import convert
 from .errors import NodeWarning
 from .expression import SURFACE, Expr, Rise, call, in_order
 from .graph import Graph, Node
+from .kinds.normals import fixed_width
 from .pose import Pose
 from .run import Inputs, Runner
 from .shader_tree import NO, YES, Sides, is_clear, is_shadeless, shows_inside, transmits
@@ -29,7 +30,6 @@ from .slopes import lower, replaced
 from .walk import Walk
 
 _BLACK = "so it is black, as in Cycles"
-_FILTER_WIDTH = 0.1  # what Cycles takes for displacement
 _structures: LruCache[Material] = LruCache(128)
 _materials: LruCache[Material] = LruCache(1024)
 
@@ -157,10 +157,10 @@ def _displaced(walk: Walk, output: Node, mesh: Displaced) -> Expr | None:
     if mesh is Displaced.NOT:
         if method != "BUMP":
             node.warn("displacement is baked as bump. Only a glTF export moves the surface")
-        normal = call(displaced_normal, SURFACE, Rise(offset, _FILTER_WIDTH))
+        normal = call(displaced_normal, SURFACE, Rise(offset, fixed_width(node.version)))
     else:
         rest = call(undisplaced, SURFACE, node.object_to_world, node.world_to_object)
-        rise = Rise(replaced(offset, {SURFACE.key: rest}, walk), _FILTER_WIDTH)
+        rise = Rise(replaced(offset, {SURFACE.key: rest}, walk), fixed_width(node.version))
         normal = call(displaced_normal, rest, rise)
         if method == "BOTH":
             normal = call(bumped_in_object, rest, rise, node.world_to_object)

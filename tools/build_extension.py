@@ -97,7 +97,7 @@ def blender_tool() -> Path:
 def name_in_zip(wheel: Path) -> str:
     """Blender 4.2.0 ignores tags and takes the last name. A build number puts a wheel first."""
     name, version, tags = wheel.name.split("-", 2)
-    is_for_later = tags.startswith(tuple(f"cp{each.replace('.', '')}" for each in PYTHONS[1:]))
+    is_for_later = not tags.startswith(("py", f"cp{PYTHONS[0].replace('.', '')}"))
     return f"{name}-{version}-0-{tags}" if is_for_later else wheel.name
 
 

@@ -10,16 +10,25 @@ from ..expression import Expr, Rise, call
 from ..table import kind
 from ..view import NodeView
 
+_NARROW_SINCE = (4, 4)
+
+
+def fixed_width(version: tuple[int, ...]) -> float:
+    """In texels, across which Cycles bakes a slope that has no Filter Width of its own."""
+    return 0.1 if version >= _NARROW_SINCE else 0.5
+
 
 @kind("ShaderNodeBump", note="Filter Width is in texels, times 1.5 with several samples.")
 def bump(node: NodeView, output: str) -> Expr:
     if not node["Height"].varies:
         return node.normal()
-    has_width = "Filter Width" in node  # earlier versions of Blender filter across a whole pixel
     return call(
         normals.bump,
         node.surface,
-        Rise(node["Height"], node["Filter Width"] if has_width else 1.0),
+        Rise(
+            node["Height"],
+            node["Filter Width"] if "Filter Width" in node else fixed_width(node.version),
+        ),
         strength=node["Strength"],
         distance=-node["Distance"] if node.properties["invert"] else node["Distance"],
         **node.given_normal(),

@@ -113,10 +113,10 @@ def test_other_formats_need_no_extra_beside_bpy(shadeloom, script, word, suffix)
     shadeloom(f"bake plane --size 32x16 --material {script} {VALUES} -o é --format {word}")
     path = Path(f"é/plane_base_color.{suffix}")
     if suffix == "exr":
-        import OpenImageIO
+        import bpy
 
-        pixels = OpenImageIO.ImageBuf(str(path)).get_pixels()
-        assert pixels[4, 4] == pytest.approx([0.6038, 0.2462, 0.0331], abs=1e-3)
+        pixels = np.reshape(bpy.data.images.load(str(path.absolute())).pixels, (16, 32, 4))
+        assert pixels[4, 4, :3] == pytest.approx([0.6038, 0.2462, 0.0331], abs=1e-3)
     else:
         assert Image.open(path).size == (32, 16)
         assert texel(path) == pytest.approx([204, 136, 51], abs=3)
