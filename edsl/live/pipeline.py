@@ -107,6 +107,9 @@ def _run(body: Body, stage: Stage, ports: Sequence[Port]) -> tuple[Any, list[Por
     supply, once = target.supply, body.trace.once
     once[STAGE], once[STAGE, "code"] = stage.kind, stage.signature.python.__code__
     supply.images.has_pixels = stage.kind == FRAGMENT
+    # A function that the vertex stage has called reads its images in another way here.
+    for key in [key for key in once if isinstance(key, tuple) and isinstance(key[0], Function)]:
+        del once[key]
     try:
         slots = stage.signature.slots[1:]
         arguments = {slot.name: inputs.argument(slot, dict(supply.values)) for slot in slots}

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from support.drawing import LANGUAGES, Draw, Point, draw_all, whole_screen
 from support.host_cuda import backend_for
 
 from shadeloom import (
@@ -22,14 +23,17 @@ from shadeloom import (
     Buffer,
     Color,
     Float,
+    Image,
     Int,
     Output,
     Surface,
     Vec3,
+    Vec4,
     function,
     kernel,
     material,
     select,
+    stages,
     thread_index,
     var,
 )
@@ -37,7 +41,8 @@ from shadeloom.edsl.types.packing import from_leaves
 from shadeloom.edsl.types.value import leaves
 
 TARGETS = ["wgsl", "cuda", pytest.param("osl", marks=pytest.mark.bpy)]
-_CASES_PER_COMPILE = {"wgsl": 60, "cuda": 1000, "osl": 30}
+_CASES_PER_COMPILE = {"wgsl": 60, "cuda": 1000, "osl": 30} | dict.fromkeys(LANGUAGES, 30)
+_ROWS_ACROSS = 64
 _TRACED = []  # a log, which is all that a traced branch may change
 
 
@@ -60,7 +65,7 @@ def storages_of(case):
 
 
 def run(target, cases, per_compile=None):
-    """The result of each case on "wgsl", "cuda" or "osl", or "folded" while tracing."""
+    """The result of each case on a target, or "folded" while tracing."""
     if target == "folded":
         return [_folded(case) for case in cases]
     size = per_compile or _CASES_PER_COMPILE[target]
@@ -69,6 +74,8 @@ def run(target, cases, per_compile=None):
         from support.cycles import evaluate_many
 
         shown = evaluate_many([_in_shader(batch) for batch in batches], osl=True)
+    elif target in LANGUAGES:
+        shown = _in_stages(batches, target)
     else:
         shown = [_in_kernel(batch, target) for batch in batches]
     return [result for pair in zip(batches, shown, strict=True) for result in _results(*pair)]
@@ -198,3 +205,24 @@ def _in_shader(cases):
         return node.outputs["BaseColor"]
 
     return build, {str(index): rows[:, index] for index in range(rows.shape[1])}
+
+
+def _in_stages(batches, target):
+    """A pixel for each row, which it reads from a texture."""
+    counts, draws = zip(*(_as_draw(batch, target) for batch in batches), strict=True)
+    pictures = draw_all(draws)
+    return [each.reshape(-1, 4)[:count, :3] for each, count in zip(pictures, counts, strict=True)]
+
+
+def _as_draw(cases, target):
+    width = _row_type(cases)._length
+
+    @stages.fragment
+    def every_case(sh, point: Point, rows: Image[Vec3]) -> Vec4:
+        sh.x, sh.y = Int(point.uv.x * _ROWS_ACROSS), Int(point.uv.y * Float(rows.height))
+        return Vec4(_shown(sh, [rows[sh.x * width + k, sh.y] for k in range(width)], cases), 1)
+
+    pipeline, rows = stages.emit(whole_screen, every_case, target), _rows(cases)
+    height = -(-len(rows) // _ROWS_ACROSS)
+    texels = np.resize(rows, (height, _ROWS_ACROSS * width, 3))
+    return len(rows), Draw(pipeline, (_ROWS_ACROSS, height), {"rows": texels})
