@@ -13,7 +13,7 @@ from ..tracer.definitions import Argument
 from ..types.numeric import Numeric
 from ..types.value import Value
 from .base import Target
-from .forms import Expression, operand
+from .forms import ATOM, Expression, Form, operand, template
 from .osl_operations import SUBSTITUTES
 
 if TYPE_CHECKING:
@@ -48,6 +48,11 @@ class RasterTarget(Target):
 
     def check_kernel_feature(self, what: str) -> None:
         raise self.unsupported(f"{what}: bake this, or use the wgsl or cuda target")
+
+    def find_form(self, operation: str, kind: type[Numeric]) -> Form | None:
+        if operation == "neg" and kind._storage == "u32":  # which translators to WGSL refuse
+            return template("(0u - {0})", loosest=ATOM)
+        return super().find_form(operation, kind)
 
     def substitute(
         self, operation: str, kind: type[Numeric]

@@ -41,13 +41,13 @@ def serving(folders):
 
 
 @contextmanager
-def new_page():
+def new_page(flags=FLAGS):
     """A Playwright page. An exception that its scripts leave uncaught fails the test."""
     chromium = shutil.which("chromium")
     assert chromium, "the browser's tests need Chromium"
     errors = []
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
+        browser = playwright.chromium.launch(executable_path=chromium, args=flags)
         page = browser.new_page()
         page.set_default_timeout(180_000)
         page.on("pageerror", errors.append)

@@ -21,6 +21,8 @@ from shadeloom import Vec2, Vec4, stages, struct
 
 HERE = Path(__file__).parent
 LANGUAGES = ("glsl", "hlsl", "slang")
+# Chromium's own software driver has a cosine that is wrong in the fourth digit, as Vulkan allows.
+_SYSTEM_DRIVER = ["--use-angle=gl-egl", "--ignore-gpu-blocklist", "--enable-gpu"]
 HAS_SLANG = importlib.util.find_spec("slangpy") is not None
 needs_slang = pytest.mark.skipif(not HAS_SLANG, reason="needs the extra `slang`")
 RUNNABLE = ["glsl", "hlsl", pytest.param("slang", marks=needs_slang)]
@@ -114,7 +116,7 @@ def _in_webgl(draws):
         return [*map(plain, thing)] if isinstance(thing, list) else thing
 
     pictures = []
-    with new_page() as page:
+    with new_page(_SYSTEM_DRIVER) as page:
         page.add_script_tag(path=HERE / "pages/draw.js")
         for each in draws:
             sources = {"vertex": each.pipeline.vertex, "fragment": each.pipeline.fragment}
