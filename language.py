@@ -63,6 +63,8 @@ from .edsl.calls.threads import (
 )
 from .edsl.derivatives.functions import ddx, ddy, fwidth, gradient
 from .edsl.errors import ShadeloomError, TraceError
+from .edsl.fields.elements import FixedPoint, IntBits, UFixedPoint, UIntBits
+from .edsl.fields.field import Field, OutputField
 from .edsl.lib import color as colors
 from .edsl.lib import converters, generators, hashes, layering, patterns, projection, sdf, textures
 from .edsl.lib.bvh import Bvh, Hit
@@ -98,6 +100,7 @@ from .layers.smart import smart_material
 from .loading.resolve import load_material
 from .runtime.bundles.loading import load_bundle
 from .runtime.evaluating.calls import evaluate_shader
+from .runtime.fields.data import EmptyField, FieldData
 from .runtime.graphs.graph import graph
 from .runtime.kernel import kernel
 
@@ -112,6 +115,10 @@ __all__ = [
     "Buffer",
     "Bvh",
     "Color",
+    "EmptyField",
+    "Field",
+    "FieldData",
+    "FixedPoint",
     "Float",
     "Half",
     "Hit",
@@ -121,16 +128,20 @@ __all__ = [
     "Image",
     "InOut",
     "Int",
+    "IntBits",
     "Mat2",
     "Mat3",
     "Mat4",
     "Output",
+    "OutputField",
     "OutputImage",
     "ShadeloomError",
     "Shader",
     "Surface",
     "TraceError",
+    "UFixedPoint",
     "UInt",
+    "UIntBits",
     "UVec2",
     "UVec3",
     "UVec4",

@@ -15,6 +15,7 @@ GRID_OFFSET = 0  # the size of the whole grid, in threads
 ORIGIN_OFFSET = 4  # this dispatch's first thread: a multiple of the workgroup size
 
 SCALAR_BYTES = {"f32": 4, "i32": 4, "u32": 4, "bool": 4, "f16": 2, "unorm16": 2, "unorm8": 1}
+FIELD_PREFIX = "Field["  # of the name of a layout whose elements are the words of a field
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,11 @@ class Layout:
         if self.fields:
             return count * sum(layout.words for _, layout in self.fields)
         return -(-count * SCALAR_BYTES[self.scalar] // 4)
+
+    @property
+    def is_field(self) -> bool:
+        """Whether a buffer of it is a field: see fields/storage.py."""
+        return self.name.startswith(FIELD_PREFIX) and not self.fields
 
 
 @dataclass(frozen=True)
@@ -89,6 +95,7 @@ class Program:
     # With "world directions", its normals and tangents are all found in the world, as nodes' are.
     reads: frozenset[str] = frozenset()
     channels: frozenset[str] = frozenset()  # the fields of PBR that it sets
+    active_field: str = ""  # the binding over whose active cells it runs, if any
 
     @cached_property
     def key(self) -> str:

@@ -20,6 +20,10 @@ def convert(name: str, layout: Layout, value: object, dimensions: int) -> NDArra
 
     The result may be `value` itself, so it must not be written to.
     """
+    if layout.is_field:
+        from .fields.data import field_words  # which converts its cells here
+
+        return field_words(name, layout, value)
     return _convert(name, layout, _plain(value), _AXES[dimensions])
 
 

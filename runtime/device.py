@@ -22,6 +22,7 @@ from .array import DeviceArray
 from .context import Context, Statistics, table_shape
 from .convert import check_names, convert
 from .errors import BadArgument
+from .fields.failures import STATUS_WORDS, check_written
 from .foreign import is_divisible
 from .graphs.commands import Run, prepare
 from .graphs.plan import GraphPlan, PlannedArray
@@ -190,12 +191,12 @@ class Device:
                 context.worker.busy = True
                 context.worker.post("paced", pace, pipeline, bytes(block), numbers, count)
                 self.statistics.dispatches += 1
-                return
-            for first, groups in split(axes, program.workgroup, context.max_groups):
+            for first, groups in () if pace else split(axes, program.workgroup, context.max_groups):
                 uniforms.set_origin(block, first)
                 context.worker.busy = True
                 context.worker.post("dispatch", pipeline, bytes(block), numbers, groups)
                 self.statistics.dispatches += 1
+            _check_fields(program.bindings, bound)
 
     def submit(
         self,
@@ -230,6 +231,7 @@ class Device:
                 context.worker.busy, context.worker.progress = True, (0.0, "")
                 context.worker.post("graph", pipelines, numbers, run.commands, run.outputs)
             self.statistics.graphs += 1
+            _check_fields(run.arrays, bound)
 
     def wait(self) -> None:
         """Returns when all queued work is done."""
@@ -299,6 +301,13 @@ def _shapes(program: Program, arrays: Mapping[str, DeviceArray]) -> dict[str, tu
         binding.name: arrays[binding.name].shape if binding.data is None else table_shape(binding)
         for binding in program.bindings
     }
+
+
+def _check_fields(declared: Sequence[Binding | PlannedArray], bound: Sequence[DeviceArray]) -> None:
+    """Work that writes a field is waited for, since it may run out of blocks."""
+    pairs = zip(declared, bound, strict=True)
+    written = ((each.name, each.layout, a.shape, a) for each, a in pairs if each.writable)
+    check_written(written, lambda array: array.read(0, STATUS_WORDS))
 
 
 def _implicit(context: Context, array: PlannedArray, shape: tuple[int, ...]) -> DeviceArray:

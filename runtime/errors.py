@@ -21,6 +21,10 @@ class OutOfMemory(DeviceError):
     """The host or the device has no room for the work."""
 
 
+class OutOfBlocks(DeviceError):
+    """A field had no block for a store, so the results of that work are not given."""
+
+
 class WorkerKilled(DeviceError):
     """The system or a user ended the worker, so no shader is at fault."""
 

@@ -17,6 +17,8 @@ from .context import table_shape
 from .convert import convert
 from .device import Device, DeviceArray, get_device
 from .errors import BadArgument
+from .fields.data import as_given
+from .fields.running import field_grid, output_field
 from .grid import Size, counts, triple
 
 _Shape = tuple[int, ...]
@@ -42,6 +44,7 @@ class Kernel(KernelSource):
         bindings = [binding for binding in program.bindings if binding.data is None]
         values = {p.name: arguments[p.name] for p in program.parameters if p.name in arguments}
         contents = self._contents(bindings, arguments)
+        grid = field_grid(program, contents, grid)
         threads = (
             self._default_grid(bindings, contents) if grid is None else counts("grid", grid, 3)
         )
@@ -59,7 +62,8 @@ class Kernel(KernelSource):
                 }
                 loops.dispatch(device, program, threads, values, arrays)
                 device.wait()
-                return {b.name: arrays[b.name].read() for b in bindings if b.writable}
+                outputs = (b for b in bindings if b.writable)
+                return {b.name: as_given(b.name, b.layout, arrays[b.name].read()) for b in outputs}
 
         return as_result(loops.watch_loops(device, work))
 
@@ -72,15 +76,18 @@ class Kernel(KernelSource):
             if value is None:
                 if not binding.writable:
                     raise BadArgument(f"{self.name} needs an array for {name}")
-            elif binding.writable and is_shape(value):
+            elif binding.writable and is_shape(value) and not binding.layout.is_field:
                 contents[name] = _given_shape(binding, value)
             else:
                 contents[name] = convert(name, binding.layout, value, binding.dimensions)
+        for binding in bindings:
+            if binding.layout.is_field and binding.name not in contents:
+                contents[binding.name] = output_field(self.name, binding, bindings, contents)
         return contents
 
     def _default_grid(self, bindings: list[Binding], contents: Mapping[str, _Contents]) -> _Shape:
         for binding in sorted(bindings, key=lambda binding: not binding.writable):
-            if binding.name in contents:
+            if binding.name in contents and not binding.layout.is_field:
                 return _shape(binding, contents[binding.name])[::-1]
         raise BadArgument(f"{self.name} has no array to take its grid from: give grid=...")
 

@@ -40,6 +40,8 @@ def _dtype(layout: Layout, boolean: str) -> np.dtype[Any]:
 
 def same_storage(a: Layout, b: Layout) -> bool:
     """Whether two layouts differ in nothing but the names of their types."""
+    if a.is_field or b.is_field:  # whose name tells what its words mean
+        return a == b
     return a is b or (
         (a.scalar, a.shape, len(a.fields)) == (b.scalar, b.shape, len(b.fields))
         and all(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..tracer.body import active
-from ..types.basic_types import Int, IVec4, UInt
+from ..types.basic_types import Bool, Int, IVec4, UInt
 
 _LOWEST_CELL = """\
 // The warp's lowest cell, and 1 if all its threads are here, within two cells along each axis.
@@ -33,6 +33,28 @@ __device__ unsigned NAME(unsigned word, int lane) {
     return word;
 }"""
 
+_PEERS = """\
+__device__ unsigned NAME(int key) {
+#if __CUDA_ARCH__ >= 700
+    return __match_any_sync(__activemask(), key);
+#else
+    return 1u;
+#endif
+}"""
+_LEADS = """\
+__device__ bool NAME(unsigned peers) {
+    const int thread = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
+    return (peers & (peers - 1u)) == 0u || (peers & (0u - peers)) == 1u << (thread % 32);
+}"""
+_FROM_LEADER = """\
+__device__ int NAME(unsigned peers, int number) {
+#if __CUDA_ARCH__ >= 700
+    __syncwarp(peers);
+    number = __shfl_sync(peers, number, __ffs(peers) - 1);
+#endif
+    return number;
+}"""
+
 
 def _call(wish: str, source: str, result: Any, *operands: Any) -> Any:
     body = active()
@@ -57,3 +79,18 @@ def lane() -> Any:
 def from_lane(word: Any, number: Any) -> Any:
     """Another thread's UInt. Only where `lowest_cell` has found the whole warp."""
     return _call("warp_word", _FROM_LANE, UInt, word, number)
+
+
+def peers(key: Any) -> Any:
+    """A bit for each thread of the warp that is here now with the same Int."""
+    return _call("warp_peers", _PEERS, UInt, key)
+
+
+def leads(peers: Any) -> Any:
+    """Whether this is the one thread that acts for its peers."""
+    return _call("warp_leads", _LEADS, Bool, peers)
+
+
+def from_leader(peers: Any, number: Any) -> Any:
+    """That thread's Int, once its stores can be seen. All of the peers must get here."""
+    return _call("warp_shared", _FROM_LEADER, Int, peers, number)

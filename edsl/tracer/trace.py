@@ -57,6 +57,7 @@ class Trace:
         self.required_attributes: set[str] = set()
         self.channels: set[str] = set()  # the PBR channels that have been given a value
         self.reads: set[str] = set()  # see Program.reads
+        self.active_field = ""
         self.workgroup = (1, 1, 1)
         self.watcher: Any = None  # while a named value is looked for: see edsl/watching.py
         self._field_names = Names(self.target.is_reserved)
@@ -126,4 +127,5 @@ class Trace:
             required_attributes=tuple(sorted(self.required_attributes)),
             reads=frozenset(self.reads),
             channels=frozenset(self.channels),
+            active_field=self.active_field,
         )

@@ -45,7 +45,7 @@ class Resource(Generic[T]):
         self._element = element
         if self._layout.words > limits.MAX_LOCAL_WORDS:
             raise limits.too_many_words(f"an element of {name}")
-        if self._atomic and element not in (Int, UInt):
+        if self._atomic and element not in (Int, UInt) and not self._layout.is_field:
             raise TypeMismatch(f"Atomic takes Int or UInt, not {self._layout.name}")
         # Everything else lies in the buffer as words, so that no target's padding comes into it.
         self._is_native = element is self._kind and issubclass(element, Numeric)

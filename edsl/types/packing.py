@@ -40,8 +40,18 @@ class Unorm16(Packed[T]):
     scalar = "unorm16"
 
 
+class Words:
+    """An element whose buffer holds UInts, and which gives them a meaning of its own."""
+
+    @property
+    def layout(self) -> Layout:
+        raise NotImplementedError
+
+
 def element_of(annotation: Any) -> tuple[Any, Layout]:
     """The type that a shader sees, and how it is stored."""
+    if isinstance(annotation, Words):
+        return UInt, annotation.layout
     origin = getattr(annotation, "__origin__", None)
     if isinstance(origin, type) and issubclass(origin, Packed):
         (kind,) = annotation.__args__

@@ -10,6 +10,8 @@ from functools import lru_cache
 from typing import Any
 
 from ..errors import TypeMismatch
+from ..fields.elements import element_in
+from ..fields.field import Field, OutputField
 from ..lib.bvh import Bvh
 from ..program import Layout, Parameter
 from ..tracer.signature import ABSENT, Control, Slot
@@ -23,7 +25,8 @@ from .structs import Struct
 
 # The most special first.
 RESOURCES: dict[str, Any] = {
-    kind.__name__: kind for kind in (Bvh, Atomic, Output, Buffer, OutputImage, Image)
+    kind.__name__: kind
+    for kind in (Bvh, Atomic, Output, Buffer, OutputImage, Image, OutputField, Field)
 }
 
 _FLOATS = [getattr(basic_types, name) for name in ("Float", "Vec2", "Vec3", "Vec4", "Color")]
@@ -44,7 +47,7 @@ _ARRAY = re.compile(r"Array\[(.+), \d+\]")
 @lru_cache(maxsize=1024)
 def kind_of(layout: Layout) -> Any:
     """The annotation of an element that has this layout."""
-    kind = BUILT_IN.get(layout.name)
+    kind = element_in(layout) if layout.is_field else BUILT_IN.get(layout.name)
     if layout.shape and (found := _ARRAY.fullmatch(layout.name)):
         element = kind_of(replace(layout, name=found[1], shape=layout.shape[1:]))
         kind = Array.__class_getitem__((element, layout.shape[0]))

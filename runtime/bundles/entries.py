@@ -8,8 +8,10 @@ from typing import Any
 
 from ...edsl.calls.kernel import KernelSource
 from ...edsl.calls.material import Material
-from ...edsl.program import Program
+from ...edsl.program import Parameter, Program
+from ...edsl.types.basic_types import IVec3
 from ..errors import BadArgument
+from ..fields.steps import most_active_cells
 from ..graphs.graph import Graph, size_outputs_like_kernels
 from ..graphs.plan import Dispatch, GraphPlan
 from ..graphs.recorder import GraphArray, Recorder
@@ -18,6 +20,7 @@ from . import standalone
 Runnable = Material | KernelSource | Graph
 
 MOST_BINDINGS = 8  # WebGPU's default limit
+GRID = "kernel:grid"
 _SQUARE_SIZE = 512, 512
 
 
@@ -66,8 +69,13 @@ def _plan_of(name: str, programs: Sequence[Program], entry: str) -> GraphPlan:
         own = [binding for binding in program.bindings if binding.data is None]
         if not own:
             raise BadArgument(f"{name} has no array to take its grid from")
-        model = arrays[max(own, key=lambda binding: binding.writable).name]
-        grid = (*(side.formula for side in model.size), 1, 1)[:3]
+        model = arrays[max(own, key=lambda b: (not b.layout.is_field, b.writable)).name]
+        threads = model.size
+        if program.active_field:
+            threads = [most_active_cells(arrays[program.active_field])]
+        elif model.planned.layout.is_field:  # whose size only the device knows
+            threads = g.declare_parameter(Parameter(GRID, IVec3._layout))
+        grid = (*(side.formula for side in threads), 1, 1)[:3]
         formulas = {
             each.name: tuple(("parameter", each.name, at) for at in range(each.layout.words))
             for each in program.parameters

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ...edsl.errors import TypeMismatch
+from ...edsl.fields.field import Field
 from ...edsl.linking.linker import LinkedMaterial
 from ...edsl.program import Binding, Parameter, Program
 from ...edsl.tracer.location import Location
@@ -123,6 +124,8 @@ def _handwritten(path: Path, artifact: str | None, trust: Trust) -> tuple[Bundle
 
 
 def _form(binding: Binding) -> str:
+    if binding.layout.is_field:
+        return ("Field", "OutputField")[binding.writable]
     forms = ("Buffer", "Output") if binding.dimensions == 1 else ("Image", "OutputImage")
     return forms[binding.writable]
 
@@ -179,4 +182,6 @@ def _read_slots(
 
 
 def _fits(kind: Any, array: Binding | PlannedArray) -> bool:
+    if issubclass(kind, Field) != array.layout.is_field:
+        return False
     return bool((kind._writable, kind._dimensions) == (array.writable, array.dimensions))

@@ -51,6 +51,10 @@ def read_program(record: Record, file: str, code: bytes, fetch: Callable[[str], 
     x, y, z = record["workgroup"]
     target = EXTENSIONS[extension]
     program = Program(target, record["entry"], "", parameters, bindings, words, (x, y, z), ())
+    if "active_field" in record:
+        if record["active_field"] not in [b.name for b in bindings if b.layout.is_field]:
+            raise BadBundle(f"{file} runs over a field that it lacks")
+        program = replace(program, active_field=record["active_field"])
     check_code(program, code, file)
     if record["traced"] and extension not in NATIVE:
         return replace(program, source=code.decode(), lines=(None,) * code.count(b"\n"))

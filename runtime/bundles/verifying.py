@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ...edsl.program import Layout
 from ..device import TARGETS, get_device
 from ..errors import BadBundle
+from ..fields import trials
 from ..foreign import EXTENSIONS, NATIVE, SOURCES
 from ..graphs.commands import prepare
 from ..graphs.graph import run_plan
@@ -52,6 +53,10 @@ def verify(path: Path, artifact: str, values: Mapping[str, Any], trust: Trust) -
         label, total, changed = f".{artifact} of {entry}", 0, False
         for name, output in expected.items():
             layout = plan.binding(name).layout
+            if layout.is_field:
+                changed |= trials.check_equal(entry, name, layout, output, found[name])
+                total += output.nbytes
+                continue
             wanted, given = to_bytes(layout, output), to_bytes(layout, found[name])
             if (wrong := np.flatnonzero(wanted != given)).size:
                 shape = output.shape[: plan.binding(name).dimensions]
@@ -76,12 +81,18 @@ def _arguments(
     needed = [each for each in plan.parameters if each.default is None]
     given = {each.name: _random(random, each.layout, (), low=1) for each in needed} | dict(values)
     unsized = {each.name: _SHAPES[each.dimensions] for each in plan.bindings if _is_free(each)}
-    shapes = prepare(plan, given, unsized).shapes
-    arrays = {each.name: _random(random, each.layout, shapes[each.name]) for each in plan.bindings}
+    fields = trials.random_fields(random, plan)
+    shapes = prepare(plan, given, unsized | {name: f.shape for name, f in fields.items()}).shapes
+    others = [each for each in plan.bindings if not each.layout.is_field]
+    arrays = {
+        each.name: _random(random, each.layout, shapes[each.name]) for each in others
+    } | fields
     return given | arrays, arrays
 
 
 def _is_free(array: PlannedArray) -> bool:
+    if array.layout.is_field:
+        return False
     return array.size is None or not any(isinstance(side, tuple) for side in array.size)
 
 

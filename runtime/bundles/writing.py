@@ -186,6 +186,7 @@ class _Writer:
             "traced": not isinstance(program, ForeignProgram),
             "divisible": is_divisible(program),
             "uniform_bytes": 4 * program.uniform_words,
+            **({"active_field": program.active_field} if program.active_field else {}),
             **self._arguments(bare, program.bindings),
         }
 

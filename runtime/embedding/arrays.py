@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
-from numpy.typing import NDArray
-
 from ...edsl.program import Layout
 from ..convert import convert
 from ..errors import BadArgument, DeviceError
+from ..fields.data import as_given
 from ..graphs.commands import Shape
 from ..grid import counts
 from .places import Place
@@ -37,9 +36,10 @@ class _HostArray:
         """The GPUBuffer, the CUDA address or the DeviceArray."""
         return self._place.native(self._usable())
 
-    def read(self) -> NDArray[Any]:
-        """The contents, after all frames so far."""
-        return self._place.read(self._usable(), self.layout, self.shape)
+    def read(self) -> Any:
+        """The contents, after all frames so far: an array, or a FieldData."""
+        array = self._place.read(self._usable(), self.layout, self.shape)
+        return as_given(self.name, self.layout, array)
 
     def write(self, data: object) -> None:
         """Replaces the contents, after all frames so far."""

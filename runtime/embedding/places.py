@@ -15,6 +15,7 @@ from ...edsl.program import Layout, Program
 from ..device import Device, DeviceArray
 from ..diagnostics import compile_error
 from ..errors import BadArgument, DeviceError
+from ..fields.failures import STATUS_WORDS, check_written
 from ..foreign import compile_arguments, is_divisible
 from ..graphs.commands import Run, Shape
 from ..layouts import describe, from_bytes, same_storage, to_bytes
@@ -194,6 +195,11 @@ class _Lent:
         pipelines = [self._pipelines[each.key, each.workgroup] for each in run.programs]
         with self._using() as backend:
             Player(backend, pipelines, bound, lambda *_: None).play(run.commands, run.outputs)
+        written = [a for a in run.arrays if a.writable]
+        check_written(
+            ((a.name, a.layout, run.shapes[a.name], a) for a in written),
+            lambda array: self.read(buffers[array.name], array.layout, (STATUS_WORDS,)),
+        )
 
     def wait(self) -> None:
         with self._using() as backend:

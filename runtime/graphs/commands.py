@@ -82,6 +82,7 @@ def _size(plan: GraphPlan, array: PlannedArray, shape: Shape | None, facts: Fact
         return shape[::-1]
     if array.size is None:
         what = "an array or a size" if array.writable else "an array"
+        what = "a field" if array.layout.is_field else what
         raise BadArgument(f"{plan.name} needs {what} for {array.name}")
     return _counts(f"The size of {array.name}", array.size, facts)
 

@@ -24,6 +24,7 @@ from ..calling import as_result, check_arguments, is_shape
 from ..convert import convert
 from ..device import Device, get_device
 from ..errors import BadArgument
+from ..fields.data import as_given
 from ..grid import Size, counts
 from .commands import Shape, prepare
 from .plan import GraphPlan, PlannedArray
@@ -80,6 +81,7 @@ class Graph(EntryPoint):
         if self.signature.run(g, [given[slot.name] for slot in self.slots]) is not None:
             raise BadArgument(f"The graph {self.name} returns nothing: it fills its outputs")
         g.check_blocks()
+        g._fields.size_outputs_like_inputs(list(arrays.values()))
         return g.plan()
 
     def run(
@@ -89,7 +91,9 @@ class Graph(EntryPoint):
         device = get_device(backend)
         check_arguments(self, arguments)
         fixed, rest = self.split(arguments)
-        return as_result(run_plan(device, self.program(device.target, **fixed), rest, grid))
+        plan = self.program(device.target, **fixed)
+        outputs = run_plan(device, plan, rest, grid).items()
+        return as_result({n: as_given(n, plan.binding(n).layout, array) for n, array in outputs})
 
 
 def graph(function: Callable[..., None], /) -> Graph:
@@ -99,6 +103,7 @@ def graph(function: Callable[..., None], /) -> Graph:
 
 def size_outputs_like_kernels(g: Recorder, arrays: list[GraphArray]) -> None:
     """Each output follows the first, and that the first input. Inputs come first in `arrays`."""
+    arrays = [array for array in arrays if not array.planned.layout.is_field]
     model = arrays[0] if arrays else None
     for array in arrays:
         if model and array.planned.role == "output":
@@ -115,7 +120,11 @@ def split_arguments(
     values, contents, shapes = dict(arguments), {}, {}
     for array in plan.bindings:
         name, value = array.name, values.pop(array.name, None)
-        if array.writable and is_shape(value):
+        if array.layout.is_field:
+            if value is not None:
+                contents[name] = convert(name, array.layout, value, 1)
+                shapes[name] = contents[name].shape
+        elif array.writable and is_shape(value):
             shapes[name] = counts(name, value, 2)
         elif value is not None:
             contents[name] = convert(name, array.layout, value, array.dimensions)

@@ -14,6 +14,7 @@ from ...edsl.types.packing import element_of
 from ..array import DeviceArray
 from ..convert import check_names, convert
 from ..errors import BadArgument
+from ..fields.steps import FieldSteps
 from ..layouts import to_bytes
 from . import numbers
 from .blocks import Block
@@ -78,6 +79,7 @@ class Recorder:
         self._label = ""
         self._adopted: dict[int, GraphArray] = {}
         self.device_arrays: dict[str, DeviceArray] = {}  # to submit the plan with
+        self._fields = FieldSteps(self)
 
     @property
     def frame(self) -> Any:
@@ -100,17 +102,28 @@ class Recorder:
         """An image of (width, height) that stays on the device, and starts each run as zeros."""
         return self._temporary(element, self._size("size", size, 2))
 
+    def field(
+        self, element: Any, size: Any, blocks: Any = None, low: Any = 0, high: Any = 1
+    ) -> GraphArray:
+        """A field that stays on the device, and starts each run empty. See EmptyField."""
+        return self._fields.new(element, size, blocks, low, high)
+
     def like(self, array: Any, element: Any = None) -> GraphArray:
-        """A new buffer or image of that one's size, and of its type unless another is given."""
+        """A new array or field of that one's size, and of its type unless another is given."""
         model = self._own(array)
+        if model.planned.layout.is_field:
+            return self._fields.like(model, element)
         size = self._size("size", model.size, model.planned.dimensions)
         return self._temporary(element or model.planned.layout, size)
 
-    def default_size(self, output: Any, size: Any) -> None:
-        """Sets the size of an output that the caller leaves out."""
+    def default_size(self, output: Any, size: Any, **field: Any) -> None:
+        """Sets the size of an output that the caller leaves out. A field takes those of `field`."""
         array = self._own(output)
         if array.planned.role != "output":
             raise BadArgument(f"default_size takes an output, not {array!r}")
+        is_field = array.planned.layout.is_field
+        check_names("default_size", "argument", field, ("blocks", "low", "high") * is_field)
+        size = self._fields.default_size(array, size, **field) if is_field else size
         formulas = self._size("size", size, array.planned.dimensions)
         earlier = list(self._arrays)[: list(self._arrays).index(array.planned.name)]
         for kind, name, *_ in (leaf for formula in formulas for leaf in leaves(formula)):
@@ -135,16 +148,26 @@ class Recorder:
         check_dispatch(program, {name: array.planned for name, array in bound.items()})
         if grid is None and not bindings:
             raise BadArgument(f"{program.entry} has no array to take its grid from: give grid=...")
+        grid = self._fields.grid(program, bound, grid)
         if grid is None:
-            grid = bound[max(bindings, key=lambda binding: binding.writable).name].size
+            grid = bound[max(bindings, key=lambda b: (not b.layout.is_field, b.writable)).name].size
+        self._append_dispatch(program, grid, bound, arguments)
+        self._fields.note_failures(program, bound)
+
+    def _append_dispatch(
+        self, program: Program, grid: Any, bound: Mapping[str, GraphArray], arguments: Any
+    ) -> None:
         threads = (*self._counts("grid", grid, range(1, 4)), 1, 1)[:3]
         arrays = {name: array.planned.name for name, array in bound.items()}
         values, formulas = self._values(program, arguments)
         self._steps.append(Dispatch(program, threads, arrays, values, formulas, self._label))
 
     def clear(self, array: Any) -> None:
-        """Sets an array to zeros."""
-        self._move("clear", array)
+        """Sets an array to zeros, or frees all blocks of a field."""
+        if self._own(array).planned.layout.is_field:
+            self._fields.clear(self._own(array))
+        else:
+            self._move("clear", array)
 
     def copy(self, source: Any, destination: Any) -> None:
         """Copies an array to another of its type and size."""

@@ -34,6 +34,7 @@ inline int __float2int_rz(float x) {
 inline unsigned __float2uint_rz(float x) { return x >= 0x1p32f ? ~0u : x > 0 ? unsigned(x) : 0; }
 
 // Threads are fibres that switch only at barriers, so a plain change is atomic.
+inline float atomicAdd(float* element, float value) { return *element += value; }
 #define ATOMIC(name, T, changed) \
     inline T name(T* element, T value) { T old = *element; *element = changed; return old; }
 #define INTEGER(T) \

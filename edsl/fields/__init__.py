@@ -1,0 +1,1 @@
+"""Sparse and quantised fields, written in the language over one buffer of words."""

@@ -1,0 +1,1 @@
+"""Fields on the host, and in graphs."""
