@@ -57,7 +57,7 @@ class FieldSteps:
         return _count(_element(output), extent)
 
     def size_outputs_like_inputs(self, arrays: list[GraphArray]) -> None:
-        """At the end of a graph's function: a field without a size follows the first input field."""
+        """At the end of a graph's function: a field with no size follows the first input field."""
         g, fields = self._g, [array for array in arrays if array.planned.layout.is_field]
         model = next((field for field in fields if field.planned.role == "input"), None)
         for field in fields:

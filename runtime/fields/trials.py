@@ -1,4 +1,4 @@
-"""Fields for `verify`. Blocks lie where the threads' race left them, so bytes cannot be compared."""
+"""Fields for `verify`. Blocks lie where a race left them, so bytes cannot be compared."""
 
 from __future__ import annotations
 

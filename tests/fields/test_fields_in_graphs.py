@@ -107,7 +107,7 @@ def test_a_bundled_material_holds_one_field_and_takes_another(backend, tmp_path)
     points = (CELLS[:200] + np.random.default_rng(0).random((200, 3))) / SIZE
     counts = FieldData.from_array(DENSE, UIntBits[8])
     loaded = bundled(stained, tmp_path)
-    found = evaluate_shader(loaded, position=points, counts=counts, backend=backend)
+    found = evaluate_shader(loaded, {"position": points}, counts=counts, backend=backend)
     expected = sampled(DENSE, points, "linear", "clip")
     assert np.allclose([64 * found["roughness"], found["metallic"]], expected, atol=1e-3)
 

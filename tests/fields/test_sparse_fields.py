@@ -153,7 +153,7 @@ def test_a_material_samples_a_field_and_its_slope():
         )
 
     points = np.random.default_rng(0).uniform(0.2, 0.8, (50, 3))
-    found = evaluate_shader(stained, position=points, stain=ramp)
+    found = evaluate_shader(stained, {"position": points}, stain=ramp)
     assert np.allclose([found["roughness"], found["metallic"]], points @ (0.5, 0.25, -1), atol=1e-5)
     assert np.allclose(found["normal"], (0.5, 0.25, -1), atol=1e-4)
 
