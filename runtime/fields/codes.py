@@ -34,7 +34,7 @@ def encode(element: Element, values: object) -> Words:
             (least * element.step, (most + 1) * element.step) if element.step else (least, most)
         )
         raise BadArgument(f"{element.name} holds from {low} to {high}, not {numbers[~fits][0]}")
-    return (np.minimum(whole, most).astype(np.int64) & element.mask).astype(np.uint32)
+    return np.asarray(np.minimum(whole, most).astype(np.int64) & element.mask, np.uint32)
 
 
 def pack(element: Element, codes: Words) -> Words:

@@ -65,7 +65,7 @@ class FieldData:
 
     def __init__(self, words: Words, element: Any = Float, name: str = "that was given") -> None:
         self.element = as_element(element)
-        is_words = isinstance(words, np.ndarray) and (words.dtype, words.ndim) == (np.uint32, 1)
+        is_words = isinstance(words, np.ndarray) and words.dtype == np.uint32 and words.ndim == 1
         if not is_words or len(words) < HEADER_WORDS:
             found = "another array" if isinstance(words, np.ndarray) else type(words).__name__
             raise BadArgument(
@@ -211,7 +211,7 @@ def _corner(name: str, given: Any) -> tuple[float, ...]:
 
 
 def _numbered(places: NDArray[Any], sides: tuple[int, ...]) -> NDArray[Any]:
-    return np.ravel_multi_index(tuple(places.T[::-1]), sides[::-1])
+    return np.asarray(np.ravel_multi_index(tuple(places.T[::-1]), sides[::-1]))
 
 
 def _places(numbers: NDArray[Any], sides: tuple[int, ...]) -> NDArray[np.int32]:

@@ -34,6 +34,7 @@ def check_equal(
 ) -> bool:
     """Refuses a difference. Gives whether the field has any block."""
     fields = [FieldData(words, element_in(layout), name) for words in (expected, found)]
-    if not np.array_equal(*(field.with_room(field.active_blocks).words for field in fields)):
+    first, second = (field.with_room(field.active_blocks).words for field in fields)
+    if not np.array_equal(first, second):
         raise BadBundle(f"{entry} differs from its source in the cells of the field {name}")
     return fields[0].active_blocks > 0

@@ -1,5 +1,8 @@
 """Fields in graphs, bundles and hosts."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from field_kernels import (
@@ -18,8 +21,10 @@ from field_kernels import (
 
 from shadeloom import *
 from shadeloom.runtime.bundles.writing import bundle_files
+from shadeloom.runtime.device import get_device
 from shadeloom.runtime.embedding import Host
 from shadeloom.runtime.errors import BadArgument, OutOfBlocks
+from shadeloom.runtime.worker.wgpu_adapter import find_adapter
 
 CELLS = some_cells()
 DENSE = summed(CELLS)
@@ -114,11 +119,7 @@ def test_a_bundled_material_holds_one_field_and_takes_another(backend, tmp_path)
 
 @pytest.mark.parametrize("lent", [False, True])
 def test_a_host_keeps_a_field_from_frame_to_frame(lent):
-    import wgpu
-
-    from shadeloom.runtime.device import get_device
-
-    with Host(count, wgpu.utils.get_default_device() if lent else get_device()) as host:
+    with Host(count, find_adapter().request_device_sync() if lent else get_device()) as host:
         host.init({"cells": CELLS, "counts": EmptyField(SIZE, FEW + 1)})
         host.frame()
         host.frame()
@@ -126,3 +127,12 @@ def test_a_host_keeps_a_field_from_frame_to_frame(lent):
         host.arrays["cells"].write(some_cells(seed=5))
         with pytest.raises(OutOfBlocks, match="ran out"):
             host.frame()
+
+
+def test_the_manuals_snippets_run():
+    page = Path(__file__).parents[2] / "docs/fields.md"
+    blocks = re.findall(
+        r"^```python\n(.*?)^```$", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL
+    )
+    exec(compile("\n".join(blocks), str(page), "exec"), names := {})
+    assert names["blurred"].active_blocks
