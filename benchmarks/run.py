@@ -38,6 +38,7 @@ BENCHMARKS: dict[str, Callable[[argparse.Namespace], None]] = {
     "corpus": lambda o: _module("in_blender").corpus(o.size),
     "by-hand": _by_hand,
     "taichi": lambda o: _module("against_taichi").run(o.size, o.backend),
+    "fields": lambda _: _module("sparse_fields").run(["cuda", "wgpu"]),
     "large-mesh": lambda _: _module("large_mesh").run(),
     "batch": lambda _: _module("batch").run(),
     "scene": lambda o: _module("in_blender").save_scene(o.model),
