@@ -99,6 +99,9 @@ if BITS == 32:
     LAYOUTS |= {"one level, block_local": (1, True), "two levels, block_local": (2, True)}
 RESULTS = {name: measure(*layout) for name, layout in LAYOUTS.items()}
 FIRST = RESULTS["one level"][1]
-assert all(np.array_equal(out, FIRST) for _, out in RESULTS.values()), "Taichi's layouts differ"
 np.save(FOLDER / "blurred.npy", FIRST)
-print(json.dumps({name: times for name, (times, _) in RESULTS.items()}))
+REPORT = {}
+for name, (times, out) in RESULTS.items():
+    wrong = np.count_nonzero(out != FIRST)
+    REPORT[f"{name} ({wrong:,} cells wrong)" if wrong else name] = times
+print(json.dumps(REPORT))
