@@ -278,7 +278,30 @@ function loanOrContents({ name, type, dimensions, role }, given) {
   return { buffer, data, shape: [...sides] };
 }
 
-const storageOf = (type) => JSON.stringify([type.scalar, type.shape, type.fields?.map((f) => [f.name, storageOf(f.type)])]);
+const isField = (type) => type.name.startsWith("Field[") && !type.fields;
+const storageOf = (type) => JSON.stringify([isField(type) ? type.name : type.scalar, type.shape, type.fields?.map((f) => [f.name, storageOf(f.type)])]);
+
+// A field's first two words are the blocks that it needed, with two bits for faults, and its room.
+async function fieldFailure(device, fields) {
+  const staging = device.createBuffer({ size: 8 * fields.length, usage: GPUBufferUsage.MAP_READ | GPUBufferUsage.COPY_DST });
+  const encoder = device.createCommandEncoder();
+  fields.sort((a, b) => a.buffer.size - b.buffer.size); // A graph's notes name the step that failed first.
+  fields.forEach(({ buffer }, at) => encoder.copyBufferToBuffer(buffer, 0, staging, 8 * at, 8));
+  device.queue.submit([encoder.finish()]);
+  try {
+    await staging.mapAsync(GPUMapMode.READ);
+    const words = new Uint32Array(staging.getMappedRange()), at = fields.findIndex((_, n) => words[2 * n] > words[2 * n + 1]);
+    if (at < 0) return null;
+    const [needed, room] = words.subarray(2 * at), field = `the field ${fields[at].name.split(":").pop()}`;
+    if (needed & (1 << 30)) return { message: `${field} has no header` };
+    if (needed >>> 31) return { message: `${field} cannot get new blocks from a kernel that runs over its active cells` };
+    return { message: `${field} ran out of blocks: it needs at least ${needed}, and has room for ${room}` };
+  } catch (error) {
+    return error;
+  } finally {
+    staging.destroy();
+  }
+}
 
 // The host
 
@@ -484,6 +507,10 @@ export class Host {
     play(commands);
     for (const [name, home] of homes) if (buffers.get(name) !== home) copy(buffers.get(name), home);
     device.queue.submit([outside().finish()]);
+    const written = entry.arrays.filter(({ type, role }) => isField(type) && (role === "output" || role === "temporary"));
+    if (!written.length) return;
+    const failure = fieldFailure(device, written.map(({ name }) => ({ name, buffer: buffers.get(name) })));
+    this.#errors = Promise.all([this.#errors, failure]).then((errors) => errors.find(Boolean));
   }
 }
 

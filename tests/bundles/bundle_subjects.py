@@ -127,3 +127,23 @@ def sums(
 
 
 VALUES = np.random.default_rng(3).integers(0, 9, 100, dtype=np.int32)
+
+
+@kernel
+def count_cells(sh, cells: Buffer[IVec3], counts: OutputField[UIntBits[6]]):
+    counts.add(cells[thread_index()], 1)
+
+
+@kernel
+def triple_cells(sh, old: Field[UIntBits[6]], new: OutputField[Int]):
+    sh.cell = old.active_cell()
+    new[sh.cell] = 3 * Int(old[sh.cell])
+
+
+@graph
+def census(g, cells: Buffer[IVec3], counts: OutputField[Int], blocks: Int = 27):
+    g.default_size(counts, 64, blocks=30)
+    small = g.field(UIntBits[6], 64, blocks)
+    g.dispatch(count_cells, cells=cells, counts=small)
+    g.dispatch(triple_cells, old=small, new=counts)
+    g.clear(small)

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from bundle_subjects import VALUES, distances_arguments
 
-from shadeloom import load_bundle
+from shadeloom import FieldData, Int, load_bundle
 from shadeloom.runtime.convert import convert
 from shadeloom.runtime.device import get_device
 from shadeloom.runtime.embedding import Host
@@ -123,6 +123,26 @@ def test_a_graph_gives_what_python_does_frame_after_frame(script, exported, path
     )
     assert_within_a_code(found, in_python(exported("sums"), {"values": VALUES}, *frames))
     assert found["counts"] == [8, 0, 0]
+
+
+def test_fields_grow_and_run_out_as_in_python(script, exported):
+    path = exported("census")
+    cells = np.random.default_rng(0).integers(0, 20, (2000, 3))
+    words, refusal = script(
+        """const run = async (blocks) => {
+            const host = await Host.create(await loadBundle(path));
+            await host.init({cells: new Int32Array(cells)}, {blocks});
+            host.frame();
+            return [...await host.arrays.counts.read()];
+        };
+        return [await run(27), await refusal(() => run(26))];""",
+        path=path,
+        cells=cells.ravel().tolist(),
+    )
+    expected = in_python(path, {"cells": cells}, {})["counts"]
+    assert np.array_equal(FieldData(np.uint32(words), Int).to_array(), expected.to_array())
+    assert expected.to_array().sum() == 3 * len(cells)
+    assert "count_cells ran out of blocks: it needs at least 27, and has room for 26" in refusal
 
 
 def test_a_preset_graph_and_a_kernel_of_structs_run(script, exported):
