@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..calls.intrinsics import bits_to_float, select
+from ..calls.intrinsics import bits_to_float, max, min, select
 from ..targets.forms import ATOM
 from ..tracer.body import Body, active
-from ..tracer.places import nearest_index
 from ..types.basic_types import Float, Int, IVec3, UInt, Vec3
 from ..types.buffers import Resource
 from . import storage
@@ -25,7 +24,7 @@ class FieldWords(Resource[Any]):
 
     def _word(self, index: Any) -> Any:
         def load(body: Body, i: Any) -> None:
-            body.leave(self._load(body, nearest_index(i, self._size)))
+            body.leave(self._load(body, self._inside(i)))
 
         return self._call("at", [Int(index)], load, pure=not self._writable)
 
@@ -66,8 +65,12 @@ class FieldWords(Resource[Any]):
 
         self._call("add_float", [Int(index), Float(number)], add)
 
+    def _inside(self, index: Any) -> Any:
+        """Only a damaged header leads outside, so any word will do, and one comparison."""
+        return Int(min(UInt(index), UInt(max(self._size - 1, 0))))
+
     def _place(self, body: Body, index: Any) -> str:
-        return self._units(body, body.settle(nearest_index(index, self._size), "inside"))[0]
+        return self._units(body, body.settle(self._inside(index), "inside"))[0]
 
     def _corner(self, first: int) -> Vec3:
         return Vec3(*(bits_to_float(self._cached_word(first + axis)) for axis in range(3)))

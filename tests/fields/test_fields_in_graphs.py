@@ -20,10 +20,12 @@ from field_kernels import (
 )
 
 from shadeloom import *
+from shadeloom.cli.main import main
 from shadeloom.runtime.bundles.writing import bundle_files
 from shadeloom.runtime.device import get_device
 from shadeloom.runtime.embedding import Host
-from shadeloom.runtime.errors import BadArgument, OutOfBlocks
+from shadeloom.runtime.errors import BadArgument, BadBundle, OutOfBlocks
+from shadeloom.runtime.fields.trials import check_equal
 from shadeloom.runtime.worker.wgpu_adapter import find_adapter
 
 CELLS = some_cells()
@@ -136,3 +138,21 @@ def test_the_manuals_snippets_run():
     )
     exec(compile("\n".join(blocks), str(page), "exec"), names := {})
     assert names["blurred"].active_blocks
+
+
+@pytest.mark.cuda
+@pytest.mark.parametrize("name", ["diffuse", "spread"])
+def test_an_artifact_is_verified_cell_by_cell(name, tmp_path, capsys):
+    script, bundle = Path(__file__).with_name("field_kernels.py"), str(tmp_path / "bundle")
+    assert main(["export", f"{script}:{name}", "-o", bundle, "--artifact", "ptx"]) == 0
+    assert main(["verify", bundle, "--trust-scripts"]) == 0
+    assert "bytes agree" in capsys.readouterr().out
+
+
+def test_verifying_heeds_the_cells_and_not_their_slots():
+    plan, layout = spread.program(), spread.program().binding("new").layout
+    made = count.run(cells=CELLS, counts=EmptyField(SIZE, 30))
+    assert check_equal(plan.entry, "new", layout, made.words, made.with_room(40).words)
+    other = FieldData.from_array(2 * DENSE, Int)
+    with pytest.raises(BadBundle, match="cells of the field new"):
+        check_equal(plan.entry, "new", layout, made.words, other.words)
