@@ -1,6 +1,7 @@
 """Everything that `from shadeloom import *` gives."""
 
 from .bake.masks.bvh import build_bvh
+from .edsl.calls.computed import computed
 from .edsl.calls.functions import InOut, function, struct
 from .edsl.calls.intrinsics import (
     acos,
@@ -95,7 +96,7 @@ from .edsl.types.packing import Half, Unorm8, Unorm16
 from .edsl.types.pbr import PBR
 from .edsl.types.surface import Surface
 from .layers.smart import smart_material
-from .loading.resolve import load_material
+from .loading.resolve import load_kernel, load_material
 from .runtime.bundles.loading import load_bundle
 from .runtime.evaluating.calls import evaluate_shader
 from .runtime.graphs.graph import graph
@@ -151,6 +152,7 @@ __all__ = [
     "ceil",
     "clamp",
     "colors",
+    "computed",
     "constant",
     "converters",
     "cos",
@@ -181,6 +183,7 @@ __all__ = [
     "leading_zeros",
     "length",
     "load_bundle",
+    "load_kernel",
     "load_material",
     "local_position",
     "log",

@@ -18,11 +18,12 @@ from bpy.props import (
 )
 
 from . import presets, shipping_settings
-from .layers.properties import Mask, layer_properties, stack_properties
+from .layers.properties import layer_properties, mask_properties, stack_properties
 
 # Stored beside everything else. 0 means that nothing has been stored yet.
 FORMAT_VERSION = 1
 BAKE_VERSION = 2  # addon/stored/migration.py brings earlier ones up to it
+FIRST_FEED = "reaction_diffusion"  # which needs no input
 AUTO_SIZE: dict[str, Any] = {
     "name": "Auto Size",
     "description": "In a glTF file, put the surfaces on a few sets of maps, with texels by area",
@@ -137,10 +138,15 @@ def _live_switched(settings: Any, context: Any) -> None:
         listener(settings.live)
 
 
-class Control(bpy.types.PropertyGroup):
-    """One parameter. Numbers are in the custom property "value", which has its own range."""
+def _kernel_switched(holder: Any, context: Any) -> None:
+    if holder.uses_kernel and not holder.kernel.preset_name:
+        holder.kernel.preset_name = FIRST_FEED
+    _source_changed(holder.kernel, context)
 
-    __annotations__ = {
+
+def _control_properties() -> dict[str, Any]:
+    """Of one parameter. Numbers are in the custom property "value", which has its own range."""
+    return {
         "parameter": StringProperty(),
         "kind": StringProperty(),  # one of those in addon/scripting/controls.py
         "order": IntProperty(),  # -1 while the script has no such parameter
@@ -151,7 +157,7 @@ class Control(bpy.types.PropertyGroup):
     }
 
 
-def _source_properties(defines: str) -> dict[str, Any]:
+def _source_properties(defines: str, control: Any) -> dict[str, Any]:
     kinds = [
         ("NODES", "Nodes", "The material's own nodes", 0),
         ("PRESET", "Preset", f"A ready-made {defines}", 1),
@@ -179,9 +185,77 @@ def _source_properties(defines: str) -> dict[str, Any]:
         "entry": StringProperty(
             name="Name", description=f"Which {defines}, if the script has several", **chosen
         ),
-        "controls": CollectionProperty(type=Control),
+        "controls": CollectionProperty(type=control),
         "controls_made_for": StringProperty(options={"HIDDEN"}),  # a digest of the script
     }  # fmt: skip
+
+
+def _feed_properties(control: Any) -> dict[str, Any]:
+    return _source_properties("kernel", control) | {
+        "output": StringProperty(
+            name="Output", description="Which of the kernel's outputs. Empty for the first",
+            search=_output_names, options=set(),
+        ),
+        "size": IntProperty(
+            name="Size", description="Of its images. 0 takes that of its input, or else 1024",
+            subtype="PIXEL", min=0, max=16384, soft_max=4096, options=set(),
+        ),
+        "outputs": StringProperty(options={"HIDDEN"}),  # their names, between spaces
+        "makes_images": BoolProperty(options={"HIDDEN"}),
+    }  # fmt: skip
+
+
+def _output_names(feed: Any, _context: Any, _typed: str) -> list[str]:
+    return list(feed.outputs.split())
+
+
+def _fed_by(feed: Any) -> dict[str, Any]:
+    return {
+        "uses_kernel": BoolProperty(
+            name="From a Kernel", description="Read what a kernel or a graph computes",
+            update=_kernel_switched, options=set(),
+        ),
+        "kernel": PointerProperty(type=feed),
+    }  # fmt: skip
+
+
+# Blender cannot compare a type that holds itself, so kernels feed each other only two deep.
+class LastControl(bpy.types.PropertyGroup):
+    """A parameter that no kernel can feed."""
+
+    __annotations__ = _control_properties()
+
+
+class InnerFeed(bpy.types.PropertyGroup):
+    """A kernel that feeds a Feed."""
+
+    defines = "kernel"
+    __annotations__ = _feed_properties(LastControl)
+
+
+class FeedControl(bpy.types.PropertyGroup):
+    """A parameter of a Feed."""
+
+    __annotations__ = _control_properties() | _fed_by(InnerFeed)
+
+
+class Feed(bpy.types.PropertyGroup):
+    """A kernel whose output a material reads."""
+
+    defines = "kernel"
+    __annotations__ = _feed_properties(FeedControl)
+
+
+class Control(bpy.types.PropertyGroup):
+    """A parameter of a source."""
+
+    __annotations__ = _control_properties() | _fed_by(Feed)
+
+
+class Mask(bpy.types.PropertyGroup):
+    """One of a layer's masks."""
+
+    __annotations__ = mask_properties() | {"kernel": PointerProperty(type=Feed)}
 
 
 class BakeLink(bpy.types.PropertyGroup):
@@ -202,7 +276,9 @@ class Layer(bpy.types.PropertyGroup):
     """One of those that lie on a material's source."""
 
     defines = "material"
-    __annotations__ = _source_properties(defines) | layer_properties(_source_changed)
+    __annotations__ = (
+        _source_properties(defines, Control) | layer_properties(_source_changed) | _fed_by(Feed)
+    )
 
 
 class MaterialSource(bpy.types.PropertyGroup):
@@ -210,7 +286,7 @@ class MaterialSource(bpy.types.PropertyGroup):
 
     defines = "material"
     __annotations__ = {
-        **_source_properties(defines),
+        **_source_properties(defines, Control),
         **stack_properties(Layer),
         "bake": PointerProperty(type=BakeLink),
     }
@@ -220,7 +296,7 @@ class KernelChoice(bpy.types.PropertyGroup):
     """The kernel that the sidebar runs."""
 
     defines = "kernel"
-    __annotations__ = _source_properties(defines)
+    __annotations__ = _source_properties(defines, Control)
 
 
 def _scene_options() -> dict[str, Any]:
@@ -322,6 +398,7 @@ class BakeRecord(bpy.types.PropertyGroup):
 
 
 CLASSES = (
+    *(LastControl, InnerFeed, FeedControl, Feed),
     *(Control, BakeLink, Mask, Layer, MaterialSource, KernelChoice, SceneSettings),
     *(SlotRecord, MaterialRecord, BakeRecord),
 )

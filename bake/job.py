@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,13 @@ MAX_MARGIN = 256
 
 # Gets the share done and what is being done. It may raise Cancelled.
 Progress = Callable[[float, str], None]
+
+
+class Subject(NamedTuple):
+    """An object as the kernels of its materials read it: whole, and the same in every pass."""
+
+    mesh: Any  # a Mesh, or the planner's SceneMesh
+    matrix: NDArray[np.floating]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +56,7 @@ class Part:
     has_grain: bool = False  # whether bumps within a texel are to dim it, as they do in a render
     keeps_glow: bool = False  # whether very bright emission may give way to dim emission
     occluders_are_all: bool = False  # whether it occludes nothing unless it is among them
+    subject: Subject | None = None  # None if that is `whole` at `matrix`
 
     def __post_init__(self) -> None:
         if not 0 <= self.reach < math.inf:

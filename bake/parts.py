@@ -14,7 +14,7 @@ from ..geometry.tangents import build_mesh
 from ..geometry.topology import Array, split_vertices
 from ..plan.plan import Chart, Plan, Submesh
 from ..plan.scene import Instance, SceneMaterial, SceneMesh
-from .job import Part
+from .job import Part, Subject
 
 
 class Parts:
@@ -89,4 +89,5 @@ def part_of(
     assert material.shader is not None
     pose = {OBJECT_TO_WORLD: instance.matrix, WORLD_TO_OBJECT: np.linalg.inv(instance.matrix)}
     values = {name: pose.get(name, value) for name, value in material.values.items()}
-    return Part(mesh, material.shader, values, instance.matrix, whole, occluders)
+    subject = Subject(instance.mesh, instance.matrix)
+    return Part(mesh, material.shader, values, instance.matrix, whole, occluders, subject=subject)

@@ -74,7 +74,7 @@ def _bake(request: BakeCommand, read: set[Path], report: dict[str, Any]) -> None
     start_device(request.settings.backend)  # It starts while the script and the model load.
     material = None if request.material is None else load_material(request.material)
     report["values"] = read_material_values(material, request.assignments) if material else {}
-    values = with_images(material, report["values"]) if material else {}
+    values = with_images(material, report["values"], request.is_blend) if material else {}
     hush = request.is_blend and not request.verbose
     opened = open_blend if request.is_blend else open_tile if request.tile_size else open_gltf
     with silenced() if hush else nullcontext(sys.stderr) as stream:

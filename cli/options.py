@@ -72,30 +72,70 @@ def read_values(
         return parse_assignments(thing.parameters, texts, images)
 
 
-def read_material_values(material: Any, assignments: Iterable[str]) -> dict[str, Any]:
-    """As `read_values`, with the name of a file for each Image. See `with_images`."""
+def read_material_values(
+    material: Any, assignments: Iterable[str], needs_images: bool = True
+) -> dict[str, Any]:
+    """As `read_values`, with the text that was typed for each input. See `with_images`."""
+    from ..loading.feeds import GRID
     from ..loading.values import image_slots
 
-    images = image_slots(material)
-    values = read_values(material, assignments, images)
-    for name in images:
-        if not values.get(name):
+    assignments = list(assignments)
+    inputs = inputs_of(material, dict(map(_name_and_text, assignments)))
+    texts = [*(x.name for x in inputs.slots), *inputs.feeds, *(f"{x}.{GRID}" for x in inputs.feeds)]
+    values = read_values(inputs, assignments, texts)
+    for name in image_slots(inputs):
+        if not values.get(name) and (needs_images or "." in name):
             raise UsageError(f"{material.name} needs an image: write --set {name}=photo.png")
     return values
 
 
-def with_images(material: Any, values: Mapping[str, Any]) -> dict[str, Any]:
+def _name_and_text(assignment: str) -> tuple[str, str]:
+    name, _, text = assignment.partition("=")
+    return unicodedata.normalize("NFKC", name.strip()), text.strip()
+
+
+def inputs_of(material: Any, texts: Mapping[str, Any]) -> Any:
+    """Its parameters and inputs, with those of the kernels that these values name."""
+    from ..loading.feeds import Inputs
+    from ..loading.resolve import load_kernel
+
+    return Inputs(material, texts, load_kernel)
+
+
+def with_images(
+    material: Any, values: Mapping[str, Any], has_scene: bool = False
+) -> dict[str, Any]:
     """What a bake takes. The files are opened through Python, and so count as inputs."""
     from ..files.image_files import FLOAT_SUFFIXES, ImageFile
+    from ..loading.feeds import FromObject
     from ..loading.values import image_slots
 
-    found = dict(values)
-    for name, layout in image_slots(material).items():
+    found, inputs = dict(values), inputs_of(material, values)
+    for name in inputs.arrays.keys() & values.keys():
+        if values[name].lower().endswith(".npy"):
+            found[name] = _read_array(read_path(values[name]))
+        elif has_scene:
+            found[name] = FromObject(inputs.arrays[name], values[name])
+        else:
+            raise UsageError(f"{name} takes a .npy file, or with a .blend the name of an object")
+    for name, layout in image_slots(inputs).items():
+        if name not in values:
+            continue
         file = ImageFile.parse(os.path.expanduser(values[name]))
         if file.path.lower().endswith(FLOAT_SUFFIXES):
             find_exr_library()
         found[name] = file.texels(layout)
-    return found
+    return dict(inputs.fed(found))
+
+
+def _read_array(path: Path) -> Any:
+    import numpy as np
+
+    try:
+        return np.load(path, allow_pickle=False)
+    except (OSError, ValueError, EOFError) as error:
+        cause = getattr(error, "strerror", None) or "it is no array of numpy's"
+        raise ShadeloomError(f"cannot read {path}: {cause}") from error
 
 
 def find_exr_library() -> None:

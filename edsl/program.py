@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -67,6 +68,24 @@ class Binding:
 
 
 @dataclass(frozen=True)
+class Given:
+    """One of a program's inputs by name, or an output of an earlier Computation."""
+
+    name: str
+    is_implied: bool = False  # whether it follows from the name of the argument that takes it
+
+
+@dataclass(frozen=True, eq=False)
+class Computation:
+    """A run of a kernel or a graph, whose outputs a program reads. See edsl/calls/computed.py."""
+
+    kernel: Any
+    arguments: Mapping[str, Any]  # as for `run`, or each a Given
+    grid: Any
+    outputs: Mapping[str, str]  # for each, the name of its binding, if the program has that
+
+
+@dataclass(frozen=True)
 class Program:
     """Source for one target, with its signature and a map back to the Python that made it.
 
@@ -89,6 +108,7 @@ class Program:
     # With "world directions", its normals and tangents are all found in the world, as nodes' are.
     reads: frozenset[str] = frozenset()
     channels: frozenset[str] = frozenset()  # the fields of PBR that it sets
+    computed: tuple[Computation, ...] = ()  # to be run before it, in this order
 
     @cached_property
     def key(self) -> str:

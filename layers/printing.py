@@ -6,18 +6,26 @@ import hashlib
 import io
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, get_origin
 
 import numpy as np
 
+from ..edsl.calls.computed import computed, is_image
+from ..edsl.calls.feeding import output_of
+from ..edsl.calls.kernel import output_slots
 from ..edsl.calls.material import material
+from ..edsl.errors import ShadeloomError
 from ..edsl.lib import generators, layering
 from ..edsl.lib.lookup import stored_image
-from ..edsl.tracer.signature import param
-from ..edsl.types.basic_types import Color
+from ..edsl.tracer.feed import Feed, with_constant_feeds
+from ..edsl.tracer.signature import Slot, param
+from ..edsl.types.basic_types import Color, Vec4
+from ..edsl.types.buffers import Buffer, split_annotation
+from ..edsl.types.packing import element_of
 from ..edsl.types.pbr import PBR
 from ..edsl.types.surface import Surface
-from ..loading.resolve import load_material
+from ..loading.resolve import load_kernel, load_material
 from ..nodes.graph import Picture
 from ..nodes.material import describe
 from ..nodes.naming import Namer
@@ -42,6 +50,7 @@ class _Writer:
     def __init__(self, stack: Stack, public: Mapping[str, Any]) -> None:
         self._stack, self._file = stack, ScriptFile(public, ["result", "top", "mask", "other"])
         self._loads: dict[str, str] = {}
+        self._kernels: dict[str, str] = {}
         self._texts: dict[str, bytes] = {}
         self._heads: dict[Source, str] = {}
         self._exposed: dict[str, Exposed] = {}
@@ -63,6 +72,7 @@ class _Writer:
             if not layer.source.is_empty:
                 lines += ["", *comment(layer.name, INDENT), *self._layer(layer, number_)]
         loads = [f"{to} = {name_of(load_material)}({quoted(x)})" for x, to in self._loads.items()]
+        loads += [f"{to} = {name_of(load_kernel)}({quoted(x)})" for x, to in self._kernels.items()]
         file.blocks += filter(None, [loads, [*lines, f"{INDENT}return result"]])
         script = file.finish("A material, converted from its layers by Shadeloom.")
         return replace(script, scripts=self._texts)
@@ -88,8 +98,10 @@ class _Writer:
         return f"{each.name}: {self._file.name_of(each.kind)} = {default.text}"
 
     def _call(self, source: Source, owner: str, *more: str) -> Text:
+        head = self._heads[source]
+        source = replace(source, values=with_constant_feeds(source.values))
         arguments = {
-            slot.name: self._value(slot.name, value)
+            slot.name: self._value(slot, value)
             for slot, value in given(source)
             if differs(value, default_of(slot))
         }
@@ -97,13 +109,37 @@ class _Writer:
             if found := self._exposed.get(source_prefix(owner) + slot.name):
                 arguments[slot.name] = found.name
         named = [f"{name}={text}" for name, text in arguments.items()]
-        return bracketed(self._heads[source], ["s", *named, *more])
+        return bracketed(head, ["s", *named, *more])
 
-    def _value(self, name: str, value: Any) -> str:
+    def _computed(self, feed: Feed, reader: Slot) -> str:
+        file, slots = self._file, {slot.name: slot for slot in feed.kernel.slots}
+        _require_portable(feed)
+        if feed.source not in self._kernels:
+            self._kernels[feed.source] = file.private(feed.kernel.name)
+        arguments = [self._kernels[feed.source], *_named({"grid": feed.grid} if feed.grid else {})]
+        for name, value in feed.constants.items():
+            if isinstance(value, np.ndarray):
+                arguments.append(f"{name}={file.array(Picture(name, partial(np.asarray, value)))}")
+            elif differs(value, default_of(slots[name])):
+                arguments.append(f"{name}={self._value(slots[name], value)}")
+        text, output = bracketed(file.name_of(computed), arguments).text, output_of(feed)
+        text += f".{output.name}" * (len(output_slots(feed.kernel)) > 1)
+        wanted = split_annotation(reader.annotation)[1]
+        wanted = Vec4 if wanted in (None, Any) else wanted
+        if not is_image(output) or wanted == (split_annotation(output.annotation)[1] or Vec4):
+            return text
+        packing, kind = get_origin(wanted), file.name_of(element_of(wanted)[0])
+        element = f"{file.name_of(packing)}[{kind}]" if packing else kind
+        return f"{file.name_of(layering)}.as_image({text}, {element})"
+
+    def _value(self, slot: Slot, value: Any) -> str:
+        if isinstance(value, Feed):
+            return self._computed(value, slot)
         if not isinstance(value, np.ndarray):
             return literal(value).text
-        stored = self._file.array(Picture(name, lambda: value))
-        if value.ndim == 2:
+        _require_no_buffer(slot)
+        stored = self._file.array(Picture(slot.name, lambda: value))
+        if not is_image(slot):
             return f"{self._file.name_of(generators)}.stored_mesh({stored})"
         return f"{self._file.name_of(stored_image)}({stored})"
 
@@ -139,6 +175,18 @@ class _Writer:
                 arguments = ["mask", "other", quoted(mode), *_named(opacity)]
                 lines += statement("mask = ", bracketed(f"{module}.combine", arguments))
         return lines or [f"{INDENT}mask = 0.0"] * bool(layer.masks)
+
+
+def _require_portable(feed: Feed) -> None:
+    if feed.source.startswith("text:"):
+        raise ShadeloomError(f"the kernel {feed.kernel.name} is in a text block: save it as a file")
+    for inner in (each for each in feed.constants.values() if isinstance(each, Feed)):
+        _require_portable(inner)
+
+
+def _require_no_buffer(slot: Slot) -> None:
+    if split_annotation(slot.annotation)[0] is Buffer:
+        raise ShadeloomError(f"'{slot.name}' is read from an object of this scene: hide that layer")
 
 
 def _named(values: Mapping[str, Any]) -> list[str]:
@@ -181,6 +229,11 @@ def to_smart_material(
     losses: list[str] = []
 
     def portable(source: Source, owner: str) -> Source:
+        for slot, value in given(source):
+            if isinstance(value, Feed):
+                _require_portable(value)
+            elif isinstance(value, np.ndarray):
+                _require_no_buffer(slot)
         if source.kind in _OF_ONE_SCENE:
             if source.shader:
                 what = "painting" if source.kind == "painted" else "object"

@@ -4,21 +4,23 @@
         {"name": "Dirt", "fill": {"color": (0.05, 0.03, 0.02)}, "masks": [{"dirt": {"seed": 4}}]}
     ]}
 
-A setting that is left out has its default. An array is `{"file": "name.npz"}`.
+A setting that is left out has its default. An array is `{"file": "name.npz"}`, and a kernel's
+output `{"kernel": "erosion", "output": "streams", "grid": (512, 512), "values": {"steps": 9}}`.
 """
 
 from __future__ import annotations
 
 import zipfile
 from collections.abc import Callable, Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..edsl.errors import ShadeloomError
-from ..loading.resolve import load_material, locate, split_spec
+from ..edsl.tracer.feed import Feed, with_constant_feeds
+from ..loading.resolve import load_kernel, load_material, locate, split_spec
 from ..loading.script import beside_script
 from .stack import LAYER_SHADERS, MASK_SHADERS, MATERIAL, Layer, Mask, Source, Stack, built_in
 from .tracing import default_of, given
@@ -32,9 +34,22 @@ _NOT_SETTINGS = ("name", "source", "masks")
 def to_record(stack: Stack, save_array: Callable[[Any], str]) -> dict[str, Any]:
     """Its sources must be of the library, or have names. `save_array` gives a file's name."""
 
+    def plain(value: Any) -> Any:
+        if isinstance(value, Feed):
+            own = {name: plain(each) for name, each in value.constants.items()}
+            parts = {
+                "kernel": value.source,
+                "output": value.output,
+                "grid": value.grid,
+                "values": own,
+            }
+            return {name: each for name, each in parts.items() if each}
+        return {"file": save_array(value)} if isinstance(value, np.ndarray) else value
+
     def source(found: Source) -> dict[str, Any]:
+        found = replace(found, values=with_constant_feeds(found.values))
         changed = {
-            slot.name: {"file": save_array(value)} if isinstance(value, np.ndarray) else value
+            slot.name: plain(value)
             for slot, value in given(found)
             if differs(value, default_of(slot))
         }
@@ -100,10 +115,8 @@ def _source(settings: dict[str, Any], shaders: Mapping[str, Any]) -> Source:
     """Takes its own keys out of the settings."""
     if MATERIAL in settings and shaders is LAYER_SHADERS:
         name = str(settings.pop(MATERIAL))
-        shader, (where, entry) = load_material(name), split_spec(name)
-        if Path(where).suffix:  # a file, which is to be found again from any folder
-            name = f"{locate(name)[0].resolve()}{f':{entry}' if entry else ''}"
-        return Source(MATERIAL, shader, _values(settings.pop("values", {})), name)
+        shader = load_material(name)
+        return Source(MATERIAL, shader, _values(settings.pop("values", {})), _lasting(name))
     if len(kinds := settings.keys() & shaders.keys()) != 1:
         raise ShadeloomError(f"it needs one of {', '.join(shaders)}")
     (kind,) = kinds
@@ -115,10 +128,23 @@ def _source(settings: dict[str, Any], shaders: Mapping[str, Any]) -> Source:
 
 
 def _values(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        name: _array(value["file"]) if isinstance(value, dict) and [*value] == ["file"] else value
-        for name, value in dict(values).items()
-    }
+    return {name: _value(value) for name, value in dict(values).items()}
+
+
+def _value(value: Any) -> Any:
+    if isinstance(value, dict) and isinstance(name := value.get("kernel"), str):
+        own, grid = _values(value.get("values", {})), value.get("grid")
+        grid = grid and tuple(grid)
+        return Feed(load_kernel(name), _lasting(name), value.get("output", ""), grid, (), own)
+    return _array(value["file"]) if isinstance(value, dict) and [*value] == ["file"] else value
+
+
+def _lasting(name: str) -> str:
+    """A file is to be found again from any folder."""
+    where, entry = split_spec(name)
+    return (
+        f"{locate(name)[0].resolve()}{f':{entry}' if entry else ''}" if Path(where).suffix else name
+    )
 
 
 def _array(name: str) -> Any:

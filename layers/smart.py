@@ -55,10 +55,13 @@ class SmartMaterial(Material):
 
         def changed(source: Source, owner: str) -> Source:
             values = dict(source.values)
+            is_fed = getattr(source.shader, "reads_kernels", False)  # which take no arithmetic
             for slot in source.slots:
                 own = values.get(slot.name, default_of(slot))
                 if (name := source_prefix(owner) + slot.name) in chosen:
                     values[slot.name] = chosen[name]
+                elif is_fed:
+                    continue
                 elif (slot.name, slot.annotation) == ("scale", Float):
                     values["scale"] = own * scale
                 elif (slot.name, slot.annotation) == ("seed", Int):

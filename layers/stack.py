@@ -6,9 +6,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..edsl.calls.computed import is_image, readable
+from ..edsl.calls.feeding import output_of
 from ..edsl.calls.functions import Function
+from ..edsl.errors import ShadeloomError
 from ..edsl.lib import generators, layering
 from ..edsl.tracer.signature import Slot
+from ..edsl.types.buffers import split_annotation
 from ..nodes.graph import Graph
 
 MATERIAL, NODES, TEXT = "material", "nodes", "text"  # the kinds of source that bring their shader
@@ -105,8 +109,23 @@ def built_in(kind: str, values: Mapping[str, Any], *, for_mask: bool = False) ->
     shader = (MASK_SHADERS if for_mask else LAYER_SHADERS)[kind]
     slots = {slot.name: slot for slot in shader.signature.slots[1:]}
     given = {name: values[name] for name in slots if values.get(name) is not None}
-    needed = (name for name in ("image", "mesh", "point", "projector", "name") if name in slots)
+    given |= {name: x for name, x in values.items() if "." in name and name.split(".")[0] in given}
+    needed = (
+        name for name in ("image", "field", "mesh", "point", "projector", "name") if name in slots
+    )
     return Source(kind, shader if all(name in given for name in needed) else None, given)
+
+
+def kernel_mask(fed: Mapping[str, Any], values: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+    """The kind and the values of a mask whose `image` is a kernel's output, which may be a field."""
+    if fed and not is_image(output := output_of(fed["image"])):
+        if not hasattr(split_annotation(readable(output.annotation))[0], "sample"):
+            raise ShadeloomError(
+                f"a mask takes an image or a field, and {output.name} of {fed['image'].kernel.name} "
+                "is a buffer: run the kernel, and use the attribute that it writes"
+            )
+        return "field", {"field" + name.removeprefix("image"): x for name, x in fed.items()}
+    return "image", {**values, **fed}
 
 
 def mask_view(masks: tuple[Mask, ...]) -> Stack:

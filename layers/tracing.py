@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from ..edsl.calls.feeding import bind_feed
 from ..edsl.calls.functions import Fixed
 from ..edsl.calls.material import Material
 from ..edsl.calls.shader import Shader
@@ -14,6 +15,7 @@ from ..edsl.lib.color import srgb_to_linear
 from ..edsl.lib.lookup import TEXEL_TYPES
 from ..edsl.tracer import inputs
 from ..edsl.tracer.body import active
+from ..edsl.tracer.feed import Feed
 from ..edsl.tracer.lru import LruCache
 from ..edsl.tracer.signature import ABSENT, Slot
 from ..edsl.types.basic_types import Bool, Float
@@ -63,8 +65,12 @@ def to_material(
         structure += [prefix, choices, getattr(source.shader, "signature", None)]
         if source.kind == NODES:
             values |= source.values
+        of_kernels = {
+            name: x for name, x in source.values.items() if source.kind != NODES and "." in name
+        }
+        values |= {source_prefix(prefix) + name: x for name, x in of_kernels.items()}
         for slot, value in given(source):
-            if inputs.is_fixed(slot):
+            if inputs.is_fixed(slot) or isinstance(value, Feed):
                 structure.append((slot.name, Fixed(value, slot.name).key))
             else:
                 values[source_prefix(prefix) + slot.name] = value
@@ -115,7 +121,9 @@ def _without_pixels(stack: Stack) -> Stack:
 
     def light(source: Source) -> Source:
         values = {
-            slot.name: value[:0].copy() if is_resource_annotation(slot.annotation) else value
+            slot.name: value[:0].copy()
+            if hasattr(value, "dtype") and is_resource_annotation(slot.annotation)
+            else value
             for slot, value in given(source)
         }
         return replace(source, values=values, graph=None)
@@ -176,9 +184,7 @@ class _Tracer:
         assert source.shader
         prefix, trace = source_prefix(owner), active().trace
         arguments = {
-            slot.name: value
-            if inputs.is_fixed(slot)
-            else self._supply(prefix + slot.name, _annotation(slot, value), value)
+            slot.name: self._argument(prefix + slot.name, slot, value)
             for slot, value in given(source)
         }
         # Nodes correct the record of what has been read, and must see only their own part of it.
@@ -193,6 +199,13 @@ class _Tracer:
             trace.reads |= reads
             trace.channels |= channels
         return result
+
+    def _argument(self, name: str, slot: Slot, value: Any) -> Any:
+        if isinstance(value, Feed):
+            return bind_feed(value, name, slot.annotation)
+        return (
+            value if inputs.is_fixed(slot) else self._supply(name, _annotation(slot, value), value)
+        )
 
     def _mask(self, layer: Layer, number: int) -> Any:
         total = Float(0 if layer.masks else 1)

@@ -30,18 +30,23 @@ from .script import Script, beside_script, run_file, run_text
 
 Loaded = Material | KernelSource | Graph
 
+_KERNELS = KernelSource, Graph
 _NAMED = re.compile(r"(.{2,}):([\w\x80-\U0010ffff]+)")  # One letter before it is a drive.
 _user_folder: ContextVar[Path | None] = ContextVar("the user's presets", default=None)
 
 
-def load(spec: str, user_folder: Path | None = None, *, trust: Trust = False) -> Loaded:
+def load(
+    spec: str, user_folder: Path | None = None, *, trust: Trust = False, prefer_kernel: bool = False
+) -> Loaded:
     """What a preset's name, `script.py[:name]`, `bundle[:artifact]` or a file of code stands for.
 
     Native artifacts need `trust`: True, or a function that is asked with the path.
     """
     path, name = locate(spec, user_folder)
     with _presets_in(user_folder):
-        return _choose(run_file(path), name) if _is_script(path) else _bundled(path, name, trust)
+        if _is_script(path):
+            return _choose(run_file(path), name, _KERNELS if prefer_kernel else object)
+        return _bundled(path, name, trust)
 
 
 def load_material(spec: str, user_folder: Path | None = None) -> Material:
@@ -62,12 +67,25 @@ def load_material(spec: str, user_folder: Path | None = None) -> Material:
     return found
 
 
+def load_kernel(spec: str, user_folder: Path | None = None) -> KernelSource | Graph:
+    """As `load_material`, for a kernel or a graph: for `computed`, or as a step of a graph."""
+    found = load(spec, user_folder, prefer_kernel=True)
+    if isinstance(found, Material):
+        raise ShadeloomError(f"'{spec}' is a material, and a @kernel or a @graph is needed here")
+    return found
+
+
 def load_text(
-    source: str, label: str, name: str | None = None, user_folder: Path | None = None
+    source: str,
+    label: str,
+    name: str | None = None,
+    user_folder: Path | None = None,
+    *,
+    prefer_kernel: bool = False,
 ) -> Loaded:
     """As `load`, for a script that is in no file. Errors give `label` as the file's name."""
     with _presets_in(user_folder):
-        return _choose(run_text(source, label), name)
+        return _choose(run_text(source, label), name, _KERNELS if prefer_kernel else object)
 
 
 @contextmanager
@@ -141,7 +159,7 @@ def _kept_bundle(path: Path, _digest: str) -> Loaded:
     return found
 
 
-def _choose(script: Script, name: str | None, prefer: type = object) -> Loaded:
+def _choose(script: Script, name: str | None, prefer: type | tuple[type, ...] = object) -> Loaded:
     found = {key: value for key, value in vars(script.module).items() if isinstance(value, Loaded)}
     if not found:
         raise ShadeloomError(f"{script.label} defines no @material and no @kernel")
@@ -155,6 +173,10 @@ def _choose(script: Script, name: str | None, prefer: type = object) -> Loaded:
     names = [key for key in names if not key.startswith("_")] or names
     if (own := _as_identifier(script.name)) in names:
         return found[own]
+    if any(
+        getattr(found[key], "reads_kernels", False) for key in names
+    ):  # the kernels beside it feed it
+        names = [key for key in names if isinstance(found[key], Material)]
     if any(isinstance(found[key], Graph) for key in names):  # the kernels beside it are its steps
         names = [key for key in names if not isinstance(found[key], KernelSource)]
     if len({id(found[key]) for key in names}) > 1:

@@ -168,7 +168,10 @@ class SHADELOOM_OT_add_mask(Edit, bpy.types.Operator):
     bl_label = "Add Mask"
 
     __annotations__ = {
-        "mask": _text("Mask", "A generator, attribute:name, group:name, image:name or near:object"),
+        "mask": _text(
+            "Mask",
+            "A generator, attribute:name, group:name, image:name, near:object or kernel:name",
+        ),
         "values": _text("Values", "Its settings, as name=value; name=value"),
         "mode": EnumProperty(
             name="Combine", items=mode_items(NUMBER_MODES), default="MULTIPLY", **ONCE

@@ -16,6 +16,7 @@ _DOMAINS = [
     ("EDGE", "Edges", "One thread for each edge"),
     ("FACE", "Faces", "One thread for each face"),
     ("CORNER", "Corners", "One thread for each corner of each face"),
+    ("CURVE", "Curves", "One thread for each curve"),
 ]
 
 
@@ -45,7 +46,7 @@ def _options(**extra: Any) -> dict[str, Any]:
 
 
 class SHADELOOM_OT_run_kernel(Stepwise, bpy.types.Operator):
-    """Run a compute kernel over the selected meshes, or over an image"""
+    """Run a compute kernel over the selected meshes, point clouds or curves, or over an image"""
 
     bl_idname = "shadeloom.run_kernel"
     bl_label = "Run Kernel"

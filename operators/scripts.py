@@ -80,13 +80,13 @@ class SHADELOOM_OT_run_script(Stepwise, bpy.types.Operator):
         context = current.context()
         spec = sources.TEXT_PREFIX + self.text if self.text else self._edited(context)
         script, obj = sources.load(spec), context.view_layer.objects.active
-        if not isinstance(script, Material):
+        own = assigned.sources_in(assigned.active_original(obj))
+        in_layers = [each for each in own if each != each.id_data.shadeloom and _runs(each, spec)]
+        if not isinstance(script, Material) and not in_layers:
             assigned.assign(context.scene.shadeloom.kernel, spec)
             return (yield from kernel_steps(selection(context), sidebar_kernel_options(context)))
         with script_errors():
             script.program()
-        own = assigned.sources_in(assigned.active_original(obj))
-        in_layers = [each for each in own if hasattr(each, "masks") and _runs(each, spec)]
         for layer in in_layers:
             assigned.refresh(layer)
         if not in_layers:

@@ -6,10 +6,10 @@ from typing import Any
 
 import bpy
 
-from ..addon import labels
+from ..addon import labels, presets
 from ..addon.journal import is_editable
 from ..addon.layers import painting, stored
-from ..addon.layers.choosing import EMPTY_PREFIX
+from ..addon.layers.choosing import EMPTY_PREFIX, KERNEL_MASKS
 from ..addon.layers.properties import LAYER_KINDS, MASK_KINDS
 from ..addon.scripting import assigned
 from . import parts
@@ -63,6 +63,8 @@ class SHADELOOM_UL_masks(_TopFirst, bpy.types.UIList):
     ) -> None:  # fmt: skip
         row, (title, kind) = layout.row(align=True), _MASK_LOOKS[item.kind]
         is_named = item.kind in ("ATTRIBUTE", "VERTEX_GROUP") and item.attribute
+        if item.kind == "KERNEL" and item.kernel.kind == "PRESET":
+            title = presets.label(item.kernel.preset_name)
         row.label(text=item.attribute if is_named else title, icon=kind, translate=not is_named)
         is_shown = (data.view, data.viewed_mask) == (stored.MASK, index)
         view = "RESTRICT_VIEW_OFF" if is_shown else "RESTRICT_VIEW_ON"
@@ -93,6 +95,11 @@ class SHADELOOM_MT_add_mask(bpy.types.Menu):
     def draw(self: Any, context: Any) -> None:
         for kind, (title, icon) in _MASK_LOOKS.items():
             if kind == "ATTRIBUTE":
+                for name in KERNEL_MASKS:
+                    add = self.layout.operator(
+                        "shadeloom.add_mask", text=name.title(), icon="MOD_FLUID"
+                    )
+                    add.mask = name
                 self.layout.separator()
             if kind != "PAINT":
                 self.layout.operator(
@@ -192,7 +199,7 @@ class _Source(_OfLayer):
             return
         names = ["color"] * (layer.kind == "FILL")
         if layer.kind == "IMAGE":
-            layout.template_ID(layer, "image", open="image.open")
+            parts.input_choice(layout, context, layer)
             layout.row().prop(layer, "projection", expand=True)
             names.append("object" if layer.projection == "DECAL" else "scale")
         column = parts.properties(layout, animated=True)
@@ -228,10 +235,14 @@ class _Masks(_OfLayer):
         if mask != first and mask.kind != "PAINT":
             split.prop(mask, "mode", text="")
         (split if mask != first and mask.kind != "PAINT" else layout).prop(mask, "opacity")
-        _draw_mask(layout, context.object, mask)
+        _draw_mask(layout, context, mask)
 
 
-def _draw_mask(layout: Any, obj: Any, mask: Any) -> None:
+def _draw_mask(layout: Any, context: Any, mask: Any) -> None:
+    obj = context.object
+    if mask.kind == "KERNEL":
+        layout.row().prop(mask.kernel, "kind", expand=True)
+        parts.feed_settings(layout.column(), context, mask.kernel)
     if mask.kind == "IMAGE":
         layout.template_ID(mask, "image", open="image.open")
     column = parts.properties(layout, animated=True)
@@ -242,6 +253,7 @@ def _draw_mask(layout: Any, obj: Any, mask: Any) -> None:
         column.prop_search(mask, "attribute", *names, results_are_suggestions=True)
     else:
         own = {"ATTRIBUTE": ["attribute"], "IMAGE": ["scale"], "PAINT": []}
+        own["KERNEL"] = ["scale"] if mask.kind == "KERNEL" and mask.kernel.makes_images else []
         own["NEAR"] = ["object", "distance", *_SHAPING]
         for name in own.get(mask.kind, ["amount", *_SHAPING]):
             column.prop(mask, name)

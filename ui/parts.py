@@ -6,7 +6,7 @@ import os
 from typing import Any
 
 from ..addon import labels, presets, scripts, status
-from ..addon.scripting import assigned, controls, trust
+from ..addon.scripting import assigned, controls, feeds, trust
 
 
 def properties(layout: Any, animated: bool = False) -> Any:
@@ -60,7 +60,8 @@ def script_choice(layout: Any, context: Any, source: Any) -> None:
         row = layout.row(align=True)
         row.prop(source, "text", text="")
         new = row.operator("shadeloom.new_script", text="", icon="ADD")
-        new.template = "material" if source.defines == "material" else "mesh_kernel"
+        kernel = "image_kernel" if controls.is_feed(source) else "mesh_kernel"
+        new.template = "material" if source.defines == "material" else kernel
     elif source.kind == "FILE":
         layout.prop(source, "filepath", text="")
     else:
@@ -100,13 +101,43 @@ def source_controls(layout: Any, context: Any, source: Any) -> None:
         name = {"text": presets.label(control.parameter), "translate": False}
         if control.kind == controls.NUMBERS and controls.VALUE in control:
             column.prop(control, f'["{controls.VALUE}"]', **name)
-        elif control.kind == controls.IMAGE:
+        elif control.kind in (controls.IMAGE, controls.ARRAY):
             column.label(**name)
-            column.template_ID(control, "image", open="image.open")
+            input_choice(column, context, control)
         elif control.kind == controls.OBJECT:
             column.prop(control, "object", **name)
         else:
             column.prop(control, "text", placeholder=control.hint, **name)
+
+
+def input_choice(layout: Any, context: Any, holder: Any) -> None:
+    """An image or an object, or in its place a kernel."""
+    row, feed = layout.row(align=True), feeds.feed_of(holder)
+    row.use_property_split = row.use_property_decorate = False
+    if feed:
+        row.prop(feed, "kind", expand=True)
+    elif holder.kind == controls.ARRAY:
+        row.prop(holder, "object", text="")
+        row.prop(holder, "text", text="", placeholder=holder.hint)
+    else:
+        row.template_ID(holder, "image", open="image.open")
+    if hasattr(holder, "uses_kernel"):
+        row.prop(holder, "uses_kernel", text="", icon="PHYSICS")
+    if feed:
+        feed_settings(layout.box(), context, feed)
+
+
+def feed_settings(layout: Any, context: Any, feed: Any) -> None:
+    """The kernel whose output a material reads, once its kind is chosen, and its controls."""
+    layout.use_property_split = False
+    script_choice(layout, context, feed)
+    if assigned.is_chosen(feed) and not assigned.needs_permission(feed):
+        column = properties(layout)
+        if len(names := feed.outputs.split()) > 1:
+            column.prop(feed, "output", placeholder=names[0])
+        if feed.makes_images:
+            column.prop(feed, "size")
+        source_controls(layout, context, feed)
 
 
 def emit_buttons(layout: Any, stacked: bool = False) -> None:

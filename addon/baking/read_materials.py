@@ -16,6 +16,7 @@ from ...nodes.errors import Untraceable
 from ...nodes.material import Description, Displaced
 from ...nodes.shader_tree import Sides
 from ...plan.scene import SceneMaterial
+from ..kernels.object_inputs import with_objects
 from ..layers import outputs, stored
 from ..layers.read import StackReader, missing_on
 from ..node_trees.image_maps import Split, split
@@ -67,7 +68,9 @@ class MaterialReader:
             values = self._request.values
             if recipe:
                 shader, values = sources.material(recipe.material, recipe.values, stored=True)
-            self._known[recipe, both] = SceneMaterial(shader.name, shader, values, both)
+            self._known[recipe, both] = SceneMaterial(
+                shader.name, shader, with_objects(values), both
+            )
         return self._known[recipe, both]
 
     def read(

@@ -15,6 +15,7 @@ from ...plan.scene import SceneMaterial
 from .. import actions, current, preferences, status, tasks
 from ..baking.read_materials import MaterialReader
 from ..baking.request import BakeRequest
+from ..kernels.object_inputs import with_objects
 from ..scene import timeline
 from ..scene.origin import scene_origin
 from ..scripting import assigned, sources
@@ -55,7 +56,7 @@ def export_steps(options: Any) -> tasks.Steps[BakeResult]:
 def _material(options: Any, obj: Any, request: BakeRequest) -> tuple[SceneMaterial, list[Any]]:
     if options.material:
         shader, values = sources.material(options.material, options.values)
-        return SceneMaterial(shader.name, shader, values), []
+        return SceneMaterial(shader.name, shader, with_objects(values)), []
     if options.values.strip("; "):
         raise ShadeloomError("`values` are for a preset or a script: name one in `material`")
     if (original := assigned.active_original(obj)) is None:

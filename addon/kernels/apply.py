@@ -11,9 +11,10 @@ from ...files.writing import system_errors
 from .. import current
 from ..journal import Journal, object_mode
 from .job import Outcome, Subject
-from .mesh_values import own_values
+from .point_values import POINT_TYPES, own_values
 from .write_images import store_images
 from .write_mesh import store
+from .write_points import store_on_points
 
 
 @system_errors()
@@ -25,23 +26,32 @@ def apply(outcome: Outcome) -> None:
     needs_own_step = mode != "OBJECT" and not (mode == "EDIT_MESH" and only_meshes)
     with object_mode():
         subjects = dict.fromkeys(change.subject for change in outcome.meshes)
-        objects = {subject: _unchanged(subject) for subject in subjects}
+        objects = {subject: unchanged(subject) for subject in subjects}
         with Journal() as journal:
             for obj in objects.values():
-                journal.callback(obj.data.update)
+                journal.callback(_update, obj.data)
             for change in outcome.meshes:
-                store(objects[change.subject], change, request, journal)
+                if (obj := objects[change.subject]).type in POINT_TYPES:
+                    store_on_points(obj, change, journal)
+                else:
+                    store(obj, change, request, journal)
             spent = store_images(outcome, journal)
             journal.pop_all()
         bpy.data.batch_remove(spent)
         for obj in objects.values():
-            obj.data.update()
+            _update(obj.data)
         if needs_own_step and not bpy.app.background:
             bpy.ops.ed.undo_push(message="Run Kernel")
 
 
-def _unchanged(subject: Subject) -> Any:
+def _update(data: Any) -> None:
+    (data.update if data.id_type == "MESH" else data.update_tag)()
+
+
+def unchanged(subject: Subject) -> Any:
+    """The object that was read."""
     obj = next((obj for obj in bpy.data.objects if obj.session_uid == subject.session_uid), None)
-    if obj is None or obj.type != "MESH" or own_values(obj).fingerprint() != subject.fingerprint:
+    is_there = obj is not None and obj.type in ("MESH", *POINT_TYPES)
+    if not is_there or own_values(obj).fingerprint() != subject.fingerprint:
         raise ShadeloomError(f"{subject.name} changed while the kernel ran: run it again")
     return obj

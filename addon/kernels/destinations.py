@@ -33,14 +33,14 @@ def destination(port: Port, domain: str, values: MeshValues, suffix: str = "") -
     """Where a port that writes `domain` is stored. Frames of a sequence add `suffix` to a name."""
     obj, name = values.obj, values.active_name(port.name)
     if not port.is_group and name in ("position", "world_position"):
-        _require(port, "FLOAT_VECTOR", "A position")
+        require(port, "FLOAT_VECTOR", "A position")
         _check_shape_key(obj, is_sequence=bool(suffix))
         return Destination("position", name, "POINT", "FLOAT_VECTOR")
     if name.startswith(".") or name in (*GEOMETRY, *TOPOLOGY, "custom_normal"):
         raise ShadeloomError(f"'{name}' cannot be written: bind {port.label} to another name")
     check_name(port, name + suffix)
     if port.is_group or name in obj.vertex_groups:
-        _require(port, "FLOAT", "A vertex group")
+        require(port, "FLOAT", "A vertex group")
         if name in obj.data.attributes and name not in obj.vertex_groups:
             raise ShadeloomError(f"{obj.name} has an attribute '{name}': name the group otherwise")
         if name in obj.vertex_groups and obj.vertex_groups[name].lock_weight and not suffix:
@@ -52,12 +52,12 @@ def destination(port: Port, domain: str, values: MeshValues, suffix: str = "") -
 
 def _storage(port: Port, name: str, domain: str, mesh: Any) -> tuple[str, str]:
     if name in _FIXED:
-        _require(port, _FIXED[name][1], f"'{name}'")
+        require(port, _FIXED[name][1], f"'{name}'")
         return _FIXED[name]
     if name in mesh.uv_layers or (name == "uv" and width_of(port.layout) == 2):
-        _require(port, "FLOAT2", "A UV map")
+        require(port, "FLOAT2", "A UV map")
         domain = "CORNER"
-    data_type, old = _type_of(port), mesh.attributes.get(name)
+    data_type, old = type_of(port), mesh.attributes.get(name)
     if old is not None and old.data_type not in STORAGE:
         raise ShadeloomError(f"The attribute '{name}' holds {old.data_type}: choose another name")
     is_new_uv_map = (domain, data_type) == ("CORNER", "FLOAT2") and name not in mesh.uv_layers
@@ -71,16 +71,18 @@ def _storage(port: Port, name: str, domain: str, mesh: Any) -> tuple[str, str]:
     return "CORNER" if (domain, data_type) == ("FACE", "FLOAT_COLOR") else domain, data_type
 
 
-def _type_of(port: Port) -> str:
+def type_of(port: Port) -> str:
+    """That of the attribute that holds its elements."""
     found = _TYPES.get(port.layout.scalar, _FLOATS).get(width_of(port.layout))
     if found is None:
         raise ShadeloomError(f"{port.label} holds {port.layout.name}, which no attribute can")
     return "FLOAT_COLOR" if holds_color(port.layout) else found
 
 
-def _require(port: Port, data_type: str, what: str) -> None:
+def require(port: Port, data_type: str, what: str) -> None:
+    """Refuse a port of another type."""
     is_weight = data_type == "FLOAT" and not port.layout.shape
-    if _type_of(port) != data_type and not is_weight:
+    if type_of(port) != data_type and not is_weight:
         wanted = {"FLOAT_VECTOR": "Vec3", "FLOAT2": "Vec2", "BOOLEAN": "Bool"}.get(data_type)
         raise ShadeloomError(
             f"{what} takes {wanted or data_type.title()}, and {port.label} holds {port.layout.name}"

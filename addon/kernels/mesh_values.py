@@ -60,6 +60,10 @@ class MeshValues:
         """The three points of each triangle."""
         return np.asarray(self.topology.corner_point[mesh_arrays.triangles(self.mesh)])
 
+    def has_domain(self, domain: str) -> bool:
+        """Whether its kind of object has such elements."""
+        return domain in ("POINT", "EDGE", "FACE", "CORNER")
+
     def fingerprint(self) -> bytes:
         """It changes when results for this mesh would no longer fit it."""
         shape = self.topology
@@ -160,12 +164,6 @@ class MeshValues:
         stored = [each.name for each in self.mesh.attributes if not each.name.startswith(".")]
         built_in = [name for name in FALL_BACKS if name not in ("uv", "color")]
         return groups if only_groups else [*groups, *stored, *GEOMETRY, *built_in]
-
-
-def own_values(obj: Any, *, editing: bool = False) -> MeshValues:
-    """The mesh as Edit Mode shows it: before modifiers, in the shape of the active shape key."""
-    key = obj.active_shape_key if obj.data.shape_keys else None
-    return MeshValues(obj, obj.data, key, editing=editing)
 
 
 def attribute_rows(attribute: Any) -> Array:

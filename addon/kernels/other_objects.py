@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -11,11 +12,16 @@ import numpy as np
 
 from ...edsl.errors import ShadeloomError
 from ...loading.failures import suggest
+from ...loading.feeds import POINTS
 from .. import current
 from ..journal import Journal
+from . import crowds
 from .domains import Array
+from .elements import to_elements
 from .job import Triangles
-from .mesh_values import MeshValues, moved
+from .mesh_values import MeshValues, moved, turned
+from .point_values import PointValues
+from .ports import CROWDS, GEOMETRY, Port, unprefixed
 
 
 def named(blocks: Any, name: str, kind: str, label: str) -> Any:
@@ -42,19 +48,86 @@ def world_matrix(obj: Any) -> Array:
 
 
 @contextmanager
-def evaluated_values(obj: Any) -> Iterator[MeshValues]:
-    """The object's mesh after its modifiers, without instances."""
-    if obj.type not in ("MESH", "CURVE", "SURFACE", "FONT", "META"):
-        raise ShadeloomError(f"{obj.name} has no mesh to read")
+def evaluated_values(obj: Any) -> Iterator[MeshValues | None]:
+    """Its mesh, points or curves after its modifiers, without instances. None if it has none."""
     depsgraph = bpy.context.evaluated_depsgraph_get()
     evaluated = obj.evaluated_get(depsgraph)
-    try:
-        mesh = evaluated.to_mesh(preserve_all_data_layers=True, depsgraph=depsgraph)
-        if mesh is None or not len(mesh.vertices):
+    if obj.type in ("POINTCLOUD", "CURVES"):
+        yield PointValues(evaluated, evaluated.data) if len(evaluated.data.points) else None
+    elif obj.type not in ("MESH", "CURVE", "SURFACE", "FONT", "META"):
+        yield None
+    else:
+        try:
+            mesh = evaluated.to_mesh(preserve_all_data_layers=True, depsgraph=depsgraph)
+            if mesh is not None and len(mesh.vertices):
+                yield MeshValues(evaluated, mesh)
+            else:
+                points = crowds.own_points(obj)
+                yield points and PointValues(evaluated, points)
+        finally:
+            evaluated.to_mesh_clear()
+
+
+def array_of(obj: Any, port: Port, from_world: Array) -> Array:
+    """A port's elements from another object. Places and directions go through `from_world`."""
+    with evaluated_values(obj) as values:
+        if port.name == POINTS and not (values and values.stored(POINTS)):
+            domain = "PARTICLE" if obj.particle_systems else "POINT" if values else "INSTANCE"
+            port = replace(port, name="position", domain=port.domain or domain)
+        if is_of_crowd(port, values):
+            return crowd_array(obj, port, from_world)
+        if values is None:
+            if is_geometry(port) and any(each.type == "NODES" for each in obj.modifiers):
+                return np.zeros((0, *port.layout.shape), np.float32)  # They may come in time.
             raise ShadeloomError(f"{obj.name} has no points to read")
-        yield MeshValues(evaluated, mesh)
-    finally:
-        evaluated.to_mesh_clear()
+        matrix = world_matrix(obj) if "world_" in port.name else from_world @ world_matrix(obj)
+        return own_array(values, port, "POINT", matrix)
+
+
+def is_of_crowd(port: Port, values: MeshValues | None) -> bool:
+    """Whether it reads particles or instances. An attribute of its whole name comes first."""
+    is_hidden = values and unprefixed(port.name) != port.name and values.stored(port.name)
+    return port.domain in CROWDS and not is_hidden
+
+
+def is_geometry(port: Port) -> bool:
+    """Whether it holds positions or normals."""
+    return not port.is_group and unprefixed(port.name) in GEOMETRY
+
+
+def domain_of(port: Port, values: MeshValues, usual: str) -> str:
+    """That of its name, or else the usual one."""
+    if port.domain in ("CURVE", *CROWDS) and not values.has_domain(port.domain):
+        return usual
+    if port.domain and not values.has_domain(port.domain):
+        raise ShadeloomError(f"{values.obj.name} has no {port.domain.lower()}s for {port.label}")
+    return port.domain or usual
+
+
+def own_array(values: MeshValues, port: Port, usual: str, matrix: Array) -> Array:
+    """A port's elements from a mesh, a point cloud or curves."""
+    domain = domain_of(port, values, usual)
+    rows, _, is_color = values.find(port.name, domain, only_group=port.is_group)
+    if is_geometry(port):
+        rows = (moved if port.name.endswith("position") else turned)(matrix, rows)
+    return to_elements(rows, port.layout, f"'{port.name}' of {values.obj.name}", is_color=is_color)
+
+
+def crowd_array(obj: Any, port: Port, from_world: Array) -> Array:
+    """A port's elements from particles or instances."""
+    name = unprefixed(port.name)
+    matrix, name = (
+        np.eye(4) if name.startswith("world_") else from_world,
+        name.removeprefix("world_"),
+    )
+    rows = (crowds.particle_rows if port.domain == "PARTICLE" else crowds.instance_rows)(obj, name)
+    if name in ("position", "normal"):
+        rows = (moved if name == "position" else turned)(matrix, rows)
+    elif name == "velocity":
+        rows = rows @ matrix[:3, :3].T
+    elif name == "matrix":
+        rows = (matrix @ rows.reshape(-1, 4, 4)).reshape(-1, 16)
+    return to_elements(rows, port.layout, f"'{port.name}' of {obj.name}")
 
 
 def surface(obj: Any, from_world: Array) -> Triangles:

@@ -7,19 +7,21 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
+from ...edsl.calls.computed import OWN_MESH
 from ...edsl.errors import ShadeloomError
 from ...edsl.lib.bvh import Bvh
-from ...edsl.program import Layout, Parameter
+from ...edsl.program import Layout
+from ...edsl.tracer.signature import Slot
 from ...edsl.types.buffers import is_resource_annotation, split_annotation
 from ...edsl.types.packing import element_of
 from ...loading.failures import suggest
 
-DOMAINS = ("POINT", "EDGE", "FACE", "CORNER")
-OWN_MESH = "mesh"  # the name of a Bvh of the mesh that the kernel runs on
+CROWDS = ("PARTICLE", "INSTANCE")  # domains that can only be read
+DOMAINS = ("POINT", "EDGE", "FACE", "CORNER", "CURVE", *CROWDS)
 GROUP = "group"
 # Built-in arrays that no attribute can hide.
 GEOMETRY = ("position", "normal", "world_position", "world_normal")
@@ -27,10 +29,10 @@ TOPOLOGY = (
     "neighbours", "neighbour_start", "edges", "triangles", "face_start", "face_size",
     "corner_point", "corner_edge", "corner_face",
 )  # fmt: skip
+CURVE_TOPOLOGY = ("curve_start", "curve_size", "point_curve")
 # Those that give way to an attribute or a vertex group of their name.
 FALL_BACKS = ("uv", "color", "area", "boundary", "selected", "influence")
 
-_FROM_SCENE = {"time": ("Float",), "frame": ("Float", "Int"), "matrix_world": ("Mat4",)}
 _PLACEMENTS = ("Vec3", "Mat4")  # the types of parameter that can be given an object
 _PAIR = re.compile(r'([^=;]*?)\s*=\s*("(?:[^"\\]|\\.)*"|[^;]*?)\s*(?:;|$)')
 
@@ -73,15 +75,12 @@ def pickers(kernel: Any) -> list[Picker]:
     return [
         Picker(port.label, kinds[port.kind], port.writes, port.name)
         for port in ports_of(kernel)
-        if not (port.kind == "array" and unprefixed(port.name) in GEOMETRY)
-        and not (port.kind == "array" and port.name in TOPOLOGY)
+        if not (
+            port.kind == "array" and unprefixed(port.name) in GEOMETRY and port.domain not in CROWDS
+        )
+        and not (port.kind == "array" and port.name in (*TOPOLOGY, *CURVE_TOPOLOGY))
         and not (port.kind == "bvh" and port.name == OWN_MESH)
     ]
-
-
-def comes_from_scene(parameter: Parameter) -> bool:
-    """Whether the scene fills in this parameter, which then needs no control."""
-    return not parameter.fixed and parameter.layout.name in _FROM_SCENE.get(parameter.name, ())
 
 
 def format_bindings(choices: Mapping[str, str]) -> str:
@@ -93,7 +92,7 @@ def format_bindings(choices: Mapping[str, str]) -> str:
 
 def split_values(kernel: Any, text: str) -> tuple[dict[str, str], list[str]]:
     """The operator's `values` as what is bound to each port, and the parameters' NAME=VALUE."""
-    labels = {name for port in _declared(kernel) for name in (port.label, port.argument)}
+    labels = {name for port in _declared(kernel.slots) for name in (port.label, port.argument)}
     types = {parameter.name: parameter.layout.name for parameter in kernel.parameters}
     bindings, assignments = {}, []
     for name, value in _pairs(text):
@@ -128,7 +127,12 @@ def ports_of(kernel: Any, bindings: Mapping[str, str] | None = None) -> list[Por
         for each in kernel.parameters
         if each.name in bindings
     ]
-    return [_bound(port, bindings) for port in (*_declared(kernel), *placements)]
+    return [_bound(port, bindings) for port in (*_declared(kernel.slots), *placements)]
+
+
+def ports_of_slot(slot: Slot, bindings: Mapping[str, str]) -> list[Port]:
+    """Those of one buffer or image."""
+    return [_bound(port, bindings) for port in _declared([slot])]
 
 
 def unprefixed(name: str) -> str:
@@ -141,8 +145,8 @@ def _domain_of(name: str) -> str:
     return prefix.upper() if rest and prefix.islower() and prefix.upper() in DOMAINS else ""
 
 
-def _declared(kernel: Any) -> Iterator[Port]:
-    for slot in kernel.slots:
+def _declared(slots: Iterable[Slot]) -> Iterator[Port]:
+    for slot in slots:
         if not is_resource_annotation(slot.annotation):
             continue
         origin, element = split_annotation(slot.annotation)
@@ -188,4 +192,8 @@ def _bound(port: Port, bindings: Mapping[str, str]) -> Port:
         prefix, rest = "", text
     is_group = prefix.lower() == GROUP
     domain = prefix.upper() if prefix and not is_group else _domain_of(default)
+    if port.writes and domain in CROWDS:
+        if prefix:
+            raise ShadeloomError(f"{port.label} cannot be written to {domain.lower()}s")
+        domain = ""
     return replace(port, name=rest or default, owner=owner, domain=domain, is_group=is_group)

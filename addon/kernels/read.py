@@ -9,8 +9,10 @@ import bpy
 import numpy as np
 
 from ...cache import digest
+from ...edsl.calls.computed import OWN_MESH, is_from_scene
 from ...edsl.errors import ShadeloomError
 from ...files.writing import system_errors
+from ...loading.feeds import POINTS
 from ...runtime.layouts import host_dtype
 from .. import bundled, current
 from ..journal import Journal, object_mode
@@ -18,12 +20,14 @@ from ..scene import timeline
 from . import other_objects
 from .destinations import check_name, destination
 from .domains import Array
-from .elements import holds_color, to_elements, width_of
+from .elements import holds_color, width_of
 from .job import ImageOutput, Job, KernelRun, MeshOutput, Subject, Task, Triangles, numbered
-from .mesh_values import MeshValues, moved, own_values, turned
+from .other_objects import is_geometry
 from .pixels import read_pixels
-from .ports import GEOMETRY, OWN_MESH, Port, comes_from_scene, ports_of, unprefixed
-from .subjects import choose_subjects, other_names, uses_own_mesh, works_in_world
+from .point_values import POINT_TYPES, own_values
+from .ports import CROWDS, Port, ports_of
+from .subjects import choose_subjects, other_names, run_domain, uses_own_mesh, works_in_world
+from .write_points import point_destination
 
 MAX_SIDE = 16384
 _DEFAULT_SIDE = 1024
@@ -36,47 +40,37 @@ def read(objects: Sequence[Any], request: KernelRun) -> Job:
     if not any(port.writes for port in ports):
         raise ShadeloomError(f"{request.kernel.name} has no Output and no OutputImage")
     bundled.expose("OpenImageIO")  # which writes EXR
-    job, domain = Job(request), _run_domain(request, ports)
+    job = Job(request)
     others = [
         other_objects.named(bpy.data.objects, name, "object", label)
         for name, label in other_names(ports).items()
     ]
     edited = [obj for obj in objects if obj.mode == "EDIT"]
     takes_matrix = "matrix_world" in _from_scene(request)
-    in_world = any(p.kind == "array" and "world_" in p.name and _is_geometry(p) for p in ports)
-    is_placed = bool(others) or takes_matrix or in_world
+    in_world = any(p.kind == "array" and "world_" in p.name and is_geometry(p) for p in ports)
+    is_placed = bool(others) or takes_matrix or in_world or any(p.domain in CROWDS for p in ports)
     with object_mode(), Journal() as journal:
         subjects: list[Any] = [None]
         if uses_own_mesh(ports) or takes_matrix:
             subjects = choose_subjects(
-                edited or objects, ports, domain, job.notes, is_placed=is_placed
+                edited or objects, ports, request.domain, job.notes, is_placed=is_placed
             )
         for obj in others:
             other_objects.keep_evaluated(obj, journal)
-        readers = [_Reader(request, ports, domain, obj, editing=obj in edited) for obj in subjects]
+        readers = [_Reader(request, ports, obj, editing=obj in edited) for obj in subjects]
         for frame in _frames(request.frames, journal, moves=is_placed):
             job.tasks += [reader.task(frame) for reader in readers]
     return job
-
-
-def _run_domain(request: KernelRun, ports: list[Port]) -> str:
-    if request.domain != "AUTO":
-        return request.domain
-    return next(port for port in ports if port.writes).domain or "POINT"
 
 
 def _from_scene(request: KernelRun) -> dict[str, Any]:
     return {
         parameter.name: parameter
         for parameter in request.kernel.parameters
-        if comes_from_scene(parameter)
+        if is_from_scene(parameter)
         and parameter.name not in request.values
         and parameter.name not in request.bindings
     }
-
-
-def _is_geometry(port: Port) -> bool:
-    return not port.is_group and unprefixed(port.name) in GEOMETRY
 
 
 def _frames(frames: Sequence[int], journal: Journal, *, moves: bool) -> Iterator[int | None]:
@@ -94,10 +88,9 @@ def _frames(frames: Sequence[int], journal: Journal, *, moves: bool) -> Iterator
 class _Reader:
     """Makes the tasks of one object. What cannot change from frame to frame is read once."""
 
-    def __init__(
-        self, request: KernelRun, ports: list[Port], domain: str, obj: Any, *, editing: bool
-    ) -> None:
-        self._request, self._ports, self._domain, self._obj = request, ports, domain, obj
+    def __init__(self, request: KernelRun, ports: list[Port], obj: Any, *, editing: bool) -> None:
+        self._request, self._ports, self._obj = request, ports, obj
+        self._domain = run_domain(obj, ports, request.domain)
         self._kept: dict[Any, Any] = {}
         self._subject = None
         if obj is not None:
@@ -162,15 +155,18 @@ class _Reader:
             found = self._triangles(port)
             return Triangles(self._shared(found.positions), self._shared(found.corners))
         if not port.owner:
-            if _is_geometry(port):
-                return self._shared(self._array(port, self._own))
-            return self._once(port, lambda: self._array(port, self._own))
+            if other_objects.is_of_crowd(port, self._own):
+                return self._shared(other_objects.crowd_array(self._obj, port, self._from_world()))
+            if is_geometry(port):
+                return self._shared(self._array(port))
+            return self._once(port, lambda: self._array(port))
         other = bpy.data.objects[port.owner]
         if port.kind == "placement":
             matrix = self._from_world() @ other_objects.world_matrix(other)
             return matrix if port.layout.name == "Mat4" else matrix[:3, 3]
-        with other_objects.evaluated_values(other) as values:
-            return self._shared(self._array(port, values))
+        is_placed = is_geometry(port) or port.domain in CROWDS or port.name == POINTS
+        matrix = self._from_world() if is_placed and "world_" not in port.name else np.eye(4)
+        return self._shared(other_objects.array_of(other, port, matrix))
 
     def _triangles(self, port: Port) -> Triangles:
         if port.name != OWN_MESH:
@@ -178,22 +174,15 @@ class _Reader:
         matrix = other_objects.world_matrix(self._obj) if works_in_world(self._ports) else np.eye(4)
         return other_objects.placed(self._own, matrix)
 
-    def _array(self, port: Port, values: MeshValues) -> Array:
-        domain = port.domain or ("POINT" if port.owner else self._domain)
-        rows, _, is_color = values.find(port.name, domain, only_group=port.is_group)
-        if _is_geometry(port):
-            matrix = np.eye(4)
-            if "world_" in port.name or port.owner:
-                matrix = other_objects.world_matrix(values.obj.original)
-            if "world_" not in port.name and port.owner:
-                matrix = self._from_world() @ matrix
-            rows = (moved if port.name.endswith("position") else turned)(matrix, rows)
-        what = f"'{port.name}' of {values.obj.name}"
-        return to_elements(rows, port.layout, what, is_color=is_color)
+    def _array(self, port: Port) -> Array:
+        is_in_world = is_geometry(port) and "world_" in port.name
+        matrix = other_objects.world_matrix(self._obj) if is_in_world else np.eye(4)
+        return other_objects.own_array(self._own, port, self._domain, matrix)
 
     def _mesh_output(self, port: Port, frame: int | None) -> MeshOutput:
-        domain = port.domain or self._domain
-        goal = destination(port, domain, self._own, numbered("", frame))
+        domain = other_objects.domain_of(port, self._own, self._domain)
+        find = point_destination if self._obj.type in POINT_TYPES else destination
+        goal = find(port, domain, self._own, numbered("", frame))
         in_world = goal.kind == "position" and goal.name == "world_position"
         return MeshOutput(port, domain, goal, self._to_own_space() if in_world else None)
 
@@ -201,7 +190,7 @@ class _Reader:
         """Positions start as they are, so that a kernel can move some. All else starts as zeros."""
         port, count = output.port, self._count(output.domain)
         if output.destination.kind == "position":
-            return self._shared(self._array(port, self._own))
+            return self._shared(self._array(port))
         if not port.field:
             return count
         return np.broadcast_to(np.zeros((), host_dtype(port.layout)), (count, *port.layout.shape))

@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from ...edsl.calls.computed import OWN_MESH
 from ...edsl.errors import ShadeloomError
 from .. import current
 from ..journal import is_editable
-from .ports import OWN_MESH, Port, unprefixed
+from .point_values import POINT_TYPES, own_values
+from .ports import CROWDS, Port, unprefixed
+from .write_points import point_destination
 
 
 def other_names(ports: Sequence[Port]) -> dict[str, str]:
@@ -34,13 +37,26 @@ def works_in_world(ports: Sequence[Port]) -> bool:
     )
 
 
+def run_domain(obj: Any, ports: Sequence[Port], asked: str) -> str:
+    """What has a thread each. On a mesh, a name that starts with `curve_` is one like any other."""
+    if asked != "AUTO":
+        return asked
+    own = next(port for port in ports if port.writes).domain
+    return "POINT" if not own or (own == "CURVE" and getattr(obj, "type", "") == "MESH") else own
+
+
 def choose_subjects(
-    objects: Sequence[Any], ports: Sequence[Port], domain: str, notes: list[str], *, is_placed: bool
+    objects: Sequence[Any], ports: Sequence[Port], asked: str, notes: list[str], *, is_placed: bool
 ) -> list[Any]:
     """One object for each mesh. `is_placed` says that the result depends on where it stands."""
     active, others = current.context().view_layer.objects.active, other_names(ports)
     objects = sorted(objects, key=lambda obj: (obj != active, obj.name))
-    reasons = {obj: _why_not(obj, domain) for obj in objects}
+    reasons = {obj: _why_not(obj, run_domain(obj, ports, asked)) for obj in objects}
+    if any(
+        obj.type == "MESH" and not reason and obj.name not in others
+        for obj, reason in reasons.items()
+    ):
+        reasons |= {obj: reasons[obj] or _what_it_lacks(obj, ports) for obj in objects}
     if any(not reason and obj.name not in others for obj, reason in reasons.items()):
         reasons |= {obj: "is an input" for obj in objects if obj.name in others}
     chosen = [obj for obj in objects if not reasons[obj]]
@@ -68,10 +84,32 @@ def choose_subjects(
 
 
 def _why_not(obj: Any, domain: str) -> str:
+    if obj.type in POINT_TYPES:
+        values = own_values(obj)
+        is_there = values.has_domain(domain) and values.topology.count(domain)
+        return "" if is_there else f"has no {domain.lower()}s"
     if obj.type != "MESH":
-        return "is not a mesh"
+        return "is not a mesh, a point cloud or a curve"
+    if domain == "CURVE":
+        return "has no curves"
     items = {"POINT": "vertices", "EDGE": "edges", "FACE": "polygons", "CORNER": "loops"}[domain]
     return "" if len(getattr(obj.data, items)) else f"has no {domain.lower()}s"
+
+
+def _what_it_lacks(obj: Any, ports: Sequence[Port]) -> str:
+    """Beside meshes, a curve or a cloud that the kernel does not suit is no reason to fail."""
+    if obj.type not in POINT_TYPES:
+        return ""
+    values = own_values(obj)
+    for port in (each for each in ports if each.kind == "array" and not each.owner):
+        try:
+            if port.writes:
+                point_destination(port, "POINT", values, "")
+            elif port.domain not in CROWDS:
+                values.find(port.name, "POINT", only_group=port.is_group)
+        except ShadeloomError:
+            return f"cannot {'hold' if port.writes else 'give'} '{port.name}'"
+    return ""
 
 
 def _remarks(obj: Any) -> list[str]:
@@ -80,6 +118,6 @@ def _remarks(obj: Any) -> list[str]:
         remarks.append(f"{obj.name} shares its mesh: the other objects show the result too")
     if any(modifier.show_viewport for modifier in obj.modifiers):
         remarks.append(f"The kernel ran on {obj.name} before its modifiers")
-    if obj.data.shape_keys:
+    if obj.type == "MESH" and obj.data.shape_keys:
         remarks.append(f"The kernel ran on {obj.name} in the shape '{obj.active_shape_key.name}'")
     return remarks

@@ -20,7 +20,7 @@ def store(obj: Any, change: MeshChange, request: KernelRun, journal: Journal) ->
     """Make one change."""
     goal, name = change.destination, numbered(change.destination.name, change.frame)
     if goal.kind == "attribute":
-        _store_attribute(obj.data, name, (goal.data_type, goal.domain), change.rows, journal)
+        store_attribute(obj.data, name, (goal.data_type, goal.domain), change.rows, journal)
     elif goal.kind == "group":
         _store_group(obj, name, change.rows[:, 0], journal)
     elif change.frame is None:
@@ -29,11 +29,13 @@ def store(obj: Any, change: MeshChange, request: KernelRun, journal: Journal) ->
         _store_frame(obj, change, request, journal)
 
 
-def _store_attribute(
+def store_attribute(
     mesh: Any, name: str, storage: tuple[str, str], rows: Array, journal: Journal
 ) -> None:
+    """On a mesh, a point cloud or curves."""
     attributes = mesh.attributes
-    chosen = {key: getattr(attributes, key) for key in ("active_color_name", "default_color_name")}
+    keys = ("active_color_name", "default_color_name") if mesh.id_type == "MESH" else ()
+    chosen = {key: getattr(attributes, key) for key in keys}
     for key, value in chosen.items():
         journal.callback(setattr, attributes, key, value)
     if (old := attributes.get(name)) is None:
@@ -126,8 +128,10 @@ def _store_frame(obj: Any, change: MeshChange, request: KernelRun, journal: Jour
         key = obj.shape_key_add(name=name, from_mix=False)
         journal.callback(obj.shape_key_remove, key)
         _animate(key, change.frame, request.frames.step, journal)
+        key.data.foreach_set("co", np.ascontiguousarray(change.rows, np.float32).ravel())
+    else:
+        _move(key.data, change.rows, journal)
     journal.set(key, "relative_key", base)
-    _move(key.data, change.rows, journal)
 
 
 def _animate(key: Any, peak: int, step: int, journal: Journal) -> None:

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import bpy
@@ -14,13 +15,15 @@ from mathutils import Matrix, Quaternion, Vector
 from ...edsl.errors import ShadeloomError
 from .. import current, editors, presets
 from ..journal import Journal, is_editable
-from ..scripting import assigned, controls, sources
+from ..properties import FIRST_FEED
+from ..scripting import assigned, controls, feeds, sources
 from . import edit, painting
 from .properties import LAYER_KINDS, MASK_KINDS
 
 # What the sidebar's menu adds, before anything is chosen. No preset or file can have such a name.
 EMPTY_PREFIX = "new:"
 
+KERNEL_MASKS: dict[str, str] = {}  # presets that have a place in the menu
 _MASK_WORDS = {kind.lower(): kind for kind, *_ in MASK_KINDS} | {"group": "VERTEX_GROUP"}
 _LAYER_VALUES = ("color", "metallic", "roughness", "emission", "scale")
 _MASK_VALUES = ("amount", "softness", "grunge", "scale", "seed", "distance")
@@ -71,11 +74,36 @@ def _source(spec: str, values: str) -> tuple[str, Callable[[Any, Any], None]]:
         projection = {"image": "MAPPED", "box": "BOXED", "decal": "DECAL"}[word]
         title = os.path.splitext(rest)[0] or word.title()
         return title, _own_settings(values, image=image, projection=projection, kind="IMAGE")
+    if word == "kernel" and rest:
+        fed, own = _kernel_values(rest, values, _LAYER_VALUES)
+
+        def choose(layer: Any, obj: Any) -> None:
+            _own_settings(own, kind="IMAGE")(layer, obj)
+            feeds.store(layer, "image", fed)
+
+        return presets.label(fed["image"].kernel.name), choose
     if word == "nodes" and rest:
         return rest, _own_settings(
             values, material=sources.named("material", rest), kind="NODES_OF"
         )
     return _scripted(_nearest_meaning(spec), values)
+
+
+def _kernel_values(spec: str, values: str, others: tuple[str, ...]) -> tuple[dict[str, Any], str]:
+    """What feeds `image`; and the text of those `others` that the kernel does not have."""
+    from ...layers.stack import MASK_SHADERS
+    from ...loading.feeds import PREFIX, split_output
+
+    names = {slot.name for slot in sources.kernel(split_output(spec)[0]).slots}
+    own, given = [], [f"image={PREFIX}{spec}"]
+    for text in filter(None, map(str.strip, values.split(";"))):
+        if (name := text.partition("=")[0].strip()) in others and name not in names:
+            own.append(text)
+        else:
+            given.append(f"image.{text}")
+    slots = MASK_SHADERS["image"].signature.slots[1:2]
+    reader = SimpleNamespace(name=spec, slots=slots, parameters=())
+    return sources.parse_values(reader, ";".join(given), as_datablocks=True), ";".join(own)
 
 
 def _nearest_meaning(spec: str) -> str:
@@ -119,11 +147,15 @@ def add_mask(layer: Any, spec: str, obj: Any, values: str = "") -> Any:
     from ...layers.tracing import default_of
     from ...loading.failures import suggest
 
-    word, _, name = spec.partition(":")
+    word, _, name = KERNEL_MASKS.get(spec.strip().lower(), spec).partition(":")
     if (kind := _MASK_WORDS.get(word.strip().lower().replace(" ", "_"))) is None:
-        raise ShadeloomError(f"there is no mask '{word}'. {suggest(word, _MASK_WORDS, 'masks')}")
+        raise ShadeloomError(
+            f"there is no mask '{word}'. {suggest(word, [*_MASK_WORDS, *KERNEL_MASKS], 'masks')}"
+        )
     settings: dict[str, Any] = {"kind": kind}
-    if kind in ("ATTRIBUTE", "VERTEX_GROUP"):
+    if kind == "KERNEL":
+        fed, values = _kernel_values(name or FIRST_FEED, values, _MASK_VALUES)
+    elif kind in ("ATTRIBUTE", "VERTEX_GROUP"):
         settings["attribute"] = name or _active_name(obj, kind)
     elif name and kind in ("IMAGE", "NEAR"):
         what = "image" if kind == "IMAGE" else "object"
@@ -138,6 +170,8 @@ def add_mask(layer: Any, spec: str, obj: Any, values: str = "") -> Any:
         for key, value in settings.items():
             setattr(mask, key, value)
         _set_values(mask, values, _MASK_VALUES)
+        if kind == "KERNEL":
+            feeds.store(mask, "image", fed)
         journal.pop_all()
     layer.active_mask = len(layer.masks) - 1
     return mask

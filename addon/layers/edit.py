@@ -9,11 +9,12 @@ from typing import Any
 from ...edsl.errors import ShadeloomError
 from ...naming import distinct_names
 from ..journal import is_editable
-from ..scripting import assigned, controls
+from ..scripting import assigned, controls, feeds
 from . import painting, stored
 from .properties import STACK_VERSION
 
 _NOT_COPIED = {"rna_type", "preset", "preset_in_grid", "masks", "controls", "kind", "view"}
+_NOT_COPIED |= {"kernel", "uses_kernel"}
 
 
 def require_editable(material: Any) -> None:
@@ -139,6 +140,7 @@ def _copy_settings(part: Any, target: Any) -> None:
     for name in stored.settings_of(part):
         if name not in _NOT_COPIED and part.is_property_set(name):
             setattr(target, name, getattr(part, name))
+    feeds.copy(part, target)
 
 
 def toggle_view(material: Any, layer: Any, view: str, mask: int = -1) -> None:

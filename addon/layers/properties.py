@@ -42,6 +42,7 @@ MASK_KINDS = [
     ("VERTEX_GROUP", "Vertex Group", "The weights of a vertex group", "GROUP_VERTEX", 8),
     ("IMAGE", "Image", "The grey of an image on the UVs", "IMAGE_DATA", 9),
     ("PAINT", "Paint", "What you paint over the masks before it", "BRUSH_DATA", 10),
+    ("KERNEL", "Kernel", "What a kernel or a graph computes", "PHYSICS", 11),
 ]
 NUMBER_MODES = "MIX MULTIPLY ADD SUBTRACT LIGHTEN DARKEN SCREEN OVERLAY".split()
 COLOR_MODES = [
@@ -100,10 +101,9 @@ def _scale() -> Any:
     )
 
 
-class Mask(bpy.types.PropertyGroup):
-    """One of a layer's masks. Each kind reads only some of these."""
-
-    __annotations__ = {
+def mask_properties() -> dict[str, Any]:
+    """Each kind of mask reads only some of these."""
+    return {
         "kind": EnumProperty(name="Mask", items=MASK_KINDS, options=set()),
         "visible": BoolProperty(name="Use This Mask", default=True, options=set()),
         "mode": EnumProperty(

@@ -12,7 +12,18 @@ import numpy as np
 from ...bake.masks.bvh import build_bvh
 from ...edsl.errors import ShadeloomError
 from ...edsl.lib.layering import CHANNELS
-from ...layers.stack import MATERIAL, NODES, TEXT, Layer, Mask, Source, Stack, built_in, mask_view
+from ...layers.stack import (
+    MATERIAL,
+    NODES,
+    TEXT,
+    Layer,
+    Mask,
+    Source,
+    Stack,
+    built_in,
+    kernel_mask,
+    mask_view,
+)
 from ...layers.tracing import LAYER_SETTINGS, MASK_SETTINGS, layer_prefix
 from ...loading.failures import script_errors
 from ..node_trees.node_graph import read_graph
@@ -21,7 +32,7 @@ from ..scene import evaluate
 from ..scene.file_references import missing_link
 from ..scene.neighbours import triangles_of
 from ..scene.procedural import uses_nodes
-from ..scripting import assigned, controls
+from ..scripting import assigned, controls, feeds
 from . import stored
 
 # Gives the source for a material's nodes, whose inputs' names are to have this prefix.
@@ -103,7 +114,9 @@ class StackReader:
         kind = "painted" if mask.kind == "PAINT" else mask.kind.lower()
         values = {name: getattr(mask, name) for name in _GENERATOR_VALUES}
         values["name"] = mask.attribute or None
-        if kind in ("image", "painted"):
+        if kind == "kernel":
+            kind, values = kernel_mask(self._image(mask), values)
+        elif kind in ("image", "painted"):
             values |= self._image(mask)
         elif kind == "near" and (obj := _pointed_at(mask, "object")):
             values |= {"point": obj.matrix_world.translation[:], "mesh": _tree_of(obj)}
@@ -112,6 +125,8 @@ class StackReader:
         return Mask(built_in(kind, values, for_mask=True), mask.mode.lower(), **settings)
 
     def _image(self, owner: Any) -> dict[str, Any]:
+        if feed := feeds.feed_of(owner):
+            return feeds.read(feed, "image") if assigned.is_chosen(feed) else {}
         if (image := _pointed_at(owner, "image")) is None:
             return {}
         found = picture(image)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,10 @@ import bpy
 import numpy as np
 
 from ... import language
+from ...edsl.calls.computed import is_image
+from ...edsl.calls.kernel import input_slots
 from ...edsl.errors import ShadeloomError
+from ...edsl.tracer.feed import Feed
 from ...files.srgb import to_linear
 from ...files.writing import safe_name, write_files
 from ...layers.printing import to_smart_material
@@ -21,13 +25,13 @@ from ...layers.tracing import default_of, given
 from ...loading.failures import script_errors
 from ...loading.presets import BUILT_IN
 from .. import preferences, presets
-from ..scripting import assigned, controls, sources, trust
+from ..scripting import assigned, controls, feeds, sources, trust
 from . import edit, read, stored
 
 _IS_SMART = re.compile(rb"^\w+ = smart_material\(", re.MULTILINE)
 
 
-def save(material: Any, obj: Any, name: str, about: str, replace: bool) -> tuple[str, list[str]]:
+def save(material: Any, obj: Any, name: str, about: str, replaces: bool) -> tuple[str, list[str]]:
     """Among the user's presets. Gives the preset's name, and what could not go with it."""
     if not stored.visible(material):
         raise ShadeloomError(f"{material.name} has no layers to save: add one")
@@ -40,7 +44,7 @@ def save(material: Any, obj: Any, name: str, about: str, replace: bool) -> tuple
     if path := known.get(stem.casefold()):
         if BUILT_IN in path.parents or not _IS_SMART.search(path.read_bytes()):
             raise ShadeloomError(f"There is a preset '{stem}' already: choose another name")
-        if not replace:
+        if not replaces:
             raise ShadeloomError(f"You have a smart material '{stem}' already: turn on Replace")
         stem, folder = path.stem, path.parent
         if any(each.kind == MATERIAL and each.name == stem for each in stack.sources()):
@@ -77,7 +81,8 @@ def _store_layer(layer: Layer, target: Any) -> None:
     for mask in layer.masks:
         _store_settings(mask, made := target.masks.add())
         kind = {"painted": "paint", "near_mesh": "near"}.get(mask.source.kind, mask.source.kind)
-        made.kind = kind.upper()
+        is_fed = any(isinstance(each, Feed) for each in mask.source.values.values())
+        made.kind = "KERNEL" if is_fed else kind.upper()
         _store_values(mask.source, made, f"{layer.name} Mask")
     if layer.source.kind == MATERIAL:
         _store_script(layer.source, target)
@@ -99,7 +104,9 @@ def _store_settings(part: Layer | Mask, target: Any) -> None:
 def _store_values(source: Source, target: Any, title: str) -> None:
     values = {slot.name: default_of(slot) for slot in source.slots if slot.name == "softness"}
     for name, value in (values | dict(source.values)).items():
-        if name == "image":
+        if isinstance(value, Feed):
+            feeds.store(target, name, {name: _with_images(value)})
+        elif name == "image":
             target.image = _image(title, value, source.values.get("srgb", False))
         elif name == "name":
             target.attribute = value
@@ -114,12 +121,27 @@ def _store_script(source: Source, target: Any) -> None:
     assigned.refresh(target)
     kinds = {each.parameter: each.kind for each in controls.in_use(target)}
     values = {
-        slot.name: _image(slot.name, value, False) if isinstance(value, np.ndarray) else value
+        slot.name: _storable(slot.name, value)
         for slot, value in given(source)
         if kinds.get(slot.name, controls.OBJECT) != controls.OBJECT
     }
     controls.reset(target)
     controls.assign(target, values)
+
+
+def _storable(name: str, value: Any) -> Any:
+    if isinstance(value, Feed):
+        return _with_images(value)
+    return _image(name, value, False) if isinstance(value, np.ndarray) else value
+
+
+def _with_images(feed: Feed) -> Feed:
+    """An object's arrays are left out, and the object is to be chosen again."""
+    if isinstance(script := sources.locate(feed.source)[0], Path):
+        trust.allow(script)
+    arrays = {slot.name for slot in input_slots(feed.kernel) if not is_image(slot)}
+    kept = {k: x for k, x in feed.constants.items() if k not in arrays or isinstance(x, Feed)}
+    return replace(feed, constants={name: _storable(name, x) for name, x in kept.items()})
 
 
 def _image(name: str, texels: Any, is_srgb: bool) -> Any:

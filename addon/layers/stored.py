@@ -14,7 +14,7 @@ SOLO, MASK = "SOLO", "MASK"
 
 # What does not show in a bake, or is a script's and known from elsewhere.
 _UNSEEN = {"rna_type", "name", "version", "active_mask", "masks", "controls", "controls_made_for"}
-_UNSEEN |= {"preset", "preset_in_grid", "filepath"}
+_UNSEEN |= {"preset", "preset_in_grid", "filepath", "kernel", "uses_kernel"}
 
 
 def has_layers(material: Any) -> bool:

@@ -19,7 +19,7 @@ from ..journal import Journal, is_editable
 from ..layers import stored
 from ..properties import FORMAT_VERSION, is_stored
 from ..stored import links, switch
-from . import controls, sources, trust
+from . import controls, feeds, sources, trust
 
 
 @dataclass
@@ -47,9 +47,11 @@ def source_of(material: Any) -> Any:
 
 
 def sources_in(material: Any) -> list[Any]:
-    """A material's presets and scripts: its own source, and those of its layers."""
+    """A material's presets and scripts: its own source, those of its layers, and their kernels."""
     layers = (each for each in stored.in_use(material) if each.kind in stored.SCRIPTED)
-    return [*filter(None, [source_of(material)]), *filter(is_chosen, layers)]
+    own = [*filter(None, [source_of(material)]), *filter(is_chosen, layers)]
+    holders = (*stored.parts(material), *(each for x in own for each in controls.in_use(x)))
+    return [*own, *filter(is_chosen, feeds.feeds_in(holders))]
 
 
 def sources_on(obj: Any) -> list[Any]:
@@ -60,7 +62,11 @@ def sources_on(obj: Any) -> list[Any]:
 def script_files() -> list[Path]:
     """The files that any material or layer names, hidden or not."""
     own = [each.shadeloom for each in bpy.data.materials if is_stored(each)]  # type: ignore[attr-defined]
-    every = (source for stack in own for source in (stack, *stack.layers))
+    every = [source for stack in own for source in (stack, *stack.layers)]
+    holders = [
+        each for source in every for each in (*source.controls, *getattr(source, "masks", ()))
+    ]
+    every += feeds.feeds_in([*every, *holders])
     return [script for script in map(script_of, every) if isinstance(script, Path)]
 
 

@@ -14,6 +14,7 @@ from ...edsl.errors import ShadeloomError
 
 VALUE = "value"  # the custom property of a control of NUMBERS
 NUMBERS, JSON, IMAGE, OBJECT = "NUMBERS", "JSON", "IMAGE", "OBJECT"
+ARRAY = "ARRAY"  # an object, and in `text` what is read of it
 ATTRIBUTE_NAME, IMAGE_NAME = "ATTRIBUTE_NAME", "IMAGE_NAME"  # of things that need not exist yet
 
 _INT_RANGE = -(2**31), 2**31 - 1
@@ -47,22 +48,56 @@ def make(source: Any, script: Any) -> None:
         if each.kind == NUMBERS:
             # A preset's look must not change with an update of the add-on.
             _make_numbers(control, each.parameter, follow_default=source.kind != "PRESET")
+    if is_feed(source):
+        from ...edsl.calls.computed import is_image
+        from ...edsl.calls.kernel import output_slots
+
+        source.makes_images = any(map(is_image, output_slots(script)))
+        names = [slot.name for slot in output_slots(script)]
+        source.outputs, source.output = " ".join(names), source.output * (source.output in names)
+
+
+def is_feed(source: Any) -> bool:
+    """Whether it is a kernel whose output a material reads."""
+    return hasattr(source, "outputs")
 
 
 def values(source: Any, script: Any) -> dict[str, Any]:
     """What the controls give a material's parameters, at the current frame."""
     from ...loading.values import image_slots
-    from . import scene_inputs
+    from ..kernels.object_inputs import read_input
+    from . import feeds, scene_inputs
 
-    found, stored = numbers(source, script), _by_parameter(source)
-    for name, layout in image_slots(script).items():
-        if name not in stored or stored[name].image is None:
-            raise ShadeloomError(f"{source.id_data.name}: choose an image for '{name}'")
-        found[name] = scene_inputs.image_texels(stored[name].image, layout)
+    found, stored, images = numbers(source, script), _by_parameter(source), image_slots(script)
+    for slot in _chosen_inputs(source, script):
+        name, control = slot.name, stored.get(slot.name)
+        if control and (feed := feeds.feed_of(control)):
+            found |= feeds.read(feed, name)
+        elif control and name in images and control.image:
+            found[name] = scene_inputs.image_texels(control.image, images[name])
+        elif control and name not in images and control.object:
+            found[name] = read_input(slot, control.object, control.text)
+        elif name in images or not (is_feed(source) and _may_be_attribute(slot)):
+            what = "an image" if name in images else "an object"
+            raise ShadeloomError(f"{source.id_data.name}: choose {what} for '{name}'")
     for parameter in filter(scene_inputs.takes_object, script.parameters):
         if obj := getattr(stored.get(parameter.name), "object", None):
             found[parameter.name] = scene_inputs.object_matrix(obj)
     return found
+
+
+def _chosen_inputs(source: Any, script: Any) -> list[Any]:
+    from ...edsl.calls.computed import is_of_mesh
+    from ...edsl.calls.kernel import input_slots
+
+    return [slot for slot in input_slots(script) if not (is_feed(source) and is_of_mesh(slot))]
+
+
+def _may_be_attribute(slot: Any) -> bool:
+    from ...edsl.types.buffers import Buffer, split_annotation
+    from ...loading.feeds import POINTS
+
+    return split_annotation(slot.annotation)[0] is Buffer and slot.name != POINTS
 
 
 def numbers(source: Any, script: Any) -> dict[str, Any]:
@@ -96,7 +131,7 @@ def picked(source: Any) -> dict[str, str]:
 
 def state(source: Any) -> list[Any]:
     """Plain data that differs whenever `values` would. It needs no script."""
-    found = []
+    found: list[Any] = [(source.output, source.size)] if is_feed(source) else []
     for control in in_use(source):
         obj, image = control.object, control.image
         matrix = obj and [tuple(row) for row in obj.matrix_world]
@@ -108,11 +143,26 @@ def state(source: Any) -> list[Any]:
 
 def assign(source: Any, given: Mapping[str, Any]) -> None:
     """Set controls, by their parameters' names: to numbers, or to a picker's datablock or name."""
+    from ...edsl.tracer.feed import Feed
+    from . import feeds
+
     stored = _by_parameter(source)
-    for name, value in given.items():
+    for name, value in (
+        (name, value) for name, value in given.items() if "." not in name or name in stored
+    ):
         control = stored[name]
-        if control.kind == NUMBERS:
+        if getattr(control, "uses_kernel", False):
+            control.uses_kernel = False
+        if isinstance(value, Feed):
+            if not hasattr(control, "kernel"):
+                raise ShadeloomError(
+                    f"stored kernels feed each other two deep: join '{name}' in a graph"
+                )
+            feeds.store(control, name, given)
+        elif control.kind == NUMBERS:
             _set(control, value)
+        elif control.kind == ARRAY:
+            control.object, control.text = value
         elif control.kind in (IMAGE, OBJECT):
             setattr(control, control.kind.lower(), value)
         else:
@@ -122,10 +172,13 @@ def assign(source: Any, given: Mapping[str, Any]) -> None:
 
 def copy(source: Any, target: Any) -> None:
     """From one stored source to another of the same script."""
+    from . import feeds
+
     stored = _by_parameter(source)
     for control in in_use(target):
         if other := stored.get(control.parameter):
             control.text, control.image, control.object = other.text, other.image, other.object
+            feeds.copy(other, control)
             if control.kind == other.kind == NUMBERS:
                 _set(control, other[VALUE])
 
@@ -150,20 +203,25 @@ def _by_parameter(source: Any) -> dict[str, Any]:
 
 
 def _wanted(source: Any, script: Any) -> Iterator[_Wanted]:
+    from ...edsl.calls.computed import is_from_scene
     from ...loading.values import image_slots
     from . import scene_inputs
 
     parameters = script.parameters
     if source.defines == "kernel":
-        from ..kernels.ports import comes_from_scene, pickers
+        parameters = [each for each in parameters if not is_from_scene(each)]
+    if source.defines == "kernel" and not is_feed(source):
+        from ..kernels.ports import pickers
 
-        parameters = [each for each in parameters if not comes_from_scene(each)]
         for picker in pickers(script):
             image = IMAGE_NAME if picker.is_output else IMAGE
             kind = {"attribute": ATTRIBUTE_NAME, "image": image, "object": OBJECT}[picker.kind]
             yield _Wanted(picker.name, kind, hint=picker.default)
     else:
-        yield from (_Wanted(name, IMAGE) for name in image_slots(script))
+        for slot in _chosen_inputs(source, script):
+            yield _Wanted(
+                slot.name, IMAGE if slot.name in image_slots(script) else ARRAY, hint=slot.name
+            )
     for each in parameters:
         if _is_numbers(each):
             yield _Wanted(each.name, NUMBERS, each)

@@ -21,6 +21,7 @@ the objects' own materials, and `gather` finds what is stored on them.
 from __future__ import annotations
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -45,20 +46,22 @@ def material(
     found = load(spec, stored=stored, prefer_material=True)
     if not isinstance(found, Material):
         raise ShadeloomError(f"'{spec}' is a kernel, and a @material is needed here")
-    return found, parse_values(found, values)
+    return found, parse_values(found, values, stored=stored)
 
 
 def kernel(spec: str, *, stored: bool = False) -> Any:
     """A kernel or a graph."""
     from ...edsl.calls.material import Material
 
-    found = load(spec, stored=stored)
+    found = load(spec, stored=stored, prefer_kernel=True)
     if isinstance(found, Material):
         raise ShadeloomError(f"'{spec}' is a material, and a @kernel is needed here")
     return found
 
 
-def load(spec: str, *, stored: bool = False, prefer_material: bool = False) -> Any:
+def load(
+    spec: str, *, stored: bool = False, prefer_material: bool = False, prefer_kernel: bool = False
+) -> Any:
     """Whatever the source defines. It also gives the devices the user's preferences."""
     from ...loading import resolve
 
@@ -67,7 +70,9 @@ def load(spec: str, *, stored: bool = False, prefer_material: bool = False) -> A
     if script is not None and not isinstance(script, Path):
         trust.require(script)
         folder = preferences.preset_folder()
-        return resolve.load_text(script.as_string(), script.name_full, name, folder)
+        return resolve.load_text(
+            script.as_string(), script.name_full, name, folder, prefer_kernel=prefer_kernel
+        )
     if script is not None:
         if stored:
             trust.require(script)
@@ -77,7 +82,7 @@ def load(spec: str, *, stored: bool = False, prefer_material: bool = False) -> A
     if prefer_material:
         return resolve.load_material(spec, preferences.preset_folder())
     # By now the file may run, and so may a bundle's native artifacts.
-    return resolve.load(spec, preferences.preset_folder(), trust=True)
+    return resolve.load(spec, preferences.preset_folder(), trust=True, prefer_kernel=prefer_kernel)
 
 
 def locate(spec: str) -> tuple[Any, str | None]:
@@ -112,17 +117,36 @@ def argument_path(path: str) -> Path:
     return absolute(path)
 
 
-def parse_values(source: Any, values: str, *, as_datablocks: bool = False) -> dict[str, Any]:
-    """From `name=value; name=value`. An Image takes a name or a file, and a Mat4 an object."""
+def parse_values(
+    source: Any, values: str, *, as_datablocks: bool = False, stored: bool = False
+) -> dict[str, Any]:
+    """From `name=value; name=value`. An Image takes a name or a file, and a Mat4 an object.
+
+    Any input takes a kernel, and a Buffer or a Bvh an object: see loading/feeds.py.
+    """
+    from ...loading.feeds import FromObject, Inputs
     from ...loading.values import image_slots, parse_assignments
+    from ..kernels.object_inputs import bound_object
     from . import scene_inputs
 
+    pairs = (text.partition("=") for text in values.split(";"))
+    source = Inputs(
+        source,
+        {name.strip(): value.strip() for name, _, value in pairs},
+        partial(kernel, stored=stored),
+    )
     images = image_slots(source)
     matrices = {each.name for each in source.parameters if scene_inputs.takes_object(each)}
-    found, numbers = {}, []
+    found: dict[str, Any] = {}
+    numbers = []
     for text in filter(str.strip, values.split(";")):
         name, _, value = (part.strip() for part in text.partition("="))
-        if name in images and (file := _image_file(value)):
+        if source.is_choice(name):
+            continue
+        if name in source.arrays:
+            bound = bound_object(lazy := FromObject(source.arrays[name], value))
+            found[name] = bound if as_datablocks else lazy
+        elif name in images and (file := _image_file(value)):
             if as_datablocks:
                 found[name] = scene_inputs.load_image(file)
             else:
@@ -135,7 +159,7 @@ def parse_values(source: Any, values: str, *, as_datablocks: bool = False) -> di
             found[name] = obj if as_datablocks else scene_inputs.object_matrix(obj)
         else:
             numbers.append(text)
-    return found | parse_assignments(source.parameters, numbers, images)
+    return dict(source.fed(found | parse_assignments(source.parameters, numbers, images)))
 
 
 def lasting_values(values: str) -> str:
@@ -144,7 +168,11 @@ def lasting_values(values: str) -> str:
     for number, text in enumerate(texts):
         name, _, value = (part.strip() for part in text.partition("="))
         is_object = value in bpy.data.objects
-        if not (value.startswith("//") or is_object) and (file := _image_file(value)):
+        if value.startswith("kernel:") and not value.startswith("kernel://"):
+            where = value.removeprefix("kernel:")
+            if isinstance(locate(where.partition("#")[0])[0], Path):
+                texts[number] = f"{name}=kernel:{absolute(where)}"
+        elif not (value.startswith("//") or is_object) and (file := _image_file(value)):
             texts[number] = f"{name}={file}"
     return ";".join(texts)
 

@@ -56,6 +56,7 @@ def _of_sources(obj: Any, materials: list[Any], known: dict[Any, str]) -> Stamp:
     for material in materials:
         for source in assigned.sources_in(material):
             values.append([source.kind, source.text and source.text.name, *controls.state(source)])
+            values += surroundings.of_arrays(source)
             (texts if source.kind == "TEXT" else files).append(assigned.code_digest(source))
         if not assigned.source_of(material):
             values.append([of_nodes(layers.nodes_of(material))])

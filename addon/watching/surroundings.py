@@ -7,6 +7,7 @@ from typing import Any
 
 import bpy
 
+from .. import current
 from ..layers import stored as layers
 from ..names import BAKE_UV
 from ..scripting import assigned, controls
@@ -17,6 +18,7 @@ _SET_BY_A_BAKE = BAKE_UV, "material_index"
 
 _pixels: dict[int, tuple[object, str]] = {}  # by session_uid
 _surfaces: dict[int, str] = {}
+_arrays: dict[int, dict[object, str]] = {}
 
 
 def of_images(materials: Iterable[Any]) -> str:
@@ -27,7 +29,7 @@ def of_images(materials: Iterable[Any]) -> str:
 
 def forget(block: Any = None) -> None:
     """An image or an object's shape has changed, or else any may have."""
-    for known in (_pixels, _surfaces):
+    for known in (_pixels, _surfaces, _arrays):
         if block is None:
             known.clear()
         else:
@@ -51,6 +53,22 @@ def of_neighbours(material: Any) -> list[str]:
     """The shapes of the objects whose nearness is a mask."""
     found = filter(None, (mask.object for mask in layers.masks_of_kind(material, "NEAR")))
     return [_of_surface(obj) for obj in found]
+
+
+def of_arrays(source: Any) -> list[str]:
+    """What a source's buffers read of other objects. It runs no script."""
+    chosen = (each for each in controls.in_use(source) if each.kind == controls.ARRAY)
+    return [_of_object(each.object) for each in chosen if each.object]
+
+
+def _of_object(obj: Any) -> str:
+    from ..kernels.object_inputs import digest_of_object
+
+    known, frame = _arrays.get(obj.session_uid, {}), current.context().scene.frame_float
+    if frame not in known:
+        known = {frame: digest_of_object(obj)}
+    _arrays[obj.session_uid] = known
+    return known[frame]
 
 
 def _of_surface(obj: Any) -> str:

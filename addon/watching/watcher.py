@@ -77,7 +77,7 @@ def source_changed() -> None:
 
 def _source_edited(source: Any) -> None:
     assigned.refresh(source)
-    if source.defines == "material":
+    if source.id_data.id_type == "MATERIAL":
         source_changed()
 
 

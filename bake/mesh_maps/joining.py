@@ -24,7 +24,8 @@ def joined(parts: Sequence[Part]) -> list[Part]:
         names = part.material.attributes(part.values)
         present = tuple((n, x.shape[1:]) for n, x in part.mesh.attributes.items() if n in names)
         values = tuple((name, id(value)) for name, value in part.values.items())
-        groups.setdefault(part if part.high else (part.material, values, present), []).append(part)
+        is_alone = part.high or part.material.program_for(part.values).computed
+        groups.setdefault(part if is_alone else (part.material, values, present), []).append(part)
     return [_as_one(group) if len(group) > 1 else group[0] for group in groups.values()]
 
 

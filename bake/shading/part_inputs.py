@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from ...runtime.convert import check_names
 from ...runtime.device import Device, DeviceArray
 from ..job import Part, Settings
 from ..raster.coverage import Chunk
+from .computed_inputs import arguments_of, computed_arrays, subject_of
 
 _ROTATED_GRID: NDArray[np.float64] = np.array([(-3, 1), (-1, -3), (1, 3), (3, -1)]) / 8
 _FILTERED_FOOTPRINT = 1.5  # texels, as wide as Cycles' pixel filter: bumps any finer would alias
@@ -70,6 +72,7 @@ class PartInputs:
         program: Program,
         settings: Settings,
         uploads: dict[int, DeviceArray],
+        tell: Callable[[str], None] | None = None,
     ) -> None:
         self.device, self.part, self.program = device, part, program
         _, given = part.material.split(part.values)
@@ -78,7 +81,8 @@ class PartInputs:
         self._check_resources()
         self._arguments = {name: each for name, each in given.items() if name not in self._bindings}
         parameters = [parameter.name for parameter in program.parameters]
-        check_names(program.entry, "parameter", self._arguments, parameters)
+        own = self._arguments.keys() - arguments_of(program)
+        check_names(program.entry, "parameter", sorted(own), parameters)
         for name in program.attributes:
             self._arguments[presence_parameter(name)] = name in part.mesh.attributes
         self._arguments |= {
@@ -93,6 +97,9 @@ class PartInputs:
             if id(given[name]) not in uploads:
                 uploads[id(given[name])] = self._upload(name, given[name])
             self._arguments[name] = uploads[id(given[name])]
+        if program.computed:
+            values = given | {TIME: settings.time, FRAME: settings.frame}
+            self._arguments |= computed_arrays(device, program, values, subject_of(part), tell)
         if "bake:offsets" in self._bindings:
             offsets = sample_offsets(settings.samples)
             self._arguments["bake:offsets"] = self._upload("bake:offsets", offsets)

@@ -61,7 +61,9 @@ class Source:
         self.device, self.part = context.device, part
         fixed, _ = part.material.split(part.values)
         self.program = passes.sample_points_program(part.material, fixed, self.device.target)
-        self.inputs = PartInputs(self.device, part, self.program, context.settings, context.uploads)
+        self.inputs = PartInputs(
+            self.device, part, self.program, context.settings, context.uploads, context.tell
+        )
         self.masks = MaskSupply(context.geometry, part, self.program, context.tell)
 
     @cached_property

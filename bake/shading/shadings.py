@@ -28,7 +28,9 @@ class Shading:
 
     def __init__(self, context: BakeContext, part: Part, program: Program) -> None:
         self.device, self.program = context.device, program
-        self._inputs = PartInputs(self.device, part, program, context.settings, context.uploads)
+        self._inputs = PartInputs(
+            self.device, part, program, context.settings, context.uploads, context.tell
+        )
         self._masks = MaskSupply(context.geometry, part, program, context.tell)
         self._has_scouted = False
 

@@ -17,9 +17,11 @@ from ..options import (
     is_slashed,
     material_files,
     one_of,
+    read_material_values,
     read_path,
     read_values,
     require_folder,
+    with_images,
 )
 
 
@@ -53,6 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from ...edsl.calls.material import Material
     from ...files.inputs import Inputs
     from ...files.writing import write_file
     from ...loading.resolve import load, locate
@@ -66,7 +69,10 @@ def run(arguments: argparse.Namespace) -> None:
         require_folder(arguments.output, "a .zip")
     with noting_reads() as read:
         thing = load(arguments.material, trust=arguments.trust_scripts)
-        values = read_values(thing, arguments.set)
+        if isinstance(thing, Material):
+            values = with_images(thing, read_material_values(thing, arguments.set, False))
+        else:
+            values = read_values(thing, arguments.set)
         files = bundle_files(
             thing, values, arguments.target, arguments.artifact, arguments.architecture
         )

@@ -14,7 +14,7 @@ from ..checks.snapshot import Root, is_inert
 from ..checks.watch import EarlyReturn
 from ..errors import MissingReturn, NotAVariable, PythonControlFlow, Recursion, TypeMismatch
 from ..targets.forms import ATOM
-from ..tracer import places
+from ..tracer import origins, places
 from ..tracer.blocks import check_blocks
 from ..tracer.body import ACTIVE, Body, Variable, active
 from ..tracer.definitions import Argument, Definition, define
@@ -208,6 +208,7 @@ class Function(Generic[R]):
         kinds = (each.key if isinstance(each, Fixed) else type(each) for each in given)
         passage = body.follower.passage(given, [*map(_is_in_out, slots)]) if body.follower else None
         key: Any = self, passage and passage.key, *kinds
+        key += (followed,) if (followed := origins.key_of(self, given, body)) else ()
         code = self.signature.python.__code__ if self._is_users else None
         definition = definition_for(
             body, key, self._roots(given), code, lambda: self._define(body, given, bound, passage)
@@ -251,6 +252,7 @@ class Function(Generic[R]):
                 else:
                     arguments.append(body.value(kind, (name, ATOM)))
             parameters += passage.enter(body, arguments) if passage else []
+            body.call = origins.Call(self, caller, arguments, given)
             run_body(signature, body, arguments)
             for early in returns:
                 early.finish()

@@ -12,6 +12,7 @@ from ..errors import OwnFramesHidden, TraceError, TypeMismatch
 from ..program import Parameter, Program
 from ..tracer import inputs
 from ..tracer.body import Body
+from ..tracer.feed import Feed
 from ..tracer.signature import Signature, Slot
 from ..tracer.trace import Trace
 from ..types.buffers import is_resource_annotation, split_annotation
@@ -39,6 +40,7 @@ class EntryPoint:
     def split(self, values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         """Values by name, as those fixed while tracing, and those given when running."""
         names = {slot.name for slot in self.slots if inputs.is_fixed(slot)}
+        names |= {name for name, value in values.items() if isinstance(value, Feed)}
         fixed = {name: value for name, value in values.items() if name in names}
         return fixed, {name: value for name, value in values.items() if name not in names}
 
@@ -56,6 +58,18 @@ class EntryPoint:
         key = key, Fixed(sorted(fixed.items()), self.name).key
         with OwnFramesHidden():
             return self._programs.get(key, fixed, trace)
+
+
+def input_slots(entry: EntryPoint) -> list[Slot]:
+    """The buffers and images that it reads."""
+    resources = (slot for slot in entry.slots if is_resource_annotation(slot.annotation))
+    return [slot for slot in resources if not split_annotation(slot.annotation)[0]._writable]
+
+
+def output_slots(entry: EntryPoint) -> list[Slot]:
+    """Those that it writes."""
+    resources = (slot for slot in entry.slots if is_resource_annotation(slot.annotation))
+    return [slot for slot in resources if split_annotation(slot.annotation)[0]._writable]
 
 
 def trace_kernel(

@@ -45,6 +45,11 @@ class Material(Function[PBR], EntryPoint):
     def slots(self) -> tuple[Slot, ...]:
         return self.signature.slots[1:]
 
+    @property
+    def reads_kernels(self) -> bool:
+        """Whether its own code calls `computed`, which is known without tracing."""
+        return "computed" in self.signature.python.__code__.co_names
+
     def __call__(self, *positional: Any, **named: Any) -> PBR:
         call, body, first = super().__call__, ACTIVE.get(), self.signature.slots[0].name
         if body and positional:

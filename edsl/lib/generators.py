@@ -14,6 +14,7 @@ from ..calls.intrinsics import dot, max, mix, saturate, smoothstep, sqrt
 from ..calls.shader import Shader
 from ..tracer.body import active
 from ..types.basic_types import Float, Int, UVec4, Vec3, Vec4
+from ..types.buffers import Resource
 from ..types.images import Image
 from ..types.surface import Surface
 from . import hashes
@@ -26,6 +27,7 @@ __all__ = [
     "dirt",
     "edge_wear",
     "facing_up",
+    "field",
     "height",
     "image",
     "near",
@@ -223,6 +225,13 @@ def grey(texel: Vec4) -> Float:
 def image(s: Surface, image: Image[Any], scale: Float = _ONE) -> Float:
     """An image's grey, as it is stored, on the mesh's UVs. Clear texels give 0."""
     return grey(texel_at(image, s.uv * scale, "repeat"))
+
+
+@function
+def field(s: Surface, field: Resource[Any]) -> Float:
+    """A field's value at the surface's place in the world."""
+    sampled: Any = field
+    return Float(saturate(sampled.sample(s.world_position)))
 
 
 @function

@@ -13,7 +13,7 @@ from ..targets.base import Target
 from ..targets.cuda import CUDA
 from ..targets.forms import ATOM, Expression, arguments
 from ..targets.wgsl import WGSL
-from ..tracer import inputs
+from ..tracer import inputs, origins
 from ..tracer.body import Body, active
 from ..tracer.definitions import Definition
 from ..tracer.following import opaque
@@ -55,6 +55,7 @@ def library_of(material: Material, target: str, fixed: Mapping[str, Any]) -> tup
         masks.supply_masks(trace.mask)
         surface, whole = (body.value(kind, (body.claim("s"), ATOM)) for kind in (Surface, values))
         given = dict(zip((slot.name for slot in slots), unpacked(kinds, whole), strict=True))
+        given = {name: origins.named(value, name) for name, value in given.items()}
         for slot in material.slots:
             if slot.name not in given:
                 given[slot.name] = inputs.argument(slot, dict(fixed))
@@ -68,7 +69,13 @@ def library_of(material: Material, target: str, fixed: Mapping[str, Any]) -> tup
     channels = tuple(name for name in PBR._fields if name in trace.channels)
     attributes = own.attributes, own.required_attributes
     return (
-        Library(program.source, program.parameters, program.bindings, tuple(trace.calls)),
+        Library(
+            program.source,
+            program.parameters,
+            program.bindings,
+            tuple(trace.calls),
+            program.computed,
+        ),
         Usage(tuple(PBR._fields), channels, *attributes, tuple(sorted(own.reads))),
     )
 

@@ -21,7 +21,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from ..program import Binding, Parameter
+from ..program import Binding, Computation, Parameter
 from ..types.basic_types import Int
 from ..types.matrices import Mat3
 from ..types.packing import from_leaves
@@ -50,6 +50,7 @@ class Library:
     uniforms: tuple[Parameter, ...]
     bindings: tuple[Binding, ...]
     calls: tuple[Call, ...]
+    computed: tuple[Computation, ...] = ()  # whose Givens name parameters, uniforms and bindings
 
 
 @dataclass(frozen=True)

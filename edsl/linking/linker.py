@@ -8,9 +8,10 @@ from functools import partial
 from typing import Any
 
 from .. import masks
+from ..calls.computed import Outputs, note_run
 from ..calls.material import Material
 from ..errors import Unsupported
-from ..program import Binding, Program
+from ..program import Binding, Given, Program
 from ..targets.forms import ATOM
 from ..targets.glue import GLUES
 from ..tracer import inputs
@@ -57,6 +58,7 @@ class LinkedMaterial(Material):
             if target.name not in libraries:
                 raise Unsupported(f"the bundle {name} has no library for {target.name.upper()}")
             given = dict(zip((slot.name for slot in slots), positional, strict=False)) | named
+            given |= _computed(libraries[target.name], given)
             values = [given.pop(slot.name) for slot in slots if is_concrete(slot.annotation)]
             return _Linker(name, libraries[target.name], usage).call(surface, values, given)
 
@@ -72,6 +74,23 @@ class LinkedMaterial(Material):
         if target == "osl" and self._shader and not fixed:
             return self._shader
         return super().program(target, **fixed)
+
+
+def _computed(library: Library, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Notes a library's runs on this program, and gives those of their outputs that it reads."""
+    known, read, found = dict(given), {binding.name for binding in library.bindings}, {}
+    for each in library.uniforms if library.computed else ():
+        known.setdefault(
+            each.name, inputs.uniform(each.name, kind_of(each.layout), control_of(each))
+        )
+    for run in library.computed:
+        arguments = {name: known[source.name] for name, source in run.arguments.items()}
+        names = note_run(run.kernel, arguments, None)
+        for output, binding in run.outputs.items():
+            known[binding] = Given(names[output])
+            if binding in read:
+                found[binding] = getattr(Outputs(run.kernel, names), output)
+    return found
 
 
 class _Linker:

@@ -113,6 +113,7 @@ class Body:
         self.result: type[Value] | None = None
         self.returns_nothing = False
         self.follower: Following[Any] | None = None  # on a tile, or for derivatives
+        self.call: Any = None  # see origins.py
         self.deepest = self.inlined = self.integer_products = 0  # see limits.py
         # What the diagnostics of blocks.py and checks/ keep.
         self.code: CodeType | None = None

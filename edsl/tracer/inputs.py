@@ -10,7 +10,9 @@ from ..types.basic_types import Bool, Float, Int
 from ..types.buffers import is_resource_annotation, split_annotation
 from ..types.numeric import Numeric, numeric_type
 from ..types.value import coerce, describe, is_concrete, leaves
+from . import origins
 from .body import active
+from .feed import Feed
 from .signature import ABSENT, Control, Signature, Slot
 
 MAX_UNIFORM_WORDS = 8000  # CUDA's limit on a kernel's arguments, less room for the buffers
@@ -60,7 +62,7 @@ def uniform(name: str, kind: Any, default: Any = ABSENT) -> Any:
         trace.parameters.append(describe_parameter(name, kind, control, offsets=tuple(offsets)))
         return fields
 
-    return _gather(kind, iter(_once(name, kind, declare)))
+    return origins.named(_gather(kind, iter(_once(name, kind, declare))), name)
 
 
 def _numeric_parts(kind: Any) -> list[Any]:
@@ -113,6 +115,10 @@ def argument(slot: Slot, fixed: dict[str, Any]) -> Any:
     if is_concrete(slot.annotation):
         return uniform(slot.name, slot.annotation, slot.control)
     if is_resource_annotation(slot.annotation):
+        if isinstance(feed := fixed.get(slot.name), Feed):
+            from ..calls.feeding import bind_feed  # which builds on this module
+
+            return bind_feed(feed, slot.name, slot.annotation)
         return bind(slot.name, slot.annotation)
     thing = fixed.get(slot.name, slot.control.default)
     if thing is ABSENT:

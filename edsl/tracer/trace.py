@@ -9,7 +9,7 @@ from typing import Any
 
 from .. import targets
 from ..errors import Recursion
-from ..program import ORIGIN_OFFSET, Binding, Parameter, Program
+from ..program import ORIGIN_OFFSET, Binding, Computation, Parameter, Program
 from ..targets.forms import ATOM
 from ..types.value import V, Value
 from .body import ACTIVE, Body, Line, Scope, Variable
@@ -57,6 +57,7 @@ class Trace:
         self.required_attributes: set[str] = set()
         self.channels: set[str] = set()  # the PBR channels that have been given a value
         self.reads: set[str] = set()  # see Program.reads
+        self.computed: list[Computation] = []
         self.workgroup = (1, 1, 1)
         self.watcher: Any = None  # while a named value is looked for: see edsl/watching.py
         self._field_names = Names(self.target.is_reserved)
@@ -126,4 +127,5 @@ class Trace:
             required_attributes=tuple(sorted(self.required_attributes)),
             reads=frozenset(self.reads),
             channels=frozenset(self.channels),
+            computed=tuple(self.computed),
         )

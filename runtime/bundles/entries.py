@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from ...edsl.calls.kernel import KernelSource
 from ...edsl.calls.material import Material
-from ...edsl.program import Program
+from ...edsl.program import Given, Parameter, Program
 from ..errors import BadArgument
-from ..graphs.graph import Graph, size_outputs_like_kernels
-from ..graphs.plan import Dispatch, GraphPlan
-from ..graphs.recorder import GraphArray, Recorder
+from ..graphs.computing import declare, record_run, whole_if_needed
+from ..graphs.graph import Graph
+from ..graphs.kernel_plans import declare_arguments, kernel_plan, with_dispatches
+from ..graphs.plan import GraphPlan, PlannedArray
+from ..graphs.recorder import Recorder
 from . import standalone
 
 Runnable = Material | KernelSource | Graph
@@ -36,7 +37,7 @@ def entry_plan(
     if isinstance(thing, Graph):
         return thing.program(target, **fixed)
     if not isinstance(thing, Material):
-        return _plan_of(thing.name, [thing.program(target, **fixed)], "")
+        return kernel_plan(thing, target, fixed)
     # One dispatch writes all maps, unless the material's own arrays leave no room for them.
     maps = standalone.MAPS
     whole = standalone.entry_program(thing, fixed, "wgsl", entry)
@@ -45,32 +46,24 @@ def entry_plan(
         standalone.entry_program(thing, fixed, target, entry, maps[first : first + maps_at_once])
         for first in range(0, 1 if entry == "points" else len(maps), maps_at_once)
     ]
-    return _plan_of(thing.name, programs, entry)
+    return _material_plan(thing.name, programs, entry)
 
 
-def _plan_of(name: str, programs: Sequence[Program], entry: str) -> GraphPlan:
-    """Programs that share their arguments by name, each over its first output."""
-    g = Recorder(name, programs[0].target)
-    for parameter in programs[0].parameters:
-        g.declare_parameter(replace(parameter, offsets=()))
-    bindings = {b.name: b for program in programs for b in program.bindings if b.data is None}
-    arrays: dict[str, GraphArray] = {
-        b.name: g.declare_array(b.name, b.layout, b.dimensions, "output" if b.writable else "input")
-        for b in sorted(bindings.values(), key=lambda binding: binding.writable)
-    }
-    size_outputs_like_kernels(g, list(arrays.values()))
+def _material_plan(name: str, programs: Sequence[Program], entry: str) -> GraphPlan:
+    """The kernels that the material reads run first, on the entry's own parameters and inputs."""
+    g, first = Recorder(name, programs[0].target), programs[0]
+    runs = first.computed
+    later = {binding for run in runs for binding in run.outputs.values()}
+    known = declare_arguments(g, programs, without=later)
     if entry == "square":
-        g.default_size(arrays[standalone.MAP_PREFIX + standalone.MAPS[0]], _SQUARE_SIZE)
-    steps = []
-    for program in programs:
-        own = [binding for binding in program.bindings if binding.data is None]
-        if not own:
-            raise BadArgument(f"{name} has no array to take its grid from")
-        model = arrays[max(own, key=lambda binding: binding.writable).name]
-        grid = (*(side.formula for side in model.size), 1, 1)[:3]
-        formulas = {
-            each.name: tuple(("parameter", each.name, at) for at in range(each.layout.words))
-            for each in program.parameters
-        }
-        steps.append(Dispatch(program, grid, {b.name: b.name for b in own}, {}, formulas))
-    return replace(g.plan(), steps=tuple(steps))
+        g.default_size(known[standalone.MAP_PREFIX + standalone.MAPS[0]], _SQUARE_SIZE)
+
+    def supply(given: Given, model: Parameter | PlannedArray) -> Any:
+        if given.name not in known:
+            known[given.name] = declare(g, given.name, model)
+        return whole_if_needed(known[given.name], model.layout)
+
+    for run in runs:
+        made = record_run(g, run, supply, run.outputs, "temporary")
+        known |= {run.outputs[output]: array for output, array in made.items()}
+    return with_dispatches(g, programs, known)

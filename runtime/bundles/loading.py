@@ -9,9 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ...edsl.calls.kernel import output_slots
 from ...edsl.errors import TypeMismatch
+from ...edsl.linking.library import Library
 from ...edsl.linking.linker import LinkedMaterial
-from ...edsl.program import Binding, Parameter, Program
+from ...edsl.program import Binding, Computation, Given, Parameter, Program
 from ...edsl.tracer.location import Location
 from ...edsl.tracer.signature import Slot
 from ...edsl.types.rebuilding import RESOURCES, control_of, kind_of, resource_slot, with_signature
@@ -33,8 +35,11 @@ class BundledMaterial(LinkedMaterial):
     def __init__(self, bundle: Bundle) -> None:
         self.bundle = bundle
         record = bundle.manifest["material"]
-        libraries = {target: bundle.library(target) for target in SOURCES if target in record}
-        super().__init__(bundle.name, _slots(bundle), libraries, bundle.usage(), bundle.shader())
+        slots, targets = _slots(bundle), [target for target in SOURCES if target in record]
+        libraries = {
+            target: _with_runs(bundle, bundle.library(target), slots) for target in targets
+        }
+        super().__init__(bundle.name, slots, libraries, bundle.usage(), bundle.shader())
 
 
 class BundledKernel(Kernel):
@@ -58,14 +63,15 @@ class BundledKernel(Kernel):
 
 
 class BundledGraph(Graph):
-    """A graph from a bundle."""
+    """A graph from a bundle. With `run`, it is one that the bundle's material reads."""
 
-    def __init__(self, bundle: Bundle) -> None:
-        self.bundle = bundle
-        super().__init__(with_signature(lambda g, /, **_: None, bundle.name, "g", _slots(bundle)))
+    def __init__(self, bundle: Bundle, run: Record | None = None) -> None:
+        self.bundle, self._entry = bundle, run["entry"] if run else None
+        name, slots = run["name"] if run else bundle.name, _slots(bundle, run)
+        super().__init__(with_signature(lambda g, /, **_: None, name, "g", slots))
 
     def _record(self, target: str, fixed: dict[str, Any]) -> GraphPlan:
-        return self.bundle.plan(target)
+        return self.bundle.plan(target, self._entry)
 
 
 Bundled = BundledMaterial | BundledKernel | BundledGraph
@@ -149,9 +155,22 @@ _BY_KIND: dict[str, Callable[[Bundle], Bundled]] = {
 }
 
 
-def _slots(bundle: Bundle) -> list[Slot]:
-    plan = bundle.plan(bundle.targets[0])
-    return _read_slots(bundle.manifest["signature"], plan.parameters, plan.bindings)
+def _with_runs(bundle: Bundle, library: Library, slots: Sequence[Slot]) -> Library:
+    known, runs = {each.name for each in (*slots, *library.uniforms)}, []
+    for record in bundle.manifest["material"].get("computed", ()):
+        graph, given = BundledGraph(bundle, record), record["arguments"]
+        outputs = {slot.name for slot in output_slots(graph)}
+        if not known.issuperset(given.values()) or outputs != record["outputs"].keys():
+            raise BadBundle(f"its kernel {graph.name} takes or gives what the material lacks")
+        arguments = {name: Given(source) for name, source in given.items()}
+        runs.append(Computation(graph, arguments, None, record["outputs"]))
+        known.update(record["outputs"].values())
+    return replace(library, computed=tuple(runs))
+
+
+def _slots(bundle: Bundle, run: Record | None = None) -> list[Slot]:
+    plan = bundle.plan(bundle.targets[0], run["entry"] if run else None)
+    return _read_slots((run or bundle.manifest)["signature"], plan.parameters, plan.bindings)
 
 
 def _read_slots(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
@@ -12,14 +12,17 @@ from typing import Any
 from ...edsl.calls.material import Material
 from ...edsl.errors import Unsupported
 from ...edsl.linking.exporting import library_of
-from ...edsl.program import Binding, Parameter, Program
+from ...edsl.program import Binding, Computation, Given, Parameter, Program
 from ...edsl.tracer import inputs
+from ...edsl.tracer.feed import with_constant_feeds
 from ...edsl.tracer.names import Names
+from ...edsl.tracer.signature import Slot
 from ...edsl.types.buffers import is_resource_annotation, split_annotation
 from ...edsl.types.rebuilding import RESOURCES
 from ..convert import check_names
 from ..errors import BadArgument, BadBundle, LacksTarget
 from ..foreign import EXTENSIONS, NATIVE, SOURCES, ForeignProgram, is_divisible
+from ..graphs.computing import plan_of_run
 from ..graphs.graph import Graph
 from ..graphs.plan import GraphPlan
 from . import schema
@@ -42,7 +45,7 @@ def bundle_files(
 
     Without `targets`, it has each one that all of its kernels have code for.
     """
-    fixed, defaults = thing.split(values or {})
+    fixed, defaults = thing.split(with_constant_feeds(values or {}))
     check_names(thing.name, "parameter", defaults, (each.name for each in thing.parameters))
     plans = _plans(thing, fixed, targets)
     for extension in artifacts:
@@ -57,12 +60,14 @@ def bundle_files(
         "kind": "material" if is_material else "graph" if isinstance(thing, Graph) else "kernel",
         "description": inspect.cleandoc(vars(thing).get("__doc__") or ""),
         "fixed": _fixed(thing, fixed),
-        "signature": _signature(thing),
+        "signature": _signature(thing.slots, without=fixed),
         "entries": [writer.entry(name, plans, defaults) for name in entry_names(thing)],
         "programs": list(writer.programs.values()),
     }
     if isinstance(thing, Material):
         manifest["material"] = writer.material(thing, fixed, list(plans), defaults)
+        manifest["entries"] += writer.computed_entries
+        manifest["programs"] = list(writer.programs.values())
     files = dict(sorted(writer.files.items()))
     manifest["files"] = {path: describe_file(content) for path, content in files.items()}
     try:
@@ -95,16 +100,17 @@ def _fixed(thing: Runnable, fixed: Mapping[str, Any]) -> dict[str, str]:
     }
 
 
-def _signature(thing: Runnable) -> list[dict[str, Any]]:
+def _signature(slots: Iterable[Slot], without: Collection[str] = ()) -> list[dict[str, Any]]:
     records, positional = [], True
-    for slot in thing.slots:
+    for slot in slots:
+        is_gone = inputs.is_fixed(slot) or slot.name in without
         # Arguments after one that is gone would move up, so they must be named.
-        positional &= not (inputs.is_fixed(slot) or slot.by_name_only)
+        positional &= not (is_gone or slot.by_name_only)
         form = "value"
         if is_resource_annotation(slot.annotation):
             origin = split_annotation(slot.annotation)[0]
             form = next(name for name, kind in RESOURCES.items() if issubclass(origin, kind))
-        if not inputs.is_fixed(slot):
+        if not is_gone:
             records.append({"name": slot.name, "form": form, "positional": positional})
     return records
 
@@ -138,6 +144,7 @@ class _Writer:
         self._artifacts, self._architectures = artifacts, architectures
         self.files: dict[str, bytes] = {}
         self.programs: dict[str, dict[str, Any]] = {}
+        self.computed_entries: list[dict[str, Any]] = []
         self._stems = Names(lambda _: False)
 
     def _store(self, data: bytes) -> str:
@@ -197,6 +204,21 @@ class _Writer:
             "bindings": [binding_record(binding, self._store) for binding in bindings],
         }
 
+    def _run(self, run: Computation, targets: Sequence[str]) -> dict[str, Any]:
+        """A kernel that the material reads is an entry of its own, with its constants inside."""
+        name = f"computed {len(self.computed_entries)}"
+        plans = {target: {name: plan_of_run(run, target)} for target in targets}
+        self.computed_entries.append(self.entry(name, plans, {}))
+        given = {key: each for key, each in run.arguments.items() if isinstance(each, Given)}
+        slots = (slot for slot in run.kernel.slots if slot.name in {*given, *run.outputs})
+        return {
+            "name": run.kernel.name,
+            "entry": name,
+            "signature": _signature(slots),
+            "arguments": {key: each.name for key, each in given.items() if not each.is_implied},
+            "outputs": dict(run.outputs),
+        }
+
     def material(
         self,
         material: Material,
@@ -211,6 +233,8 @@ class _Writer:
             self.files[path] = library.source.encode()
             arguments = self._arguments(library.uniforms, library.bindings)
             record |= asdict(usage) | {target: {"file": path, **arguments, "calls": library.calls}}
+        if library.computed:
+            record["computed"] = [self._run(run, targets) for run in library.computed]
         with suppress(Unsupported):
             shader, path = material.program("osl", **fixed), "osl/material.osl"
             self.files[path] = shader.source.encode()

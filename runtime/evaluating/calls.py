@@ -90,6 +90,8 @@ def _run(
             f"{call.name}() reads the attribute {program.required_attributes[0]!r}, which only a "
             "mesh has: give s.attribute(...) a default"
         )
+    if program.computed:
+        raise BadArgument(f"{call.name}() reads a kernel, so it needs a bake or a preview")
     if not call.kinds:
         return None
     arguments = call.arguments

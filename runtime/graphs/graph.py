@@ -6,6 +6,7 @@ import math
 import traceback
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -26,8 +27,11 @@ from ..device import Device, get_device
 from ..errors import BadArgument
 from ..grid import Size, counts
 from .commands import Shape, prepare
+from .kernel_plans import size_outputs_like_kernels
 from .plan import GraphPlan, PlannedArray
 from .recorder import GraphArray, Recorder
+
+_recording: ContextVar[tuple[object, ...]] = ContextVar("the graphs being recorded", default=())
 
 
 class _Signature(Signature):
@@ -57,12 +61,17 @@ class Graph(EntryPoint):
         if unknown := self.split(fixed)[1]:
             raise TypeMismatch(f"{self.name}() has no parameter {min(unknown)} of a Python type")
         key = target, Fixed(sorted(fixed.items()), self.name).key
+        if (self, key) in (outer := _recording.get()):
+            raise BadArgument(f"The graph {self.name} is a step of itself: use g.repeat")
+        token = _recording.set((*outer, (self, key)))
         try:
             with OwnFramesHidden():
                 return self._plans.get(key, fixed, lambda: self._record(target, fixed))
         except ShadeloomError as error:
             error.location = error.location or _users_line(error) or self.signature.origin
             raise
+        finally:
+            _recording.reset(token)
 
     def _record(self, target: str, fixed: dict[str, Any]) -> GraphPlan:
         g = Recorder(self.name, target)
@@ -95,17 +104,6 @@ class Graph(EntryPoint):
 def graph(function: Callable[..., None], /) -> Graph:
     """Makes `def name(g, ...)` a Graph, whose parameters are declared as a kernel's are."""
     return Graph(function)
-
-
-def size_outputs_like_kernels(g: Recorder, arrays: list[GraphArray]) -> None:
-    """Each output follows the first, and that the first input. Inputs come first in `arrays`."""
-    model = arrays[0] if arrays else None
-    for array in arrays:
-        if model and array.planned.role == "output":
-            if array is not model:
-                is_image = array.planned.dimensions == 2
-                g.default_size(array, (model.width, model.height) if is_image else model.count)
-            model = model if model.planned.role == "output" else array
 
 
 def split_arguments(

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-from ...edsl.program import Layout, Parameter, Program
+from ...edsl.program import Binding, Layout, Parameter, Program
 from ..errors import BadArgument
 from ..foreign import text_of
 from ..layouts import describe, same_storage
@@ -105,24 +105,30 @@ def walk(steps: Sequence[Step]) -> Iterator[Step]:
 def check_dispatch(program: Program, bound: Mapping[str, PlannedArray]) -> None:
     """Refuses arrays that do not fit the program's bindings."""
     for binding in program.bindings:
-        if binding.data is not None:
-            continue
-        name, array = f"{binding.name} of {program.entry}", bound.get(binding.name)
-        if array is None:
-            raise BadArgument(f"{program.entry} needs an array for {binding.name}")
-        if not same_storage(binding.layout, array.layout):
-            expected, found = describe(binding.layout), describe(array.layout)
-            raise BadArgument(f"{name} must be an array of {expected}, not of {found}")
-        if array.dimensions != binding.dimensions:
-            kinds = ["a buffer", "an image"][:: 1 if binding.dimensions == 1 else -1]
-            raise BadArgument(f"{name} must be {kinds[0]}, not {kinds[1]}")
-        if binding.writable:
-            _check_writable(array)
-            if sum(other is array for other in bound.values()) > 1:
-                raise BadArgument(
-                    f"{name} is written, so it must be its own array: make another with g.like, "
-                    "and g.swap the two"
-                )
+        if binding.data is None:
+            check_fit(program.entry, binding, bound)
+
+
+def check_fit(
+    owner: str, binding: Binding | PlannedArray, bound: Mapping[str, PlannedArray]
+) -> None:
+    """The same for one binding, of a program or of a plan."""
+    name, array = f"{binding.name} of {owner}", bound.get(binding.name)
+    if array is None:
+        raise BadArgument(f"{owner} needs an array for {binding.name}")
+    if not same_storage(binding.layout, array.layout):
+        expected, found = describe(binding.layout), describe(array.layout)
+        raise BadArgument(f"{name} must be an array of {expected}, not of {found}")
+    if array.dimensions != binding.dimensions:
+        kinds = ["a buffer", "an image"][:: 1 if binding.dimensions == 1 else -1]
+        raise BadArgument(f"{name} must be {kinds[0]}, not {kinds[1]}")
+    if binding.writable:
+        _check_writable(array)
+        if sum(other is array for other in bound.values()) > 1:
+            raise BadArgument(
+                f"{name} is written, so it must be its own array: make another with g.like, "
+                "and g.swap the two"
+            )
 
 
 def check_move(verb: str, arrays: Sequence[PlannedArray]) -> None:

@@ -8,7 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ...edsl.calls.kernel import KernelSource
+from ...edsl.calls.kernel import EntryPoint
+from ...edsl.calls.material import Material
 from ...edsl.program import Binding, Layout, Parameter, Program
 from ...edsl.types.packing import element_of
 from ..array import DeviceArray
@@ -18,6 +19,7 @@ from ..layouts import to_bytes
 from . import numbers
 from .blocks import Block
 from .formulas import Formula, leaves
+from .nesting import Nested
 from .numbers import Number, Numbers, as_number
 from .plan import (
     Dispatch,
@@ -122,10 +124,18 @@ class Recorder:
         array.planned = replace(array.planned, size=formulas)
 
     def dispatch(
-        self, kernel: KernelSource | Program, /, *, grid: Any = None, **arguments: Any
+        self, kernel: EntryPoint | Program, /, *, grid: Any = None, **arguments: Any
     ) -> None:
-        """Runs a kernel. `grid` defaults to the size of its first output, or else first input."""
+        """Runs a kernel. `grid` defaults to the size of its first output, or else first input.
+
+        It also runs a graph, whose outputs may be left out where they are not needed.
+        """
         program = self._program(kernel, arguments)
+        if isinstance(program, GraphPlan):
+            if grid is not None:
+                raise BadArgument(f"{program.name} is a graph, whose steps have their own grids")
+            Nested(self, program, arguments).record()
+            return
         bindings = [binding for binding in program.bindings if binding.data is None]
         parameters = {parameter.name: parameter for parameter in program.parameters}
         check_names(
@@ -199,9 +209,9 @@ class Recorder:
         check_swaps(plan)
         return plan
 
-    def _program(self, kernel: KernelSource | Program, arguments: dict[str, Any]) -> Program:
+    def _program(self, kernel: Any, arguments: dict[str, Any]) -> Program | GraphPlan:
         """Takes the arguments of Python types out of `arguments`."""
-        if isinstance(kernel, KernelSource):
+        if isinstance(kernel, EntryPoint) and not isinstance(kernel, Material):
             fixed = {name: arguments.pop(name) for name in kernel.split(arguments)[0]}
             for name, value in fixed.items():
                 if numbers.has_number(value):
@@ -209,9 +219,11 @@ class Recorder:
                         f"{name} of {kernel.name} has a Python type, so the graph's parameter "
                         "for it needs one too"
                     )
-            kernel = kernel.program(self._target, **fixed)
+            traced: Any = kernel
+            if isinstance(kernel := traced.program(self._target, **fixed), GraphPlan):
+                return kernel
         if not isinstance(kernel, Program):
-            raise BadArgument(f"A step must be a kernel, not a {type(kernel).__name__}")
+            raise BadArgument(f"A step must be a kernel or a graph, not a {type(kernel).__name__}")
         if kernel.target != self._target:
             raise BadArgument(f"{kernel.entry} must be {self._target}, not {kernel.target}")
         return kernel
@@ -268,7 +280,7 @@ class Recorder:
             raise BadArgument(f"This must be an array of the graph {self._name}, not {array!r}")
         return array
 
-    def _bound(self, binding: Binding, thing: Any) -> GraphArray:
+    def _bound(self, binding: Binding | PlannedArray, thing: Any) -> GraphArray:
         if isinstance(thing, GraphArray | DeviceArray) or binding.writable:
             return self._own(thing)
         layout, dimensions = binding.layout, binding.dimensions
