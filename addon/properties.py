@@ -277,7 +277,9 @@ class Layer(bpy.types.PropertyGroup):
 
     defines = "material"
     __annotations__ = (
-        _source_properties(defines, Control) | layer_properties(_source_changed) | _fed_by(Feed)
+        _source_properties(defines, Control)
+        | layer_properties(Mask, _source_changed)
+        | _fed_by(Feed)
     )
 
 

@@ -106,7 +106,7 @@ def with_images(
     material: Any, values: Mapping[str, Any], has_scene: bool = False
 ) -> dict[str, Any]:
     """What a bake takes. The files are opened through Python, and so count as inputs."""
-    from ..files.image_files import FLOAT_SUFFIXES, ImageFile
+    from ..files.image_files import ImageFile
     from ..loading.feeds import FromObject
     from ..loading.values import image_slots
 
@@ -122,8 +122,8 @@ def with_images(
         if name not in values:
             continue
         file = ImageFile.parse(os.path.expanduser(values[name]))
-        if file.path.lower().endswith(FLOAT_SUFFIXES):
-            find_exr_library()
+        if file.needs_open_image_io:
+            _find_open_image_io()
         found[name] = file.texels(layout)
     return dict(inputs.fed(found))
 
@@ -138,7 +138,7 @@ def _read_array(path: Path) -> Any:
         raise ShadeloomError(f"cannot read {path}: {cause}") from error
 
 
-def find_exr_library() -> None:
+def _find_open_image_io() -> None:
     """Blender's own serves where there is no other."""
     from importlib.util import find_spec
 

@@ -117,12 +117,12 @@ def built_in(kind: str, values: Mapping[str, Any], *, for_mask: bool = False) ->
 
 
 def kernel_mask(fed: Mapping[str, Any], values: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
-    """The kind and the values of a mask whose `image` is a kernel's output, which may be a field."""
+    """A mask's kind and values, where `image` is a kernel's output, which may be a field."""
     if fed and not is_image(output := output_of(fed["image"])):
         if not hasattr(split_annotation(readable(output.annotation))[0], "sample"):
             raise ShadeloomError(
-                f"a mask takes an image or a field, and {output.name} of {fed['image'].kernel.name} "
-                "is a buffer: run the kernel, and use the attribute that it writes"
+                f"a mask takes an image or a field, and {output.name} is a buffer: "
+                "run the kernel, and use the attribute that it writes"
             )
         return "field", {"field" + name.removeprefix("image"): x for name, x in fed.items()}
     return "image", {**values, **fed}

@@ -131,7 +131,7 @@ def mask_properties() -> dict[str, Any]:
     }  # fmt: skip
 
 
-def layer_properties(changed: Callable[[Any, Any], None]) -> dict[str, Any]:
+def layer_properties(mask: Any, changed: Callable[[Any, Any], None]) -> dict[str, Any]:
     """`changed` is told when another source is chosen."""
 
     def text_changed(layer: Any, context: Any) -> None:
@@ -186,7 +186,7 @@ def layer_properties(changed: Callable[[Any, Any], None]) -> dict[str, Any]:
             name="Softness", description="The height over which it fades in", default=0.001,
             subtype="DISTANCE", min=0, soft_max=0.05, step=_FINE, precision=4,
         ),
-        "masks": CollectionProperty(type=Mask),
+        "masks": CollectionProperty(type=mask),
         "active_mask": IntProperty(name="Mask", **fixed),
         # What the viewport shows in place of the whole stack. No export does.
         "view": StringProperty(options={"HIDDEN"}),  # empty, SOLO or MASK

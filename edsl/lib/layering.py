@@ -18,7 +18,7 @@ from .lattice import check_choice, known
 from .pictures import boxed, decal, mapped, painted
 from .sdf import smooth_min
 
-__all__ = ["blend", "boxed", "combine", "decal", "fill", "levels", "mapped", "painted"]
+__all__ = ["as_image", "blend", "boxed", "combine", "decal", "fill", "levels", "mapped", "painted"]
 
 BUMP_MODES = ("add", "cover", "height")
 NUMBER_MODES = ("mix", "multiply", "add", "subtract", "lighten", "darken", "screen", "overlay")
