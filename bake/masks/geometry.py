@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...cache import cached, digest
+from ...edsl.errors import ShadeloomError
 from ...geometry.mesh import Occluder
 from ...geometry.topology import Array, unit
 from ...runtime.device import Device, DeviceArray
 from ..job import Part
 from ..passes.mask_patches import Patch
-from ..shading.part_inputs import placement
 from .bvh import build_bvh, upload_bvh
 from .patches import patches_of
 
@@ -33,6 +34,17 @@ class Patches:
     @property
     def alive(self) -> bool:
         return self.tree.alive
+
+
+def placement(matrix: NDArray[np.floating]) -> dict[str, Any]:
+    """The `Placement` of an object's matrix."""
+    linear = np.asarray(matrix, np.float64)[:3, :3]
+    if not np.isfinite(matrix).all():
+        raise ShadeloomError("an object's transform is not finite")
+    # Cofactors, which exist under a scale of zero too.
+    normals = np.cross(linear[[1, 2, 0]], linear[[2, 0, 1]])
+    normals *= (-1 if np.linalg.det(linear) < 0 else 1) / (np.abs(normals).max() or 1)
+    return {"linear": linear, "translation": matrix[:3, 3], "normals": normals}
 
 
 def in_world(positions: Array, matrix: Array) -> Array:

@@ -20,6 +20,7 @@ from ...edsl.types.surface import (
 from ...runtime.convert import check_names
 from ...runtime.device import Device, DeviceArray
 from ..job import Part, Settings
+from ..masks.geometry import placement
 from ..raster.coverage import Chunk
 from .computed_inputs import arguments_of, computed_arrays, subject_of
 
@@ -40,17 +41,6 @@ def slope_step(settings: Settings) -> float:
     """In texels. One sample takes the slope at its point; several take it across their shares."""
     coarsest_uv = max(settings.width, settings.height) / 2**15
     return float(max(0.1 if settings.samples == 1 else settings.samples**-0.5, coarsest_uv))
-
-
-def placement(matrix: NDArray[np.floating]) -> dict[str, Any]:
-    """The `Placement` of an object's matrix."""
-    linear = np.asarray(matrix, np.float64)[:3, :3]
-    if not np.isfinite(matrix).all():
-        raise ShadeloomError("an object's transform is not finite")
-    # Cofactors, which exist under a scale of zero too.
-    normals = np.cross(linear[[1, 2, 0]], linear[[2, 0, 1]])
-    normals *= (-1 if np.linalg.det(linear) < 0 else 1) / (np.abs(normals).max() or 1)
-    return {"linear": linear, "translation": matrix[:3, 3], "normals": normals}
 
 
 def _as_vec4(values: NDArray[Any]) -> NDArray[np.float32]:

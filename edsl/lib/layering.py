@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from ..calls.feeding import as_image
 from ..calls.functions import function
 from ..calls.intrinsics import all, max, mix, normalize, saturate, select, smoothstep
 from ..calls.shader import Shader

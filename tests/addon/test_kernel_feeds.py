@@ -15,7 +15,9 @@ SCRIPT = """from shadeloom import *
 
 @kernel
 def level(sh, grey: OutputImage[Float], half: OutputImage[Float], value: Float = 0.0):
-    grey[thread_position().xy], half[thread_position().xy] = value, value / 2
+    sh.at = thread_position().xy
+    with sh.if_(any(sh.at > 0)):
+        grey[sh.at], half[sh.at] = value, value / 2
 
 @kernel
 def top(sh, points: Buffer[Vec3], out: OutputImage[Float]):
@@ -60,7 +62,7 @@ def test_a_stored_kernel_needs_permission(script):
     control.uses_kernel = True
     control.kernel.text, control.kernel.entry, control.kernel.kind = text, "level", "TEXT"
     assert assigned.is_held_up(assigned.sources_on(bpy.context.object)[1])
-    with pytest.raises(RuntimeError, match="kernels.py"):
+    with pytest.raises(RuntimeError, match=r"kernels\.py"):
         sidebar.bake()
 
 

@@ -179,7 +179,7 @@ def use_counter_late(g, a, b, n):
         (lambda g, a, b, n: g.dispatch(add_earlier, old=b, new=b, distance=n), "its own array"),
         (lambda g, a, b, n: g.dispatch(add_earlier, old=a, new=b, distance=n / 2), "integers"),
         (lambda g, a, b, n: g.dispatch(average, old=a, new=b), "array of Float"),
-        (lambda g, a, b, n: g.dispatch(smooth), "must be a kernel"),
+        (lambda g, a, b, n: g.dispatch(print), "must be a kernel"),
         (lambda g, a, b, n: g.swap(b, g.like(b, Float)), "arrays of one type"),
         (lambda g, a, b, n: g.image(Float, n), r"\(width, height\)"),
         (lambda g, a, b, n: g.buffer(Float, g.frame), "cannot follow from a counter"),
