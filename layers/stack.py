@@ -13,6 +13,7 @@ from ..edsl.errors import ShadeloomError
 from ..edsl.lib import generators, layering
 from ..edsl.tracer.signature import Slot
 from ..edsl.types.buffers import split_annotation
+from ..edsl.types.packing import element_of
 from ..nodes.graph import Graph
 
 MATERIAL, NODES, TEXT = "material", "nodes", "text"  # the kinds of source that bring their shader
@@ -119,7 +120,7 @@ def built_in(kind: str, values: Mapping[str, Any], *, for_mask: bool = False) ->
 def kernel_mask(fed: Mapping[str, Any], values: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
     """A mask's kind and values, where `image` is a kernel's output, which may be a field."""
     if fed and not is_image(output := output_of(fed["image"])):
-        if not hasattr(split_annotation(readable(output.annotation))[0], "sample"):
+        if not element_of(split_annotation(readable(output.annotation))[1])[1].is_field:
             raise ShadeloomError(
                 f"a mask takes an image or a field, and {output.name} is a buffer: "
                 "run the kernel, and use the attribute that it writes"

@@ -9,7 +9,7 @@ from bpy.props import EnumProperty, StringProperty
 
 from ..addon import current, editors, presets, scripts, tasks
 from ..addon.layers.stored import has_layers
-from ..addon.scripting import assigned, sources
+from ..addon.scripting import assigned, source_values, sources
 from ..addon.watching import watcher
 from ..edsl.errors import ShadeloomError
 from .common import Simple, Stepwise, selection, sidebar_kernel_options
@@ -90,7 +90,7 @@ class SHADELOOM_OT_run_script(Stepwise, bpy.types.Operator):
         for layer in in_layers:
             assigned.refresh(layer)
         if not in_layers:
-            assigned.assign_material([obj] if obj else [], spec)
+            source_values.assign_material([obj] if obj else [], spec)
         if self.is_interactive():
             watcher.run_text(obj)  # which shows a preview first
             return None

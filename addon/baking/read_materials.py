@@ -24,7 +24,7 @@ from ..node_trees.node_material import displacement_of, from_blender
 from ..node_trees.node_objects import asks_object, tells_instances_apart
 from ..scene.dicing import adaptive_modifier, displaces
 from ..scene.procedural import is_procedural, uses_nodes
-from ..scripting import assigned, sources
+from ..scripting import assigned, source_values, sources
 from ..stored.links import Recipe
 from .read_meshes import source_uv_name
 from .request import BakeRequest
@@ -188,6 +188,6 @@ def _without_nodes(material: Any) -> tuple[Material, Mapping[str, Any]]:
     if material is None:
         return plain, {}
     if assigned.source_of(material):
-        return assigned.trace(material)[:2]
+        return source_values.trace(material)
     values = {name: getattr(material, name) for name in ("metallic", "roughness")}
     return plain, {"color": material.diffuse_color[:3], **values}

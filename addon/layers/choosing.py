@@ -16,7 +16,7 @@ from ...edsl.errors import ShadeloomError
 from .. import current, editors, presets
 from ..journal import Journal, is_editable
 from ..properties import FIRST_FEED
-from ..scripting import assigned, controls, feeds, sources
+from ..scripting import assigned, source_values, sources
 from . import edit, painting
 from .properties import LAYER_KINDS, MASK_KINDS
 
@@ -79,7 +79,7 @@ def _source(spec: str, values: str) -> tuple[str, Callable[[Any, Any], None]]:
 
         def choose(layer: Any, obj: Any) -> None:
             _own_settings(own, kind="IMAGE")(layer, obj)
-            feeds.store(layer, "image", fed)
+            source_values.store_feed(layer, "image", fed)
 
         return presets.label(fed["image"].kernel.name), choose
     if word == "nodes" and rest:
@@ -116,14 +116,14 @@ def _nearest_meaning(spec: str) -> str:
 
 
 def _scripted(spec: str, values: str) -> tuple[str, Callable[[Any, Any], None]]:
-    given = assigned.checked_values(spec, values)
+    given = source_values.checked_values(spec, values)
     script, entry = sources.locate(spec)
     stem = spec if script is None else Path(script.name).stem
 
     def choose(layer: Any, _obj: Any) -> None:
         assigned.assign(layer, spec)
         assigned.refresh(layer)
-        controls.assign(layer, given)
+        source_values.store(layer, given)
 
     return presets.label(entry or stem), choose
 
@@ -171,7 +171,7 @@ def add_mask(layer: Any, spec: str, obj: Any, values: str = "") -> Any:
             setattr(mask, key, value)
         _set_values(mask, values, _MASK_VALUES)
         if kind == "KERNEL":
-            feeds.store(mask, "image", fed)
+            source_values.store_feed(mask, "image", fed)
         journal.pop_all()
     layer.active_mask = len(layer.masks) - 1
     return mask

@@ -9,7 +9,7 @@ from typing import Any
 from ...edsl.errors import ShadeloomError
 from ...naming import distinct_names
 from ..journal import is_editable
-from ..scripting import assigned, controls, feeds
+from ..scripting import assigned, controls
 from . import painting, stored
 from .properties import STACK_VERSION
 
@@ -112,7 +112,7 @@ def duplicate(material: Any, index: int) -> None:
 
 def copy_look(material: Any, target: Any) -> None:
     """Give a new material the source and the layers of another. It allows nothing."""
-    assigned.copy(material.shadeloom, target.shadeloom)
+    controls.copy(material.shadeloom, target.shadeloom)
     if stored.has_layers(material):
         for layer in material.shadeloom.layers:
             _copy_layer(layer, new_layer(target, layer.name))
@@ -140,7 +140,7 @@ def _copy_settings(part: Any, target: Any) -> None:
     for name in stored.settings_of(part):
         if name not in _NOT_COPIED and part.is_property_set(name):
             setattr(target, name, getattr(part, name))
-    feeds.copy(part, target)
+    controls.copy_kernel(part, target)
 
 
 def toggle_view(material: Any, layer: Any, view: str, mask: int = -1) -> None:

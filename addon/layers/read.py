@@ -32,7 +32,7 @@ from ..scene import evaluate
 from ..scene.file_references import missing_link
 from ..scene.neighbours import triangles_of
 from ..scene.procedural import uses_nodes
-from ..scripting import assigned, controls, feeds
+from ..scripting import assigned, feeds, source_values
 from . import stored
 
 # Gives the source for a material's nodes, whose inputs' names are to have this prefix.
@@ -126,7 +126,7 @@ class StackReader:
 
     def _image(self, owner: Any) -> dict[str, Any]:
         if feed := feeds.feed_of(owner):
-            return feeds.read(feed, "image") if assigned.is_chosen(feed) else {}
+            return source_values.read_feed(feed, "image") if assigned.is_chosen(feed) else {}
         if (image := _pointed_at(owner, "image")) is None:
             return {}
         found = picture(image)
@@ -190,7 +190,7 @@ def _pointed_at(owner: Any, name: str) -> Any:
 
 def _scripted(source: Any) -> Source:
     script = assigned.load(source)
-    values = controls.values(source, script)
+    values = source_values.read(source, script)
     if source.kind == "TEXT":
         entry = source.entry or assigned.name_in_text(source)
         return Source(TEXT, script, values, entry, source.text.as_string())

@@ -25,7 +25,7 @@ from ...layers.tracing import default_of, given
 from ...loading.failures import script_errors
 from ...loading.presets import BUILT_IN
 from .. import preferences, presets
-from ..scripting import assigned, controls, feeds, sources, trust
+from ..scripting import assigned, controls, source_values, sources, trust
 from . import edit, read, stored
 
 _IS_SMART = re.compile(rb"^\w+ = smart_material\(", re.MULTILINE)
@@ -105,7 +105,7 @@ def _store_values(source: Source, target: Any, title: str) -> None:
     values = {slot.name: default_of(slot) for slot in source.slots if slot.name == "softness"}
     for name, value in (values | dict(source.values)).items():
         if isinstance(value, Feed):
-            feeds.store(target, name, {name: _with_images(value)})
+            source_values.store_feed(target, name, {name: _with_images(value)})
         elif name == "image":
             target.image = _image(title, value, source.values.get("srgb", False))
         elif name == "name":
@@ -126,7 +126,7 @@ def _store_script(source: Source, target: Any) -> None:
         if kinds.get(slot.name, controls.OBJECT) != controls.OBJECT
     }
     controls.reset(target)
-    controls.assign(target, values)
+    source_values.store(target, values)
 
 
 def _storable(name: str, value: Any) -> Any:

@@ -10,8 +10,6 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ...edsl.errors import ShadeloomError
-
 VALUE = "value"  # the custom property of a control of NUMBERS
 NUMBERS, JSON, IMAGE, OBJECT = "NUMBERS", "JSON", "IMAGE", "OBJECT"
 ARRAY = "ARRAY"  # an object, and in `text` what is read of it
@@ -62,49 +60,19 @@ def is_feed(source: Any) -> bool:
     return hasattr(source, "outputs")
 
 
-def values(source: Any, script: Any) -> dict[str, Any]:
-    """What the controls give a material's parameters, at the current frame."""
-    from ...loading.values import image_slots
-    from ..kernels.object_inputs import read_input
-    from . import feeds, scene_inputs
-
-    found, stored, images = numbers(source, script), _by_parameter(source), image_slots(script)
-    for slot in _chosen_inputs(source, script):
-        name, control = slot.name, stored.get(slot.name)
-        if control and (feed := feeds.feed_of(control)):
-            found |= feeds.read(feed, name)
-        elif control and name in images and control.image:
-            found[name] = scene_inputs.image_texels(control.image, images[name])
-        elif control and name not in images and control.object:
-            found[name] = read_input(slot, control.object, control.text)
-        elif name in images or not (is_feed(source) and _may_be_attribute(slot)):
-            what = "an image" if name in images else "an object"
-            raise ShadeloomError(f"{source.id_data.name}: choose {what} for '{name}'")
-    for parameter in filter(scene_inputs.takes_object, script.parameters):
-        if obj := getattr(stored.get(parameter.name), "object", None):
-            found[parameter.name] = scene_inputs.object_matrix(obj)
-    return found
-
-
-def _chosen_inputs(source: Any, script: Any) -> list[Any]:
+def chosen_inputs(source: Any, script: Any) -> list[Any]:
+    """The slots of a material's or a feed's inputs that have a control."""
     from ...edsl.calls.computed import is_of_mesh
     from ...edsl.calls.kernel import input_slots
 
     return [slot for slot in input_slots(script) if not (is_feed(source) and is_of_mesh(slot))]
 
 
-def _may_be_attribute(slot: Any) -> bool:
-    from ...edsl.types.buffers import Buffer, split_annotation
-    from ...loading.feeds import POINTS
-
-    return split_annotation(slot.annotation)[0] is Buffer and slot.name != POINTS
-
-
 def numbers(source: Any, script: Any) -> dict[str, Any]:
     """The values that need nothing from the scene. One that no longer fits is left out."""
     from ...loading.values import parse_value
 
-    found, stored = {}, _by_parameter(source)
+    found, stored = {}, by_parameter(source)
     for parameter in script.parameters:
         control = stored.get(parameter.name)
         if control is None:
@@ -130,7 +98,7 @@ def picked(source: Any) -> dict[str, str]:
 
 
 def state(source: Any) -> list[Any]:
-    """Plain data that differs whenever `values` would. It needs no script."""
+    """Plain data that differs whenever the values would. It needs no script."""
     found: list[Any] = [(source.output, source.size)] if is_feed(source) else []
     for control in in_use(source):
         obj, image = control.object, control.image
@@ -143,23 +111,12 @@ def state(source: Any) -> list[Any]:
 
 def assign(source: Any, given: Mapping[str, Any]) -> None:
     """Set controls, by their parameters' names: to numbers, or to a picker's datablock or name."""
-    from ...edsl.tracer.feed import Feed
-    from . import feeds
-
-    stored = _by_parameter(source)
-    for name, value in (
-        (name, value) for name, value in given.items() if "." not in name or name in stored
-    ):
+    stored = by_parameter(source)
+    for name, value in given.items():
         control = stored[name]
         if getattr(control, "uses_kernel", False):
             control.uses_kernel = False
-        if isinstance(value, Feed):
-            if not hasattr(control, "kernel"):
-                raise ShadeloomError(
-                    f"stored kernels feed each other two deep: join '{name}' in a graph"
-                )
-            feeds.store(control, name, given)
-        elif control.kind == NUMBERS:
+        if control.kind == NUMBERS:
             _set(control, value)
         elif control.kind == ARRAY:
             control.object, control.text = value
@@ -171,16 +128,25 @@ def assign(source: Any, given: Mapping[str, Any]) -> None:
 
 
 def copy(source: Any, target: Any) -> None:
-    """From one stored source to another of the same script."""
-    from . import feeds
-
-    stored = _by_parameter(source)
+    """Give another stored source the same script and values. It allows nothing."""
+    for name in ("preset_name", "text", "filepath", "entry", "kind"):
+        setattr(target, name, getattr(source, name))
+    stored = by_parameter(source)
     for control in in_use(target):
         if other := stored.get(control.parameter):
             control.text, control.image, control.object = other.text, other.image, other.object
-            feeds.copy(other, control)
+            copy_kernel(other, control)
             if control.kind == other.kind == NUMBERS:
                 _set(control, other[VALUE])
+
+
+def copy_kernel(holder: Any, target: Any) -> None:
+    """That which feeds a control, a layer or a mask."""
+    if hasattr(holder, "kernel") and holder.is_property_set("kernel"):
+        copy(holder.kernel, target.kernel)
+        target.kernel.output, target.kernel.size = holder.kernel.output, holder.kernel.size
+    if getattr(holder, "uses_kernel", False) != getattr(target, "uses_kernel", False):
+        target.uses_kernel = holder.uses_kernel
 
 
 def reset(source: Any) -> None:
@@ -198,7 +164,8 @@ def _prefix(source: Any) -> str:
     return f"{source.preset_name}." if source.kind == "PRESET" else ""
 
 
-def _by_parameter(source: Any) -> dict[str, Any]:
+def by_parameter(source: Any) -> dict[str, Any]:
+    """The controls in use."""
     return {control.parameter: control for control in in_use(source)}
 
 
@@ -218,7 +185,7 @@ def _wanted(source: Any, script: Any) -> Iterator[_Wanted]:
             kind = {"attribute": ATTRIBUTE_NAME, "image": image, "object": OBJECT}[picker.kind]
             yield _Wanted(picker.name, kind, hint=picker.default)
     else:
-        for slot in _chosen_inputs(source, script):
+        for slot in chosen_inputs(source, script):
             yield _Wanted(
                 slot.name, IMAGE if slot.name in image_slots(script) else ARRAY, hint=slot.name
             )

@@ -9,6 +9,7 @@ from collections.abc import Hashable, Mapping
 from typing import Any
 
 from ..errors import MisplacedStatement, TypeMismatch
+from ..fields.field import Field
 from ..lib.bvh import Bvh
 from ..program import Computation, Given, Parameter
 from ..tracer import inputs
@@ -71,9 +72,9 @@ def computed(kernel: Any, /, *, grid: Any = None, **arguments: Any) -> Any:
 
 
 def readable(annotation: Any) -> Any:
-    """What an output is declared as by those who read it. A kind may name that as `_readable`."""
+    """What an output is declared as by those who read it."""
     origin, element = split_annotation(annotation)
-    kind: Any = getattr(origin, "_readable", None) or (Image if origin._dimensions == 2 else Buffer)
+    kind: Any = Field if issubclass(origin, Field) else Image if origin._dimensions == 2 else Buffer
     return kind[element or origin._default_element]
 
 

@@ -12,9 +12,9 @@ from ..calls.functions import function
 from ..calls.intrinsics import distance as distance_between
 from ..calls.intrinsics import dot, max, mix, saturate, smoothstep, sqrt
 from ..calls.shader import Shader
+from ..fields.field import Field
 from ..tracer.body import active
 from ..types.basic_types import Float, Int, UVec4, Vec3, Vec4
-from ..types.buffers import Resource
 from ..types.images import Image
 from ..types.surface import Surface
 from . import hashes
@@ -228,10 +228,9 @@ def image(s: Surface, image: Image[Any], scale: Float = _ONE) -> Float:
 
 
 @function
-def field(s: Surface, field: Resource[Any]) -> Float:
+def field(s: Surface, field: Field[Any]) -> Float:
     """A field's value at the surface's place in the world."""
-    sampled: Any = field
-    return Float(saturate(sampled.sample(s.world_position)))
+    return Float(saturate(field.sample(s.world_position)))
 
 
 @function

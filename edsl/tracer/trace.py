@@ -61,6 +61,7 @@ class Trace:
         self.channels: set[str] = set()  # the PBR channels that have been given a value
         self.reads: set[str] = set()  # see Program.reads
         self.computed: list[Computation] = []
+        self.active_field = ""
         self.workgroup = (1, 1, 1)
         self.watcher: Any = None  # while a named value is looked for: see edsl/watching.py
         self._field_names = Names(self.target.is_reserved)
@@ -131,4 +132,5 @@ class Trace:
             reads=frozenset(self.reads),
             channels=frozenset(self.channels),
             computed=tuple(self.computed),
+            active_field=self.active_field,
         )

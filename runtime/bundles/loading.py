@@ -11,6 +11,7 @@ from typing import Any
 
 from ...edsl.calls.kernel import output_slots
 from ...edsl.errors import TypeMismatch
+from ...edsl.fields.field import Field
 from ...edsl.linking.library import Library
 from ...edsl.linking.linker import LinkedMaterial
 from ...edsl.program import Binding, Computation, Given, Parameter, Program
@@ -129,6 +130,8 @@ def _handwritten(path: Path, artifact: str | None, trust: Trust) -> tuple[Bundle
 
 
 def _form(binding: Binding) -> str:
+    if binding.layout.is_field:
+        return ("Field", "OutputField")[binding.writable]
     forms = ("Buffer", "Output") if binding.dimensions == 1 else ("Image", "OutputImage")
     return forms[binding.writable]
 
@@ -198,4 +201,6 @@ def _read_slots(
 
 
 def _fits(kind: Any, array: Binding | PlannedArray) -> bool:
+    if issubclass(kind, Field) != array.layout.is_field:
+        return False
     return bool((kind._writable, kind._dimensions) == (array.writable, array.dimensions))

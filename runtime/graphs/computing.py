@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from ...edsl.program import Computation, Given, Layout, Parameter
 from ..calling import is_shape
 from ..errors import BadArgument
+from ..fields.data import EmptyField
 from ..grid import counts
 from .graph import Graph, split_arguments
-from .kernel_plans import kernel_plan
+from .kernel_plans import GRID, kernel_plan
 from .nesting import Nested
 from .plan import GraphPlan, PlannedArray, Role
 from .recorder import GraphArray, Recorder
@@ -29,17 +31,21 @@ def record_run(
     plan = kernel.program(target, **fixed) if is_graph else kernel_plan(kernel, target, fixed)
     outputs = [array for array in plan.bindings if array.writable]
     asked = {x.name: arguments.pop(x.name) for x in outputs if x.name in arguments}
+    fields = {name: asked.pop(name) for name in list(asked) if isinstance(asked[name], EmptyField)}
     if not all(map(is_shape, asked.values())):
         raise BadArgument(f"An output of {kernel.name} starts as zeros: give it only a size")
     shapes = split_arguments(plan, asked, run.grid)[2]
     for each in (*plan.parameters, *plan.bindings):
         if isinstance(arguments.get(each.name), Given):
             arguments[each.name] = supply(arguments[each.name], each)
-    nested = Nested(g, plan, arguments)
-    made = {
-        x.name: nested.output(x, names[x.name], role, shapes.get(x.name, ())[::-1] or None)
-        for x in outputs
-    }
+    own = tuple(each for each in plan.parameters if each.name != GRID)
+    nested, made = Nested(g, replace(plan, parameters=own), arguments), {}
+    for each in outputs:
+        size = (1,) if each.name in fields else shapes.get(each.name, ())[::-1] or None
+        array = made[each.name] = nested.output(each, names[each.name], role, size)
+        if field := fields.get(each.name):
+            words = g._fields.default_size(array, field.size, field.blocks, field.low, field.high)
+            array.planned = replace(array.planned, size=g._size("size", words, 1))
     if is_graph:
         nested.record()
     else:

@@ -7,10 +7,14 @@ from dataclasses import replace
 from typing import Any
 
 from ...edsl.calls.kernel import KernelSource
-from ...edsl.program import Program
+from ...edsl.program import Parameter, Program
+from ...edsl.types.basic_types import IVec3
 from ..errors import BadArgument
+from ..fields.steps import most_active_cells
 from .plan import Dispatch, GraphPlan
 from .recorder import GraphArray, Recorder
+
+GRID = "kernel:grid"
 
 
 def kernel_plan(kernel: KernelSource, target: str, fixed: Mapping[str, Any]) -> GraphPlan:
@@ -38,23 +42,30 @@ def with_dispatches(
     g: Recorder, programs: Sequence[Program], known: Mapping[str, Any]
 ) -> GraphPlan:
     """What has been recorded, and then each program over its first output."""
-    plan, steps = g.plan(), []
+    steps = []
     for program in programs:
         own = [binding for binding in program.bindings if binding.data is None]
         if not own:
-            raise BadArgument(f"{plan.name} has no array to take its grid from")
-        model = known[max(own, key=lambda binding: binding.writable).name]
-        grid = (*(side.formula for side in model.size), 1, 1)[:3]
+            raise BadArgument(f"{g._name} has no array to take its grid from")
+        model = known[max(own, key=lambda b: (not b.layout.is_field, b.writable)).name]
+        threads = model.size
+        if program.active_field:
+            threads = [most_active_cells(known[program.active_field])]
+        elif model.planned.layout.is_field:  # whose size only the device knows
+            threads = g.declare_parameter(Parameter(GRID, IVec3._layout))
+        grid = (*(side.formula for side in threads), 1, 1)[:3]
         formulas = {
             each.name: tuple(("parameter", each.name, at) for at in range(each.layout.words))
             for each in program.parameters
         }
         steps.append(Dispatch(program, grid, {b.name: b.name for b in own}, {}, formulas))
+    plan = g.plan()
     return replace(plan, steps=(*plan.steps, *steps))
 
 
 def size_outputs_like_kernels(g: Recorder, arrays: list[GraphArray]) -> None:
     """Each output follows the first, and that the first input. Inputs come first in `arrays`."""
+    arrays = [array for array in arrays if not array.planned.layout.is_field]
     model = arrays[0] if arrays else None
     for array in arrays:
         if model and array.planned.role == "output":

@@ -57,8 +57,11 @@ class Nested:
         for array in self._plan.arrays:
             if array.name not in self.arrays:
                 role: Role = "temporary" if array.writable else "constant"
-                name = self.output(array, f"{role}:{len(g._arrays)}", role).planned.name
-                if array.writable and self._depth:  # It starts each round as zeros.
+                kind, _, title = (*array.name.split(":", 2), "", "")[:3]
+                is_note = kind == "note"  # of a field's failure, which must outlast the round
+                name = f"note:{len(g._arrays)}:{title}" if is_note else f"{role}:{len(g._arrays)}"
+                self.output(array, name, role)
+                if array.writable and self._depth and not is_note:  # It starts each round as zeros.
                     g._steps.append(Move("clear", (name,)))
         g._steps.extend(self._steps(self._plan.steps))
 
