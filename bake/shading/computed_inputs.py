@@ -158,7 +158,7 @@ def _as_elements(values: Array, layout: Layout) -> Array:
     if width == 1:
         rows = rows[:, :3].mean(axis=1)
     else:
-        filled = np.tile(np.float32((0, 0, 0, 1)), (len(rows), 1))
+        filled = np.tile(np.array((0, 0, 0, 1), np.float32), (len(rows), 1))
         filled[:, : 3 if rows.shape[1] == 1 else rows.shape[1]] = rows
         rows = filled[:, :width]
     if layout.scalar in ("i32", "u32", "bool"):

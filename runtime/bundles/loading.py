@@ -159,7 +159,7 @@ _BY_KIND: dict[str, Callable[[Bundle], Bundled]] = {
 
 
 def _with_runs(bundle: Bundle, library: Library, slots: Sequence[Slot]) -> Library:
-    known, runs = {each.name for each in (*slots, *library.uniforms)}, []
+    known, runs = {each.name for each in slots} | {each.name for each in library.uniforms}, []
     for record in bundle.manifest["material"].get("computed", ()):
         graph, given = BundledGraph(bundle, record), record["arguments"]
         outputs = {slot.name for slot in output_slots(graph)}

@@ -21,7 +21,7 @@ class Nested:
 
     def __init__(self, g: Recorder, plan: GraphPlan, arguments: Mapping[str, Any]) -> None:
         self._g, self._plan, self._depth = g, plan, len(g._repeats)
-        names = [each.name for each in (*plan.bindings, *plan.parameters)]
+        names = [each.name for each in plan.bindings] + [each.name for each in plan.parameters]
         check_names(plan.name, "argument", arguments, names)
         self._scalars: dict[str, list[Formula]] = {}
         for each in plan.parameters:
