@@ -1,6 +1,7 @@
 """Everything that `from shadeloom import *` gives."""
 
 from .bake.masks.bvh import build_bvh
+from .edsl.calls.computed import computed
 from .edsl.calls.functions import InOut, function, struct
 from .edsl.calls.intrinsics import (
     acos,
@@ -63,6 +64,8 @@ from .edsl.calls.threads import (
 )
 from .edsl.derivatives.functions import ddx, ddy, fwidth, gradient
 from .edsl.errors import ShadeloomError, TraceError
+from .edsl.fields.elements import FixedPoint, IntBits, UFixedPoint, UIntBits
+from .edsl.fields.field import Field, OutputField
 from .edsl.lib import color as colors
 from .edsl.lib import converters, generators, hashes, layering, patterns, projection, sdf, textures
 from .edsl.lib.bvh import Bvh, Hit
@@ -96,9 +99,10 @@ from .edsl.types.packing import Half, Unorm8, Unorm16
 from .edsl.types.pbr import PBR
 from .edsl.types.surface import Surface
 from .layers.smart import smart_material
-from .loading.resolve import load_material
+from .loading.resolve import load_kernel, load_material
 from .runtime.bundles.loading import load_bundle
 from .runtime.evaluating.calls import evaluate_shader
+from .runtime.fields.data import EmptyField, FieldData
 from .runtime.graphs.graph import graph
 from .runtime.kernel import kernel
 
@@ -113,6 +117,10 @@ __all__ = [
     "Buffer",
     "Bvh",
     "Color",
+    "EmptyField",
+    "Field",
+    "FieldData",
+    "FixedPoint",
     "Float",
     "Half",
     "Hit",
@@ -122,16 +130,20 @@ __all__ = [
     "Image",
     "InOut",
     "Int",
+    "IntBits",
     "Mat2",
     "Mat3",
     "Mat4",
     "Output",
+    "OutputField",
     "OutputImage",
     "ShadeloomError",
     "Shader",
     "Surface",
     "TraceError",
+    "UFixedPoint",
     "UInt",
+    "UIntBits",
     "UVec2",
     "UVec3",
     "UVec4",
@@ -152,6 +164,7 @@ __all__ = [
     "ceil",
     "clamp",
     "colors",
+    "computed",
     "constant",
     "converters",
     "cos",
@@ -182,6 +195,7 @@ __all__ = [
     "leading_zeros",
     "length",
     "load_bundle",
+    "load_kernel",
     "load_material",
     "local_position",
     "log",

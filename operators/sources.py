@@ -8,7 +8,7 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 
 from ..addon.layers import edit, stored
-from ..addon.scripting import assigned, controls, sources, trust
+from ..addon.scripting import assigned, controls, source_values, sources, trust
 from ..addon.watching import watcher
 from ..edsl.errors import ShadeloomError
 from .common import Simple, bake_arguments, selection
@@ -34,7 +34,7 @@ class SHADELOOM_OT_set_source(Simple, bpy.types.Operator):
 
     def act(self: Any, context: Any) -> None:
         objects = selection(context) or filter(None, [context.object])
-        assigned.assign_material(list(objects), self.material, self.values)
+        source_values.assign_material(list(objects), self.material, self.values)
 
 
 class SHADELOOM_OT_allow(Simple, bpy.types.Operator):
@@ -92,7 +92,7 @@ class SHADELOOM_OT_use_source_in_cycles(Simple, bpy.types.Operator):
             material, values = outputs.for_cycles(original, context.object)
         else:
             original = active_source(context).id_data
-            material, values, _ = assigned.trace(original)
+            material, values = source_values.trace(original)
         # The material that holds the source may be replaced, and its source is kept.
         keeper = bpy.data.materials.new("Shadeloom scratch")
         try:

@@ -12,6 +12,7 @@ from ..calls.functions import function
 from ..calls.intrinsics import distance as distance_between
 from ..calls.intrinsics import dot, max, mix, saturate, smoothstep, sqrt
 from ..calls.shader import Shader
+from ..fields.field import Field
 from ..tracer.body import active
 from ..types.basic_types import Float, Int, UVec4, Vec3, Vec4
 from ..types.images import Image
@@ -26,6 +27,7 @@ __all__ = [
     "dirt",
     "edge_wear",
     "facing_up",
+    "field",
     "height",
     "image",
     "near",
@@ -223,6 +225,12 @@ def grey(texel: Vec4) -> Float:
 def image(s: Surface, image: Image[Any], scale: Float = _ONE) -> Float:
     """An image's grey, as it is stored, on the mesh's UVs. Clear texels give 0."""
     return grey(texel_at(image, s.uv * scale, "repeat"))
+
+
+@function
+def field(s: Surface, field: Field[Any]) -> Float:  # type: ignore[type-arg]
+    """A field's value at the surface's place in the world."""
+    return Float(saturate(field.sample(s.world_position)))
 
 
 @function

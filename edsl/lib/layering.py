@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from ..calls.feeding import as_image
 from ..calls.functions import function
 from ..calls.intrinsics import all, max, mix, normalize, saturate, select, smoothstep
 from ..calls.shader import Shader
@@ -18,7 +19,7 @@ from .lattice import check_choice, known
 from .pictures import boxed, decal, mapped, painted
 from .sdf import smooth_min
 
-__all__ = ["blend", "boxed", "combine", "decal", "fill", "levels", "mapped", "painted"]
+__all__ = ["as_image", "blend", "boxed", "combine", "decal", "fill", "levels", "mapped", "painted"]
 
 BUMP_MODES = ("add", "cover", "height")
 NUMBER_MODES = ("mix", "multiply", "add", "subtract", "lighten", "darken", "screen", "overlay")

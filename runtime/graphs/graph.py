@@ -6,6 +6,7 @@ import math
 import traceback
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -24,10 +25,14 @@ from ..calling import as_result, check_arguments, is_shape
 from ..convert import convert
 from ..device import Device, get_device
 from ..errors import BadArgument
+from ..fields.data import as_given
 from ..grid import Size, counts
 from .commands import Shape, prepare
+from .kernel_plans import size_outputs_like_kernels
 from .plan import GraphPlan, PlannedArray
 from .recorder import GraphArray, Recorder
+
+_recording: ContextVar[tuple[object, ...]] = ContextVar("the graphs being recorded", default=())
 
 
 class _Signature(Signature):
@@ -57,12 +62,17 @@ class Graph(EntryPoint):
         if unknown := self.split(fixed)[1]:
             raise TypeMismatch(f"{self.name}() has no parameter {min(unknown)} of a Python type")
         key = target, Fixed(sorted(fixed.items()), self.name).key
+        if (self, key) in (outer := _recording.get()):
+            raise BadArgument(f"The graph {self.name} is a step of itself: use g.repeat")
+        token = _recording.set((*outer, (self, key)))
         try:
             with OwnFramesHidden():
                 return self._plans.get(key, fixed, lambda: self._record(target, fixed))
         except ShadeloomError as error:
             error.location = error.location or _users_line(error) or self.signature.origin
             raise
+        finally:
+            _recording.reset(token)
 
     def _record(self, target: str, fixed: dict[str, Any]) -> GraphPlan:
         g = Recorder(self.name, target)
@@ -80,6 +90,7 @@ class Graph(EntryPoint):
         if self.signature.run(g, [given[slot.name] for slot in self.slots]) is not None:
             raise BadArgument(f"The graph {self.name} returns nothing: it fills its outputs")
         g.check_blocks()
+        g._fields.size_outputs_like_inputs(list(arrays.values()))
         return g.plan()
 
     def run(
@@ -89,23 +100,14 @@ class Graph(EntryPoint):
         device = get_device(backend)
         check_arguments(self, arguments)
         fixed, rest = self.split(arguments)
-        return as_result(run_plan(device, self.program(device.target, **fixed), rest, grid))
+        plan = self.program(device.target, **fixed)
+        outputs = run_plan(device, plan, rest, grid).items()
+        return as_result({n: as_given(n, plan.binding(n).layout, array) for n, array in outputs})
 
 
 def graph(function: Callable[..., None], /) -> Graph:
     """Makes `def name(g, ...)` a Graph, whose parameters are declared as a kernel's are."""
     return Graph(function)
-
-
-def size_outputs_like_kernels(g: Recorder, arrays: list[GraphArray]) -> None:
-    """Each output follows the first, and that the first input. Inputs come first in `arrays`."""
-    model = arrays[0] if arrays else None
-    for array in arrays:
-        if model and array.planned.role == "output":
-            if array is not model:
-                is_image = array.planned.dimensions == 2
-                g.default_size(array, (model.width, model.height) if is_image else model.count)
-            model = model if model.planned.role == "output" else array
 
 
 def split_arguments(
@@ -115,7 +117,11 @@ def split_arguments(
     values, contents, shapes = dict(arguments), {}, {}
     for array in plan.bindings:
         name, value = array.name, values.pop(array.name, None)
-        if array.writable and is_shape(value):
+        if array.layout.is_field:
+            if value is not None:
+                contents[name] = convert(name, array.layout, value, 1)
+                shapes[name] = contents[name].shape
+        elif array.writable and is_shape(value):
             shapes[name] = counts(name, value, 2)
         elif value is not None:
             contents[name] = convert(name, array.layout, value, array.dimensions)

@@ -8,16 +8,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ...edsl.calls.kernel import KernelSource
+from ...edsl.calls.kernel import EntryPoint
+from ...edsl.calls.material import Material
 from ...edsl.program import Binding, Layout, Parameter, Program
 from ...edsl.types.packing import element_of
 from ..array import DeviceArray
 from ..convert import check_names, convert
 from ..errors import BadArgument
+from ..fields.steps import FieldSteps
 from ..layouts import to_bytes
 from . import numbers
 from .blocks import Block
 from .formulas import Formula, leaves
+from .nesting import Nested
 from .numbers import Number, Numbers, as_number
 from .plan import (
     Dispatch,
@@ -78,6 +81,7 @@ class Recorder:
         self._label = ""
         self._adopted: dict[int, GraphArray] = {}
         self.device_arrays: dict[str, DeviceArray] = {}  # to submit the plan with
+        self._fields = FieldSteps(self)
 
     @property
     def frame(self) -> Any:
@@ -100,17 +104,28 @@ class Recorder:
         """An image of (width, height) that stays on the device, and starts each run as zeros."""
         return self._temporary(element, self._size("size", size, 2))
 
+    def field(
+        self, element: Any, size: Any, blocks: Any = None, low: Any = 0, high: Any = 1
+    ) -> GraphArray:
+        """A field that stays on the device, and starts each run empty. See EmptyField."""
+        return self._fields.new(element, size, blocks, low, high)
+
     def like(self, array: Any, element: Any = None) -> GraphArray:
-        """A new buffer or image of that one's size, and of its type unless another is given."""
+        """A new array or field of that one's size, and of its type unless another is given."""
         model = self._own(array)
+        if model.planned.layout.is_field:
+            return self._fields.like(model, element)
         size = self._size("size", model.size, model.planned.dimensions)
         return self._temporary(element or model.planned.layout, size)
 
-    def default_size(self, output: Any, size: Any) -> None:
-        """Sets the size of an output that the caller leaves out."""
+    def default_size(self, output: Any, size: Any, **field: Any) -> None:
+        """Sets the size of an output that the caller leaves out. A field takes those of `field`."""
         array = self._own(output)
         if array.planned.role != "output":
             raise BadArgument(f"default_size takes an output, not {array!r}")
+        is_field = array.planned.layout.is_field
+        check_names("default_size", "argument", field, ("blocks", "low", "high") * is_field)
+        size = self._fields.default_size(array, size, **field) if is_field else size
         formulas = self._size("size", size, array.planned.dimensions)
         earlier = list(self._arrays)[: list(self._arrays).index(array.planned.name)]
         for kind, name, *_ in (leaf for formula in formulas for leaf in leaves(formula)):
@@ -122,10 +137,18 @@ class Recorder:
         array.planned = replace(array.planned, size=formulas)
 
     def dispatch(
-        self, kernel: KernelSource | Program, /, *, grid: Any = None, **arguments: Any
+        self, kernel: EntryPoint | Program, /, *, grid: Any = None, **arguments: Any
     ) -> None:
-        """Runs a kernel. `grid` defaults to the size of its first output, or else first input."""
+        """Runs a kernel. `grid` defaults to the size of its first output, or else first input.
+
+        It also runs a graph, whose outputs may be left out where they are not needed.
+        """
         program = self._program(kernel, arguments)
+        if isinstance(program, GraphPlan):
+            if grid is not None:
+                raise BadArgument(f"{program.name} is a graph, whose steps have their own grids")
+            Nested(self, program, arguments).record()
+            return
         bindings = [binding for binding in program.bindings if binding.data is None]
         parameters = {parameter.name: parameter for parameter in program.parameters}
         check_names(
@@ -135,16 +158,26 @@ class Recorder:
         check_dispatch(program, {name: array.planned for name, array in bound.items()})
         if grid is None and not bindings:
             raise BadArgument(f"{program.entry} has no array to take its grid from: give grid=...")
+        grid = self._fields.grid(program, bound, grid)
         if grid is None:
-            grid = bound[max(bindings, key=lambda binding: binding.writable).name].size
+            grid = bound[max(bindings, key=lambda b: (not b.layout.is_field, b.writable)).name].size
+        self._append_dispatch(program, grid, bound, arguments)
+        self._fields.note_failures(program, bound)
+
+    def _append_dispatch(
+        self, program: Program, grid: Any, bound: Mapping[str, GraphArray], arguments: Any
+    ) -> None:
         threads = (*self._counts("grid", grid, range(1, 4)), 1, 1)[:3]
         arrays = {name: array.planned.name for name, array in bound.items()}
         values, formulas = self._values(program, arguments)
         self._steps.append(Dispatch(program, threads, arrays, values, formulas, self._label))
 
     def clear(self, array: Any) -> None:
-        """Sets an array to zeros."""
-        self._move("clear", array)
+        """Sets an array to zeros, or frees all blocks of a field."""
+        if self._own(array).planned.layout.is_field:
+            self._fields.clear(self._own(array))
+        else:
+            self._move("clear", array)
 
     def copy(self, source: Any, destination: Any) -> None:
         """Copies an array to another of its type and size."""
@@ -199,9 +232,9 @@ class Recorder:
         check_swaps(plan)
         return plan
 
-    def _program(self, kernel: KernelSource | Program, arguments: dict[str, Any]) -> Program:
+    def _program(self, kernel: Any, arguments: dict[str, Any]) -> Program | GraphPlan:
         """Takes the arguments of Python types out of `arguments`."""
-        if isinstance(kernel, KernelSource):
+        if isinstance(kernel, EntryPoint) and not isinstance(kernel, Material):
             fixed = {name: arguments.pop(name) for name in kernel.split(arguments)[0]}
             for name, value in fixed.items():
                 if numbers.has_number(value):
@@ -209,9 +242,11 @@ class Recorder:
                         f"{name} of {kernel.name} has a Python type, so the graph's parameter "
                         "for it needs one too"
                     )
-            kernel = kernel.program(self._target, **fixed)
+            traced: Any = kernel
+            if isinstance(kernel := traced.program(self._target, **fixed), GraphPlan):
+                return kernel
         if not isinstance(kernel, Program):
-            raise BadArgument(f"A step must be a kernel, not a {type(kernel).__name__}")
+            raise BadArgument(f"A step must be a kernel or a graph, not a {type(kernel).__name__}")
         if kernel.target != self._target:
             raise BadArgument(f"{kernel.entry} must be {self._target}, not {kernel.target}")
         return kernel
@@ -268,7 +303,7 @@ class Recorder:
             raise BadArgument(f"This must be an array of the graph {self._name}, not {array!r}")
         return array
 
-    def _bound(self, binding: Binding, thing: Any) -> GraphArray:
+    def _bound(self, binding: Binding | PlannedArray, thing: Any) -> GraphArray:
         if isinstance(thing, GraphArray | DeviceArray) or binding.writable:
             return self._own(thing)
         layout, dimensions = binding.layout, binding.dimensions
