@@ -11,7 +11,7 @@ RUN := $(VENV)/$(BIN)/python
 LINT := $(LINT_VENV)/$(BIN)/python
 
 .PHONY: demo test test-blenders test-scripts test-window test-presets tutorial lint format tiles extension
-.PHONY: bench bench-shipping bench-derivatives survey
+.PHONY: test-languages bench bench-shipping bench-derivatives survey
 .PHONY: set-up-engine set-up-blender set-up-tests set-up-lint set-up-window
 
 demo: set-up-engine
@@ -46,6 +46,10 @@ lint: set-up-lint
 format: set-up-lint
 	$(LINT) -m ruff check --fix-only .
 	$(LINT) -m ruff format .
+
+test-languages: export SHADELOOM_ALL_LANGUAGES = 1
+test-languages: set-up-tests
+	$(RUN) -m pytest tests/live tests/targets/test_engine_languages.py $(ARGS)
 
 test-presets: export EVERY_PRESET = 1
 test-presets: set-up-tests

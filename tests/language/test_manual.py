@@ -17,6 +17,7 @@ PAGES = [
     "language",
     "library",
     "targets",
+    "stages",
     "runtime",
     "textures",
     "layers",
@@ -56,7 +57,7 @@ def test_snippets_run_and_their_materials_trace(page):
 
 @pytest.mark.parametrize("target", NAMES)
 def test_the_outputs_shown_are_the_scripts(target):
-    ((_, shown),) = blocks("targets", target)
+    ((_, shown),) = blocks("targets", target.replace("slang", "hlsl"))
     source = run("targets")["rings"].program(target).source
     for function in shown.split("\n\n"):
         assert function in source

@@ -6,8 +6,8 @@ import sys
 import numpy as np
 import wgpu
 
-NAME, MEMBER_NAME, ENTRY_POINT, POINTER, VARIABLE, DECORATE, MEMBER_DECORATE = 5, 6, 15, 32, 59, 71, 72
-LOCATION, BINDING, OFFSET, MATRIX_STRIDE, INPUT, UNIFORM = 30, 33, 35, 7, 1, 2
+NAME, MEMBER_NAME, ENTRY_POINT, VARIABLE, DECORATE, MEMBER_DECORATE = 5, 6, 15, 59, 71, 72
+BINDING, OFFSET, UNIFORM = 33, 35, 2
 WRAPS = {"repeat": "repeat", "clamp": "clamp-to-edge", "mirror": "mirror-repeat"}
 BLOCK = "the uniform block"
 
@@ -25,7 +25,7 @@ def instructions(words):
 
 
 def reflect(code, bindings, members):
-    """The module with each binding numbered by its name, so that two stages agree, and its entry."""
+    """The module, with bindings numbered by name so that two stages agree, and its entry."""
     words = np.frombuffer(code, np.uint32).copy()
     found = list(instructions(words))
 
@@ -108,7 +108,11 @@ def draw(device, job):
     ]
     pipeline = device.create_render_pipeline(
         layout=device.create_pipeline_layout(bind_group_layouts=[layout]),
-        depth_stencil={"format": "depth32float", "depth_write_enabled": True, "depth_compare": "less"},
+        depth_stencil={
+            "format": "depth32float",
+            "depth_write_enabled": True,
+            "depth_compare": "less",
+        },
         **stages,
     )
     size = (*job["size"], 1)

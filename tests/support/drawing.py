@@ -5,7 +5,6 @@ glslang turns HLSL into SPIR-V, and Slang's own compiler does so for Slang. Each
 """
 
 import base64
-import importlib.util
 import os
 import pickle
 import subprocess
@@ -23,11 +22,9 @@ HERE = Path(__file__).parent
 LANGUAGES = ("glsl", "hlsl", "slang")
 # Chromium's own software driver has a cosine that is wrong in the fourth digit, as Vulkan allows.
 _SYSTEM_DRIVER = ["--use-angle=gl-egl", "--ignore-gpu-blocklist", "--enable-gpu"]
-HAS_SLANG = importlib.util.find_spec("slangpy") is not None
-needs_slang = pytest.mark.skipif(not HAS_SLANG, reason="needs the extra `slang`")
-RUNNABLE = ["glsl", "hlsl", pytest.param("slang", marks=needs_slang)]
 IS_THOROUGH = bool(os.environ.get("SHADELOOM_ALL_LANGUAGES"))  # as under `make test-languages`
 thorough = pytest.mark.skipif(not IS_THOROUGH, reason="runs under `make test-languages`")
+RUNNABLE = ["glsl", "hlsl", pytest.param("slang", marks=thorough)]
 
 
 @struct
