@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import argparse
 import io
+import runpy
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +16,13 @@ from PIL import Image
 from shadeloom import preview
 from shadeloom.edsl.program import Parameter
 from shadeloom.loading.presets import BUILT_IN, Preset, categories, list_presets
-from shadeloom.loading.resolve import load_material
+from shadeloom.loading.resolve import load, load_material
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAGE, PICTURES, STRIP = DOCS / "gallery.md", DOCS / "images/gallery", DOCS / "images/gallery.webp"
 THUMBNAILS = BUILT_IN / "thumbnails"
+KERNEL_PICTURES = DOCS / "images/kernels"
+KERNELS = runpy.run_path(str(Path(__file__).with_name("gallery_kernels.py")))["SHOWN"]
 SIDE, THUMBNAIL_SIDE, STRIP_SIDE, STRIP_GAP = 384, 128, 200, 8
 SAMPLES = 16
 COLUMNS = 7
@@ -56,12 +59,16 @@ def built_in_materials() -> list[Preset]:
 def page() -> str:
     """The text of docs/gallery.md."""
     presets = built_in_materials()
-    indexes = [_index(name, presets) for name in categories(presets)]
-    return "\n".join([INTRODUCTION, *indexes, *map(_section, presets)])
+    indexes = [
+        _index(name, [each.name for each in presets if each.matches(category=name)])
+        for name in categories(presets)
+    ]
+    kernels = [each for each in list_presets(BUILT_IN) if each.name in KERNELS]
+    indexes.append(_index("Kernels that feed materials", [each.name for each in kernels]))
+    return "\n".join([INTRODUCTION, *indexes, *map(_section, presets + kernels)])
 
 
-def _index(category: str, presets: list[Preset]) -> str:
-    names = [each.name for each in presets if each.matches(category=category)]
+def _index(category: str, names: list[str]) -> str:
     cells = [f"[{_picture(name, 120)}<br>{name}](#{name})" for name in names]
     columns = min(len(cells), COLUMNS)
     rows = [cells[start : start + columns] for start in range(0, len(cells), columns)]
@@ -70,15 +77,18 @@ def _index(category: str, presets: list[Preset]) -> str:
 
 
 def _picture(name: str, width: int) -> str:
-    return f'<img src="images/gallery/{name}.webp" width="{width}" alt="{name}">'
+    folder = KERNEL_PICTURES if name in KERNELS else PICTURES
+    return f'<img src="images/{folder.name}/{name}.webp" width="{width}" alt="{name}">'
 
 
 def _section(preset: Preset) -> str:
-    parameters = load_material(str(preset.path)).parameters
+    parameters = load(str(preset.path)).parameters
+    shown = f" {KERNELS[preset.name][1]}" if preset.name in KERNELS else ""
+    script = preset.path.relative_to(BUILT_IN).as_posix()
     lines = [
         f"## {preset.name}\n",
         f"{_picture(preset.name, SIDE * 2 // 3)}\n",
-        f"{preset.description} [Script](../presets/materials/{preset.path.name})\n",
+        f"{preset.description}{shown} [Script](../presets/{script})\n",
         "| Parameter | Default | Range | Meaning |\n|---|---|---|---|",
         *(_row(each) for each in parameters if each.name not in COMMON),
     ]
@@ -87,15 +97,26 @@ def _section(preset: Preset) -> str:
 
 def _row(parameter: Parameter) -> str:
     default: Any = parameter.default
-    numbers = ", ".join(f"{x:.3g}" for x in (default if isinstance(default, tuple) else [default]))
-    limits = "colour" if parameter.min is None else f"{parameter.min:g} to {parameter.max:g}"
+    scalars = default if isinstance(default, tuple) else [default]
+    numbers = ", ".join(f"{x:.3g}" if isinstance(x, float) else str(x) for x in scalars)
+    limits = "colour" if parameter.min is None else f"{parameter.min:.9g} to {parameter.max:.9g}"
+    if isinstance(default, bool):
+        numbers, limits = "on" if default else "off", "on or off"
     return f"| `{parameter.name}` | {numbers} | {limits} | {parameter.description} |"
 
 
+def _rendered(material: Any) -> Image.Image:
+    scene = preview.on_ball(material, size=SIDE)
+    return Image.open(io.BytesIO(preview.render(scene, SIDE, samples=SAMPLES).png()))
+
+
 def draw(preset: Preset) -> None:
-    """Write a preset's picture and its thumbnail."""
-    scene = preview.on_ball(load_material(str(preset.path)), size=SIDE)
-    picture = Image.open(io.BytesIO(preview.render(scene, SIDE, samples=SAMPLES).png()))
+    """Write a preset's picture, and a material's thumbnail."""
+    if preset.name in KERNELS:
+        picture = _rendered(KERNELS[preset.name][0])
+        picture.save(KERNEL_PICTURES / f"{preset.name}.webp", quality=80, method=5)
+        return
+    picture = _rendered(load_material(str(preset.path)))
     picture.save(PICTURES / f"{preset.name}.webp", quality=80, method=5)
     small = picture.resize((THUMBNAIL_SIDE,) * 2, Image.Resampling.LANCZOS)
     small.save(THUMBNAILS / f"{preset.name}.webp", quality=70, alpha_quality=30, method=6)
@@ -114,12 +135,13 @@ def draw_strip() -> None:
 
 def main() -> None:
     presets = {preset.name: preset for preset in built_in_materials()}
+    presets |= {each.name: each for each in list_presets(BUILT_IN) if each.name in KERNELS}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="PRESET")
     names = parser.parse_args().names or list(presets)
     if unknown := set(names) - set(presets):
-        parser.error(f"there is no material preset {min(unknown)}")
-    for folder in (PICTURES, THUMBNAILS):
+        parser.error(f"the gallery has no preset {min(unknown)}")
+    for folder in (PICTURES, KERNEL_PICTURES, THUMBNAILS):
         folder.mkdir(parents=True, exist_ok=True)
     for name in names:
         print(name, flush=True)

@@ -13,6 +13,7 @@ from typing import Any, Literal, NamedTuple
 
 from ...edsl.calls.computed import OWN_MESH
 from ...edsl.errors import ShadeloomError
+from ...edsl.fields.field import Field
 from ...edsl.lib.bvh import Bvh
 from ...edsl.program import Layout
 from ...edsl.tracer.signature import Slot
@@ -132,7 +133,18 @@ def ports_of(kernel: Any, bindings: Mapping[str, str] | None = None) -> list[Por
 
 def ports_of_slot(slot: Slot, bindings: Mapping[str, str]) -> list[Port]:
     """Those of one buffer or image."""
+    if holds_field(slot):
+        raise ShadeloomError(
+            f"{slot.name} is a field, which no object holds: take it from a kernel, such as "
+            "point_density"
+        )
     return [_bound(port, bindings) for port in _declared([slot])]
+
+
+def holds_field(slot: Slot) -> bool:
+    """Whether it is a Field or an OutputField, which has no port."""
+    annotation = slot.annotation
+    return is_resource_annotation(annotation) and issubclass(split_annotation(annotation)[0], Field)
 
 
 def unprefixed(name: str) -> str:
@@ -152,7 +164,8 @@ def _declared(slots: Iterable[Slot]) -> Iterator[Port]:
         origin, element = split_annotation(slot.annotation)
         if (element := element or origin._default_element) is None:
             raise ShadeloomError(f"{slot.name} needs an element type, as in Buffer[Float]")
-        layout = element_of(element)[1]
+        if (layout := element_of(element)[1]).is_field:
+            continue
         kind: Any = "image" if origin._dimensions == 2 else "array"
         kind = "bvh" if issubclass(origin, Bvh) else kind
         for field, part in layout.fields if kind == "array" and layout.fields else [("", layout)]:

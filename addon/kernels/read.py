@@ -25,7 +25,7 @@ from .job import ImageOutput, Job, KernelRun, MeshOutput, Subject, Task, Triangl
 from .other_objects import is_geometry
 from .pixels import read_pixels
 from .point_values import POINT_TYPES, own_values
-from .ports import CROWDS, Port, ports_of
+from .ports import CROWDS, Port, holds_field, ports_of
 from .subjects import choose_subjects, other_names, run_domain, uses_own_mesh, works_in_world
 from .write_points import point_destination
 
@@ -36,6 +36,11 @@ _DEFAULT_SIDE = 1024
 @system_errors()
 def read(objects: Sequence[Any], request: KernelRun) -> Job:
     """All that running the kernel on these objects needs."""
+    for slot in filter(holds_field, request.kernel.slots):
+        raise ShadeloomError(
+            f"{slot.name} of {request.kernel.name} is a field, which a scene cannot hold: use the "
+            "kernel for a mask (Add Mask > Kernel), or keep the field inside a graph"
+        )
     ports = ports_of(request.kernel, request.bindings)
     if not any(port.writes for port in ports):
         raise ShadeloomError(f"{request.kernel.name} has no Output and no OutputImage")

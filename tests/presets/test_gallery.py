@@ -27,6 +27,11 @@ def test_each_preset_has_a_small_picture_of_its_own(folder, side):
         assert file.stat().st_size < 64_000
 
 
+def test_each_kernel_that_is_shown_has_a_picture():
+    files = GALLERY["KERNEL_PICTURES"].iterdir()
+    assert {file.stem for file in files} == set(GALLERY["KERNELS"]), MEND
+
+
 def test_the_strip_is_small_and_shows_presets():
     assert set(" ".join(GALLERY["IN_THE_STRIP"]).split()) <= NAMES
     assert GALLERY["STRIP"].stat().st_size < 200_000
