@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from ..edsl.program import Program
 
@@ -28,6 +29,7 @@ class ForeignProgram(Program):
     code: bytes = b""
     extension: str = ""
     divisible: bool = False  # whether it adds `origin` to its thread, and so can run in parts
+    slang_file: Path | None = None  # that it was compiled from
 
     @cached_property
     def key(self) -> str:

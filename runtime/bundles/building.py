@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import shutil
 import subprocess
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from ...edsl.program import Program
 from .. import cuda
 from ..errors import BadArgument, CompileError
 from ..foreign import text_of
+from ..scratch import temporary_folder
 
 _OLDEST = "sm_75"  # that CUDA 13 knows
 _SECONDS = 600
@@ -47,7 +47,7 @@ def _run(program: Program, tool: str, source: str, *options: str) -> bytes:
             "the CUDA toolkit" if tool == "nvcc" else "it (cargo install naga-cli), or Dawn's tint"
         )
         raise CompileError(f"a {Path(options[-1]).suffix} needs {tool} on PATH: install {mend}")
-    with tempfile.TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         Path(folder, source).write_bytes(text_of(program).encode())
         try:
             done = subprocess.run(

@@ -6,20 +6,25 @@ The short manifest is filled out to what a bundle holds, and then read as that i
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ...edsl.program import ORIGIN_OFFSET, Layout, Program
 from ...edsl.types.packing import element_of
 from ...edsl.types.rebuilding import BUILT_IN
+from .. import slang
 from ..errors import BadBundle
-from ..foreign import EXTENSIONS
+from ..foreign import EXTENSIONS, ForeignProgram
 from . import schema
 from .container import check_version, read_file
 from .reading import Trust, read_program, require_trust
 from .records import Record, read_type, type_record
 
 FORMAT = "shadeloom-kernel"
+SLANG = ("slang", "slang-module")  # which are compiled to WGSL as they are loaded
+# For each extension, its target. Of several files for one target, the first is taken.
+KINDS = {"wgsl": "wgsl", **dict.fromkeys(SLANG, "wgsl"), **EXTENSIONS}
 
 
 def sibling(path: Path, extension: str) -> Path:
@@ -32,7 +37,7 @@ def sibling(path: Path, extension: str) -> Path:
 
 def siblings(path: Path) -> dict[str, Path]:
     """The files of code that share a manifest, by extension."""
-    files = {extension: sibling(path, extension) for extension in EXTENSIONS}
+    files = {extension: sibling(path, extension) for extension in KINDS}
     return {extension: file for extension, file in files.items() if os.path.isfile(file)}
 
 
@@ -45,17 +50,23 @@ def read_kernel(path: Path, trust: Trust) -> tuple[dict[str, Program], str]:
     schema.check(document, schema.schema()["$defs"]["kernel"], "manifest")
     files = siblings(path) if path == manifest else {path.suffix[1:].lower(): path}
     if not files:
-        raise BadBundle(f"no {path.stem}.{', .'.join(EXTENSIONS)} lies beside it")
+        raise BadBundle(f"no {path.stem}.{', .'.join(KINDS)} lies beside it")
     programs: dict[str, Program] = {}
     for extension, file in files.items():
-        if EXTENSIONS[extension] not in programs:  # Source comes first.
-            name = f"{file.stem}.{extension}"
-            require_trust(path, name, trust)
-            record = _filled_out(document)
-            programs[EXTENSIONS[extension]] = read_program(
-                record, name, read_file(file), lambda _: b""
-            )
+        if KINDS[extension] not in programs:
+            require_trust(path, f"{file.stem}.{extension}", trust)
+            programs[KINDS[extension]] = _read_code(file, extension, _filled_out(document))
     return programs, document.get("description", "")
+
+
+def _read_code(file: Path, extension: str, record: Record) -> Program:
+    code = read_file(file)
+    if extension not in SLANG:
+        return read_program(record, f"{file.stem}.{extension}", code, lambda _: b"")
+    code = slang.compile_file(file, record["entry"], "wgsl")
+    program = read_program(record, f"{file.name}, as .wgsl", code, lambda _: b"")
+    assert isinstance(program, ForeignProgram)
+    return replace(program, slang_file=file)
 
 
 def _filled_out(document: Record) -> dict[str, Any]:

@@ -80,7 +80,7 @@ Bundled = BundledMaterial | BundledKernel | BundledGraph
 
 def is_code(path: Path) -> bool:
     """Whether its name is that of a hand-written kernel, or of the manifest of one."""
-    return path.suffix[1:].lower() in (*EXTENSIONS, "json") and not os.path.isdir(path)
+    return path.suffix[1:].lower() in (*handwritten.KINDS, "json") and not os.path.isdir(path)
 
 
 def load_bundle(

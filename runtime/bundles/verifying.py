@@ -44,7 +44,7 @@ def verify(path: Path, artifact: str, values: Mapping[str, Any], trust: Trust) -
     target = EXTENSIONS[artifact]
     device = get_device(next(backend for backend, each in TARGETS.items() if each == target))
     compiled = load_bundle(path, artifact=artifact, trust=trust)
-    source = load_bundle(path, artifact=SOURCES[target], trust=trust)
+    source = _source(path, target, trust)
     for entry in entry_names(source):
         plan = plan_of(source, target, entry)
         arguments, before = _arguments(plan, values)
@@ -71,6 +71,15 @@ def verify(path: Path, artifact: str, values: Mapping[str, Any], trust: Trust) -
         if not changed:
             raise BadBundle(f"{entry} is not verified: the source wrote nothing. Try --set")
         yield f"{label}: {total:,} bytes agree on {device.info.name}"
+
+
+def _source(path: Path, target: str, trust: Trust) -> Any:
+    files = handwritten.siblings(path) if is_code(path) else {}
+    if target == "wgsl" and "wgsl" not in files:
+        for extension in handwritten.SLANG:
+            if extension in files:
+                return load_bundle(files[extension])
+    return load_bundle(path, artifact=SOURCES[target], trust=trust)
 
 
 def _arguments(

@@ -38,15 +38,16 @@ def _numeric(kind: str) -> tuple[str, int]:
 
 
 def _words(text: str, name: str) -> dict[int, str] | None:
-    struct = re.search(rf"\bstruct\s+{re.escape(name)}\s*\{{([^{{}}@]*)\}}", text)
+    struct = re.search(rf"\bstruct\s+{re.escape(name)}\s*\{{([^{{}}]*)\}}", text)
     if struct is None:
         return None
     words, offset = {}, 0
     for member in filter(None, "".join(struct[1].split()).split(",")):
         scalar, count = _numeric(member.partition(":")[2])
-        if not count:
+        aligned = re.match(r"@align\(([1-9]\d{0,3})\)", member)  # as Slang writes it
+        if not count or member.count("@") > bool(aligned):
             return None
-        offset += -offset % (4 if count == 3 else count)
+        offset += -offset % max(int(aligned[1]) // 4 if aligned else 1, 4 if count == 3 else count)
         words.update(dict.fromkeys(range(offset, offset + count), scalar))
         offset += count
     return words

@@ -28,3 +28,4 @@ def test_the_snippets_run(exported, tmp_path, page, name):
 
 def test_the_hand_written_manifest_is_the_one_that_is_tested():
     assert blocks("bundles", "json") == [(HERE / "handwritten/affine.json").read_text()]
+    assert blocks("bundles", "slang") == [(HERE / "handwritten/affine.slang").read_text()]
