@@ -12,9 +12,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#ifdef SHADELOOM_NVRTC
-#include <nvrtc.h>
-#endif
 
 enum { VERSION = 1, MOST_BYTES = 1 << 28, MOST_COUNT = 0x7FFFF000, MOST_BINDINGS = 256 };
 enum { MOST_UNIFORM_BYTES = 32764, MOST_DEPTH = 100, MOST_REPEATS = 16, MOST_PATH = 4096 };
@@ -29,7 +26,19 @@ typedef struct Json {
 
 typedef struct Block { struct Block* next; max_align_t data[]; } Block;
 typedef struct { const Json* record; double* scalars; size_t count; int is_set, is_given; } Parameter;
-typedef struct { const Json* code; CUmodule module; CUfunction function; CUdeviceptr* tables; } Program;
+typedef struct Gpu Gpu;           /* The part for each API defines these two, */
+typedef struct Pipeline Pipeline; /* and the functions named gpu_. */
+typedef ShadeloomMemory Memory;
+typedef struct { const Json* code; Pipeline* pipeline; Memory* tables; } Program;
+
+typedef struct {
+    const char* name;
+    void* uniforms;
+    size_t uniform_bytes;
+    Memory* arrays;
+    size_t array_count;
+    const unsigned *groups, *group; /* the workgroups along each axis, and the threads of one */
+} Launch;
 
 typedef struct {
     const Json* record;
@@ -37,7 +46,7 @@ typedef struct {
     char role; /* the first letter of input, output, temporary or constant */
     int dimensions, size[2], is_sized, is_borrowed;
     size_t element_bytes, allocated;
-    CUdeviceptr home, now; /* they differ after a swap */
+    Memory home, now; /* they differ after a swap */
     const char* data;
 } Array;
 
@@ -54,10 +63,8 @@ typedef struct {
 
 struct ShadeloomHost {
     char entry[257], artifact[8];
-    int trust, owns_context, is_running, is_entered;
-    CUdevice device;
-    CUcontext context;
-    CUstream stream;
+    int trust, is_running;
+    Gpu* gpu;
     Shader shader, next;
 };
 
@@ -71,14 +78,6 @@ static _Noreturn void refuse(const char* format, ...) {
     va_end(arguments);
     longjmp(refusal, 1);
 }
-
-static void check(CUresult result, const char* call) {
-    const char* name = NULL;
-    if (result == CUDA_SUCCESS) return;
-    cuGetErrorName(result, &name);
-    refuse("%s gave %s", call, name ? name : "an unknown error");
-}
-#define CHECK(call) check(call, #call)
 
 static void* take(Shader* shader, size_t bytes) {
     Block* block = calloc(1, sizeof(Block) + bytes + 1);
@@ -341,95 +340,36 @@ static int count_of(const char* what, double value) {
     return (int)value;
 }
 
+#ifdef SHADELOOM_WGPU
+#include "shadeloom_wgpu.inc"
+#else
+#include "shadeloom_cuda.inc"
+#endif
+
 /* Loading */
 
-static const char* compile(ShadeloomHost* host, Shader* shader, const char* file, const char* source) {
-#ifdef SHADELOOM_NVRTC
-    int major, minor, known[256], count = 0, best = 0;
-    CHECK(cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, host->device));
-    CHECK(cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, host->device));
-    if (nvrtcGetNumSupportedArchs(&count) || count > 256 || nvrtcGetSupportedArchs(known)) count = 0;
-    for (int i = 0; i < count; i++) if (known[i] <= 10 * major + minor && known[i] > best) best = known[i];
-    int is_known = best == 10 * major + minor; /* The driver of a newer GPU compiles PTX. */
-    char architecture[48];
-    snprintf(architecture, sizeof architecture, "--gpu-architecture=%s_%d", is_known ? "sm" : "compute", best);
-    const char* options[] = {architecture, "--std=c++17"};
-    nvrtcProgram program;
-    size_t size = 0;
-    if (nvrtcCreateProgram(&program, source, file, 0, NULL, NULL)) refuse("NVRTC cannot start");
-    int failed = nvrtcCompileProgram(program, 2, options) != NVRTC_SUCCESS;
-    (failed ? nvrtcGetProgramLogSize : is_known ? nvrtcGetCUBINSize : nvrtcGetPTXSize)(program, &size);
-    char* result = take(shader, size);
-    (failed ? nvrtcGetProgramLog : is_known ? nvrtcGetCUBIN : nvrtcGetPTX)(program, result);
-    nvrtcDestroyProgram(&program);
-    if (failed) refuse("%s does not compile: %s", file, result);
-    return result;
-#else
-    (void)host, (void)shader, (void)source;
-    refuse("%s is source: name an artifact, or build with -DSHADELOOM_NVRTC", file);
-#endif
-}
-
-/* The driver is given no length, so a file that is cut short must stop here. */
-static void check_image(const char* file, const char* extension, const char* image, size_t length) {
-    uint64_t word[8] = {0}; /* ELF has its tables' places at bytes 32 and 40, and their counts at 56 and 60. */
-    memcpy(word, image, length < sizeof word ? length : sizeof word);
-    int is_sound = strstr(image, ".version") != NULL;
-    if (!strcmp(extension, "fatbin")) is_sound = length > 16 && (uint32_t)word[0] == 0xBA55ED50 && word[1] <= length - 16;
-    if (!strcmp(extension, "cubin")) {
-        is_sound = (uint32_t)word[0] == 0x464C457F && word[4] <= length && word[5] <= length
-                   && word[4] + 56 * (word[7] & 0xFFFF) <= length && word[5] + 64 * (word[7] >> 32 & 0xFFFF) <= length;
-    }
-    if (!is_sound) refuse("%s is damaged, or is not a .%s file", file, extension);
-}
-
-static void check_arguments(const Program* program, const char* file) {
-#if CUDA_VERSION >= 12040
-    size_t offset, size, count = 0, uniform_bytes = whole(get(program->code, "uniform_bytes"), 32, MOST_UNIFORM_BYTES);
-    int fits = 1;
-    CUresult result;
-    while ((result = cuFuncGetParamInfo(program->function, count, &offset, &size)) == CUDA_SUCCESS) {
-        fits &= count++ ? size == 8 : (size + 15) / 16 * 16 == uniform_bytes;
-    }
-    if (result == CUDA_ERROR_INVALID_VALUE && !(fits && count == 1 + get(program->code, "bindings")->count)) {
-        refuse("the arguments of %s do not match its manifest", file);
-    }
-#else
-    (void)program, (void)file;
-#endif
-}
-
 static void load_program(ShadeloomHost* host, Shader* shader, Program* program, const Json* record) {
-    if (!(program->code = optional(record, "cuda"))) refuse("%s has no code for CUDA", shader->folder);
-    const char *listed = text_of(program->code, "file"), *entry = text_of(program->code, "entry");
-    const char* dot = strrchr(listed, '.');
+    if (!(program->code = optional(record, TARGET))) refuse("%s has no code for %s", shader->folder, API);
+    const char *listed = text_of(program->code, "file"), *dot = strrchr(listed, '.');
     if (!dot) damaged(listed);
-    const char* extension = *host->artifact && !strcmp(dot, ".cu") ? host->artifact : dot + 1;
-    char file[MOST_PATH], mangled[300];
+    const char* extension = !strcmp(dot + 1, SOURCE) ? host->artifact : dot + 1;
+    char file[MOST_PATH];
     snprintf(file, sizeof file, "%.*s.%s", (int)(dot - listed), listed, extension);
-    int is_source = !strcmp(extension, "cu");
-    if (!is_source && !host->trust) refuse("%s is native code, which nothing can check: it needs options.trust", file);
+    if (strcmp(extension, SOURCE) && !host->trust) refuse("%s is native code, which nothing can check: it needs options.trust", file);
     size_t length, slot = 0;
     const char* code = read_file(shader, file, !strcmp(file, listed), &length);
-    if (!is_source) check_image(file, extension, code, length);
-    check(cuModuleLoadData(&program->module, is_source ? compile(host, shader, file, code) : code), file);
-    if (cuModuleGetFunction(&program->function, program->module, entry) != CUDA_SUCCESS) {
-        size_t size = (size_t)snprintf(mangled, sizeof mangled, "%zu%.256s", strlen(entry), entry);
-        int is_mangled = is_source && strstr(code, entry) && !strstr(code, "\"C\"");
-        for (size_t at = 0; at + size <= length; at++) is_mangled |= !memcmp(code + at, mangled, size);
-        refuse(is_mangled ? "%s has its entry %s mangled: declare it extern \"C\"" : "%s has no entry named %s", file, entry);
-    }
-    check_arguments(program, file);
     const Json* bindings = get(program->code, "bindings");
     if (bindings->count > MOST_BINDINGS) damaged("bindings");
-    program->tables = take(shader, bindings->count * sizeof(CUdeviceptr));
+    program->pipeline = take(shader, sizeof(Pipeline));
+    gpu_load(host->gpu, shader, program, file, extension, code, length);
+    program->tables = take(shader, bindings->count * sizeof(Memory));
     EACH(binding, bindings) {
-        CUdeviceptr* table = &program->tables[slot++];
+        Memory* table = &program->tables[slot++];
         if (!optional(binding, "file")) continue;
         const char* data = read_file(shader, text_of(binding, "file"), 1, &length);
         if (length != whole(get(get(get(shader->manifest, "files"), text_of(binding, "file")), "bytes"), 4, MOST_BYTES)) damaged("files");
-        CHECK(cuMemAlloc(table, length));
-        CHECK(cuMemcpyHtoDAsync(*table, data, length, host->stream));
+        gpu_allocate(host->gpu, table, length, "a table");
+        gpu_write(host->gpu, *table, data, length);
     }
 }
 
@@ -483,8 +423,9 @@ static void read_manifest(const ShadeloomHost* host, Shader* shader, const char*
 static void release_arrays(Shader* shader) {
     for (size_t index = shader->array_count; index--;) {
         Array* array = &shader->arrays[index];
-        if (array->allocated) cuMemFree(array->home);
-        array->home = array->allocated = 0;
+        if (array->allocated) gpu_free(array->home);
+        array->home = 0;
+        array->allocated = 0;
         array->is_sized = array->is_borrowed = 0;
     }
 }
@@ -494,8 +435,8 @@ static void release(Shader* shader) {
     for (size_t index = shader->program_count; index--;) {
         Program* program = &shader->programs[index];
         size_t slots = program->tables ? optional(program->code, "bindings")->count : 0;
-        while (slots--) if (program->tables[slots]) cuMemFree(program->tables[slots]);
-        if (program->module) cuModuleUnload(program->module);
+        while (slots--) if (program->tables[slots]) gpu_free(program->tables[slots]);
+        if (program->pipeline) gpu_unload(program->pipeline);
     }
     for (Block* block; (block = shader->memory); free(block)) shader->memory = block->next;
     memset(shader, 0, sizeof *shader);
@@ -518,8 +459,7 @@ static void dispatch(ShadeloomHost* host, Shader* shader, const Json* step, int 
     const Program* program = &shader->programs[index_of(get(shader->manifest, "programs"), "program", name)];
     size_t bytes = whole(get(program->code, "uniform_bytes"), 32, MOST_UNIFORM_BYTES), slot = 0;
     union { int32_t i; uint32_t u; float f; } block[MOST_UNIFORM_BYTES / 4];
-    CUdeviceptr addresses[MOST_BINDINGS];
-    void* arguments[1 + MOST_BINDINGS] = {block};
+    Memory addresses[MOST_BINDINGS];
     memset(block, 0, bytes);
     EACH(binding, get(program->code, "bindings")) {
         size_t dimensions = whole(get(binding, "dimensions"), 1, 2);
@@ -533,7 +473,6 @@ static void dispatch(ShadeloomHost* host, Shader* shader, const Json* step, int 
             addresses[slot] = array->now;
             for (size_t axis = 0; axis < dimensions; axis++) block[at + axis].i = array->size[axis];
         }
-        arguments[1 + slot] = &addresses[slot];
         slot++;
     }
     EACH(parameter, get(program->code, "parameters")) {
@@ -546,22 +485,32 @@ static void dispatch(ShadeloomHost* host, Shader* shader, const Json* step, int 
             if (*scalar == 'f') block[at].f = (float)value; else block[at].u = (uint32_t)(int64_t)value;
         }
     }
-    const unsigned most = 65535; /* workgroups along y and z */
-    unsigned group[3], all[3];
+    int is_divisible = get(program->code, "divisible")->number != 0;
+    unsigned group[3], all[3], most[3] = {MOST_GROUPS_ACROSS, 65535, 65535};
     for (size_t axis = 0; axis < 3; axis++) {
         block[axis].i = count_of("a grid", evaluate(shader, item(get(step, "grid"), axis)));
         group[axis] = (unsigned)whole(item(get(program->code, "workgroup"), axis), 1, 1024);
         all[axis] = (block[axis].u + group[axis] - 1) / group[axis];
     }
-    if ((all[1] > most || all[2] > most) && !get(program->code, "divisible")->number) {
+    if (!is_divisible && (all[0] > most[0] || all[1] > most[1] || all[2] > most[2])) {
         refuse("%s is not divisible, and its grid is too large", name);
     }
-    for (unsigned z = 0; for_real && all[0] && z < all[2]; z += most) {
-        for (unsigned y = 0; y < all[1]; y += most) {
-            block[5].u = y * group[1];
-            block[6].u = z * group[2];
-            unsigned up = all[1] - y < most ? all[1] - y : most, deep = all[2] - z < most ? all[2] - z : most;
-            check(cuLaunchKernel(program->function, all[0], up, deep, group[0], group[1], group[2], 0, host->stream, arguments, NULL), name);
+    if (!for_real || !all[0] || !all[1] || !all[2]) return;
+    double room = MOST_THREADS / ((double)group[0] * group[1] * group[2]); /* in workgroups */
+    for (size_t axis = 0; is_divisible && axis < 3; axis++) {
+        most[axis] = (unsigned)fmax(1, fmin(fmin(most[axis], all[axis]), room));
+        room /= most[axis];
+    }
+    for (unsigned z = 0; z < all[2]; z += most[2]) {
+        for (unsigned y = 0; y < all[1]; y += most[1]) {
+            for (unsigned x = 0; x < all[0]; x += most[0]) {
+                unsigned first[3] = {x, y, z}, part[3];
+                for (size_t axis = 0; axis < 3; axis++) {
+                    block[4 + axis].u = first[axis] * group[axis];
+                    part[axis] = all[axis] - first[axis] < most[axis] ? all[axis] - first[axis] : most[axis];
+                }
+                gpu_launch(host->gpu, program->pipeline, &(Launch){name, block, bytes, addresses, slot, part, group});
+            }
         }
     }
 }
@@ -572,16 +521,16 @@ static void move(ShadeloomHost* host, Shader* shader, const char* verb, const Js
     if (memcmp(first->size, last->size, sizeof first->size) || first->element_bytes != last->element_bytes) {
         refuse("%s takes arrays of one shape, and %s and %s differ", verb, first->name, last->name);
     }
-    CUdeviceptr source = first->now;
+    Memory source = first->now;
     if (!strcmp(verb, "swap")) {
         first->now = last->now;
         last->now = source;
     } else if (strcmp(verb, "copy") && strcmp(verb, "clear")) {
         damaged(verb);
     } else if (for_real && !strcmp(verb, "copy")) {
-        CHECK(cuMemcpyDtoDAsync(last->now, source, room_of(last), host->stream));
+        gpu_copy(host->gpu, last->now, source, room_of(last));
     } else if (for_real) {
-        CHECK(cuMemsetD32Async(source, 0, room_of(first) / 4, host->stream));
+        gpu_clear(host->gpu, source, room_of(first));
     }
 }
 
@@ -602,6 +551,12 @@ static void play(ShadeloomHost* host, Shader* shader, const Json* steps, int dep
     }
 }
 
+static void wait_for(Gpu* gpu) {
+    gpu_submit(gpu);
+    const char* failure = gpu_finish(gpu);
+    if (failure) refuse("a frame gave %s", failure);
+}
+
 /* Settles each size, goes through the steps in vain, and only then allocates. */
 static void prepare(ShadeloomHost* host, Shader* shader) {
     Array *arrays = shader->arrays, *end = arrays + shader->array_count;
@@ -614,13 +569,13 @@ static void prepare(ShadeloomHost* host, Shader* shader) {
     play(host, shader, get(shader->entry, "steps"), 0, 0);
     for (Array* array = arrays; array < end; array++) {
         if (!array->is_borrowed && array->allocated != room_of(array)) {
-            if (array->allocated) CHECK(cuStreamSynchronize(host->stream));
-            if (array->allocated) cuMemFree(array->home);
+            if (array->allocated) wait_for(host->gpu);
+            if (array->allocated) gpu_free(array->home);
             array->allocated = 0;
-            check(cuMemAlloc(&array->home, room_of(array)), array->name);
+            gpu_allocate(host->gpu, &array->home, room_of(array), array->name);
             array->allocated = room_of(array);
-            CHECK(cuMemsetD32Async(array->home, 0, array->allocated / 4, host->stream));
-            if (array->data && bytes_of(array)) CHECK(cuMemcpyHtoDAsync(array->home, array->data, bytes_of(array), host->stream));
+            gpu_clear(host->gpu, array->home, array->allocated);
+            if (array->data && bytes_of(array)) gpu_write(host->gpu, array->home, array->data, bytes_of(array));
         }
     }
     for (Array* array = arrays; array < end; array++) {
@@ -629,29 +584,18 @@ static void prepare(ShadeloomHost* host, Shader* shader) {
     }
 }
 
-static void check_borrowed(const Array* array, CUdeviceptr address) {
-    size_t alignment = array->element_bytes % 16 ? array->element_bytes % 8 ? 4 : 8 : 16, size;
-    CUdeviceptr base;
-    if (address % alignment || cuMemGetAddressRange(&base, &size, address)
-        || cuMemGetAddressRange(&base, &size, address + room_of(array) - 1)) {
-        refuse("%s must be %zu bytes of this context's memory, at a multiple of %zu", array->name, room_of(array), alignment);
-    }
-}
-
 /* The public calls */
 
 static int leave(ShadeloomHost* host, int result) {
     if (host && host->next.memory) release(&host->next);
-    if (host && host->is_entered) cuCtxPopCurrent(NULL);
-    if (host) host->is_entered = 0;
+    if (host) gpu_leave(host->gpu);
     return result;
 }
 
 static void enter(ShadeloomHost* host, int running) {
     if (!host) refuse("the host is NULL, or has been destroyed");
     if (running == !host->is_running) refuse(running ? "shadeloom_init comes first" : "shadeloom_shutdown comes first");
-    CHECK(cuCtxPushCurrent(host->context));
-    host->is_entered = 1;
+    gpu_enter(host->gpu);
 }
 
 enum { IDLE, RUNNING, EITHER };
@@ -667,30 +611,23 @@ const char* shadeloom_error(void) { return message; }
 
 static int start(ShadeloomHost* host, const char* folder, const ShadeloomOptions* options) {
     if (setjmp(refusal)) return leave(host, -1);
-    const char* artifact = options->artifact ? options->artifact : "cu";
-    if (strcmp(artifact, "cu") && strcmp(artifact, "ptx") && strcmp(artifact, "cubin") && strcmp(artifact, "fatbin")) {
-        refuse("an artifact is ptx, cubin or fatbin, not %s", artifact);
-    }
+    const char* artifact = options->artifact ? options->artifact : SOURCE;
+    if (strcmp(artifact, SOURCE) && !is_artifact(artifact)) refuse("an artifact is %s, not %s", ARTIFACTS, artifact);
     snprintf(host->artifact, sizeof host->artifact, "%s", artifact);
     snprintf(host->entry, sizeof host->entry, "%s", options->entry ? options->entry : "");
     host->trust = options->trust;
-    host->stream = options->stream;
     read_manifest(host, &host->shader, folder);
-    if (!(host->context = options->context)) {
-        CHECK(cuInit(0));
-        CHECK(cuDeviceGet(&host->device, 0));
-        CHECK(cuDevicePrimaryCtxRetain(&host->context, host->device));
-        host->owns_context = 1;
-    }
-    enter(host, IDLE);
-    CHECK(cuCtxGetDevice(&host->device));
+    gpu_open(host->gpu, options);
     load_programs(host, &host->shader, get(host->shader.entry, "steps"));
     return leave(host, 0);
 }
 
 int shadeloom_create(ShadeloomHost** host, const char* folder, const ShadeloomOptions* options) {
     const ShadeloomOptions defaults = {0};
-    if (!host || !(*host = calloc(1, sizeof **host))) return strcpy(message, "there is no room for the host"), -1;
+    struct { ShadeloomHost host; Gpu gpu; }* both = host ? calloc(1, sizeof *both) : NULL;
+    if (host) *host = (ShadeloomHost*)both;
+    if (!both) return strcpy(message, "there is no room for the host"), -1;
+    both->host.gpu = &both->gpu;
     if (!start(*host, folder, options ? options : &defaults)) return 0;
     shadeloom_destroy(host);
     return -1;
@@ -707,17 +644,17 @@ int shadeloom_set(ShadeloomHost* host, const char* name, const double* scalars, 
     return leave(host, 0);
 }
 
-static int bind(ShadeloomHost* host, const char* name, const CUdeviceptr* address, int width, int height) {
+static int bind(ShadeloomHost* host, const char* name, const Memory* address, int width, int height) {
     ENTER(IDLE);
     Array *array = named(host, name), given = *array;
     if (array->dimensions == 1 && height != 1) refuse("%s is a buffer, so its height must be 1, not %d", name, height);
     set_size(&given, width, height);
-    if (address) check_borrowed(&given, *address);
+    if (address) gpu_check_borrowed(host->gpu, &given, *address, room_of(&given));
     for (const Array* other = host->shader.arrays; address && other < host->shader.arrays + host->shader.array_count; other++) {
-        int overlaps = other->is_borrowed && other->home < *address + room_of(&given) && *address < other->home + room_of(other);
+        int overlaps = other->is_borrowed && gpu_overlaps(*address, room_of(&given), other->home, room_of(other));
         if (other != array && overlaps && (array->role == 'o' || other->role == 'o')) refuse("%s overlaps %s, and one is written", name, other->name);
     }
-    if (given.allocated) cuMemFree(given.home);
+    if (given.allocated) gpu_free(given.home);
     given.allocated = 0;
     given.is_sized = 1;
     given.is_borrowed = address != NULL;
@@ -728,7 +665,7 @@ static int bind(ShadeloomHost* host, const char* name, const CUdeviceptr* addres
 
 int shadeloom_size(ShadeloomHost* host, const char* name, int width, int height) { return bind(host, name, NULL, width, height); }
 
-int shadeloom_borrow(ShadeloomHost* host, const char* name, CUdeviceptr address, int width, int height) {
+int shadeloom_borrow(ShadeloomHost* host, const char* name, Memory address, int width, int height) {
     return bind(host, name, &address, width, height);
 }
 
@@ -736,6 +673,7 @@ int shadeloom_init(ShadeloomHost* host) {
     ENTER(IDLE);
     host->shader.frame = 0;
     prepare(host, &host->shader);
+    gpu_submit(host->gpu);
     host->is_running = 1;
     return leave(host, 0);
 }
@@ -757,9 +695,10 @@ static int transfer(ShadeloomHost* host, const char* name, const void* in, void*
     ENTER(RUNNING);
     const Array* array = named(host, name);
     if (bytes != bytes_of(array) || (bytes && !in && !out)) refuse("%s has %zu bytes, not %zu", name, bytes_of(array), in || out ? bytes : 0);
-    if (bytes && in) CHECK(cuMemcpyHtoDAsync(array->home, in, bytes, host->stream));
-    if (bytes && out) CHECK(cuMemcpyDtoHAsync(out, array->home, bytes, host->stream));
-    CHECK(cuStreamSynchronize(host->stream));
+    if (array->is_borrowed) gpu_check_borrowed(host->gpu, array, array->home, room_of(array));
+    if (bytes && in) gpu_write(host->gpu, array->home, in, bytes);
+    if (bytes && out) gpu_read(host->gpu, out, array->home, bytes);
+    wait_for(host->gpu);
     return leave(host, 0);
 }
 
@@ -770,15 +709,18 @@ int shadeloom_frame(ShadeloomHost* host) {
     ENTER(RUNNING);
     Shader* shader = &host->shader;
     Array *arrays = shader->arrays, *end = arrays + shader->array_count;
-    for (Array* array = arrays; array < end; array++) if (array->is_borrowed) check_borrowed(array, array->home);
+    for (Array* array = arrays; array < end; array++) {
+        if (array->is_borrowed) gpu_check_borrowed(host->gpu, array, array->home, room_of(array));
+    }
     prepare(host, shader);
     for (Array* array = arrays; array < end; array++) {
-        if (array->role == 't') CHECK(cuMemsetD32Async(array->home, 0, room_of(array) / 4, host->stream));
+        if (array->role == 't') gpu_clear(host->gpu, array->home, room_of(array));
     }
     play(host, shader, get(shader->entry, "steps"), 0, 1);
     for (Array* array = arrays; array < end; array++) {
-        if (array->role == 'o' && array->now != array->home) CHECK(cuMemcpyDtoDAsync(array->home, array->now, room_of(array), host->stream));
+        if (array->role == 'o' && array->now != array->home) gpu_copy(host->gpu, array->home, array->now, room_of(array));
     }
+    gpu_submit(host->gpu);
     shader->frame++;
     return leave(host, 0);
 }
@@ -812,7 +754,7 @@ int shadeloom_swap(ShadeloomHost* host, const char* folder) {
     }
     load_programs(host, next, get(next->entry, "steps"));
     prepare(host, next);
-    CHECK(cuStreamSynchronize(host->stream));
+    wait_for(host->gpu);
     for (size_t index = 0; index < next->array_count; index++) {
         if (!kept[index]) continue;
         next->arrays[index].is_borrowed = kept[index]->is_borrowed;
@@ -827,21 +769,19 @@ int shadeloom_swap(ShadeloomHost* host, const char* folder) {
 
 int shadeloom_shutdown(ShadeloomHost* host) {
     ENTER(EITHER);
-    CUresult result = cuStreamSynchronize(host->stream);
+    const char* failure = gpu_finish(host->gpu);
     release_arrays(&host->shader);
     host->is_running = 0;
-    check(result, "a frame");
+    if (failure) refuse("a frame gave %s", failure);
     return leave(host, 0);
 }
 
 void shadeloom_destroy(ShadeloomHost** place) {
     ShadeloomHost* host = place ? *place : NULL;
     if (!host) return;
-    host->is_entered = host->context && cuCtxPushCurrent(host->context) == CUDA_SUCCESS;
-    if (host->is_entered) cuStreamSynchronize(host->stream);
+    gpu_enter_to_close(host->gpu);
     release(&host->shader);
-    leave(host, 0);
-    if (host->owns_context) cuDevicePrimaryCtxRelease(host->device);
+    gpu_close(host->gpu);
     free(host);
     *place = NULL;
 }

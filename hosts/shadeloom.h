@@ -1,16 +1,25 @@
-/* Runs Shadeloom bundles on the CUDA driver API. C11, or C++ for this header.
+/* Runs Shadeloom bundles on wgpu-native or on the CUDA driver API. C11, or C++ for this header.
  *
+ *     cc -c -DSHADELOOM_WGPU shadeloom.c      loads .wgsl and .spv; link -lwgpu_native -lm
  *     cc -c shadeloom.c                       loads .ptx, .cubin and .fatbin; link -lcuda -lm
  *     cc -c -DSHADELOOM_NVRTC shadeloom.c     also compiles .cu; link -lnvrtc too
  *
+ * Define SHADELOOM_WGPU wherever this header is included, or nowhere.
  * A call gives 0, or else -1 with a message in shadeloom_error(). A call with a wrong name, count
  * or kind is refused before any GPU work. Use a host from one thread at a time.
  */
 #ifndef SHADELOOM_H
 #define SHADELOOM_H
 
-#include <cuda.h>
 #include <stddef.h>
+
+#ifdef SHADELOOM_WGPU
+#include <wgpu.h>
+typedef WGPUBuffer ShadeloomMemory;
+#else
+#include <cuda.h>
+typedef CUdeviceptr ShadeloomMemory;
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -21,10 +30,14 @@ typedef struct ShadeloomHost ShadeloomHost;
 /* Start from all zeros. */
 typedef struct {
     const char* entry;    /* by default the first */
-    const char* artifact; /* "ptx", "cubin" or "fatbin", to load in place of the source */
+    const char* artifact; /* "spv", or "ptx", "cubin" or "fatbin", to load in place of the source */
     int trust;            /* artifacts are native code, and load only if this is set */
+#ifdef SHADELOOM_WGPU
+    WGPUDevice device;    /* borrowed; by default the host opens the fastest adapter */
+#else
     CUcontext context;    /* borrowed; by default the host retains device 0's primary context */
     CUstream stream;      /* borrowed; by default the null stream */
+#endif
 } ShadeloomOptions;
 
 typedef struct {
@@ -33,7 +46,7 @@ typedef struct {
     int dimensions;      /* 1 for a buffer; 2 for an image, whose bottom row comes first */
     size_t element_bytes;
     int width, height;   /* a buffer has its count, and 1 */
-    CUdeviceptr address; /* the last three are 0 until shadeloom_init */
+    ShadeloomMemory address; /* the last three are 0 until shadeloom_init */
 } ShadeloomArray;
 
 /* Why this thread's last call failed. */
@@ -46,9 +59,10 @@ int shadeloom_create(ShadeloomHost** host, const char* folder, const ShadeloomOp
 int shadeloom_set(ShadeloomHost* host, const char* name, const double* scalars, size_t count);
 
 /* Before shadeloom_init, each input needs one of these two. An output may have one, or else has
- * the size that follows from the inputs. Borrowed memory is never freed. */
+ * the size that follows from the inputs. Borrowed memory is never freed. A WGPUBuffer has exactly
+ * the array's size and the usages Storage, CopySrc and CopyDst, and is not mapped during a call. */
 int shadeloom_size(ShadeloomHost* host, const char* name, int width, int height);
-int shadeloom_borrow(ShadeloomHost* host, const char* name, CUdeviceptr address, int width, int height);
+int shadeloom_borrow(ShadeloomHost* host, const char* name, ShadeloomMemory address, int width, int height);
 
 /* Allocates the arrays that are not borrowed, as zeros. */
 int shadeloom_init(ShadeloomHost* host);
@@ -60,7 +74,7 @@ int shadeloom_array(ShadeloomHost* host, size_t index, ShadeloomArray* array);
 int shadeloom_write(ShadeloomHost* host, const char* name, const void* data, size_t bytes);
 int shadeloom_read(ShadeloomHost* host, const char* name, void* data, size_t bytes);
 
-/* Queues one run on the stream. Outputs keep their contents from frame to frame. */
+/* Queues one run. Outputs keep their contents from frame to frame. */
 int shadeloom_frame(ShadeloomHost* host);
 
 /* Goes on with another bundle, keeping each array and value whose name and type it shares. If
@@ -70,8 +84,8 @@ int shadeloom_swap(ShadeloomHost* host, const char* folder);
 /* Waits, frees the host's own arrays, and forgets all sizes and loans. shadeloom_init may follow. */
 int shadeloom_shutdown(ShadeloomHost* host);
 
-/* Shuts down, unloads the code, and releases the context unless it is borrowed. It sets `*host` to
- * NULL, which every call refuses. */
+/* Shuts down, unloads the code, and releases the device or context unless it is borrowed. It sets
+ * `*host` to NULL, which every call refuses. */
 void shadeloom_destroy(ShadeloomHost** host);
 
 #ifdef __cplusplus

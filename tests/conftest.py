@@ -43,6 +43,8 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.skip(reason="needs bpy: install the extra `blender`"))
         if not HAS_CUDA_DRIVER and item.get_closest_marker("cuda"):
             item.add_marker(pytest.mark.skip(reason="needs an NVIDIA GPU"))
+        if os.name != "posix" and item.get_closest_marker("posix"):
+            item.add_marker(pytest.mark.skip(reason="needs Linux or macOS"))
 
 
 @pytest.fixture(params=["wgpu", "cuda"] if HAS_CUDA_DRIVER else ["wgpu"])

@@ -1,4 +1,13 @@
-/* Runs a bundle on CUDA, in this program's own context and, for inputs, its own memory.
+/* Runs a bundle on this program's own device and, for inputs, in its own memory.
+ *
+ * On any GPU, where $WGPU is a folder with wgpu-native's headers and library:
+ *
+ *     cc -DSHADELOOM_WGPU -I hosts -I $WGPU examples/c/run_bundle.c hosts/shadeloom.c \
+ *         $WGPU/libwgpu_native*.so -lm -o run_bundle
+ *     shadeloom export rusty_paint -o rusty
+ *     ./run_bundle rusty --set wear 0.7 --out map:base_color colour.rgba
+ *
+ * On CUDA:
  *
  *     cc -I hosts -I $CUDA/include examples/c/run_bundle.c hosts/shadeloom.c -lcuda -lm -o run_bundle
  *     shadeloom export rusty_paint -o rusty --artifact ptx
@@ -6,7 +15,7 @@
  *
  * After the bundle's folder come its options, and then steps, which are carried out in order:
  *
- *     --entry NAME   --artifact ptx|cubin|fatbin   --trust
+ *     --entry NAME   --artifact spv|ptx|cubin|fatbin   --trust
  *     --set NAME X,Y,...   --in NAME WIDTH HEIGHT FILE   --size NAME WIDTH HEIGHT
  *     --frames COUNT   --swap FOLDER   --out NAME FILE
  *
@@ -19,7 +28,7 @@
 #include "shadeloom.h"
 
 static ShadeloomHost* host;
-static CUdeviceptr inputs[64];
+static ShadeloomMemory inputs[64];
 static int input_count, frames = -1;
 
 static void require(int is_good, const char* complaint) {
@@ -30,6 +39,73 @@ static void require(int is_good, const char* complaint) {
 }
 
 static void check(int result) { require(result == 0, shadeloom_error()); }
+
+#ifdef SHADELOOM_WGPU
+
+static WGPUInstance instance;
+static WGPUAdapter adapter;
+static WGPUDevice device;
+
+static void on_adapter(WGPURequestAdapterStatus status, WGPUAdapter found, WGPUStringView why, void* a, void* b) {
+    (void)why, (void)a, (void)b;
+    if (status == WGPURequestAdapterStatus_Success) adapter = found;
+}
+
+static void on_device(WGPURequestDeviceStatus status, WGPUDevice opened, WGPUStringView why, void* a, void* b) {
+    (void)why, (void)a, (void)b;
+    if (status == WGPURequestDeviceStatus_Success) device = opened;
+}
+
+static void open_device(ShadeloomOptions* options) {
+    const WGPUCallbackMode mode = WGPUCallbackMode_AllowSpontaneous;
+    WGPUInstanceExtras extras = {.chain.sType = (WGPUSType)WGPUSType_InstanceExtras, .backends = WGPUInstanceBackend_Primary};
+    WGPURequestAdapterOptions fastest = {.powerPreference = WGPUPowerPreference_HighPerformance};
+    instance = wgpuCreateInstance(&(WGPUInstanceDescriptor){.nextInChain = &extras.chain});
+    wgpuInstanceRequestAdapter(instance, &fastest, (WGPURequestAdapterCallbackInfo){.mode = mode, .callback = on_adapter});
+    require(adapter != NULL, "there is no GPU adapter");
+    wgpuAdapterRequestDevice(adapter, NULL, (WGPURequestDeviceCallbackInfo){.mode = mode, .callback = on_device});
+    require((options->device = device) != NULL, "there is no device");
+}
+
+static ShadeloomMemory upload(const void* data, size_t bytes) {
+    WGPUBufferUsage usage = WGPUBufferUsage_Storage | WGPUBufferUsage_CopySrc | WGPUBufferUsage_CopyDst;
+    WGPUBuffer buffer = wgpuDeviceCreateBuffer(device, &(WGPUBufferDescriptor){.usage = usage, .size = bytes});
+    WGPUQueue queue = wgpuDeviceGetQueue(device);
+    wgpuQueueWriteBuffer(queue, buffer, 0, data, bytes);
+    wgpuQueueRelease(queue);
+    return buffer;
+}
+
+static void close_device(void) {
+    while (input_count--) wgpuBufferRelease(inputs[input_count]);
+    wgpuDeviceRelease(device);
+    wgpuAdapterRelease(adapter);
+    wgpuInstanceRelease(instance);
+}
+
+#else
+
+static CUdevice device;
+
+static void open_device(ShadeloomOptions* options) {
+    require(cuInit(0) == CUDA_SUCCESS && cuDeviceGet(&device, 0) == CUDA_SUCCESS, "there is no NVIDIA GPU");
+    require(cuDevicePrimaryCtxRetain(&options->context, device) == CUDA_SUCCESS, "there is no context");
+    cuCtxSetCurrent(options->context);
+}
+
+static ShadeloomMemory upload(const void* data, size_t bytes) {
+    CUdeviceptr address;
+    require(cuMemAlloc(&address, bytes) == CUDA_SUCCESS, "no GPU memory");
+    require(cuMemcpyHtoD(address, data, bytes) == CUDA_SUCCESS, "an upload failed");
+    return address;
+}
+
+static void close_device(void) {
+    while (input_count--) require(cuMemFree(inputs[input_count]) == CUDA_SUCCESS, "an input is gone");
+    cuDevicePrimaryCtxRelease(device);
+}
+
+#endif
 
 static ShadeloomArray array_named(const char* name) {
     ShadeloomArray array;
@@ -57,8 +133,8 @@ static void lend(const char* name, int width, int height, const char* path) {
     FILE* file = fopen(path, "rb");
     require(data && file && fread(data, 1, bytes, file) == bytes, "an input is missing or too short");
     fclose(file);
-    require(input_count < 64 && cuMemAlloc(&inputs[input_count], bytes) == CUDA_SUCCESS, "no GPU memory");
-    require(cuMemcpyHtoD(inputs[input_count], data, bytes) == CUDA_SUCCESS, "an upload failed");
+    require(input_count < 64, "there are too many inputs");
+    inputs[input_count] = upload(data, bytes);
     free(data);
     check(shadeloom_borrow(host, name, inputs[input_count++], width, height));
 }
@@ -82,7 +158,6 @@ static void save(const char* name, const char* path) {
 
 int main(int count, char** words) {
     ShadeloomOptions options = {0};
-    CUdevice device;
     int at = 2;
     require(count > 1, "usage: run_bundle FOLDER [OPTION]... [STEP]...");
 #define TAKES(flag, operands) (strcmp(words[at], flag) == 0 && at + operands < count && (at += operands + 1))
@@ -92,10 +167,7 @@ int main(int count, char** words) {
         else if (TAKES("--trust", 0)) options.trust = 1;
         else break;
     }
-    require(cuInit(0) == CUDA_SUCCESS && cuDeviceGet(&device, 0) == CUDA_SUCCESS, "there is no NVIDIA GPU");
-    require(cuDevicePrimaryCtxRetain(&options.context, device) == CUDA_SUCCESS, "there is no context");
-    cuCtxSetCurrent(options.context);
-
+    open_device(&options);
     check(shadeloom_create(&host, words[1], &options));
     while (at < count) {
         if (TAKES("--set", 2)) set(words[at - 2], words[at - 1]);
@@ -108,9 +180,6 @@ int main(int count, char** words) {
     }
     check(shadeloom_shutdown(host));
     shadeloom_destroy(&host);
-
-    /* What was borrowed is still this program's to free. */
-    while (input_count--) require(cuMemFree(inputs[input_count]) == CUDA_SUCCESS, "an input is gone");
-    cuDevicePrimaryCtxRelease(device);
+    close_device(); /* What was borrowed is still this program's to free. */
     return 0;
 }

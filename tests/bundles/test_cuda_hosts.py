@@ -4,45 +4,24 @@ import functools
 import importlib.util
 import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from bundle_subjects import VALUES, distances_arguments
+from bundle_subjects import VALUES
+from c_hosts import CASES, from_c, from_python, run
 from support import host_cuda
 
 from shadeloom import load_bundle
 from shadeloom.runtime.bundles.loading import plan_of
-from shadeloom.runtime.convert import convert
 from shadeloom.runtime.device import Device
-from shadeloom.runtime.embedding import Host
-from shadeloom.runtime.layouts import to_bytes
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
+pytestmark = pytest.mark.posix
 FORMS = ["cu", "ptx", "cubin", "fatbin"]
-CASES = {
-    "sums": ({"values": VALUES}, {"width": 5, "gain": 0.3}),
-    "distances": (
-        {k: distances_arguments()[k] for k in ("points", "balls")},
-        {"shift": (0.1, 0, 0)},
-    ),
-    "everything": ({"map:base_color": (24, 40)}, {"gain": 0.5}),
-}
-
-
-def run(*command, succeeds=True):
-    words = [str(word) for word in command]
-    done = subprocess.run(words, capture_output=True, text=True, check=False, timeout=300)
-    assert (done.returncode == 0) == succeeds, (
-        f"{words}\n{done.returncode}\n{done.stdout}{done.stderr}"
-    )
-    assert succeeds or done.returncode == 1, f"{words} crashed\n{done.stderr}"
-    assert "left:" not in done.stderr, done.stderr
-    return done.stdout + done.stderr
 
 
 def folder_with(name):
@@ -119,34 +98,6 @@ def machine(request, exported, tmp_path_factory):
             device=device, bundle=bundle, example=example, forms=FORMS[: 4 if is_real else 2]
         )
         device.close()
-
-
-def from_python(machine, name, form):
-    arrays, values = CASES[name]
-    with Host(load_bundle(machine.bundle(name), artifact=form, trust=True), machine.device) as host:
-        host.init(arrays, values)
-        host.frame()
-        host.frame()
-        return {key: to_bytes(array.layout, array.read()) for key, array in host.arrays.items()}
-
-
-def from_c(machine, name, form, folder):
-    (arrays, values), plan = CASES[name], plan_of(load_bundle(machine.bundle(name)), "cuda", None)
-    steps = ["--artifact", form, "--trust"]
-    for key, value in values.items():
-        steps += ["--set", key, ",".join(map(str, np.ravel(value)))]
-    for key, value in arrays.items():
-        if isinstance(value, tuple):
-            steps += ["--size", key, *value[::-1]]
-        else:
-            contents = convert(key, plan.binding(key).layout, value, 1)
-            to_bytes(plan.binding(key).layout, contents).tofile(folder / f"{key}.in")
-            steps += ["--in", key, len(contents), 1, folder / f"{key}.in"]
-    steps += ["--frames", 2]
-    for each in plan.bindings:
-        steps += ["--out", each.name, folder / each.name]
-    run("env", "STAND_IN_TELLS_LEAKS=1", machine.example, machine.bundle(name), *steps)
-    return {each.name: np.fromfile(folder / each.name, np.uint8) for each in plan.bindings}
 
 
 @pytest.mark.parametrize("name", CASES)
