@@ -93,7 +93,12 @@ class Task(Generic[T]):
     @property
     def progress(self) -> tuple[float, str]:
         """The share done, and what is being done."""
-        return self._thread.progress if self._thread else (0.0, "")
+        share, stage = self._thread.progress if self._thread else (0.0, "")
+        if _is_warm:
+            from ..runtime.device import shown_stage
+
+            stage = shown_stage(stage)
+        return share, stage
 
     def advance(self) -> bool:
         """Do the next step if it is due. Raises what a step raised, and Cancelled."""

@@ -8,7 +8,7 @@ import shutil
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from typing import Self, TextIO
 
@@ -29,10 +29,12 @@ class ProgressLine:
     """
 
     def __init__(self, stream: TextIO) -> None:
+        from ..runtime.device import shown_stage
+
         self._stream = stream
         self._state = (0.0, "Starting")
         self._done = threading.Event()
-        self._thread = threading.Thread(target=self._draw_until_done)
+        self._thread = threading.Thread(target=self._draw_until_done, args=[shown_stage])
 
     def __call__(self, share: float, doing: str) -> None:
         self._state = (share, doing)
@@ -45,12 +47,12 @@ class ProgressLine:
         self._done.set()
         self._thread.join()
 
-    def _draw_until_done(self) -> None:
+    def _draw_until_done(self, shown_stage: Callable[[str], str]) -> None:
         started, pause, drawn = time.monotonic(), _QUIET_SECONDS, 0
         is_terminal = self._stream.isatty()
         while not self._done.wait(pause):
             share, doing = self._state
-            line = f"{share:4.0%} {time.monotonic() - started:3.0f} s  {doing}"
+            line = f"{share:4.0%} {time.monotonic() - started:3.0f} s  {shown_stage(doing)}"
             if is_terminal:
                 line = line[: shutil.get_terminal_size().columns - 1]
                 self._write(f"\r{line:<{drawn}}")

@@ -105,10 +105,13 @@ class Context:
 
     def _compile(self, program: Program) -> int:
         number = next(self._numbers)
+        self.worker.is_compiling = True
         try:
             self.worker.call("compile", number, is_divisible(program), *compile_arguments(program))
         except Refusal as refusal:
             raise compile_error(program, str(refusal)) from None
+        finally:
+            self.worker.is_compiling = False
         self._statistics.pipelines_compiled += 1
         return number
 

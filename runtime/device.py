@@ -46,10 +46,12 @@ class AdapterInfo:
     api: str
     driver: str
     software: bool
+    passed_over: str = ""  # why a better one is not used
 
     def __str__(self) -> str:
         details = [self.api, self.driver, "software, on the CPU" if self.software else ""]
-        return f"{self.name} ({', '.join(filter(None, details))})"
+        name = f"{self.name} ({', '.join(filter(None, details))})"
+        return f"{name}, since {self.passed_over}" if self.passed_over else name
 
 
 class Device:
@@ -97,6 +99,11 @@ class Device:
         """Of the graph being waited for, the share done and the stage. `watching` may read it."""
         context = self._context
         return context.worker.progress if context else (1.0, "")
+
+    @property
+    def is_compiling(self) -> bool:
+        """Whether that is what is being waited for. `watching` may read it."""
+        return bool(self._context and self._context.worker.is_compiling)
 
     def holds(self, array: DeviceArray) -> bool:
         """Whether an array is this device's, and alive."""
@@ -352,6 +359,12 @@ def start_device(backend: str = "wgpu") -> Device:
     device = get_device(backend)
     device.start()
     return device
+
+
+def shown_stage(stage: str) -> str:
+    """A stage of any work, as it is shown. Some drivers take many seconds to compile."""
+    is_untold = "Compiling" not in stage and any(each.is_compiling for each in [*_devices.values()])
+    return f"{stage} (compiling)".lstrip() if is_untold else stage
 
 
 def close_devices() -> None:

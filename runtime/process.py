@@ -6,7 +6,9 @@ which unlike a pipe can be waited on with a timeout on every platform.
 
 from __future__ import annotations
 
+import errno
 import json
+import logging
 import os
 import pickle
 import re
@@ -31,6 +33,8 @@ from .worker.memory import Segment, nameless_file
 _POLL_SECONDS = 0.1
 _START_SECONDS = 60.0
 _EXIT_SECONDS = 0.5  # A process that is stuck in its driver can outlast being killed.
+_COMPILE_SECONDS = 600.0  # Direct3D's compiler can take minutes over a large shader.
+_NO_ROOM_YET = (errno.EMSGSIZE, errno.ENOBUFS)  # from macOS, for a descriptor behind unread data
 _LOG_LINES = 8
 _NOISE = re.compile(r"^\s*$|XDG_RUNTIME_DIR")  # Mesa says so wherever there is no desktop.
 _MEMORY = re.compile(r"MemoryError|out.of.memory|allocate memory|memory allocation", re.IGNORECASE)
@@ -46,6 +50,7 @@ class WorkerProcess:
     def __init__(self, backend: str, patience: Callable[[], float]) -> None:
         self.busy = False  # whether there is work that nobody has seen finish
         self.progress = (1.0, "")  # of the last graph: the share done, and the stage
+        self.is_compiling = False
         self._patience = patience
         self._failure: ShadeloomError | None = None
         self._greeting: Any = None
@@ -96,6 +101,9 @@ class WorkerProcess:
             with self._exchange():
                 self._greeting = self._await_reply()[1]
             self.busy = False
+            if reason := (adapter := self._greeting[0]).get("passed_over"):
+                instead = f"{adapter['name']}{', in software,' * adapter['software']}"
+                logging.getLogger("shadeloom").warning("%s, so %s is used", reason, instead)
         return self._greeting
 
     def post(self, command: str, *arguments: object) -> None:
@@ -215,8 +223,10 @@ class WorkerProcess:
                 return send()
             except BlockingIOError:
                 self._pause(selectors.EVENT_READ | selectors.EVENT_WRITE)
-            except OSError:
-                raise self.failure() from None
+            except OSError as error:
+                if error.errno not in _NO_ROOM_YET:
+                    raise self.failure() from None
+                self._pause(selectors.EVENT_READ)  # The socket counts as writable meanwhile.
 
     def _await_reply(self) -> tuple[str, Any]:
         while not self._replies:
@@ -245,12 +255,18 @@ class WorkerProcess:
             if waited < max(limit, _START_SECONDS):
                 return
             self.abort(NoDevice(f"The GPU driver did not start in {waited:.0f} s: try updating it"))
-        elif waited < limit:
+        elif waited < max(limit, _COMPILE_SECONDS * self._compiles_slowly()):
             return
+        elif self.is_compiling:
+            mend = "make the shader smaller, or update the driver"
+            self.abort(DeviceError(f"The GPU's compiler did not finish in {waited:.0f} s: {mend}"))
         else:
             mend = "look for a loop that never ends, or do less work at once"
             self.abort(DeviceError(f"The GPU made no progress for {limit:g} s: {mend}"))
         raise self.failure()
+
+    def _compiles_slowly(self) -> bool:
+        return self.is_compiling and self._greeting[0]["api"] == "D3D12"
 
     def _receive(self) -> bool:
         """Takes in what has arrived. False if the worker has hung up."""

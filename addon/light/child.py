@@ -255,9 +255,9 @@ def _tell(share: float) -> None:
     (_FOLDER / "progress").write_text(str(share), encoding="ascii")
 
 
-def _listen(requests: queue.Queue[str]) -> None:
+def _listen(pipe: int, requests: queue.Queue[str]) -> None:
     """The input closes when the host ends, even if that is killed in the middle of a bake."""
-    while line := os.read(0, 256):
+    while line := os.read(pipe, 256):
         requests.put(line.decode().strip())
     os._exit(0)
 
@@ -265,7 +265,10 @@ def _listen(requests: queue.Queue[str]) -> None:
 def serve(answerers: Sequence[Any]) -> None:
     requests: queue.Queue[str] = queue.Queue()
     by_name, scene = {each.__name__: each for each in answerers}, open_scene()
-    threading.Thread(target=_listen, args=[requests], daemon=True).start()
+    # On Windows, a DLL that looks at standard input as it loads waits for whoever reads that.
+    pipe = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    threading.Thread(target=_listen, args=[pipe, requests], daemon=True).start()
     while name := requests.get():
         with np.load(_FOLDER / f"{name}.npz") as given:
             answer = by_name[name](scene, given)

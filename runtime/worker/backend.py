@@ -77,10 +77,9 @@ def missing_package(backend: str, error: ImportError) -> str:
     return f"The {backend} backend lacks a package: {_MISSING_PACKAGE[backend]}\n{error}"
 
 
-def choose_adapter(names: Sequence[str]) -> int:
-    """The first of the names that SHADELOOM_ADAPTER is a part of, in any case."""
+def allowed_adapters(names: Sequence[str]) -> list[int]:
+    """The places of the names that SHADELOOM_ADAPTER is a part of, in any case."""
     wanted = os.environ.get("SHADELOOM_ADAPTER", "").strip()
-    for index, name in enumerate(names):
-        if wanted.casefold() in name.casefold():
-            return index
+    if found := [at for at, name in enumerate(names) if wanted.casefold() in name.casefold()]:
+        return found
     raise Refusal(f"SHADELOOM_ADAPTER must be part of one of {list(names)}, not {wanted!r}")

@@ -14,9 +14,17 @@ from pathlib import Path
 _PACKAGE = "shadeloom_worker"
 
 
-def _exit_with_host() -> None:
-    """Standard input closes when the host ends, even if it is killed while a shader hangs."""
-    while os.read(0, 1):
+def _take_standard_input() -> int:
+    """On Windows, a DLL that looks at standard input as it loads waits for whoever reads that."""
+    lifeline = os.dup(0)
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return lifeline
+
+
+def _exit_with_host(lifeline: int) -> None:
+    """The pipe closes when the host ends, even if it is killed while a shader hangs."""
+    while os.read(lifeline, 1):
         pass
     os._exit(0)
 
@@ -37,7 +45,7 @@ def _import_own_package() -> None:
 def main() -> None:
     """Serves the host until it goes away."""
     settings = json.loads(sys.stdin.buffer.readline())
-    threading.Thread(target=_exit_with_host, daemon=True).start()
+    threading.Thread(target=_exit_with_host, args=[_take_standard_input()], daemon=True).start()
     _adopt_path(settings["path"])
     _import_own_package()
     if sys.platform == "win32":

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from cuda.bindings import driver
 
-from .backend import Code, Triple, choose_adapter, missing_package
+from .backend import Code, Triple, allowed_adapters, missing_package
 from .entries import fits, missing_entry
 from .memory import Segment
 from .wire import Refusal
@@ -80,7 +80,7 @@ def _find_device() -> Any:
             "The cuda backend needs an NVIDIA GPU and its driver: install the driver, or use the "
             f"wgpu backend\n{str(error).splitlines()[0]}"
         ) from None
-    return devices[choose_adapter([f"{_name_of(device)} (CUDA)" for device in devices])]
+    return devices[allowed_adapters([f"{_name_of(device)} (CUDA)" for device in devices])[0]]
 
 
 class CudaBackend:

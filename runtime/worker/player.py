@@ -12,8 +12,9 @@ from __future__ import annotations
 import math
 import struct
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from .backend import BATCH_DISPATCHES, Backend, Triple
@@ -26,6 +27,8 @@ _BATCH_SECONDS = 0.15
 _FIRST_THREADS = 1 << 14  # of a pipeline whose speed is not known yet
 _LEAST_THREADS = 1 << 11
 _MOST_GROWTH = 32
+_MOST_THREADS = 1 << 21  # in a batch, however cheap those before it were
+_STRIPS = 8  # A grid that takes several batches gives each a share of this many places.
 
 
 class Compiled(NamedTuple):
@@ -55,6 +58,7 @@ class Player:
         self._buffers = list(buffers)
         self.allowed = allowed or [float(_FIRST_THREADS)] * len(pipelines)  # threads in a batch
         self._threads: Counter[int] = Counter()  # in this batch, by pipeline
+        self._unmeasured: Counter[int] = Counter()  # the same, of a batch that may still run
         self._load, self._queued, self._started = 0.0, 0, 0.0
         self._done, self._total, self._label = 0, 1, ""
         self._labels: set[str] = set()
@@ -109,16 +113,26 @@ class Player:
             self._labels.add(label)
             self._label = label
             self._report(self._done / self._total, label)
-        done, group_threads = 0, math.prod(group)
-        while done < math.prod(groups):
-            group_budget = math.ceil((1 - self._load) * self.allowed[number] / group_threads)
+        group_threads = math.prod(group)
+        fits = math.prod(groups) * group_threads <= min(self.allowed[number], _MOST_THREADS)
+        strips = _strips(groups, 1 if fits or not divisible else _STRIPS)
+        shares = len(strips)
+        while strips:
+            done, end = strips.popleft()
+            room = min(
+                (1 - self._load) * self.allowed[number],
+                _MOST_THREADS - self._threads.total(),
+                min(self.allowed[number], _MOST_THREADS) / shares,
+            )
+            group_budget = min(math.ceil(room / group_threads), end - done)
             first, part = next_part(groups, done, group_budget, self._backend.max_groups)
             if not divisible:
                 part = groups
             _ORIGIN.pack_into(block, _ORIGIN_AT, *map(int.__mul__, first, group))
             self._started = self._started or time.perf_counter()
             self._backend.dispatch(handle, bytes(block), buffers, part)
-            done += math.prod(part)
+            if done + math.prod(part) < end:
+                strips.append((done + math.prod(part), end))
             threads = math.prod(part) * group_threads
             self._done += threads
             self._threads[number] += threads
@@ -127,11 +141,19 @@ class Player:
 
     def _count(self) -> None:
         self._queued += 1
-        if self._load < 1 and self._queued < BATCH_DISPATCHES:
+        has_room = self._queued < BATCH_DISPATCHES and self._threads.total() < _MOST_THREADS
+        if self._load < 1 and has_room:
             return
+        before = time.perf_counter()
         self._backend.submit()
+        if (waited := time.perf_counter() - before) > 2 * _BATCH_SECONDS:
+            for number, threads in self._unmeasured.items():
+                fewer = max(threads * _BATCH_SECONDS / waited, _LEAST_THREADS)
+                self.allowed[number] = min(self.allowed[number], fewer)
+        self._unmeasured = self._threads.copy()
         if self._load >= 1:
             self._backend.finish()
+            self._unmeasured.clear()
             self._learn(_BATCH_SECONDS / max(time.perf_counter() - self._started, 1e-6))
         self._begin_batch()
         self._report(self._done / self._total, self._label)
@@ -148,6 +170,17 @@ class Player:
             else:
                 proven = threads * min(factor, _MOST_GROWTH)
                 self.allowed[number] = max(self.allowed[number], proven)
+
+
+def _strips(groups: Triple, count: int) -> deque[tuple[int, int]]:
+    """Even ranges of workgroups, in whole rows if there are enough.
+
+    Taken in turn, they make each batch a sample of the whole grid, so that cheap rows do not pass
+    for the speed of costly ones.
+    """
+    unit = groups[0] if groups[1] * groups[2] >= count else 1
+    edges = [math.prod(groups) // max(unit, 1) * at // count * unit for at in range(count + 1)]
+    return deque((start, end) for start, end in pairwise(edges) if start < end)
 
 
 def next_part(groups: Triple, done: int, group_budget: int, most: Triple) -> tuple[Triple, Triple]:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import wgpu
 from wgpu.backends.wgpu_native.extras import set_instance_extras
+from wgpu.classes import GPUError
 
-from .backend import choose_adapter
+from .backend import allowed_adapters
 from .wire import Refusal
 
 _PREFERENCE = ["DiscreteGPU", "IntegratedGPU", "VirtualGPU", "Unknown", "CPU"]
@@ -23,15 +25,34 @@ _WHAT_TO_INSTALL_ELSEWHERE = (
 )
 
 
-def find_adapter() -> Any:
-    """The fastest kind of adapter, among those that SHADELOOM_ADAPTER allows."""
+def find_adapters() -> list[Any]:
+    """Those that SHADELOOM_ADAPTER allows, with the fastest kind first."""
     set_instance_extras(backends=["Primary"])  # Vulkan, Metal and Direct3D 12: never OpenGL.
-    adapters = sorted(wgpu.gpu.enumerate_adapters_sync(), key=_rank)
+    found = wgpu.gpu.enumerate_adapters_sync()
+    adapters = sorted(found, key=lambda each: rank(each.info, [other.info for other in found]))
     if not adapters:
         mend = _WHAT_TO_INSTALL.get(sys.platform, _WHAT_TO_INSTALL_ELSEWHERE)
         raise Refusal(f"No GPU adapter was found: {mend}")
-    names = [f"{adapter.info['device']} ({adapter.info['backend_type']})" for adapter in adapters]
-    return adapters[choose_adapter(names)]
+    return [adapters[at] for at in allowed_adapters(list(map(_name_of, adapters)))]
+
+
+def open_first(adapters: Sequence[Any]) -> tuple[Any, str]:
+    """A device on the first adapter that opens, and what was wrong with those before it."""
+    failures: list[str] = []
+    for adapter in adapters:
+        try:
+            device = adapter.request_device_sync(required_limits=adapter.limits)
+            device.create_buffer(size=4, usage=wgpu.BufferUsage.STORAGE)  # A lost one fails here.
+        except (GPUError, RuntimeError) as error:
+            reason = str(error).strip().rpartition("\n")[2].strip()
+            failures.append(f"{_name_of(adapter)} could not be opened ({reason})")
+        else:
+            return device, "; ".join(failures)
+    raise Refusal(f"{'; '.join(failures)}: update the graphics driver")
+
+
+def _name_of(adapter: Any) -> str:
+    return f"{adapter.info['device']} ({adapter.info['backend_type']})"
 
 
 def describe(adapter: Any) -> dict[str, Any]:
@@ -45,10 +66,14 @@ def describe(adapter: Any) -> dict[str, Any]:
     }
 
 
-def _rank(adapter: Any) -> tuple[int, bool]:
-    kind = adapter.info["adapter_type"]
-    # Where a card offers both, Vulkan compiles large shaders much faster than Direct3D's FXC.
-    return (
-        _PREFERENCE.index(kind if kind in _PREFERENCE else "Unknown"),
-        adapter.info["backend_type"] != "Vulkan",
-    )
+def rank(info: Mapping[str, Any], infos: Sequence[Mapping[str, Any]]) -> tuple[int, bool]:
+    """Where a card offers both, Vulkan compiles large shaders much faster than Direct3D's FXC.
+
+    The two may tell the card's kind differently, so it counts as the better of them.
+    """
+    card = info["vendor_id"], info["device_id"]
+    kinds = [
+        each["adapter_type"] for each in infos if (each["vendor_id"], each["device_id"]) == card
+    ]
+    places = (_PREFERENCE.index(kind if kind in _PREFERENCE else "Unknown") for kind in kinds)
+    return min(places), info["backend_type"] != "Vulkan"

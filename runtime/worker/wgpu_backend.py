@@ -18,10 +18,11 @@ import wgpu
 from wgpu.backends.wgpu_native._ffi import ffi
 from wgpu.classes import GPUError
 
+from . import fxc
 from .backend import BATCH_DISPATCHES, Code, Triple
 from .llvmpipe import params_as_storage
 from .memory import Segment
-from .wgpu_adapter import describe, find_adapter
+from .wgpu_adapter import describe, find_adapters, open_first
 from .wire import Refusal
 
 _USAGE = wgpu.BufferUsage
@@ -59,14 +60,12 @@ class WgpuBackend:
     """See Backend. It runs on the GPUDevice given, or else on the best adapter."""
 
     def __init__(self, device: Any = None) -> None:
-        if device is None:
-            adapter = find_adapter()
-            device = adapter.request_device_sync(required_limits=adapter.limits)
+        device, passed_over = open_first(find_adapters()) if device is None else (device, "")
         self._device = device
         self._limits = limits = device.limits
         self._complaints = _Complaints()
         logging.getLogger("wgpu").addHandler(self._complaints)
-        self.adapter = describe(device.adapter)
+        self.adapter = describe(device.adapter) | {"passed_over": passed_over}
         self.max_buffer_bytes: int = min(
             limits["max-storage-buffer-binding-size"], limits["max-buffer-size"], 1 << 32
         )
@@ -182,6 +181,8 @@ class WgpuBackend:
         is_llvmpipe = "llvmpipe" in self.adapter["name"] and isinstance(code, str)
         if is_llvmpipe and has_room and (changed := params_as_storage(str(code), entry)):
             code, kinds[0]["type"] = changed, "read-only-storage"
+        if self.adapter["api"] == "D3D12" and isinstance(code, str):
+            code = fxc.storing_through_copies(code)
         kinds += [{"type": "storage" if writes else "read-only-storage"} for writes in writable]
         try:
             layout = self._device.create_bind_group_layout(
@@ -199,7 +200,7 @@ class WgpuBackend:
             )
         except GPUError as error:
             self._complaints.check()
-            raise Refusal(str(error)) from None
+            raise Refusal(fxc.explain(str(error))) from None
         return _Pipeline(handle, layout)
 
     def _check_limits(self, buffers: int, uniform_bytes: int, group: Triple) -> None:

@@ -12,9 +12,9 @@ from shadeloom.runtime.embedding import CudaContext, Host, borrow
 
 class Wgpu:
     def __init__(self):
-        from shadeloom.runtime.worker.wgpu_adapter import find_adapter
+        from shadeloom.runtime.worker.wgpu_adapter import find_adapters
 
-        self.device = find_adapter().request_device_sync()
+        self.device = find_adapters()[0].request_device_sync()
 
     def upload(self, data):
         return self.device.create_buffer_with_data(data=data, usage="STORAGE|COPY_SRC|COPY_DST")
