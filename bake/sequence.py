@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
@@ -10,6 +9,7 @@ from typing import Protocol
 from ..edsl.errors import ShadeloomError
 from ..files.ownership import Origin
 from ..files.writing import drafting
+from ..runtime.scratch import temporary_folder
 from .folder import MapFolder
 from .job import Progress, share_of
 from .maps import Maps
@@ -90,6 +90,6 @@ def _scales(maps: Maps) -> dict[str, float]:
 
 
 def _as_glb(baked: Baked) -> bytes:
-    with tempfile.TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         (path,) = baked.save(Path(folder, "model.glb"))
         return path.read_bytes()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import importlib
 import io
-import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..edsl.errors import ShadeloomError
+from ..runtime.scratch import temporary_folder
 from .srgb import to_linear
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tga", ".bmp", ".tif", ".tiff", ".exr", ".hdr")
@@ -138,7 +138,7 @@ def _radiance(data: bytes, path: Path) -> NDArray[Any]:
     except ImportError as error:
         mend = "pip install 'shadeloom[formats]', or save it as EXR"
         raise ShadeloomError(f"{path} needs OpenImageIO: {mend}") from error
-    with tempfile.TemporaryDirectory(prefix="shadeloom-") as folder:
+    with temporary_folder() as folder:
         # Its Python binding cannot read from memory.
         (copy := Path(folder, "image.hdr")).write_bytes(data)
         reader = oiio.ImageInput.open(str(copy))

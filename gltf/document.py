@@ -6,9 +6,11 @@ extras, and its loader opens any path that a file names. What is added is built 
 
 from __future__ import annotations
 
+import codecs
 import copy
 import json
 import math
+import re
 import struct
 from pathlib import Path
 from typing import Any
@@ -24,6 +26,14 @@ from .uris import embedded, locate, named_files, read_file
 GLB_HEADER = struct.Struct("<4sII")
 CHUNK_HEADER = struct.Struct("<I4s")
 _DECLARATIONS = ("extensionsUsed", "extensionsRequired")
+# By their first bytes, what else is found under a model's name.
+_OTHER_KINDS = {
+    rb"version https://git-lfs": "it is a Git LFS pointer: run `git lfs pull`",
+    rb"\x1f\x8b": "it is compressed with gzip: add .gz to its name, and unpack it",
+    rb"PK\x03\x04": "it is a zip archive: add .zip to its name, and unpack it",
+    rb"<[!?a-z]": "it is a web page or XML, not a model: download the file itself",
+    rb"BLENDER": "it is a .blend: give it that extension",
+}
 
 
 class Document:
@@ -63,12 +73,11 @@ class Document:
     @classmethod
     def parse(cls, data: bytes, folder: Path | None = None, trust_paths: bool = False) -> Document:
         """Read a file's bytes. Other files that it names must lie in `folder`, unless trusted."""
+        _refuse_other_kinds(data)
         text, blob = _chunks(data) if data[:4] == pygltflib.MAGIC else (data, None)
         try:
             root = json.loads(text.rstrip(b"\0"), parse_float=_finite, parse_constant=_finite)
         except (ValueError, RecursionError) as error:
-            if data.startswith(b"version https://git-lfs"):
-                raise ShadeloomError("it is a Git LFS pointer: run `git lfs pull`") from error
             raise Malformed(f"its JSON cannot be read ({error})") from error
         return cls(root, folder, blob, trust_paths)
 
@@ -182,11 +191,22 @@ def remove_extension(owner: Json, name: str) -> bool:
     return True
 
 
+def _refuse_other_kinds(data: bytes) -> None:
+    if not data or data.isspace():
+        raise ShadeloomError("it is empty: download or export it again")
+    start = data[:1024].removeprefix(codecs.BOM_UTF8).lstrip()
+    for signature, message in _OTHER_KINDS.items():
+        if re.match(signature, start, re.IGNORECASE):
+            raise ShadeloomError(message)
+
+
 def _check_version(root: Json) -> None:
     """Before all else, since another version may have another form."""
     for key in ("version!", "minVersion"):
         for asset, name, _ in places(root, f"asset!/{key}"):
             version = str(asset[name])
+            if version == "2":
+                raise Malformed(f'its {name} must be written "2.0", not {json.dumps(asset[name])}')
             if not (version.startswith("2.") if name == "version" else version == "2.0"):
                 raise ShadeloomError(f"it is glTF {version[:20]}: convert it to glTF 2.0")
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import tempfile
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from functools import partial
@@ -21,6 +20,7 @@ from ...gltf.finish import add_tangents, merge_equal_meshes
 from ...gltf.material_animation import add_tracks
 from ...gltf.materials import Textures, build_material, inheriting
 from ...gltf.prune import prune
+from ...runtime.scratch import temporary_folder
 from .. import current, tasks
 from ..baking.read import helper_objects
 from ..baking.request import BakeRequest
@@ -58,7 +58,7 @@ def export_document(
     result: BakeResult, request: BakeRequest, selected_only: bool
 ) -> Callable[[], Document]:
     """The scene with this bake. The function finishes it, and needs no Blender."""
-    with tempfile.TemporaryDirectory() as folder, Journal() as journal:
+    with temporary_folder() as folder, Journal() as journal:
         for obj in helper_objects(request):
             journal.set(obj, "hide_render", True)
         if not selected_only:

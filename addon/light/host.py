@@ -9,7 +9,6 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -25,6 +24,7 @@ from ...bake.mesh_maps.mending import smoothed
 from ...bake.result import BakeResult
 from ...edsl.errors import ShadeloomError
 from ...geometry.topology import Array
+from ...runtime.scratch import temporary_folder
 from .. import tasks
 from ..baking.request import BakeRequest
 from .scene_copy import save_copy
@@ -41,8 +41,7 @@ def cycles_light(
     if "light" not in request.mesh_maps.names:
         yield None
         return
-    with tempfile.TemporaryDirectory(prefix="shadeloom-", ignore_cleanup_errors=True) as name:
-        folder = Path(name)
+    with temporary_folder() as folder:
 
         def copy() -> tuple[dict[str, Any], str]:
             with setting():

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from ...edsl.errors import ShadeloomError
 from ...files.image_formats import is_jpeg
 from ...files.writing import safe_name
 from ...geometry.uv_check import FIRST_TILE
+from ...runtime.scratch import temporary_folder
 from ..journal import Journal
 from ..names import MAP_MARK
 from ..scene.color_spaces import SRGB_NAMES
@@ -55,7 +55,7 @@ def refill(image: Any, png: bytes) -> None:
 
 def _tiled_image(name: str, tiles: Mapping[int, bytes], journal: Journal) -> Any:
     # Tiles can only be packed from files.
-    with tempfile.TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         stem = os.path.join(folder, safe_name(name))
         for tile, png in tiles.items():
             Path(f"{stem}.{tile}.png").write_bytes(png)
@@ -71,7 +71,7 @@ def _tiled_image(name: str, tiles: Mapping[int, bytes], journal: Journal) -> Any
 
 def lend_tiles(image: Any, journal: Journal) -> None:
     """Put a packed UDIM image's tiles on disk for a while: the glTF exporter reads them there."""
-    folder = journal.enter_context(tempfile.TemporaryDirectory())
+    folder = journal.enter_context(temporary_folder())
     pattern = f"{safe_name(image.name)}.<UDIM>{Path(image.filepath_raw).suffix}"
     for packed in image.packed_files:
         Path(folder, pattern.replace("<UDIM>", str(packed.tile_number))).write_bytes(

@@ -10,7 +10,6 @@ import signal
 import site
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from contextlib import suppress
@@ -18,6 +17,7 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
 
+from ...runtime.scratch import make_temporary_folder
 from . import records
 from .folder import Job, remove_drafts
 from .pictures import can_draw
@@ -50,7 +50,7 @@ class _Crashed(_Lost):
 class _Child:
     def __init__(self, batch: Batch) -> None:
         self.batch, self.jobs_done = batch, 0
-        self._scratch = tempfile.mkdtemp(prefix="shadeloom-batch-")
+        self._scratch = str(make_temporary_folder())
         places = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), self._scratch)
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", f"{__package__}.child"],

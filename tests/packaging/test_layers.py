@@ -18,7 +18,8 @@ BAKE = PLAN | {".runtime", ".bake", ".files", "PIL"}
 GLTF = BAKE | {".gltf", "pygltflib", "meshopt"}
 ENGINE = GLTF | {".nodes", ".loading", ".layers", ".language", ".preview"}
 ADDON = ENGINE | BLENDER | {".addon"}
-ERRORS = {"shadeloom.edsl.errors", "shadeloom.runtime.errors"}  # which any folder may raise
+# Any folder may raise these errors, and use a temporary folder.
+ERRORS = {"shadeloom.edsl.errors", "shadeloom.runtime.errors", "shadeloom.runtime.scratch"}
 # By folder, what it may import besides the standard library. A dot marks a folder of the package.
 ALLOWED = {
     "edsl": {".edsl"},
