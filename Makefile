@@ -11,7 +11,7 @@ RUN := $(VENV)/$(BIN)/python
 LINT := $(LINT_VENV)/$(BIN)/python
 
 .PHONY: demo test test-blenders test-scripts test-window test-presets tutorial lint format tiles extension
-.PHONY: bench bench-shipping bench-derivatives survey
+.PHONY: test-windows bench bench-shipping bench-derivatives survey
 .PHONY: set-up-engine set-up-blender set-up-tests set-up-lint set-up-window
 
 demo: set-up-engine
@@ -28,6 +28,17 @@ test-bpy-%: set-up-bpy-%
 	.venv-bpy-$*/$(BIN)/python -m pytest $(BLENDER_TESTS) $(ARGS)
 set-up-bpy-%:
 	@$(PYTHON) tools/set_up.py bpy .venv-bpy-$* $*
+
+# Under Wine: the tests that need no Linux compiler or browser, the zip, and then FXC.
+WINE = $(RUN) tools/wine.py -m pytest
+WINDOWS_TESTS ?= $(addprefix tests/,runtime files loading cli batch faults geometry plan gltf \
+	shipping bake masks graphs tiles preview scene_kernels packaging/test_extension_zip.py)
+test-windows: export SHADELOOM_ZIPS = build/windows
+test-windows: set-up-tests
+	$(RUN) tools/build_extension.py --platform windows-x64 --output $(SHADELOOM_ZIPS)
+	$(RM) -r build/passes
+	$(WINE) -p support.pass_recorder $(WINDOWS_TESTS) $(ARGS)
+	$(WINE) tests/windows/fxc_session.py $(ARGS)
 
 test-scripts: set-up-tests
 	$(RUN) tests/targets/random_scripts.py $(or $(ARGS),0 10000)

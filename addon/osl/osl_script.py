@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import codecs
 import importlib
+import locale
 import os
 import re
 import sys
@@ -36,6 +38,11 @@ def turn_on_osl(scene: Any, journal: Journal) -> None:
 
 def add_script_node(tree: Any, program: Program, journal: Journal) -> Any:
     """The node, with its sockets. OSL must be on in the current scene."""
+    # Cycles passes it through files in Python's encoding. Only in the bpy module is that no UTF-8.
+    encoding = codecs.lookup(locale.getpreferredencoding(do_setlocale=False)).name
+    if encoding != "utf-8" and not program.source.isascii():
+        mend = "set PYTHONUTF8=1 before Python starts"
+        raise ShadeloomError(f"Cycles cannot read the names in {program.entry} here: {mend}")
     text = bpy.data.texts.new(f"{program.entry}.osl")
     journal.callback(bpy.data.texts.remove, text)
     generated_texts.write(text, program.source)

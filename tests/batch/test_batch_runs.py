@@ -5,6 +5,7 @@ import os
 import signal
 
 import psutil
+import pytest
 from batches import (
     PAINT,
     batch,
@@ -130,6 +131,7 @@ def test_a_job_that_hangs_is_killed(tmp_path):
     assert not psutil.pid_exists(int((tmp_path / "waiting").read_text()))
 
 
+@pytest.mark.posix
 def test_a_stopped_batch_leaves_no_process_and_goes_on(tmp_path, capsys):
     jobs = write_jobs(tmp_path, "", 'material = "gated.py"', "")
     for how, status, state in [

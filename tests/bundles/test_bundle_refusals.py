@@ -9,6 +9,7 @@ import shutil
 import zipfile
 
 import pytest
+from support.links import link_or_skip
 
 from shadeloom import ShadeloomError, load_bundle
 from shadeloom.runtime.bundles import schema
@@ -83,7 +84,7 @@ def test_a_file_that_is_changed_missing_or_elsewhere_is_refused(folder, tmp_path
     file.unlink()
     with pytest.raises(BadBundle, match=r"paint\.wgsl is missing"):
         load_bundle(folder)
-    file.symlink_to(outside)
+    link_or_skip(file, outside)
     with pytest.raises(BadBundle, match="link that leaves the bundle"):
         load_bundle(folder)
 

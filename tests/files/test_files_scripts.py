@@ -1,7 +1,9 @@
 """Scripts in other languages than English, through every command."""
 
 import json
+import os
 import shutil
+import sys
 import unicodedata
 from pathlib import Path
 
@@ -126,9 +128,14 @@ def test_osl_sockets_show_the_names_as_written_and_reach_cycles(shadeloom, scrip
     from support.blender_scenes import add, render
 
     from shadeloom.addon.osl import osl_material
+    from shadeloom.edsl.errors import ShadeloomError
     from shadeloom.loading.resolve import load_material
 
     script.write_text(SCRIPT.replace("base_color=цвет", "base_color=0.0, emission=цвет"), "utf-8")
+    if os.name == "nt" and not sys.flags.utf8_mode:
+        with pytest.raises(ShadeloomError, match="set PYTHONUTF8=1"):
+            osl_material.attach([add("plane")], load_material(str(script)), {})
+        return
     attached = osl_material.attach([add("plane")], load_material(str(script)), {})
     (node,) = (each for each in attached.material.node_tree.nodes if each.type == "SCRIPT")
     assert [socket.name for socket in node.inputs][:4] == ["цвет", "色", "艶", "\u03bc"]

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from support.links import link_or_skip
 
 bpy = pytest.importorskip("bpy")
 
@@ -69,7 +70,7 @@ def test_relative_paths_start_from_a_links_folder(shadeloom, scene):
     save("shot/a.blend")
     image.filepath = "//wood.png"
     stored = save("shot/a.blend").rename("store/a.blend")
-    Path("shot/a.blend").symlink_to(stored.absolute())
+    link_or_skip(Path("shot/a.blend"), stored.absolute())
     shadeloom(f"{BAKE} shot/a.blend -o maps --strict")
     assert texel(next(Path("maps").glob("*base_color.png"))) == [0, 255, 255]
     Path("deep").symlink_to("store/deep")

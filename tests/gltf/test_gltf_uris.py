@@ -7,6 +7,7 @@ import socket
 
 import pytest
 from PIL import Image
+from support.links import link_or_skip
 from support.models import Builder
 
 from shadeloom.cli.main import main
@@ -43,9 +44,6 @@ def inside(tmp_path):
     (folder := tmp_path / "model").mkdir()
     (tmp_path / "a.bin").write_bytes(model(folder / "a.gltf")[1])
     (tmp_path / "a.png").write_bytes(picture())
-    (folder / "up").symlink_to(tmp_path)
-    for name in ("a.bin", "a.png"):
-        (folder / f"link_{name}").symlink_to(tmp_path / name)
     return folder / "a.gltf"
 
 
@@ -58,6 +56,9 @@ def inside(tmp_path):
 )
 def test_a_file_outside_the_folder_is_read_only_on_trust(inside, way):
     root = inside.parents[1].as_posix()
+    links = {"up": "..", "link_a.bin": "../a.bin", "link_a.png": "../a.png"}
+    for name in links if way in ("link_", "up/") else ():
+        link_or_skip(inside.with_name(name), links[name])
     way = way.format(root=root, bare=root[1:])
     for read, uris in (
         (read_scene, {"buffer": f"{way}a.bin"}),
@@ -123,7 +124,7 @@ def test_names_inside_the_folder_are_decoded_once(inside, uri, name):
     [
         ("a%00.bin", "not the name of a file"),
         ("\ud800", "not the name of a file"),
-        ("pipe", "not a file"),
+        pytest.param("pipe", "not a file", marks=pytest.mark.posix),
         ("loop", "cannot read"),
         (".", "not a file"),
         ("x" * 5000, "cannot read"),
@@ -131,8 +132,10 @@ def test_names_inside_the_folder_are_decoded_once(inside, uri, name):
     ids=["null", "surrogate", "pipe", "loop", "folder", "long"],
 )
 def test_what_is_no_file_is_refused_even_on_trust(inside, uri, message):
-    os.mkfifo(inside.with_name("pipe"))
-    inside.with_name("loop").symlink_to("loop")
+    if uri == "pipe":
+        os.mkfifo(inside.with_name("pipe"))
+    if uri == "loop":
+        link_or_skip(inside.with_name("loop"), "loop")
     model(inside, buffer=uri)
     with pytest.raises(ShadeloomError, match=message):
         read_scene(inside, trust_paths=True)

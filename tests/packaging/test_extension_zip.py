@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -38,6 +39,8 @@ def run(*command, **options):
 
 @pytest.fixture(scope="module")
 def archive(tmp_path_factory):
+    if built := os.environ.get("SHADELOOM_ZIPS"):  # outside Wine, which has no pip
+        return next((ROOT / built).glob(f"*-{PLATFORM}.zip"))
     folder = tmp_path_factory.mktemp("dist")
     tool = ROOT / "tools/build_extension.py"
     run(sys.executable, tool, "--platform", PLATFORM, "--output", folder)
@@ -49,8 +52,13 @@ def link_distribution(name, site):
     """Make an installed package and what it requires visible in another site-packages."""
     distribution = metadata.distribution(name)
     for top in {file.parts[0] for file in distribution.files} - {"..", "__pycache__"}:
-        if not (site / top).exists():
-            (site / top).symlink_to(distribution.locate_file(top))
+        source = Path(distribution.locate_file(top))
+        if (site / top).exists():
+            continue
+        if os.name == "nt":  # where few users may make links
+            (shutil.copytree if source.is_dir() else shutil.copy)(source, site / top)
+        else:
+            (site / top).symlink_to(source)
     for requirement in map(Requirement, distribution.requires or []):
         if requirement.marker is None or requirement.marker.evaluate():
             link_distribution(requirement.name, site)
