@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import typing
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -17,6 +18,7 @@ from ..types.buffers import Buffer, Output
 from ..types.pbr import PBR
 from ..types.surface import Surface
 from ..types.value import is_concrete
+from . import outside
 from .functions import Function
 from .kernel import EntryPoint, trace_kernel
 from .threads import thread_index
@@ -52,11 +54,13 @@ class Material(Function[PBR], EntryPoint):
 
     def __call__(self, *positional: Any, **named: Any) -> PBR:
         call, body, first = super().__call__, ACTIVE.get(), self.signature.slots[0].name
-        if body and positional:
+        if body is None:
+            return typing.cast(PBR, outside.call(self, positional, named))
+        if positional:
             return with_tangents_if_wanted(
                 body, positional[0], lambda s: call(s, *positional[1:], **named)
             )
-        if body and first in named:
+        if first in named:
             return with_tangents_if_wanted(body, named[first], lambda s: call(**named | {first: s}))
         return call(*positional, **named)
 
