@@ -181,13 +181,16 @@ static size_t index_of(const Json* list, const char* what, const char* name) {
 }
 
 /* Compares two types, whatever they are called. */
+/* A field's name tells what its words mean. */
+static int names_field(const Json* name) { return name->text && !strncmp(name->text, "Field[", 6); }
+
 static int same_storage(const Json* a, const Json* b, int is_type) {
     if (a->kind != b->kind || a->count != b->count || a->number != b->number) return 0;
     if (a->text) return !strcmp(a->text, b->text);
     const Json* next = b->first;
     EACH(part, a) {
         const Json* other = a->kind == '{' ? optional(b, part->key) : next;
-        int is_its_name = is_type && !strcmp(part->key, "name");
+        int is_its_name = is_type && !strcmp(part->key, "name") && !names_field(part) && !(other && names_field(other));
         if (!other || !(is_its_name || same_storage(part, other, !strcmp(part->key, "type")))) return 0;
         next = next->next;
     }
@@ -705,6 +708,17 @@ static int transfer(ShadeloomHost* host, const char* name, const void* in, void*
 int shadeloom_write(ShadeloomHost* host, const char* name, const void* data, size_t bytes) { return transfer(host, name, data, NULL, bytes); }
 int shadeloom_read(ShadeloomHost* host, const char* name, void* data, size_t bytes) { return transfer(host, name, NULL, data, bytes); }
 
+/* Waits. A field's first two words are the blocks that it needed, with two bits for faults, and its room. */
+static void check_field(Gpu* gpu, const Array* field) {
+    unsigned words[2] = {1u << 30, 0};
+    const char *colon = strrchr(field->name, ':'), *name = colon ? colon + 1 : field->name;
+    if (bytes_of(field) >= sizeof words) gpu_read(gpu, words, field->now, sizeof words);
+    wait_for(gpu);
+    if (words[0] & (1u << 30)) refuse("the field %s has no header", name);
+    if (words[0] >> 31) refuse("the field %s cannot get new blocks from a kernel that runs over its active cells", name);
+    if (words[0] > words[1]) refuse("the field %s ran out of blocks: it needs at least %u, and has room for %u", name, words[0], words[1]);
+}
+
 int shadeloom_frame(ShadeloomHost* host) {
     ENTER(RUNNING);
     Shader* shader = &host->shader;
@@ -722,6 +736,12 @@ int shadeloom_frame(ShadeloomHost* host) {
     }
     gpu_submit(host->gpu);
     shader->frame++;
+    for (int notes = 1; notes >= 0; notes--) { /* A graph's notes name the step that failed. */
+        for (Array* array = arrays; array < end; array++) {
+            int is_written = array->role == 'o' || array->role == 't', is_note = !strncmp(array->name, "note:", 5);
+            if (is_written && is_note == notes && names_field(get(get(array->record, "type"), "name"))) check_field(host->gpu, array);
+        }
+    }
     return leave(host, 0);
 }
 

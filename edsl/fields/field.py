@@ -16,7 +16,7 @@ from ..types.images import FILTERS
 from ..types.value import coerce
 from . import blocks, storage
 from .cells import read_cell, write_cell
-from .elements import as_element
+from .elements import Element, as_element
 from .sampling import WRAPS, in_cells, sample_field
 from .words import FieldWords
 
@@ -147,6 +147,24 @@ class OutputField(Field):
         value = coerce(thing, self._element.kind, f"a cell of {self._label}")
         write_cell(self, _as_cell(cell), value, verb, may_grow)
         _note_change()
+
+
+class StoredField:
+    """Cells that the host holds. Sampling is here so that a mistake is blamed on its caller."""
+
+    element: Element
+
+    @property
+    def _least_bytes(self) -> bytes:
+        raise NotImplementedError
+
+    def sample(self, position: Any, filter: str = "linear", wrap: str = "clip") -> Any:
+        """In a shader, as `Field.sample`. The cells become a part of it, and of its bundle."""
+        trace = active().trace
+        if self not in trace.once:
+            name = f"constant:field:{len(trace.bindings)}"
+            trace.once[self] = Field(name, self.element, self._least_bytes)
+        return trace.once[self].sample(position, filter, wrap)
 
 
 def _as_cell(cell: Any) -> IVec3:

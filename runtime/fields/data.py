@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 
 from ...edsl.fields import storage
 from ...edsl.fields.elements import Element, as_element, element_in
-from ...edsl.fields.field import Field
+from ...edsl.fields.field import StoredField
 from ...edsl.fields.storage import BLOCK_CELLS, HEADER_WORDS, HIGH, LOW, NEEDED, ROOM, SIZE, SLOTS
 from ...edsl.program import Layout
-from ...edsl.tracer.body import active
 from ...edsl.types.basic_types import Float, IVec3, Vec3
 from ..convert import convert
 from ..errors import BadArgument
@@ -60,7 +59,7 @@ class EmptyField:
         return words
 
 
-class FieldData:
+class FieldData(StoredField):
     """The contents of a field. `words` is the buffer that a device holds, and does not change."""
 
     def __init__(self, words: Words, element: Any = Float, name: str = "that was given") -> None:
@@ -153,14 +152,6 @@ class FieldData:
         """The same cells, with room for that many blocks. Equal fields then have equal words."""
         field = EmptyField(self.size, blocks, self.low, self.high)
         return _with_blocks(field, self.element, *self._blocks())
-
-    def sample(self, position: Any, filter: str = "linear", wrap: str = "clip") -> Any:
-        """In a shader, as `Field.sample`. The cells become a part of it, and of its bundle."""
-        trace = active().trace
-        if self not in trace.once:
-            name = f"constant:field:{len(trace.bindings)}"
-            trace.once[self] = Field(name, self.element, self._least_bytes)
-        return trace.once[self].sample(position, filter, wrap)
 
     @cached_property
     def _least_bytes(self) -> bytes:

@@ -11,6 +11,7 @@ import pytest
 from bundle_subjects import VALUES
 from c_hosts import CASES, from_c, from_python, run
 
+from shadeloom import FieldData, Int
 from shadeloom.cli.main import main
 from shadeloom.runtime.device import get_device
 from shadeloom.runtime.embedding import Host
@@ -82,6 +83,21 @@ def test_a_released_bundle_and_a_kernel_in_slang_play(machine, tmp_path):
     steps = ["--in", "values", 100, 1, tmp_path / "values", "--out", "out", tmp_path / "out"]
     run(machine.example, tmp_path / "s", *steps)
     assert (np.fromfile(tmp_path / "out", np.int32) == VALUES * 3 + 1).all()
+
+
+def test_fields_grow_and_run_out(machine, tmp_path):
+    cells = np.random.default_rng(0).integers(0, 20, (2000, 3), np.int32)
+    cells.tofile(tmp_path / "cells")
+    steps = ["--in", "cells", 2000, 1, tmp_path / "cells", "--out", "counts", tmp_path / "counts"]
+    run(machine.example, machine.bundle("census"), *steps)
+    expected = np.zeros((64, 64, 64), int)
+    np.add.at(expected, tuple(cells.T[::-1]), 3)
+    found = FieldData(np.fromfile(tmp_path / "counts", np.uint32), Int)
+    assert np.array_equal(found.to_array(), expected)
+    told = run(
+        machine.example, machine.bundle("census"), "--set", "blocks", 9, *steps, succeeds=False
+    )
+    assert "count_cells ran out of blocks: it needs at least 27, and has room for 9" in told
 
 
 def test_its_own_device_and_every_wrong_loan(machine):

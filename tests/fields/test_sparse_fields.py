@@ -164,6 +164,8 @@ def test_a_material_samples_a_field_and_its_slope():
     found = evaluate_shader(stained, {"position": points}, stain=ramp)
     assert np.allclose([found["roughness"], found["metallic"]], points @ (0.5, 0.25, -1), atol=1e-5)
     assert np.allclose(found["normal"], (0.5, 0.25, -1), atol=1e-4)
+    given, ramp = ramp, FieldData.from_array(np.full((12, 12, 12), 0.75))
+    assert np.allclose(stained({"position": points}, stain=given).metallic, 0.75)
 
 
 @pytest.mark.parametrize(
