@@ -13,14 +13,14 @@ from ...nodes.graph import INSTANCER_ATTRIBUTE, OBJECT_ATTRIBUTE
 from .. import current
 from ..journal import Journal
 from . import mesh_arrays as arrays
-from .object_values import WORD, first_property, random_of_name, random_of_number
+from .object_values import first_property, random_of_name, random_of_number, unit_of
 
 _FOUND, _OUTERMOST = "shadeloom found ", "shadeloom outermost "
 
 
 def _random(instance: Any) -> float:
     if instance.is_instance:
-        return float(instance.random_id & WORD) / WORD
+        return unit_of(instance.random_id)
     return random_of_name(instance.object.name)
 
 

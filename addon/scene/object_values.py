@@ -12,6 +12,11 @@ from ...nodes.graph import Row
 WORD = 0xFFFFFFFF
 
 
+def unit_of(word: int) -> float:
+    """From 0 to 1, rounding as Cycles does: a White Noise of it shows the last bit."""
+    return (word & WORD) / 2**32
+
+
 def random_of_name(name: str) -> float:
     """Object Info's Random, for an object that is no instance."""
     key = 0
@@ -28,7 +33,7 @@ def random_of_number(key: int) -> float:
         changed, other = (turn + 2) % 3, words[(turn + 1) % 3]
         rotated = (other << distance | other >> (32 - distance)) & WORD
         words[changed] = ((words[changed] ^ other) - rotated) & WORD
-    return words[2] / WORD
+    return unit_of(words[2])
 
 
 def first_property(owners: Iterable[Any], name: str) -> Row:
