@@ -23,12 +23,13 @@ from shadeloom.runtime.device import Device, get_device
 from shadeloom.runtime.graphs.recorder import Recorder
 
 SIDE, POINTS, REPEATS = 1024, 10_000_000, 15
-# By bits: the cells, and how far two correct results can be apart, as ties may round either way.
 LIMIT = 64.0
+FIXED: Any = UFixedPoint
+# By bits: the cells, and how far two correct results can be apart, as ties may round either way.
 CASES: dict[int, tuple[Any, float]] = {
     32: (Float, 0),
-    16: (UFixedPoint[16, LIMIT], 0),
-    8: (UFixedPoint[8, LIMIT], LIMIT / 2**8),
+    16: (FIXED[16, LIMIT], 0),
+    8: (FIXED[8, LIMIT], LIMIT / 2**8),
 }
 
 

@@ -36,7 +36,8 @@ def rained_on(sh: Shader, s: Surface) -> PBR:
     sh.ragged = density.sample(s.world_position, "cubic") * (0.4 + 1.2 * noise(s.position * 30))
     sh.dry = _SANDSTONE(s)
     sh.wet = sh.dry.replace(base_color=sh.dry.base_color * 0.3, roughness=0.12)
-    return mix(sh.dry, sh.wet, smoothstep(0.15, 0.45, sh.ragged))
+    result: PBR = mix(sh.dry, sh.wet, smoothstep(0.15, 0.45, sh.ragged))
+    return result
 
 
 # By preset: the material, and a sentence on what its picture shows.

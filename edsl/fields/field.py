@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import types
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from ..calls.intrinsics import float_to_bits, floor
 from ..calls.shader import Shader
@@ -20,8 +20,10 @@ from .elements import Element, as_element
 from .sampling import WRAPS, in_cells, sample_field
 from .words import FieldWords
 
+T = TypeVar("T")
 
-class Field(FieldWords):
+
+class Field(FieldWords, Generic[T]):
     """An input: `density: Field[Float]`, read as `density[x, y, z]` or `density.sample(position)`.
 
     A cell is zero until it is stored to, and so is all that lies outside the field.
@@ -30,7 +32,8 @@ class Field(FieldWords):
     _default_element = as_element(Float)
 
     def __class_getitem__(cls, element: Any) -> Any:
-        return types.GenericAlias(cls, element if element is Any else as_element(element))
+        is_open = element is Any or element is T
+        return types.GenericAlias(cls, element if is_open else as_element(element))
 
     @property
     def size(self) -> IVec3:
@@ -108,7 +111,7 @@ class Field(FieldWords):
         return cell
 
 
-class OutputField(Field):
+class OutputField(Field[T]):
     """A kernel's result. Storing or adding to a cell makes its block. It can be read too."""
 
     _writable = _atomic = True

@@ -18,7 +18,7 @@ from .storage import HEADER_WORDS, NEEDED, ROOM, SIZE, SLOTS
 from .words import block_bits, blocks_along
 
 
-def _start(sh: Shader, field: OutputField, size: Any, low: Any, high: Any) -> None:
+def _start(sh: Shader, field: OutputField[Any], size: Any, low: Any, high: Any) -> None:
     """A field that has a header keeps it. One that is too small for its table gets none."""
     sh.size = size
     along = blocks_along(sh.size, block_bits(sh.size))
@@ -32,21 +32,21 @@ def _start(sh: Shader, field: OutputField, size: Any, low: Any, high: Any) -> No
         field.set_box(low, high)
 
 
-def start_field(sh: Shader, field: OutputField) -> None:
+def start_field(sh: Shader, field: OutputField[Any]) -> None:
     _start(sh, field, uniform("size", IVec3), uniform("low", Vec3), uniform("high", Vec3))
 
 
-def start_field_like(sh: Shader, field: OutputField, model: Field) -> None:
+def start_field_like(sh: Shader, field: OutputField[Any], model: Field[Any]) -> None:
     _start(sh, field, model.size, model.low, model.high)
 
 
-def copy_header(sh: Shader, field: OutputField, model: Field) -> None:
+def copy_header(sh: Shader, field: OutputField[Any], model: Field[Any]) -> None:
     """All of it but the count of blocks."""
     for index in range(ROOM, HEADER_WORDS):
         field._set_word(index, model._word(index))
 
 
-def note_failure(sh: Shader, field: OutputField, model: Field) -> None:
+def note_failure(sh: Shader, field: OutputField[Any], model: Field[Any]) -> None:
     """Keeps the first, which a later step might clear or overwrite."""
     with sh.if_((model._word(NEEDED) > model._word(ROOM)) & (field._word(NEEDED) == 0)):
         for index in (NEEDED, ROOM):

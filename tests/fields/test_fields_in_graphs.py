@@ -1,6 +1,8 @@
 """Fields in graphs, bundles and hosts."""
 
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +28,6 @@ from shadeloom.runtime.device import get_device
 from shadeloom.runtime.embedding import Host
 from shadeloom.runtime.errors import BadArgument, BadBundle, OutOfBlocks
 from shadeloom.runtime.fields.trials import check_equal
-from shadeloom.runtime.worker.wgpu_adapter import find_adapter
 
 CELLS = some_cells()
 DENSE = summed(CELLS)
@@ -119,9 +120,8 @@ def test_a_bundled_material_holds_one_field_and_takes_another(backend, tmp_path)
     assert np.allclose([64 * found["roughness"], found["metallic"]], expected, atol=1e-3)
 
 
-@pytest.mark.parametrize("lent", [False, True])
-def test_a_host_keeps_a_field_from_frame_to_frame(lent):
-    with Host(count, find_adapter().request_device_sync() if lent else get_device()) as host:
+def check_host(device):
+    with Host(count, device) as host:
         host.init({"cells": CELLS, "counts": EmptyField(SIZE, FEW + 1)})
         host.frame()
         host.frame()
@@ -129,6 +129,20 @@ def test_a_host_keeps_a_field_from_frame_to_frame(lent):
         host.arrays["cells"].write(some_cells(seed=5))
         with pytest.raises(OutOfBlocks, match="ran out"):
             host.frame()
+
+
+def test_a_host_keeps_a_field_from_frame_to_frame(backend):
+    check_host(get_device(backend))
+
+
+def test_so_does_one_on_a_borrowed_device():
+    """In a process of its own, so that this one loads no driver."""
+    script = (
+        "from shadeloom.runtime.worker.wgpu_adapter import find_adapters\n"
+        "from test_fields_in_graphs import check_host\n"
+        "check_host(find_adapters()[0].request_device_sync())"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parent, check=True)
 
 
 def test_the_manuals_snippets_run():
