@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
 from ..addon.properties import bake_options
 from .common import Stepwise, selection, sidebar_kernel_options
@@ -38,6 +38,15 @@ def _options(**extra: Any) -> dict[str, Any]:
         ),
         "frames": StringProperty(
             name="Frames", description="A range such as 1-24 makes a sequence", **extra
+        ),
+        "simulate": BoolProperty(
+            name="Simulate", **extra,
+            description="Start each frame from the outputs of the last. Without Frames, it takes "
+            "the scene's range",
+        ),
+        "only_last": BoolProperty(
+            name="Only Last Frame", **extra,
+            description="Store where a simulation ends, under the outputs' own names",
         ),
         "directory": StringProperty(
             name="Folder", description="Write images here as files. Empty packs them", **extra

@@ -211,8 +211,12 @@ class _Kernel:
         if body:
             options = context.window_manager.operator_properties_last("shadeloom.run_kernel")
             column = parts.properties(body)
-            for name in ("domain", "width", "height", "frames", "directory"):
+            for name in ("domain", "width", "height", "frames", "simulate"):
                 column.prop(options, name)
+            row = column.row()
+            row.active = options.simulate
+            row.prop(options, "only_last")
+            column.prop(options, "directory")
         layout.operator("shadeloom.run_kernel", icon="PLAY")
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ _SEAL = re.compile(rb".{4}tEXtShadeloom\0(-?\d+) (-?\d+) (\d+) [0-9a-f]{32}.{4}\
 
 def place_images(
     outcome: Outcome, folder: Path, spent: Collection[Any], others: list[Any]
-) -> tuple[dict[str, dict[Path, bytes]], Names]:
+) -> tuple[dict[str, dict[Path, Callable[[], bytes]]], Names]:
     """Each image's files. They replace the `spent` images, and the `others` stay."""
     changes, frames = outcome.images, outcome.job.request.frames
     inputs = Inputs(path for image in others for path in image_files(image))
@@ -47,15 +48,22 @@ def place_images(
         if re.fullmatch(rf"{re.escape(stem)}(_-?\d+)*\.(png|exr)", name)
         and is_own(key, folder / name)
     ]
-    names, placed = Names(folder, own, inputs), {}
+    names = Names(folder, own, inputs)
+    placed: dict[str, dict[Path, Callable[[], bytes]]] = {}
     for key, change in changes.items():
         endings = [numbered("", frame) + change.suffix for frame in change.files]
         stem = names.claim(stems[key], endings)
         placed[key] = {
-            folder / (stem + ending): _sealed(data, change.suffix, marks[0] + key, frames)
-            for ending, data in zip(endings, change.files.values(), strict=True)
+            folder / (stem + ending): partial(
+                _load_sealed, load, change.suffix, marks[0] + key, frames
+            )
+            for ending, load in zip(endings, change.files.values(), strict=True)
         }
     return placed, names
+
+
+def _load_sealed(load: Callable[[], bytes], suffix: str, owner: str, frames: range) -> bytes:
+    return _sealed(load(), suffix, owner, frames)
 
 
 def _sealed(data: bytes, suffix: str, owner: str, frames: range) -> bytes:

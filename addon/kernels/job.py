@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -23,6 +23,8 @@ class KernelRun:
     frames: range = range(0)  # none, for a single result at the current frame
     directory: Path | None = None  # for sequences of images
     backend: str = "wgpu"
+    simulates: bool = False  # whether each frame starts from the outputs of the last
+    keeps_only_last: bool = False  # of a simulation's frames
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,7 @@ class Task:
     arguments: dict[str, Any]
     mesh_outputs: list[MeshOutput]
     image_outputs: list[ImageOutput]
+    carried: Sequence[tuple[Port, Port]] = ()  # in a simulation, each input with its output
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,12 +99,12 @@ class Job:
 
 @dataclass(frozen=True, eq=False)
 class MeshChange:
-    """Rows of values, ready to be stored."""
+    """Rows of values, which `load` gives ready to be stored."""
 
     subject: Subject
     destination: Destination
     frame: int | None
-    rows: Array
+    load: Callable[[], Array]
 
 
 @dataclass(eq=False)
@@ -111,7 +114,7 @@ class ImageChange:
     name: str
     is_color: bool
     suffix: str
-    files: dict[int | None, bytes] = field(default_factory=dict)
+    files: dict[int | None, Callable[[], bytes]] = field(default_factory=dict)
 
 
 @dataclass(eq=False)

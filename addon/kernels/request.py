@@ -7,6 +7,7 @@ from typing import Any
 
 from ...edsl.errors import ShadeloomError
 from ...loading.values import parse_assignments
+from .. import current
 from ..scripting import sources
 from .job import KernelRun
 from .ports import split_values
@@ -18,6 +19,9 @@ def make_request(kernel: Any, values: str, options: Any) -> KernelRun:
     """`kernel` comes from `sources`. `options` has the rest of the operator's properties."""
     bindings, assignments = split_values(kernel, values)
     frames = _frames(options.frames)
+    if options.simulate and not frames:
+        scene = current.context().scene
+        frames = _frames(f"{scene.frame_start}-{scene.frame_end}")
     return KernelRun(
         kernel=kernel,
         values=parse_assignments(kernel.parameters, assignments),
@@ -27,6 +31,8 @@ def make_request(kernel: Any, values: str, options: Any) -> KernelRun:
         frames=frames,
         directory=sources.argument_path(options.directory) if options.directory else None,
         backend=options.backend,
+        simulates=options.simulate,
+        keeps_only_last=options.simulate and options.only_last,
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ MARK = "shadeloom_kernel"  # a custom property on each image that a kernel made,
 def store_images(outcome: Outcome, journal: Journal) -> list[Any]:
     """Make the images, and return the earlier ones that should be removed once all went well."""
     folder = outcome.job.request.directory
-    files: dict[str, dict[Path, bytes]] = {}
+    files: dict[str, dict[Path, Callable[[], bytes]]] = {}
     made, names = {}, None
     if folder is not None:
         shown = {change.name for change in outcome.images.values()}
@@ -29,7 +30,7 @@ def store_images(outcome: Outcome, journal: Journal) -> list[Any]:
     for key, change in outcome.images.items():
         if folder is None:
             for frame, data in change.files.items():
-                made[numbered(change.name, frame)] = _packed(change, frame, data, journal)
+                made[numbered(change.name, frame)] = _packed(change, frame, data(), journal)
         else:
             made[change.name] = image = _new_image(change, journal)
             image.source = "SEQUENCE" if outcome.job.request.frames else "FILE"
@@ -37,7 +38,7 @@ def store_images(outcome: Outcome, journal: Journal) -> list[Any]:
             _interpret(image, change)
     spent = [_take_place(image, name, outcome.notes, journal) for name, image in made.items()]
     # Last, because it cannot be taken back.
-    written = write_files(file for each in files.values() for file in each.items())
+    written = write_files((path, load()) for each in files.values() for path, load in each.items())
     outcome.notes += names.remove_leftovers(written) if names else []
     return [image for image in spent if image is not None]
 

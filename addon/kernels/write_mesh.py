@@ -20,11 +20,11 @@ def store(obj: Any, change: MeshChange, request: KernelRun, journal: Journal) ->
     """Make one change."""
     goal, name = change.destination, numbered(change.destination.name, change.frame)
     if goal.kind == "attribute":
-        store_attribute(obj.data, name, (goal.data_type, goal.domain), change.rows, journal)
+        store_attribute(obj.data, name, (goal.data_type, goal.domain), change.load(), journal)
     elif goal.kind == "group":
-        _store_group(obj, name, change.rows[:, 0], journal)
+        _store_group(obj, name, change.load()[:, 0], journal)
     elif change.frame is None:
-        _store_positions(obj, change.rows, journal)
+        _store_positions(obj, change.load(), journal)
     else:
         _store_frame(obj, change, request, journal)
 
@@ -128,9 +128,9 @@ def _store_frame(obj: Any, change: MeshChange, request: KernelRun, journal: Jour
         key = obj.shape_key_add(name=name, from_mix=False)
         journal.callback(obj.shape_key_remove, key)
         _animate(key, change.frame, request.frames.step, journal)
-        key.data.foreach_set("co", np.ascontiguousarray(change.rows, np.float32).ravel())
+        key.data.foreach_set("co", np.ascontiguousarray(change.load(), np.float32).ravel())
     else:
-        _move(key.data, change.rows, journal)
+        _move(key.data, change.load(), journal)
     journal.set(key, "relative_key", base)
 
 

@@ -60,7 +60,7 @@ def point_destination(port: Port, domain: str, values: MeshValues, suffix: str) 
 
 def store_on_points(obj: Any, change: MeshChange, journal: Journal) -> None:
     """Make one change. They have no shape keys, so a frame's positions are an attribute."""
-    goal, data, rows = change.destination, obj.data, change.rows
+    goal, data, rows = change.destination, obj.data, change.load()
     name = "position" if goal.kind == "position" else goal.name
     if obj.type == "CURVE":
         _store_on_splines(data, name, rows, journal)
