@@ -14,7 +14,7 @@ from ..journal import Journal, object_mode
 from ..scene import timeline
 from . import other_objects
 from .job import Job, KernelRun, Task
-from .ports import CROWDS, ports_of
+from .ports import CROWDS, holds_field, ports_of
 from .subjects import choose_subjects, other_names, uses_own_mesh
 from .task_reader import TaskReader, from_scene
 
@@ -37,6 +37,11 @@ class Reading:
         self, objects: Sequence[Any], request: KernelRun, controls: Controls | None = None
     ) -> None:
         self._request, self._controls = request, controls
+        for slot in filter(holds_field, request.kernel.slots):
+            raise ShadeloomError(
+                f"{slot.name} of {request.kernel.name} is a field, which a scene cannot hold: use "
+                "the kernel for a mask (Add Mask > Kernel), or keep the field inside a graph"
+            )
         self._ports = ports = ports_of(request.kernel, request.bindings)
         if not any(port.writes for port in ports):
             raise ShadeloomError(f"{request.kernel.name} has no Output and no OutputImage")
