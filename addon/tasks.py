@@ -117,7 +117,7 @@ class Task(Generic[T]):
         except StopIteration as stop:
             self.result = stop.value
             return True
-        self._thread = _Thread(work)
+        self._thread = _Thread(work, thread.progress if thread else (0.0, ""))
         return False
 
     def cancel(self, patience: float = 0.3) -> None:
@@ -148,9 +148,9 @@ def stop_all() -> None:
 class _Thread(threading.Thread):
     """They run one after another, as stopping one may take the device from under the next."""
 
-    def __init__(self, work: Callable[[Progress], Any]) -> None:
+    def __init__(self, work: Callable[[Progress], Any], progress: tuple[float, str]) -> None:
         super().__init__(name="Shadeloom")
-        self.progress, self.deadline = (0.0, ""), 0.0
+        self.progress, self.deadline = progress, 0.0  # The bar stays where it was until told.
         self.value: Any = None
         self.error: BaseException | None = None
         self.errand: tuple[Callable[[], Any], Future[Any]] | None = None
