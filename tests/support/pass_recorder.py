@@ -2,6 +2,7 @@
 
 import pickle
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
@@ -14,7 +15,7 @@ def _keep(program):
     while frame and not frame.f_globals.get("__name__", "").startswith(_RUNNERS):
         frame = frame.f_back
     if frame and program.target == "wgsl":
-        file, data = FOLDER / f"{program.entry}.pickle", pickle.dumps(program)
+        file, data = FOLDER / f"{program.entry}.pickle", pickle.dumps(replace(program, computed=()))
         if not file.exists() or file.stat().st_size < len(data):
             file.write_bytes(data)
 
