@@ -15,7 +15,8 @@ from .scratch import temporary_folder
 MISSING = 'install it with `pip install "shadeloom[slang]"`'
 
 _SECONDS = 600
-_OPTIONS = {"spirv": ("-profile", "spirv_1_3", "-fvk-use-entrypoint-name")}  # Vulkan 1.1
+# Before SPIR-V 1.4, Slang writes an atomic load, store or exchange as a plain one, and wrongly.
+_OPTIONS = {"spirv": ("-profile", "spirv_1_4", "-O0", "-fvk-use-entrypoint-name")}
 _ERROR = re.compile(r"^[\w ]*error\S*: (.*)\n\s*--> (?:\./)?(.*?):(\d+):\d+$", re.MULTILINE)
 _HEADER_WORDS, _OP_SOURCE = 5, 3
 

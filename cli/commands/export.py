@@ -41,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         **one_of(*ARTIFACTS),
-        help="also compile to this; a fatbin needs nvcc, and spv needs naga or tint",
+        help="also compile to this; a fatbin needs nvcc, and spv the extra `slang`",
     )
     parser.add_argument(
         "--architecture",

@@ -92,7 +92,7 @@ def _corners(low: Any, high: Any) -> list[tuple[Any, ...]]:
     WGSL takes four corners at once, as vectors. A software driver then overlaps their hashes.
     """
     size, ends = low._size, (parts(low), parts(high))
-    across = min(size, 2) if active().target.name == "wgsl" else 0
+    across = min(size, 2) if active().target.name in ("wgsl", "spirv") else 0
     lanes = list(product((0, 1), repeat=across))
     return [
         tuple(

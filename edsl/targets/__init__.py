@@ -18,7 +18,7 @@ def create(name: str | type[Target], trace: Trace) -> Target:
     """The target of that name or class, writing into the trace."""
     if isinstance(name, type):
         return name(trace)
-    if name not in NAMES:
+    if name not in (*NAMES, "spirv"):  # which only bundles are built with
         raise ShadeloomError(f"the target must be one of {', '.join(NAMES)}, not {name!r}")
     target: Target = getattr(importlib.import_module(f".{name}", __name__), name.upper())(trace)
     return target

@@ -9,25 +9,41 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...edsl.program import Program
-from .. import cuda
+from .. import cuda, slang
 from ..errors import BadArgument, CompileError
-from ..foreign import text_of
+from ..foreign import ForeignProgram, text_of
 from ..scratch import temporary_folder
+from .spirv import renamed
 
 _OLDEST = "sm_75"  # that CUDA 13 knows
 _SECONDS = 600
 
 
-def build(program: Program, extension: str, architectures: Sequence[str]) -> bytes:
+def spirv_of(program: Program, twin: Program | None) -> bytes:
+    """`twin` is the WGSL program, traced for "spirv". If it cannot be traced, that is WGSL too."""
+    if isinstance(program, ForeignProgram) and program.slang_file:
+        return slang.compile_file(program.slang_file, program.entry, "spirv")
+    is_traced = twin is not None and twin.source != program.source
+    if twin and is_traced and slang.library():
+        return renamed(slang.compile_source(twin.source, twin.entry, "spirv"), program.entry)
+    if shutil.which("naga"):
+        return _run(program, "naga", "kernel.wgsl", "kernel.spv")
+    if shutil.which("tint"):
+        return _run(program, "tint", "kernel.wgsl", "--format", "spirv", "-o", "kernel.spv")
+    if is_traced:
+        raise CompileError(f"a .spv needs Slang's compiler: {slang.MISSING}")
+    raise CompileError(
+        f"{program.entry} exists only as WGSL, so its .spv needs naga or tint on PATH: install one "
+        "(cargo install naga-cli), or export from its script"
+    )
+
+
+def cuda_image(program: Program, extension: str, architectures: Sequence[str]) -> bytes:
     """PTX is for the oldest of the architectures, and a fatbin has that and a cubin for each."""
     for name in architectures:
         if not re.fullmatch(r"sm_\d{2,3}", name):
             raise BadArgument(f"an architecture is written as sm_90, not as {name!r}")
     numbers = sorted({int(name[3:]) for name in architectures or [_OLDEST]})
-    if extension == "spv":
-        if shutil.which("naga") or not shutil.which("tint"):
-            return _run(program, "naga", "kernel.wgsl", "kernel.spv")
-        return _run(program, "tint", "kernel.wgsl", "--format", "spirv", "-o", "kernel.spv")
     if extension == "ptx":
         return cuda.compile(program, f"compute_{numbers[0]}")
     if extension == "cubin":
@@ -43,10 +59,8 @@ def build(program: Program, extension: str, architectures: Sequence[str]) -> byt
 def _run(program: Program, tool: str, source: str, *options: str) -> bytes:
     """The last option names the result. Names are relative, so no path gets into it."""
     if (command := shutil.which(tool)) is None:
-        mend = (
-            "the CUDA toolkit" if tool == "nvcc" else "it (cargo install naga-cli), or Dawn's tint"
-        )
-        raise CompileError(f"a {Path(options[-1]).suffix} needs {tool} on PATH: install {mend}")
+        suffix = Path(options[-1]).suffix
+        raise CompileError(f"a {suffix} needs {tool} on PATH: install the CUDA toolkit")
     with temporary_folder() as folder:
         Path(folder, source).write_bytes(text_of(program).encode())
         try:

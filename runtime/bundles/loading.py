@@ -6,6 +6,7 @@ import keyword
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -52,10 +53,16 @@ class BundledKernel(Kernel):
         super().__init__(with_signature(lambda *_, **__: None, name, "sh", slots))
         self._workgroup = workgroup
 
+    @cached_property
+    def _for_spirv(self) -> Program:
+        return replace(self._by_target["wgsl"], target="spirv")
+
     def program(self, target: str = "wgsl", /, **fixed: Any) -> Program:
         """The stored program."""
         if fixed:
             raise TypeMismatch(f"{self.name}() has no parameter {min(fixed)} of a Python type")
+        if target == "spirv" and "wgsl" in self._by_target:  # See `building.spirv_of`.
+            return self._for_spirv
         if target not in self._by_target:
             raise LacksTarget(
                 f"{self.name} has code for {' and '.join(self._by_target)}, not {target}"

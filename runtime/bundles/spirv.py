@@ -40,6 +40,18 @@ def read(code: bytes, entry: str) -> Interface:
     return found
 
 
+def renamed(code: bytes, entry: str) -> bytes:
+    """The module, with that name for its one entry. Languages differ in the names they reserve."""
+    words, at = struct.unpack(f"<{len(code) // 4}I", code), 5
+    while words[at] & 0xFFFF != _ENTRY_POINT:
+        at += words[at] >> 16
+    start = 4 * (at + 3)
+    end = code.index(0, start) // 4 * 4 + 4
+    name = entry.encode() + bytes(4 - len(entry.encode()) % 4)
+    head = struct.pack("<I", words[at] + ((len(name) - (end - start)) // 4 << 16))
+    return code[: 4 * at] + head + code[4 * at + 4 : start] + name + code[end:]
+
+
 class _Module:
     def __init__(self, code: bytes) -> None:
         words = struct.unpack(f"<{len(code) // 4}I", code)

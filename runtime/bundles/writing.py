@@ -26,7 +26,7 @@ from ..graphs.computing import plan_of_run
 from ..graphs.graph import Graph
 from ..graphs.plan import GraphPlan
 from . import schema
-from .building import build
+from .building import cuda_image, spirv_of
 from .container import FORMAT, MANIFEST, VERSION, describe_file
 from .entries import MOST_BINDINGS, Runnable, entry_names, entry_plan
 from .records import binding_record, parameter_record, plain_value
@@ -52,6 +52,8 @@ def bundle_files(
         if extension not in NATIVE or EXTENSIONS[extension] not in plans:
             raise BadArgument(f"a .{extension} cannot be built from {' and '.join(plans)}")
     writer = _Writer(artifacts, architectures)
+    if "spv" in artifacts:
+        writer.twins = _spirv_twins(thing, fixed, plans["wgsl"])
     is_material = isinstance(thing, Material)
     manifest: dict[str, Any] = {
         "format": FORMAT,
@@ -88,6 +90,18 @@ def _plans(
     if not plans:
         raise BadArgument(f"there is no target that every step of {thing.name} has code for")
     return plans
+
+
+def _spirv_twins(
+    thing: Runnable, fixed: Mapping[str, Any], plans: Mapping[str, GraphPlan]
+) -> dict[int, Program]:
+    """By the id of each WGSL program. What comes from a bundle has none."""
+    twins: dict[int, Program] = {}
+    with suppress(LacksTarget, Unsupported):
+        for entry, plan in plans.items():
+            traced = entry_plan(thing, "spirv", entry, fixed).programs
+            twins |= zip(map(id, plan.programs), traced, strict=True)
+    return twins
 
 
 def _fixed(thing: Runnable, fixed: Mapping[str, Any]) -> dict[str, str]:
@@ -142,6 +156,7 @@ def _check_webgpu_limits(program: Program) -> None:
 class _Writer:
     def __init__(self, artifacts: Sequence[str], architectures: Sequence[str]) -> None:
         self._artifacts, self._architectures = artifacts, architectures
+        self.twins: dict[int, Program] = {}
         self.files: dict[str, bytes] = {}
         self.programs: dict[str, dict[str, Any]] = {}
         self.computed_entries: list[dict[str, Any]] = []
@@ -181,7 +196,7 @@ class _Writer:
         self.files[f"{stem}.{extension}"] = code
         for kind in () if extension in NATIVE else self._artifacts:
             if EXTENSIONS[kind] == program.target:
-                built = self.files[f"{stem}.{kind}"] = build(program, kind, self._architectures)
+                built = self.files[f"{stem}.{kind}"] = self._build(program, kind)
                 check_code(program, built, f"{stem}.{kind}")
         bare = [
             Parameter(each.name, each.layout, offsets=each.offsets) for each in program.parameters
@@ -196,6 +211,11 @@ class _Writer:
             **({"active_field": program.active_field} if program.active_field else {}),
             **self._arguments(bare, program.bindings),
         }
+
+    def _build(self, program: Program, extension: str) -> bytes:
+        if extension == "spv":
+            return spirv_of(program, self.twins.get(id(program)))
+        return cuda_image(program, extension, self._architectures)
 
     def _arguments(
         self, parameters: Sequence[Parameter], bindings: Sequence[Binding]

@@ -109,15 +109,6 @@ def test_a_kernel_that_writes_nothing_is_not_called_verified(folder, capsys):
     assert "wrote nothing" in capsys.readouterr().err
 
 
-def test_export_builds_spirv_with_a_tool_on_path(exported, tmp_path, monkeypatch, capsys):
-    if shutil.which("naga") or shutil.which("tint"):
-        bundle = exported("sums", "--artifact", "spv")
-        assert main(["verify", str(bundle), "--trust-scripts"]) == 0
-    monkeypatch.setenv("PATH", "")
-    assert main(["export", "blur", "-o", str(tmp_path / "blur"), "--artifact", "spv"]) == 1
-    assert "needs naga on PATH" in capsys.readouterr().err and not (tmp_path / "blur").exists()
-
-
 @pytest.mark.parametrize("extension", ["wgsl", "spv"])
 @pytest.mark.parametrize(
     ("old", "new", "message"),

@@ -78,11 +78,14 @@ def test_a_released_bundle_and_a_kernel_in_slang_play(machine, tmp_path):
         host.frame()
         expected = host.arrays["map:base_color"].read()
     assert (tmp_path / "map").read_bytes() == expected.tobytes() and expected.std() > 9
-    assert main(["export", str(HERE / "handwritten/affine.slang"), "-o", str(tmp_path / "s")]) == 0
+    kernel = str(HERE / "handwritten/affine.slang")
+    assert main(["export", kernel, "-o", str(tmp_path / "s"), "--artifact", "spv"]) == 0
     VALUES.tofile(tmp_path / "values")
     steps = ["--in", "values", 100, 1, tmp_path / "values", "--out", "out", tmp_path / "out"]
-    run(machine.example, tmp_path / "s", *steps)
-    assert (np.fromfile(tmp_path / "out", np.int32) == VALUES * 3 + 1).all()
+    for form in ("wgsl", "spv"):
+        run(machine.example, tmp_path / "s", "--artifact", form, "--trust", *steps)
+        assert (np.fromfile(tmp_path / "out", np.int32) == VALUES * 3 + 1).all()
+        (tmp_path / "out").unlink()
 
 
 def test_fields_grow_and_run_out(machine, tmp_path):
