@@ -57,7 +57,7 @@ def _join_pairs(patch: Patch, charts: Charts, seams: Array, refused: Array) -> b
         return False
     on_seam = tried[pair]
     refused.flat[seams[on_seam]] = refused.flat[twins[on_seam]] = True
-    pair_of = np.full(count, -1)
+    pair_of = np.full(count, -1, np.int64)  # On Windows, numpy 1 would give 32 bits.
     pair_of[mover[tried]] = pair_of[host[tried]] = np.flatnonzero(tried)
     chosen = pair_of[labels] >= 0
     both, pairs = patch.select(chosen), pair_of[labels[chosen]]

@@ -19,6 +19,7 @@ from shadeloom import cache
 from shadeloom.geometry import charting
 from shadeloom.geometry.packing import pack
 from shadeloom.geometry.unwrap import Shape, unwrap
+from shadeloom.gltf.scene import read_scene
 
 
 def some_vertices(shape, random):
@@ -222,3 +223,10 @@ def test_tick_cancels():
         unwrap([torus()], cancel)
     with pytest.raises(TimeoutError):
         pack(unwrap([torus()]), [1], 77, 77, cancel)
+
+
+def test_islands_are_stitched_whatever_numpys_default_integer_is(corpus):
+    """With the 32 bits of numpy 1 on Windows, keys once overflowed and left 71 islands."""
+    ((_, mesh, *_),) = read_scene(corpus / "models/monkey.glb")
+    (islands,) = unwrap([Shape(mesh.positions, mesh.triangles, np.arange(len(mesh.triangles)))])
+    assert islands.labels.max() < 50
