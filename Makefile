@@ -37,8 +37,8 @@ test-windows: export SHADELOOM_ZIPS = build/windows
 test-windows: set-up-tests
 	$(RUN) tools/build_extension.py --platform windows-x64 --output $(SHADELOOM_ZIPS)
 	$(RM) -r build/passes
-	$(WINE) -p support.pass_recorder $(WINDOWS_TESTS) $(ARGS)
-	$(WINE) tests/windows/fxc_session.py $(ARGS)
+	$(WINE) -p wine.pass_recorder $(WINDOWS_TESTS) $(ARGS)
+	$(WINE) tests/wine/fxc_session.py $(ARGS)
 
 test-scripts: set-up-tests
 	$(RUN) tests/targets/random_scripts.py $(or $(ARGS),0 10000)

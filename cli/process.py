@@ -65,4 +65,8 @@ def leave_at_once(status: int, folder: str) -> None:
     with suppress(OSError, ValueError):
         flush_streams()
     shutil.rmtree(folder, ignore_errors=True)
+    if sys.platform == "win32":  # where _exit still lets Blender's DLL list what it has not freed
+        import _winapi
+
+        _winapi.TerminateProcess(_winapi.GetCurrentProcess(), status)
     os._exit(status)

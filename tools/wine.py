@@ -32,8 +32,10 @@ ENVIRONMENT = {
     "WINEPREFIX": str(FOLDER / "wine"),
     "WINEARCH": "win64",
     "WINEDEBUG": "-all",
-    # Wine's own HLSL compiler gives way to FXC. No browser, .NET, menu or debugger is wanted.
-    "WINEDLLOVERRIDES": "d3dcompiler_47=n;mshtml,mscoree,winemenubuilder.exe,winedbg.exe=",
+    # FXC and the C library are Microsoft's own. No browser, .NET, menu or debugger is wanted.
+    "WINEDLLOVERRIDES": (
+        "d3dcompiler_47=n;ucrtbase=n,b;mshtml,mscoree,winemenubuilder.exe,winedbg.exe="
+    ),
     "SHADELOOM_ADAPTER": "Vulkan",  # Wine's Direct3D 12 compiles shaders, but cannot run them.
     "WINEPATH": f"Z:{PYTHON};Z:{PYTHON}/Library/bin",
 }
@@ -51,7 +53,7 @@ def install_python() -> None:
 def install_wheels() -> None:
     project = read_toml("pyproject.toml")["project"]
     wanted = [*project["dependencies"], *ADDED]
-    for extra in ("blender", "slang", "test"):
+    for extra in ("blender", "cuda", "slang", "test"):
         wanted += project["optional-dependencies"][extra]
     pip = (sys.executable, "-m", "pip", "install", "--quiet", "--no-compile", "--target", PACKAGES)
     run(*pip, "--platform=win_amd64", "--only-binary=:all:", "-c", CONSTRAINTS, *wanted)

@@ -14,6 +14,15 @@ from pathlib import Path
 _PACKAGE = "shadeloom_worker"
 
 
+def _exit() -> None:
+    """A driver may hang while it is torn down, and there is nothing to save."""
+    if sys.platform == "win32":  # where _exit still calls each DLL
+        import _winapi
+
+        _winapi.TerminateProcess(_winapi.GetCurrentProcess(), 0)
+    os._exit(0)
+
+
 def _take_standard_input() -> int:
     """On Windows, a DLL that looks at standard input as it loads waits for whoever reads that."""
     lifeline = os.dup(0)
@@ -26,7 +35,7 @@ def _exit_with_host(lifeline: int) -> None:
     """The pipe closes when the host ends, even if it is killed while a shader hangs."""
     while os.read(lifeline, 1):
         pass
-    os._exit(0)
+    _exit()
 
 
 def _adopt_path(host_path: list[str]) -> None:
@@ -53,7 +62,7 @@ def main() -> None:
     else:
         connection = socket.socket(fileno=settings["socket"])
     importlib.import_module(f"{_PACKAGE}.server").serve(connection, settings["backend"])
-    os._exit(0)  # A driver may hang while it is torn down, and there is nothing to save.
+    _exit()
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import pickle
 
 import pytest
 from support import local_arrays
-from support.pass_recorder import FOLDER
+from wine.pass_recorder import FOLDER
 
 from shadeloom.bake import baker
 from shadeloom.bake.job import Part, Settings
