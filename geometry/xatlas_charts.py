@@ -57,8 +57,8 @@ def _with_whole_faces(patch: Patch, vertices: Array, given: Charts) -> Charts:
     basis = np.linalg.pinv(patch.points[leader, 1:] - origin)
     weights = (patch.points - origin) @ basis
     guess = plane[:, :1] + (weights * (plane[:, 1:] - plane[:, :1])[:, None]).sum(axis=2)
-    keys = (labels[:, None].astype(np.int64) * vertices.size + vertices).ravel()
-    keys = np.unique(keys, return_inverse=True)[1].reshape(-1, 3)
+    joint = (labels[:, None].astype(np.int64) * vertices.size + vertices).ravel()
+    keys = np.unique(joint, return_inverse=True)[1].reshape(-1, 3)
     places = total(guess.ravel(), keys.ravel()) / np.bincount(keys.ravel())
     stays = (given.labels + 1 == labels)[:, None]
     places[keys[stays[:, 0]]] = given.flat[stays[:, 0]]
