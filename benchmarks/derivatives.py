@@ -1,6 +1,6 @@
-"""Would bumps or noises gain from derivatives? CPU time, and the distance from Cycles, both ways.
+"""Would bumps gain from derivatives? CPU time, and the distance from Cycles, both ways.
 
-The trials are patched in from here. docs/derivatives.md has the figures.
+The trial is patched in from here. docs/derivatives.md has the figures.
 """
 
 from __future__ import annotations
@@ -9,7 +9,6 @@ import argparse
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -21,7 +20,6 @@ from in_blender import CORPUS
 from scene import blender, suzanne
 
 import shadeloom
-from shadeloom import ddx, ddy, length, max, smoothstep, var
 from shadeloom.addon.baking.compute import compute
 from shadeloom.addon.baking.read import read_scene
 from shadeloom.addon.baking.request import BakeRequest
@@ -31,11 +29,9 @@ from shadeloom.bake.job import Settings
 from shadeloom.bake.passes import shade
 from shadeloom.cli.console import silenced
 from shadeloom.edsl.calls.material import Material
-from shadeloom.edsl.calls.shader import Shader
 from shadeloom.edsl.derivatives.surfaces import own_copy
 from shadeloom.edsl.derivatives.tangents import Directions, Tangents
-from shadeloom.edsl.lib import noise, normals
-from shadeloom.edsl.lib.perlin import perlin
+from shadeloom.edsl.lib import normals
 from shadeloom.edsl.tracer.body import active
 from shadeloom.edsl.types.surface import Step, Surface
 
@@ -73,16 +69,6 @@ def _with_height_in_normal(s: Any, material: Material, fixed: Any) -> Any:
     return pbr.replace(normal=s.to_tangent(s.bumped(s.to_world(pbr.normal), x, y)))
 
 
-def _faded(start: float, point: Any, period: Any) -> Any:
-    """An octave goes between `start` cells in a texel and twice that, and then costs nothing."""
-    sh = Shader(active())
-    sh.share = smoothstep(2 * start, start, max(length(ddx(point)), length(ddy(point))))
-    sh.octave = var(0.0)
-    with sh.if_(sh.share > 0):
-        sh.octave = perlin(point, period) * sh.share
-    return sh.octave
-
-
 WAYS: dict[str, list[tuple[Any, str, Any]]] = {
     "as it is": [],
     "derived bumps": [
@@ -90,8 +76,6 @@ WAYS: dict[str, list[tuple[Any, str, Any]]] = {
         (normals, "_over_steps", lambda _, x, y, __: list(zip(x, y, strict=True))),
         (shade, "with_height_in_normal", _with_height_in_normal),
     ],
-    "faded early": [(noise, "perlin", partial(_faded, 0.5))],
-    "faded late": [(noise, "perlin", partial(_faded, 1.0))],
 }
 
 
@@ -191,7 +175,7 @@ def compare(name: str, size: int) -> None:
             # OSL is slow, so scripts are judged by their normals alone.
             names = ["normal"] if script or samples == 1 else ["normal", "base_color"]
             passes = _cycles(obj, size, theirs, names)
-        for way in list(WAYS)[: 2 if samples == 1 else None]:
+        for way in WAYS:
             maps, seconds = _ours(obj, script, way, size, samples)
             label = f"{Path(name).stem:17}{samples:8}  {way:14}{seconds * 1000:7.0f}"
             print(label + _row(maps, passes, inside), flush=True)
