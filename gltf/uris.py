@@ -12,7 +12,9 @@ from urllib.parse import unquote, unquote_to_bytes
 from ..edsl.errors import ShadeloomError
 from .schema import Json, Malformed
 
-_LOCAL_FILE = re.compile(r"file:(?://(?:localhost)?(?=/))?(?:/(?=[a-z]:))?", re.IGNORECASE)
+_LOCAL_FILE = re.compile(
+    r"file:(?://(?:localhost)?(?=/)|//(?=[a-z]:/))?(?:/(?=[a-z]:))?", re.IGNORECASE
+)
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)  # One letter is a drive.
 _ABSOLUTE = re.compile(r"/|[a-z]:" if os.name == "nt" else r"/|[a-z]:/", re.IGNORECASE)
 # //host/share, and the same through Windows' \??\ prefix.

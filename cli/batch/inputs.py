@@ -51,7 +51,7 @@ def _find(text: str, output: Path, suffixes: tuple[str, ...]) -> list[tuple[str,
         raise UsageError(f"{text} lies in the output folder: choose another with -o")
     found = [
         (os.path.abspath(file), file.relative_to(root))
-        for file in sorted(files)
+        for file in sorted(files, key=lambda file: file.parts)  # Windows' paths would ignore case.
         if file.suffix.lower() in suffixes and not file.resolve().is_relative_to(output)
     ]
     if not found:

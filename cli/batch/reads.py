@@ -25,6 +25,7 @@ class Reads:
         own = [part.parent for part in package.glob("*/__init__.py")]
         # Installed software counts by its version, and not by its files.
         roots = [os.path.dirname(os.__file__), *site.getsitepackages(), site.getusersitepackages()]
+        roots.append(os.path.join(sys.base_exec_prefix, "DLLs"))  # Python's own, on Windows
         roots += [scratch, "/proc", "/sys", "/dev", "/etc", *map(str, own)]
         self._ignored = tuple(
             os.path.join(resolve(root), "")

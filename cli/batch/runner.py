@@ -59,6 +59,7 @@ class _Child:
             stderr=None if batch.verbose else subprocess.DEVNULL,
             env={**os.environ, **places, "PYTHONPATH": _python_path()},
             start_new_session=True,  # Ctrl-C is for the parent to handle.
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self._answers: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()

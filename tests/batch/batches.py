@@ -25,7 +25,8 @@ if os.path.exists("closed"):
     with open("draft", "w") as file:
         file.write(str(os.getpid()))
     os.replace("draft", "waiting")
-    ctypes.PyDLL(None).sleep(600)  # holding the GIL, as a hang inside Blender does
+    # holding the GIL, as a hang inside Blender does
+    ctypes.PyDLL("kernel32").Sleep(600_000) if os.name == "nt" else ctypes.PyDLL(None).sleep(600)
 {PAINT}"""
 
 

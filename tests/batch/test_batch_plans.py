@@ -1,6 +1,7 @@
 """Which bakes a job list or a folder stands for. Nothing is baked here."""
 
 import codecs
+import os
 import shlex
 from pathlib import Path
 
@@ -19,7 +20,8 @@ def planned(tmp_path, capsys):
 
     def plan(source, *options):
         assert main(["batch", str(source), "--dry-run", *options]) == 0, capsys.readouterr().err
-        lines = capsys.readouterr().out.replace(f"{tmp_path}/", "").splitlines()
+        text = capsys.readouterr().out.replace(os.sep, "/")
+        lines = text.replace(f"{tmp_path.as_posix()}/", "").splitlines()
         pairs = [line[10:].split("  ") for line in lines]
         return {name: " ".join(shlex.split(words)) for name, words in pairs}
 

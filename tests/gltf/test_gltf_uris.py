@@ -51,7 +51,7 @@ def inside(tmp_path):
     "way",
     [
         *("../", "%2e%2E/", "..%2f", "..\\", "..%5C", "none/../../", "link_", "up/"),
-        *("{root}/", "file://{root}/", "FILE://localhost{root}/", "file:{root}/", "%2F{bare}/"),
+        *("{root}/", "file://{root}/", "FILE://localhost/{bare}/", "file:{root}/", "{quoted}/"),
     ],
 )
 def test_a_file_outside_the_folder_is_read_only_on_trust(inside, way):
@@ -59,7 +59,7 @@ def test_a_file_outside_the_folder_is_read_only_on_trust(inside, way):
     links = {"up": "..", "link_a.bin": "../a.bin", "link_a.png": "../a.png"}
     for name in links if way in ("link_", "up/") else ():
         link_or_skip(inside.with_name(name), links[name])
-    way = way.format(root=root, bare=root[1:])
+    way = way.format(root=root, bare=root.lstrip("/"), quoted=root.replace("/", "%2F", 1))
     for read, uris in (
         (read_scene, {"buffer": f"{way}a.bin"}),
         (read_model, {"image": f"{way}a.png"}),

@@ -1,5 +1,6 @@
 """Headless Chromium, with WebGL 2 and WebGPU in software, on pages served from this machine."""
 
+import os
 import shutil
 import threading
 from contextlib import contextmanager
@@ -7,6 +8,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+import pytest
 from playwright.sync_api import sync_playwright
 
 THREE = Path(__file__).parent / "npm/node_modules/three"
@@ -44,6 +46,8 @@ def serving(folders):
 def new_page(flags=FLAGS):
     """A Playwright page. An exception that its scripts leave uncaught fails the test."""
     chromium = shutil.which("chromium")
+    if not chromium and os.name == "nt":
+        pytest.skip("needs Chromium on PATH")
     assert chromium, "the browser's tests need Chromium"
     errors = []
     with sync_playwright() as playwright:
