@@ -32,7 +32,7 @@ set-up-bpy-%:
 # Under Wine: the tests that need no Linux compiler or browser, the zip, and then FXC.
 WINE = $(RUN) tools/wine.py -m pytest
 WINDOWS_TESTS ?= $(addprefix tests/,runtime files loading cli batch faults geometry plan gltf \
-	shipping bake masks graphs tiles preview scene_kernels packaging/test_extension_zip.py)
+	shipping bake masks graphs fields tiles preview scene_kernels packaging/test_extension_zip.py)
 test-windows: export SHADELOOM_ZIPS = build/windows
 test-windows: set-up-tests
 	$(RUN) tools/build_extension.py --platform windows-x64 --output $(SHADELOOM_ZIPS)

@@ -30,6 +30,8 @@ from .errors import NO_MEMORY, DeviceError, NoDevice, OutOfMemory, WorkerKilled
 from .worker import wire
 from .worker.memory import Segment, nameless_file
 
+FIRST_WINDOWS_FAULT = 0xC0000000  # as an exit status, where other systems have signals
+
 _POLL_SECONDS = 0.1
 _START_SECONDS = 60.0
 _EXIT_SECONDS = 0.5  # A process that is stuck in its driver can outlast being killed.
@@ -335,6 +337,8 @@ def _signal_name(code: int) -> str:
 def _manner_of_death(code: int | None) -> str:
     if code is None:
         return "stopped answering"
+    if code >= FIRST_WINDOWS_FAULT:
+        return f"crashed ({code:#x}) in the graphics driver or its compiler"
     if code >= 0:
         return f"ended with status {code if code < 256 else hex(code)}"
     name = _signal_name(code)

@@ -48,6 +48,8 @@ def install_python() -> None:
     options = "--yes --quiet --platform win-64 --channel conda-forge".split()
     run(conda, "create", *options, "--prefix", PYTHON, f"python={VERSION}", "nodejs=20")
     shutil.rmtree(PYTHON / "lib", ignore_errors=True)  # pip, put where Linux would have it
+    # Wine 8 aborts on a query through this, and Python does without it.
+    (PYTHON / "DLLs" / "_wmi.pyd").unlink(missing_ok=True)
 
 
 def install_wheels() -> None:

@@ -17,6 +17,7 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
 
+from ...runtime.process import FIRST_WINDOWS_FAULT
 from ...runtime.scratch import make_temporary_folder
 from . import records
 from .folder import Job, remove_drafts
@@ -167,6 +168,8 @@ def _python_path() -> str:
 
 
 def _describe_death(status: int) -> str:
+    if status >= FIRST_WINDOWS_FAULT:
+        return f"its process crashed: {status:#x}"
     if status >= 0:
         return f"its process ended with status {status}. --verbose shows what it said"
     if -status == signal.SIGKILL:
