@@ -78,6 +78,8 @@ class _Job:
 
     def close(self) -> None:
         """They refer back to the job, which would keep its maps until a garbage collection."""
+        own = (each for each in self.shadings if isinstance(each, Shading))
+        self.questions = [question for each in own for question in each.questions()]
         self.shadings = []
 
     def compile(self) -> None:
@@ -242,4 +244,5 @@ class _Job:
         self.tell("Done")
         adapter = str(self.device.info)
         height = self.images.get(HEIGHT_MAP)
-        return Maps(images, constants, self.scales, adapter, tuple(warnings), height, self.tint)
+        facts = self.scales, adapter, tuple(warnings), height, self.tint
+        return Maps(images, constants, *facts, masks=tuple(self.questions))

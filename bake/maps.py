@@ -108,6 +108,7 @@ class Maps:
     height: NDArray[Any] | None = None  # (height, width) of float32 in scene units, if asked for
     emission_tint: tuple[float, ...] = (1.0, 1.0, 1.0)  # multiplies its texels, as the scale does
     mesh_maps: Mapping[str, MeshMap] = field(default_factory=dict)  # for a folder
+    masks: tuple[Any, ...] = ()  # the Questions that its materials asked of their own meshes
 
     @property
     def textured(self) -> list[str]:

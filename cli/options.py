@@ -134,7 +134,7 @@ def require_folder(text: str, files: str) -> None:
     path = read_path(text)
     if path.suffix[1:2].isalpha() and not is_slashed(text) and not os.path.isdir(path):
         raise UsageError(
-            f"the output is {files} or a folder, not a {path.suffix} file. "
+            f"the output is {files and f'{files} or '}a folder, not a {path.suffix} file. "
             f"For a folder of this name, write {path}{os.sep}"
         )
 

@@ -22,5 +22,9 @@ def matrix_to_blender(matrix: Array) -> Array:
     return np.asarray(_TO_BLENDER @ matrix @ _TO_BLENDER.T)
 
 
+def matrix_to_gltf(matrix: Array) -> Array:
+    return np.asarray(_TO_BLENDER.T @ matrix @ _TO_BLENDER)
+
+
 def flip_v(uv: Array) -> Array:
     return np.column_stack([uv[:, 0], 1 - uv[:, 1]])

@@ -159,7 +159,7 @@ class _Writer:
                 items = expr.value if isinstance(expr.value, tuple) else (expr.value,)
                 yield from filter(callable, items)
             elif isinstance(expr, Setting):
-                yield from (expr.kind, param) if expr.title and _range(expr) else (expr.kind,)
+                yield from (expr.kind, param) if expr.title and range_of(expr) else (expr.kind,)
             elif isinstance(expr, Routine):
                 yield from (function, *(each.kind for each in expr.parameters))
             elif isinstance(expr, Table | Texels):
@@ -199,14 +199,14 @@ class _Writer:
         return self._function(material, name, whole, defaults=True)
 
     def _default(self, setting: Setting) -> str:
-        value, limits = number(setting.value), _range(setting)
+        value, limits = number(setting.value), range_of(setting)
         if not limits:
             return f" = {value}"
         ends = [f"{name}={number(limit)}" for name, limit in limits.items()]
         return f" = {bracketed(self.names[param], [value, *ends]).text}"
 
 
-def _range(setting: Setting) -> dict[str, float]:
+def range_of(setting: Setting) -> dict[str, float]:
     """The limits that mean something. Blender lets a typed value pass them."""
     if setting.limits is None or isinstance(setting.value, tuple):
         return {}

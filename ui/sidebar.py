@@ -181,6 +181,7 @@ class _Outputs:
         column = layout.column(align=True)
         column.operator("shadeloom.export_maps", icon="IMAGE_DATA")
         column.operator("shadeloom.export_tile", icon="TEXTURE")
+        column.operator("shadeloom.export_shader", icon="NODE_MATERIAL")
         column.operator("shadeloom.bake_vertex_colors", icon="GROUP_VCOL")
         row = layout.row()
         is_layered = has_layers(assigned.active_original(context.object))

@@ -138,7 +138,9 @@ def with_graphs(material: Any, obj: Any) -> Stack:
 
 def missing_on(material: Any, obj: Any) -> Iterator[str]:
     """Warnings of masks that read what an object lacks."""
-    if obj.type != "MESH" or evaluate.has_geometry_nodes(obj):  # which may add anything
+    if (
+        obj is None or obj.type != "MESH" or evaluate.has_geometry_nodes(obj)
+    ):  # which may add anything
         return
     held = {"ATTRIBUTE": obj.data.attributes, "VERTEX_GROUP": obj.vertex_groups}
     for layer in stored.visible(material):

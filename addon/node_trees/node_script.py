@@ -31,6 +31,12 @@ _LOADS = re.compile(
 )
 
 
+def material_names() -> list[str]:
+    """Of the open file's materials that something uses, without the bakes of them."""
+    used = (each for each in bpy.data.materials if each.users and not each.is_grease_pencil)
+    return [each.name for each in used if original_of(each) == each]
+
+
 def find_material(name: str) -> Any:
     """The open file's material of that name."""
     if (material := bpy.data.materials.get(name)) is None:

@@ -68,12 +68,12 @@ class MaskSupply:
             )
         return True
 
-    def _questions(self) -> list[Question]:
+    def questions(self) -> list[Question]:
         return [each for mask, asked in self._asked.items() for each in asked.questions(mask)]
 
     def most_threads(self) -> int:
         """Of a sheet whose layers fit a buffer."""
-        layers = sum(lookup.width_of(question.mask) for question in self._questions())
+        layers = sum(lookup.width_of(question.mask) for question in self.questions())
         return self.device.max_buffer_bytes // (4 * Vec3._layout.words * max(layers, 1))
 
     def arguments(self, where: Where | None = None) -> dict[str, Any]:
@@ -92,7 +92,7 @@ class MaskSupply:
         return arguments
 
     def _layers(self, where: Where, count: int) -> DeviceArray:
-        sheet, part, questions = where.sheet, self.part, self._questions()
+        sheet, part, questions = where.sheet, self.part, self.questions()
         place = where.key, sheet.first, sheet.threads
         keys = [(place, q, self.geometry.key(part, not q.mask.only_local)) for q in questions]
 

@@ -9,6 +9,7 @@ from ...edsl.program import Program
 from ...edsl.types.basic_types import IVec2
 from ...runtime.device import DeviceArray
 from ..job import Part
+from ..masks.questions import Question
 from ..masks.supply import MaskSupply, Where
 from ..passes.encode import MAP_PREFIX
 from ..passes.project import channels_of, resolve
@@ -66,6 +67,10 @@ class Shading:
         )
         self._masks.learn()
         self._has_scouted = True
+
+    def questions(self) -> list[Question]:
+        """The masks that the material has asked for."""
+        return self._masks.questions()
 
     def learn(self) -> bool:
         """Whether the material lacked a mask, so that it must run again."""

@@ -16,7 +16,7 @@ GEOMETRY = {".geometry", ".cache", "numpy"}
 PLAN = GEOMETRY | {".plan", ".edsl", ".naming"}
 BAKE = PLAN | {".runtime", ".bake", ".files", "PIL"}
 GLTF = BAKE | {".gltf", "pygltflib", "meshopt"}
-ENGINE = GLTF | {".nodes", ".loading", ".layers", ".language", ".preview"}
+ENGINE = GLTF | {".nodes", ".loading", ".layers", ".language", ".preview", ".engines"}
 ADDON = ENGINE | BLENDER | {".addon"}
 ERRORS = {"shadeloom.edsl.errors", "shadeloom.runtime.errors"}  # which any folder may raise
 # By folder, what it may import besides the standard library. A dot marks a folder of the package.
@@ -32,6 +32,7 @@ ALLOWED = {
     "layers": {".edsl", ".nodes", ".loading", ".layers", "numpy"},
     "gltf": GLTF,
     "preview": GLTF | {".preview"},
+    "engines": GLTF | {".preview", ".engines"},
     "addon": ADDON,
     "operators": ADDON | {".operators"},
     "ui": ADDON | {".operators", ".ui"},

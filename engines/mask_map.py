@@ -1,0 +1,107 @@
+"""Masks for an engine, which cannot look at the geometry: baked into one image.
+
+Three layers share a row of the image. A row has their high bytes on the left and the rest on the
+right, since not every engine loads 16 bits. It has no alpha, which importers tamper with.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..bake.baker import bake
+from ..bake.job import Part, Progress, Settings, share_of
+from ..bake.masks.questions import Question
+from ..bake.passes.mask_lookup import KINDS
+from ..edsl.calls.material import Material
+from ..edsl.masks import BEVEL, CURVATURE, Mask, ask
+from ..edsl.types.basic_types import Float, Int
+from ..edsl.types.pbr import PBR
+from ..edsl.types.surface import Surface
+
+_FINE_STEPS = 15  # between two values of the high byte. More would only store the rays' noise.
+_UNASKED = {CURVATURE: 0.05, BEVEL: 0.05}  # distances; 1 for the others
+_UNASKED_SAMPLES = 64
+
+
+@Material
+def one_mask(
+    s: Surface, distance: Float = Float(1), samples: Int = Int(1), kind: int = 0, axis: int = 0
+) -> PBR:
+    """As a height, which a bake gives in floats. A bevel is the X and Y of a normal map."""
+    mask = KINDS[kind]
+    found = ask(mask, s, distance, samples)
+    return PBR(height=s.to_tangent(found)[axis] if mask.name == BEVEL else found)
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One number of a mask, whose texels run from `low` to `high`."""
+
+    question: Question
+    axis: int
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, eq=False)
+class MaskMap:
+    """Layer n is in row n // 3 from the bottom, and in channel n % 3."""
+
+    layers: Sequence[Layer]
+    pixels: NDArray[np.uint8]  # RGB, bottom row first
+
+    @property
+    def rows(self) -> int:
+        return -(-len(self.layers) // 3)
+
+    @property
+    def distances(self) -> dict[Mask, list[float]]:
+        found: dict[Mask, list[float]] = {}
+        for mask, distance, _ in dict.fromkeys(each.question for each in self.layers):
+            found.setdefault(mask, []).append(distance)
+        return found
+
+    def numbers(self, mask: Mask, distance: float | None) -> list[int]:
+        """Of the layers that answer this: two for a bevel, and else one."""
+        asked = (each.question[:2] for each in self.layers)
+        return [number for number, question in enumerate(asked) if question == (mask, distance)]
+
+
+def all_questions(masks: Iterable[Mask], asked: Sequence[Question]) -> list[Question]:
+    """With one for each kind of mask that the present values leave unused."""
+    found = []
+    for mask in dict.fromkeys(masks):
+        own = [each for each in asked if each.mask == mask]
+        own = own or [Question(mask, _UNASKED.get(mask.name, 1.0), _UNASKED_SAMPLES)]
+        samples = max(each.samples for each in own)
+        found += [Question(mask, at, samples) for at in sorted({each.distance for each in own})]
+    return found
+
+
+def bake_masks(
+    parts: Sequence[Part], questions: Sequence[Question], settings: Settings, progress: Progress
+) -> MaskMap:
+    """On the parts' `bake_uv`, in square tiles of the settings' size."""
+    wanted = [(each, axis) for each in questions for axis in range(1 + (each.mask.name == BEVEL))]
+    side, settings = settings.width, replace(settings, samples=1, height_map=True)
+    pixels = np.zeros((-(-len(wanted) // 3), side, 2 * side, 3), np.uint8)
+    layers = []
+    for number, (question, axis) in enumerate(wanted):
+        values = {"distance": question.distance, "samples": question.samples}
+        values |= {"kind": KINDS.index(question.mask), "axis": axis}
+        shown = [replace(each, material=one_mask, values=values) for each in parts]
+        found = bake(
+            shown, settings, share_of(progress, number / len(wanted), 1 / len(wanted))
+        ).height
+        assert found is not None
+        low, high = float(found.min()), float(found.max())
+        high = high if high > low else low + 1
+        steps = np.rint((found - low) / (high - low) * 255 * _FINE_STEPS)
+        coarse, fine = np.divmod(steps, _FINE_STEPS)
+        pixels[number // 3, ..., number % 3] = np.hstack([coarse, fine * (255 // _FINE_STEPS)])
+        layers.append(Layer(question, axis, low, high))
+    return MaskMap(layers, pixels.reshape(-1, 2 * side, 3))
