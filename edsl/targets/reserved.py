@@ -118,3 +118,79 @@ OSL_LIBRARY = frozenset(
     wavelength_color
     """.split()
 )
+
+_SIZES = ("2", "3", "4")
+_SHAPES = (*_SIZES, *(f"{rows}x{columns}" for rows in "1234" for columns in "1234"))
+_TEXTURES = """
+    1D 2D 3D Cube 1DArray 2DArray CubeArray 2DRect Buffer 2DMS 2DMSArray 1DShadow 2DShadow
+    CubeShadow 1DArrayShadow 2DArrayShadow CubeArrayShadow 2DRectShadow 3DRect ExternalOES
+""".split()
+
+# Of every version, since an engine may compile the source as a later one than ES 3.00.
+GLSL_WORDS = frozenset(
+    [
+        *(f"{kind}vec{size}" for kind in ("", *"biudhf") for size in _SIZES),
+        *(f"{kind}mat{shape}" for kind in ("", "d") for shape in _SHAPES),
+        *(
+            f"{kind}{use}{shape}"
+            for kind in ("", "i", "u")
+            for use in ("sampler", "image", "texture")
+            for shape in _TEXTURES
+        ),
+        *"""context
+        active asm atomic_uint attribute bool break buffer case cast centroid class coherent common
+        const continue default defined discard do double else enum extern external false filter
+        fixed flat float for goto half highp if in inline inout input int interface invariant layout
+        long lowp main mediump namespace noinline noperspective out output packed partition patch
+        precise precision public readonly resource restrict return row_major sample sampler
+        samplerShadow shared short sizeof smooth static struct subpassInput subroutine superp switch
+        template this true typedef uint uniform union unsigned using varying void volatile while
+        writeonly
+
+        abs all any atan ceil clamp cos cosh cross dFdx dFdy dot equal exp exp2 floatBitsToUint
+        floor fract greaterThan greaterThanEqual length lessThan lessThanEqual log log2 max min mix
+        not notEqual pow roundEven saturate sign sin sinh sqrt tan tanh texelFetch textureGrad
+        textureSize transpose trunc uintBitsToFloat
+        """.split(),
+    ]
+)
+
+_HLSL_SCALARS = """
+    bool int uint dword half float double min16float min10float min16int min12int min16uint fixed
+    real int16_t uint16_t int32_t uint32_t int64_t uint64_t float16_t float32_t float64_t
+""".split()
+
+# With Slang's own, and the types that Unity and Unreal define as macros.
+HLSL_WORDS = frozenset(
+    [
+        *(scalar + shape for scalar in _HLSL_SCALARS for shape in ("", "1", *_SHAPES)),
+        *(f"{access}Texture{shape}" for access in ("", "RW") for shape in ("", *_TEXTURES)),
+        *(f"{use}{shape}" for use in ("sampler", "texture") for shape in ("", *_TEXTURES, "CUBE")),
+        *"""context
+        AppendStructuredBuffer BlendState Buffer ByteAddressBuffer CompileShader ComputeShader
+        ConstantBuffer ConsumeStructuredBuffer DepthStencilState DepthStencilView DomainShader
+        GeometryShader HullShader Hullshader InputPatch LineStream MaterialFloat MaterialFloat2
+        MaterialFloat3 MaterialFloat4 OutputPatch PixelShader PointStream RWBuffer
+        RWByteAddressBuffer RWStructuredBuffer RasterizerState RenderTargetView Pass
+        SamplerComparisonState SamplerState StructuredBuffer Technique TextureBuffer This
+        TriangleStream VertexShader
+
+        alignof as asm asm_fragment associatedtype auto break case catch cbuffer centroid char class
+        column_major compile compile_fragment const const_cast constexpr continue decl decltype
+        default defer defined delete discard do dyn dynamic_cast each else enum expand explicit export
+        extension extern false for friend func functype fxgroup get globallycoherent goto
+        groupshared if implementing import in indices inline inout interface internal is layout let
+        line lineadj linear long main matrix module mutable namespace new no_diff nointerpolation none
+        noperspective nullptr operator out override packoffset param pass payload pixelfragment
+        pixelshader point precise primitives private property protected public ref register
+        reinterpret_cast return row_major sample sampler_state set shared short signed sizeof snorm
+        some spirv_asm stateblock stateblock_state static static_cast string struct switch tbuffer
+        technique technique10 technique11 template this throw throws triangle triangleadj true try
+        typealias typedef typename uniform union unorm unsigned using var vector vertexfragment
+        vertexshader vertices virtual void volatile where while
+
+        abs all any asfloat asuint atan atan2 ceil cos cosh countbits cross ddx ddy dot exp exp2
+        floor frac length lerp log log2 max min pow round saturate sign sin sinh sqrt tan tanh trunc
+        """.split(),
+    ]
+)
