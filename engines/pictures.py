@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ..edsl.errors import ShadeloomError
 from ..edsl.live.interface import Sampler
 from ..edsl.targets.glsl import GLSL
-from ..edsl.tracer.trace import Trace
+from ..edsl.targets.raster import RasterTarget
 from ..files.png import encode_png
 from ..files.srgb import to_linear, to_srgb
 from ..files.writing import safe_name
@@ -21,7 +21,7 @@ from ..naming import distinct_names
 MASKS = "masks"  # the label of the mask map, which no other image gets
 _SAME_NUMBER = 1e-6
 _FROM_SRGB = """\
-vec4 sl_from_sRGB(vec4 texel) {
+vec4 {name}(vec4 texel) {
     vec3 curved = pow((texel.rgb + 0.055) / 1.055, vec3(2.4));
     return vec4(mix(curved, texel.rgb / 12.92, step(texel.rgb, vec3(0.04045))), texel.a);
 }"""
@@ -60,9 +60,9 @@ def picture_of(sampler: Sampler) -> Picture:
     if is_whole or sampler.is_table:
         return Picture(pixels)
     for is_srgb in (False, True):
-        if _as_bytes(pixels[:: len(pixels) // 8 + 1], is_srgb) is not None:
-            if (found := _as_bytes(pixels, is_srgb)) is not None:
-                return Picture(found, is_srgb)
+        may_fit = _as_bytes(pixels[:: len(pixels) // 8 + 1], is_srgb) is not None
+        if may_fit and (found := _as_bytes(pixels, is_srgb)) is not None:
+            return Picture(found, is_srgb)
     return Picture(pixels)
 
 
@@ -87,24 +87,37 @@ def labelled(samplers: Sequence[Sampler]) -> dict[str, tuple[str, Picture]]:
     return {each.name: found[id(each.pixels)] for each in samplers}
 
 
-class PictureGLSL(GLSL):
-    """For the files of `picture_of`, loaded as plain numbers: engines differ in what sRGB means."""
+class PictureReader(RasterTarget):
+    """For an engine that loads the files of `picture_of` as plain numbers, and only repeats."""
 
-    def __init__(self, trace: Trace) -> None:
-        super().__init__(trace)
-        self._is_srgb: dict[int, bool] = {}
+    from_srgb: ClassVar[str]  # a function of a texel, with {name} for its name
 
-    def decoded(self, sampler: Sequence[str], texel: str) -> str:
-        found = next(each for each in self.supply.images.samplers if each.name == sampler[0])
-        if id(found.pixels) not in self._is_srgb:
-            self._is_srgb[id(found.pixels)] = picture_of(found).is_srgb
-        if not self._is_srgb[id(found.pixels)]:
-            return texel
-        self.prelude(_FROM_SRGB)
-        return f"sl_from_sRGB({texel})"
+    def sampler_of(self, variables: Sequence[str]) -> Sampler:
+        return next(each for each in self.supply.images.samplers if each.name == variables[0])
+
+    def decoded(self, variables: Sequence[str], texel: str) -> str:
+        sampler, once = self.sampler_of(variables), self.trace.once
+        if (key := ("is sRGB", id(sampler.pixels))) not in once:
+            once[key] = picture_of(sampler).is_srgb
+        return f"{self.helper('from_srgb', self.from_srgb)}({texel})" if once[key] else texel
+
+    def helper(self, wish: str, text: str) -> str:
+        """The name of a fixed function, which is declared on first use."""
+        if text not in self.trace.once:
+            name = self.trace.once[text] = self.trace.names.claim(wish)
+            self.trace.declare([(text.replace("{name}", name), None)])
+        return str(self.trace.once[text])
+
+
+class PictureGLSL(PictureReader, GLSL):
+    from_srgb = _FROM_SRGB
 
     def texel(self, sampler: Sequence[str], at: str) -> str:
         return self.decoded(sampler, super().texel(sampler, at))
 
     def filtered(self, sampler: Sequence[str], uv: str, along_x: str, along_y: str) -> str:
+        if (wrap := self.sampler_of(sampler).wrap) != "repeat":
+            folded = f"1.0 - abs(mod({uv}, 2.0) - 1.0)" if wrap == "mirror" else uv
+            edge = f"0.5 / vec2({self.image_size(sampler)})"
+            uv = f"clamp({folded}, {edge}, 1.0 - {edge})"
         return self.decoded(sampler, super().filtered(sampler, uv, along_x, along_y))

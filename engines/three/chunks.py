@@ -121,7 +121,9 @@ def _attribute(uv_set: int) -> str:
     return f"uv{uv_set or ''}" if uv_set < 4 else f"texcoord_{uv_set}"
 
 
-def _surface(live: Live, function: LiveFunction, names: list[str], sets: Iterable[int]) -> list[str]:
+def _surface(
+    live: Live, function: LiveFunction, names: list[str], sets: Iterable[int]
+) -> list[str]:
     feed = Feed(
         live,
         {name: variable for name, (variable, _) in _DIRECTIONS.items()},
@@ -159,7 +161,9 @@ def _results(live: Live, function: LiveFunction) -> dict[str, list[str]]:
         turned = f"clearcoatNormal = normalize(slmToView * {of['clearcoat_normal']});"
         lines += ["#ifdef USE_CLEARCOAT", turned, "#endif"]
     if "anisotropy" in has:
-        lines.append("mat3 slmAxes = mat3(normalize(slmToView[0]), normalize(slmToView[1]), normal);")
+        lines.append(
+            "mat3 slmAxes = mat3(normalize(slmToView[0]), normalize(slmToView[1]), normal);"
+        )
         lines += ["#ifdef USE_ANISOTROPY", "tbn = slmAxes;", "#endif"]
         lines.append(f"vec2 anisotropyVector = {of['anisotropy_direction']} * {of['anisotropy']};")
     return {
