@@ -135,8 +135,12 @@ def _stages(live: Live, function: LiveFunction, names: Mapping[str, str]) -> lis
     read = directions_read(live, function.inputs)
     varyings = {name: ("vec3", text) for key, (name, text) in _DIRECTIONS.items() if key in read}
     sets = sorted({0, *(k for each in live.attributes.values() for k in each.sets)})
-    varyings |= {f"slmUv{k}": ("vec2", f"vec2({_UV_SETS[k]}.x, 1.0 - {_UV_SETS[k]}.y)") for k in sets}
-    if any(each.role == POSE for each in function.inputs):  # which in fragment() lacks a MultiMesh's
+    varyings |= {
+        f"slmUv{k}": ("vec2", f"vec2({_UV_SETS[k]}.x, 1.0 - {_UV_SETS[k]}.y)") for k in sets
+    }
+    if any(
+        each.role == POSE for each in function.inputs
+    ):  # which in fragment() lacks a MultiMesh's
         varyings |= {f"slmRow{k}": ("flat vec4", f"transpose(MODEL_MATRIX)[{k}]") for k in range(3)}
     vertex = ["mat3 slmTurn = transpose(inverse(mat3(MODEL_MATRIX)));"] * ("world_normal" in read)
     vertex += [f"{name} = {text};" for name, (_, text) in varyings.items()]
@@ -163,7 +167,11 @@ def _stages(live: Live, function: LiveFunction, names: Mapping[str, str]) -> lis
     return [
         *(f"varying {kind} {name};" for name, (kind, _) in varyings.items()),
         *("\nvoid vertex() {", *(f"    {line}" for line in vertex), "}"),
-        *("\nvoid fragment() {", *(f"    {x}" for x in [*fragment, *_outputs(live, function)]), "}"),
+        *(
+            "\nvoid fragment() {",
+            *(f"    {x}" for x in [*fragment, *_outputs(live, function)]),
+            "}",
+        ),
     ]
 
 
@@ -189,8 +197,14 @@ def _outputs(live: Live, function: LiveFunction) -> Iterator[str]:
     plain = {
         "emission": {"EMISSION": f"slmShown({of['emission']}, OUTPUT_IS_SRGB)"},
         "occlusion": {"AO": of["occlusion"]},
-        "clearcoat": {"CLEARCOAT": of["clearcoat"], "CLEARCOAT_ROUGHNESS": of["clearcoat_roughness"]},
-        "anisotropy": {"ANISOTROPY": of["anisotropy"], "ANISOTROPY_FLOW": of["anisotropy_direction"]},
+        "clearcoat": {
+            "CLEARCOAT": of["clearcoat"],
+            "CLEARCOAT_ROUGHNESS": of["clearcoat_roughness"],
+        },
+        "anisotropy": {
+            "ANISOTROPY": of["anisotropy"],
+            "ANISOTROPY_FLOW": of["anisotropy_direction"],
+        },
     }
     yield from (f"{out} = {x};" for key in plain if key in has for out, x in plain[key].items())
 

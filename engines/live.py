@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -43,6 +43,9 @@ class Live:
     alpha_mode: str  # glTF's
     is_unlit: bool
     frame_rate: float
+    factors: Callable[
+        [], Mapping[str, Any]
+    ]  # the present values of channels that are the same all over
     notes: list[str] = field(default_factory=list)
     warnings: list[Any] = field(default_factory=list)
 
@@ -92,6 +95,7 @@ def make_live(
         names += [GENERATED] * (not space)
     layout = model.vertex_layout(objects, names)
     probes = _probes(subject, settings, tell) if function.channels & {"alpha", "unlit"} else []
+    quiet = share_of(None, 0, 1)
     alpha_mode = _alpha_mode(probes)
     return Live(
         material=worn,
@@ -105,6 +109,7 @@ def make_live(
         alpha_mode=alpha_mode,
         is_unlit=any("unlit" in each.features for each in probes[:1]),
         frame_rate=subject.frame_rate,
+        factors=lambda: (probes[0] if probes else _probe(subject, settings, quiet)).constants,
         notes=notes,
         warnings=warnings,
     )

@@ -92,21 +92,11 @@ class PictureReader(RasterTarget):
 
     from_srgb: ClassVar[str]  # a function of a texel, with {name} for its name
 
-    def sampler_of(self, variables: Sequence[str]) -> Sampler:
-        return next(each for each in self.supply.images.samplers if each.name == variables[0])
-
     def decoded(self, variables: Sequence[str], texel: str) -> str:
         sampler, once = self.sampler_of(variables), self.trace.once
         if (key := ("is sRGB", id(sampler.pixels))) not in once:
             once[key] = picture_of(sampler).is_srgb
         return f"{self.helper('from_srgb', self.from_srgb)}({texel})" if once[key] else texel
-
-    def helper(self, wish: str, text: str) -> str:
-        """The name of a fixed function, which is declared on first use."""
-        if text not in self.trace.once:
-            name = self.trace.once[text] = self.trace.names.claim(wish)
-            self.trace.declare([(text.replace("{name}", name), None)])
-        return str(self.trace.once[text])
 
 
 class PictureGLSL(PictureReader, GLSL):

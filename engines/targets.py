@@ -28,5 +28,6 @@ class Engine(NamedTuple):
 TARGETS: Mapping[str, Engine] = {
     "three": Engine("three.js", "A JavaScript module, and a page with sliders", "three"),
     "godot": Engine("Godot", "A shader for Godot 4, and its material", "godot"),
+    "materialx": Engine("MaterialX", "A document whose node has GLSL and OSL code", "materialx"),
 }
 DEFAULT_MASK_SIZE, LEAST_MASK_SIZE, MOST_MASK_SIZE = 512, 32, 2048

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from ..types.numeric import Numeric
+from .forms import Form, call
 from .glsl import GLSL
 
 _KEYWORDS = """
@@ -24,6 +26,12 @@ class Godot(GLSL):
     def is_reserved(self, name: str) -> bool:
         is_hint = name.startswith(("hint_", "filter_", "repeat_")) and not name[-1].isdigit()
         return is_hint or super().is_reserved(name)
+
+    def find_form(self, operation: str, kind: type[Numeric]) -> Form | None:
+        form = super().find_form(operation, kind)
+        if form and operation in ("shl", "shr") and kind._storage == "i32":  # of one sign only
+            return lambda number, count: form(number, call(self.type_name(kind))(count))
+        return form
 
     def sampler_variables(self, name: str) -> list[tuple[str, str]]:
         return [(name, "sampler2D")]

@@ -18,6 +18,7 @@ from .osl_operations import SUBSTITUTES
 
 if TYPE_CHECKING:
     from ..calls.material import Material
+    from ..live.interface import Sampler
     from ..program import Program
     from ..tracer.trace import Trace
 
@@ -130,6 +131,16 @@ class RasterTarget(Target):
     @abstractmethod
     def sampler_variables(self, name: str) -> list[tuple[str, str]]:
         """The names and types that make up a sampler. The first has the given name."""
+
+    def sampler_of(self, variables: Sequence[str]) -> Sampler:
+        return next(each for each in self.supply.images.samplers if each.name == variables[0])
+
+    def helper(self, wish: str, text: str) -> str:
+        """The name of a fixed function, which is declared on first use."""
+        if text not in self.trace.once:
+            name = self.trace.once[text] = self.trace.names.claim(wish)
+            self.trace.declare([(text.replace("{name}", name), None)])
+        return str(self.trace.once[text])
 
     def sampler_block(self, variables: Sequence[tuple[str, str]]) -> list[str]:
         return self.uniform_block(variables)

@@ -1,0 +1,107 @@
+"""A live shader as three.js draws it, beside a one-sample bake of the same texels."""
+
+import base64
+import itertools
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from shadeloom.bake.baker import bake
+from shadeloom.bake.job import Settings
+from shadeloom.bake.maps import MAPS
+from shadeloom.bake.texels import encode
+from shadeloom.engines import model
+from shadeloom.engines.folder import write_shader
+from shadeloom.engines.live import make_live
+from shadeloom.files.ownership import Origin
+
+from .browser import new_page, serving
+
+LEVELS = 2  # of 255
+TIME = 0.75
+_SUBPIXELS = 16
+# What three.js's own lighting is given, where it has a name for that.
+SHOWN = {
+    "base_color": "material.diffuseColor",
+    "alpha": "diffuseColor.a",
+    "roughness": "roughnessFactor",
+    "metallic": "metalnessFactor",
+    "emission": "totalEmissiveRadiance",
+    "specular": "specularIntensityFactor",
+    "specular_color": "specularColorFactor",
+    "clearcoat": "clearcoat",
+    "clearcoat_roughness": "clearcoatRoughness",
+    "sheen_color": "sheenColor",
+    "sheen_roughness": "sheenRoughness",
+    "transmission": "transmission",
+    "thickness": "thickness",
+    "iridescence_thickness": "iridescenceThicknessMaximum",
+    "anisotropy_direction": "slm.anisotropy_direction, 0.0",
+}
+SLOTS = {slot.channel: (name, slot) for name, slots in MAPS.items() for slot in slots}
+
+
+def floats(text, size):
+    return np.frombuffer(base64.b64decode(text), np.float32).reshape(size, size, 4)
+
+
+class Viewer:
+    def __init__(self, page, folder):
+        self.page, self.folder, self._numbers = page, folder, itertools.count()
+
+    def export(self, subject, mask_size=64):
+        """Its Live, and its files' address without their endings."""
+        live, folder = make_live(subject, mask_size), self.folder / str(next(self._numbers))
+        module = write_shader(live, "three", folder, Origin("test"))[0]
+        return live, f"/out/{folder.name}/{module.stem}"
+
+    def beside_a_bake(self, subject, size, values=None):
+        """For each channel, its covered texels in levels: drawn, baked, and baked a little aside.
+
+        `values` are set in the page alone, and by their names in the bake.
+        """
+        live, stem = self.export(subject, size)
+        subject = subject.with_values(values or {})
+        submeshes = model.submeshes_of(subject)
+        layouts = model.mask_uvs(submeshes, size, lambda: None).uv
+        # On the rasteriser's own grid, or it would move each corner a little.
+        layouts = [np.rint(uv * size * _SUBPIXELS) / (size * _SUBPIXELS) for uv in layouts]
+        parts = [model.dressed(subject, *x).part for x in zip(submeshes, layouts, strict=True)]
+        settings = Settings(size, size, 1, 2, bits=16, time=TIME, frame=TIME * subject.frame_rate)
+        channels = [name for name in SLOTS if name in live.channels]
+        pictures = self.page.evaluate(
+            "laidFlat",
+            {
+                "stem": stem,
+                "layouts": [base64.b64encode(uv.tobytes()).decode() for uv in layouts],
+                "shown": [f"vec3({SHOWN.get(name, f'slm.{name}')})" for name in channels],
+                "size": size,
+                "time": TIME,
+                "values": {live.controls[name].key: x for name, x in (values or {}).items()},
+            },
+        )
+        bakes = [bake([_moved(x, by / size) for x in parts], settings) for by in (0, 1 / 16)]
+        found = {}
+        for channel, picture in zip(channels, pictures, strict=True):
+            (name, slot), drawn = SLOTS[channel], floats(picture, size)
+            covered, scale = drawn[..., 3] == 1, bakes[0].scales.get(channel, 1)
+            assert covered.mean() > 0.2
+            own = encode(drawn[covered][:, : slot.width] / scale, slot, np.uint16)
+            baked = (x.images[name][covered][:, slot.first :][:, : slot.width] for x in bakes)
+            found[channel] = [texels / 257 for texels in (own, *baked)]
+        return found
+
+
+def _moved(part, by):
+    return replace(part, mesh=replace(part.mesh, bake_uv=part.mesh.bake_uv + np.float32(by)))
+
+
+@contextmanager
+def viewer(folder):
+    pages = Path(__file__).parent / "pages"
+    with serving({"pages": pages, "out": folder}) as address, new_page() as page:
+        page.goto(f"{address}/pages/live.html")
+        page.wait_for_function("'lit' in window")
+        yield Viewer(page, folder)
