@@ -84,8 +84,13 @@ class Feed:
         """Three layers. `sample` gives the colour of the mask map at a U, and a V from below."""
         assert self.live.masks
         uv = self.uv_set(self.live.attributes[MASK_UV].first_set)
-        v = f"({uv}.y + {row}.0) / {self.live.masks.rows}.0"
-        return f"{sample(f'0.5 * {uv}.x', v)} + {sample(f'0.5 * {uv}.x + 0.5', v)} / 255.0"
+        coarse, fine = (
+            sample(
+                *(f"({uv}.{x} * {a:.8f} + {b:.8f})" for x, a, b in zip("xy", *place, strict=True))
+            )
+            for place in (self.live.masks.placement(row, is_fine) for is_fine in (False, True))
+        )
+        return f"{coarse} + {fine} / 255.0"
 
 
 def directions_read(live: Live, inputs: Sequence[Input]) -> set[str]:

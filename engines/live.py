@@ -88,12 +88,14 @@ def make_live(
     if masks:
         names.append(MASK_UV)
         options = replace(options, mask_distances=masks.distances)
-        notes.append("The masks are baked for the meshes of the .glb, at their present distances")
     if (SURFACE, "generated") in {(each.role, each.source) for each in function.inputs}:
         space = texture_space(objects, controls)
         controls |= space
         names += [GENERATED] * (not space)
     layout = model.vertex_layout(objects, names)
+    if masks:
+        meshes = "the meshes of the .glb" if layout[MASK_UV].first_set else "the mesh's own UVs"
+        notes.append(f"The masks are baked for {meshes}, at their present distances")
     probes = _probes(subject, settings, tell) if function.channels & {"alpha", "unlit"} else []
     quiet = share_of(None, 0, 1)
     alpha_mode = _alpha_mode(probes)

@@ -1,7 +1,8 @@
 """Masks for an engine, which cannot look at the geometry: baked into one image.
 
 Three layers share a row of the image. A row has their high bytes on the left and the rest on the
-right, since not every engine loads 16 bits. It has no alpha, which importers tamper with.
+right, since not every engine loads 16 bits. Each tile has a border, so that mipmaps keep them
+apart. The image has no alpha, which importers tamper with.
 """
 
 from __future__ import annotations
@@ -23,6 +24,7 @@ from ..edsl.types.pbr import PBR
 from ..edsl.types.surface import Surface
 
 _FINE_STEPS = 15  # between two values of the high byte. More would only store the rays' noise.
+_BORDER_SHARE = 16
 _UNASKED = {CURVATURE: 0.05, BEVEL: 0.05}  # distances; 1 for the others
 _UNASKED_SAMPLES = 64
 
@@ -53,6 +55,14 @@ class MaskMap:
 
     layers: Sequence[Layer]
     pixels: NDArray[np.uint8]  # RGB, bottom row first
+    border: int  # round each tile, in texels
+
+    def placement(self, row: int, is_fine: bool) -> tuple[tuple[float, float], tuple[float, float]]:
+        """The scale and then the offset that take a UV into a tile."""
+        height, width = self.pixels.shape[:2]
+        side, pitch = width // 2 - 2 * self.border, width // 2
+        corner = (self.border + pitch * is_fine) / width, (self.border + pitch * row) / height
+        return (side / width, side / height), corner
 
     @property
     def rows(self) -> int:
@@ -88,8 +98,9 @@ def bake_masks(
     """On the parts' `bake_uv`, in square tiles of the settings' size."""
     wanted = [(each, axis) for each in questions for axis in range(1 + (each.mask.name == BEVEL))]
     side, settings = settings.width, replace(settings, samples=1, height_map=True)
-    pixels = np.zeros((-(-len(wanted) // 3), side, 2 * side, 3), np.uint8)
-    layers = []
+    border, layers = side // _BORDER_SHARE, []
+    pitch = side + 2 * border
+    pixels = np.zeros((-(-len(wanted) // 3), pitch, 2 * pitch, 3), np.uint8)
     for number, (question, axis) in enumerate(wanted):
         values = {"distance": question.distance, "samples": question.samples}
         values |= {"kind": KINDS.index(question.mask), "axis": axis}
@@ -101,7 +112,7 @@ def bake_masks(
         low, high = float(found.min()), float(found.max())
         high = high if high > low else low + 1
         steps = np.rint((found - low) / (high - low) * 255 * _FINE_STEPS)
-        coarse, fine = np.divmod(steps, _FINE_STEPS)
+        coarse, fine = np.divmod(np.pad(steps, border, "edge"), _FINE_STEPS)
         pixels[number // 3, ..., number % 3] = np.hstack([coarse, fine * (255 // _FINE_STEPS)])
         layers.append(Layer(question, axis, low, high))
-    return MaskMap(layers, pixels.reshape(-1, 2 * side, 3))
+    return MaskMap(layers, pixels.reshape(-1, 2 * pitch, 3), border)

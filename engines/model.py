@@ -1,8 +1,8 @@
 """The mesh that goes with a shader. All that the shader reads of it is in its UV sets.
 
 Every engine imports those as floats, and few import anything else. TEXCOORD_0 is the material's UV
-map, TEXCOORD_1 the place in the mask map, and each attribute takes one or two of the rest. All
-have V turned over, as glTF's UVs do.
+map. The masks lie on that if it can hold them, and else on TEXCOORD_1. Each attribute takes one or
+two of the later sets. All have V turned over, as glTF's UVs do.
 """
 
 from __future__ import annotations
@@ -24,12 +24,12 @@ from ..gltf.accessors import add_indices, add_vectors
 from ..gltf.axes import flip_v, matrix_to_gltf, to_gltf
 from ..gltf.document import Document
 from ..gltf.save import to_files
-from ..plan.chart import islands_for
+from ..plan.chart import cover, islands_for, own_fit
 from ..plan.plan import Submesh
 from .subject import Subject
 
 MASK_UV, GENERATED = "shadeloom:mask uv", "shadeloom:generated"  # as attributes
-_MASK_SET = 1
+_LEAST_COVER = 0.25  # of the mask map, below which a mesh's own UVs are passed over
 
 
 class VertexData(NamedTuple):
@@ -66,7 +66,13 @@ def submeshes_of(subject: Subject) -> list[Submesh]:
 
 
 def mask_uvs(submeshes: Sequence[Submesh], size: int, tick: Callable[[], None]) -> packing.Packed:
-    """One layout for all."""
+    """One layout for all: the mesh's own, if there is one mesh and its UVs are sound."""
+    first, uv = submeshes[0], submeshes[0].mesh.uv
+    if len(submeshes) == 1 and uv is not None:
+        found = own_fit(submeshes)
+        is_in_square = not (found.problems or any(found.shift)) and found.tiles is None
+        if is_in_square and cover(uv, submeshes) >= _LEAST_COVER:
+            return packing.Packed([uv[first.triangles]], 0.0, packing.GAP)
     islands = list(islands_for(submeshes, tick).values())
     return packing.pack(islands, [1.0] * len(islands), size, size, tick)
 
@@ -94,15 +100,16 @@ def _finite(values: Floats) -> Floats:
 
 
 def vertex_layout(objects: Sequence[Worn], names: Sequence[str]) -> dict[str, VertexData]:
-    """For those of the attributes that some object has."""
-    layout, free = {}, _MASK_SET + 1
+    """For attributes that some object has."""
+    meshes = [each.part.mesh for each in objects]
+    is_own = all(np.array_equal(x.bake_uv[x.triangles], x.uv[x.triangles]) for x in meshes)
+    layout, free = {}, 2
     for name in names:
-        held = (each.part.mesh.attributes.get(name) for each in objects)
-        width = max((values.shape[1] for values in held if values is not None), default=0)
         if name == MASK_UV:
-            layout[name] = VertexData(_MASK_SET, 2)
-        elif width:
-            layout[name] = VertexData(free, width)
+            layout[name] = VertexData(0 if is_own else 1, 2)
+        else:
+            held = (each.attributes[name] for each in meshes if name in each.attributes)
+            layout[name] = VertexData(free, max(values.shape[1] for values in held))
             free = layout[name].sets.stop
     return layout
 
@@ -113,7 +120,7 @@ def _uv_sets(worn: Worn, layout: Mapping[str, VertexData]) -> list[Floats]:
     numbers = np.zeros((len(mesh.uv), 2 * count), np.float32)
     numbers[:, :2] = mesh.uv
     for name, place in layout.items():
-        if (values := mesh.attributes.get(name)) is not None:
+        if place.first_set and (values := mesh.attributes.get(name)) is not None:
             filled = np.tile(np.float32((0, 0, 0, 1)), (len(values), 1))
             filled[:, : 3 if values.shape[1] == 1 else values.shape[1]] = values
             numbers[:, 2 * place.first_set :][:, : place.width] = filled[:, : place.width]

@@ -23,6 +23,11 @@ from .ports import AXES, FACTORS, RENAMED, Port, Ports, has_type
 
 def files(live: Live, stem: str) -> dict[str, bytes]:
     name = identifier(stem)
+    if any(each.first_set for each in live.attributes.values()):
+        live.warnings.append(
+            f"{live.name} reads more UV sets of its model than the first, and MaterialX's own"
+            " viewer and its OSL give only that one"
+        )
     fixed = {name for name, each in live.controls.items() if not has_type(each)}
     options = {"prefix": f"sl_{name[:16].strip('_')}_", "as_arguments": True, "inline_tables": True}
     options["constants"] = {*live.options.constants, *fixed}
@@ -115,14 +120,13 @@ def _source(root: Element, name: str, key: Any, port: Port) -> Element:
 def _mask_row(root: Element, live: Live, name: str, row: int, file: str) -> Element:
     """As `Feed.mask_lookup`, in nodes."""
     assert live.masks
-    flat, rows, uv_set = "vector2", live.masks.rows, live.attributes[MASK_UV].first_set
+    flat, uv_set = "vector2", live.attributes[MASK_UV].first_set
     uv = _node(root, "texcoord", f"{name}_uv", flat, index=("integer", uv_set))
-    tile = _node(
-        root, "multiply", f"{name}_tile", flat, in1=(flat, uv), in2=(flat, (0.5, 1 / rows))
-    )
+    scale = live.masks.placement(row, False)[0]
+    tile = _node(root, "multiply", f"{name}_tile", flat, in1=(flat, uv), in2=(flat, scale))
     halves = []
-    for half, u in (("coarse", 0.0), ("fine", 0.5)):
-        shift = {"in1": (flat, tile), "in2": (flat, (u, row / rows))}
+    for half in ("coarse", "fine"):
+        shift = {"in1": (flat, tile), "in2": (flat, live.masks.placement(row, half == "fine")[1])}
         place = _node(root, "add", f"{name}_{half}_uv", flat, **shift)
         given = {"file": ("filename", file), "texcoord": (flat, place)}
         given |= {f"{axis}addressmode": ("string", "clamp") for axis in "uv"}
