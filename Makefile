@@ -10,7 +10,7 @@ BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 RUN := $(VENV)/$(BIN)/python
 LINT := $(LINT_VENV)/$(BIN)/python
 
-.PHONY: demo test test-blenders test-scripts test-window test-presets tutorial lint format tiles extension
+.PHONY: demo test test-blenders test-scripts test-window test-presets test-live tutorial lint format tiles extension
 .PHONY: bench bench-shipping bench-derivatives survey
 .PHONY: set-up-engine set-up-blender set-up-tests set-up-lint set-up-window
 
@@ -51,6 +51,10 @@ test-presets: export EVERY_PRESET = 1
 test-presets: set-up-tests
 	$(RUN) -m pytest tests/presets $(ARGS)
 
+test-live: set-up-tests
+	$(RUN) -m pip install --quiet --upgrade --target build/materialx -c constraints.txt MaterialX
+	$(RUN) -m pytest tests/engines/every_material.py -s $(ARGS)
+
 tiles: set-up-tests
 	$(RUN) tools/check_tiles.py $(ARGS)
 
@@ -63,7 +67,7 @@ bench-shipping: set-up-tests
 bench-derivatives: set-up-tests
 	$(RUN) benchmarks/derivatives.py $(ARGS)
 
-bench-shipping bench-derivatives survey: export SHADELOOM_CORPUS ?= ../shared/corpus
+test-live bench-shipping bench-derivatives survey: export SHADELOOM_CORPUS ?= ../shared/corpus
 survey: set-up-tests
 	$(RUN) benchmarks/survey.py $(ARGS)
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from ..edsl.calls.functions import Function
 from ..edsl.calls.shader import Shader
+from ..edsl.errors import Unsupported
 from ..edsl.lib.lookup import TEXEL_TYPES, Lookup
 from ..edsl.tracer.body import active
 from ..edsl.tracer.inputs import bind, uniform
@@ -119,7 +121,8 @@ class Runner:
                 routine: Any = getattr(batch[0], "function", None)
                 results = call_in_turn(self._function(routine), routine.loop_results, uses)
             else:
-                results = [self._value(batch[0], uses[0])]
+                with self._blaming(batch[0], result):
+                    results = [self._value(batch[0], uses[0])]
             for expr, value in zip(batch, results, strict=True):
                 values[expr.key] = value
                 if expr.key in self._titles and expr.parts and isinstance(value, Value):
@@ -129,6 +132,17 @@ class Runner:
         if tile:
             tile.node = outer
         return values[result.key]
+
+    @contextmanager
+    def _blaming(self, expr: Expr, result: Expr) -> Iterator[None]:
+        """What an engine's language cannot do is refused at its node."""
+        try:
+            yield
+        except Unsupported as error:
+            node = self._owners(result).get(expr.key)
+            if node and active().target.shades_pixels and not error.message.startswith('node "'):
+                error.message, error.location = f'node "{node.place}": {error.message}', None
+            raise
 
     def _owners(self, result: Expr) -> dict[str, Any]:
         """By key, the node that each expression is a part of, to name what does not repeat."""

@@ -13,6 +13,7 @@ from urllib.parse import quote
 
 from ...edsl.errors import ShadeloomError
 from ...edsl.live.interface import CLOCK, LiveFunction
+from ...edsl.tracer.names import identifier
 from ...files.png import encode_png
 from ..controls import CENTER, SIZE, Control
 from ..live import Live
@@ -45,6 +46,7 @@ def files(live: Live, stem: str) -> dict[str, bytes]:
         chunks = shader_chunks(live, function)
         return _filled(
             "material.js",
+            name=_json(live.name),
             settings=_json(_settings(live), indent=2),
             parameters="".join(
                 f"\n  {_json(each.key)}: {{ {_members(_described(each, uniform))} }},"
@@ -106,7 +108,8 @@ def _settings(live: Live) -> dict[str, Any]:
         "anisotropy": "anisotropy",
         "iridescence": "iridescence",
     }
-    found: dict[str, Any] = {"name": live.name, "side": 2 if live.material.double_sided else 0}
+    found: dict[str, Any] = {"name": identifier(live.name)}  # which three.js pastes into its GLSL
+    found["side"] = 2 if live.material.double_sided else 0
     found |= {name: 1 for name, channel in features.items() if channel in live.channels}
     blending = {"MASK": {"alphaTest": 0.5}, "BLEND": {"transparent": True, "depthWrite": False}}
     return found | blending.get(live.alpha_mode, {})  # type: ignore[operator]

@@ -19,7 +19,7 @@ from shadeloom.files.ownership import Origin
 
 from .browser import new_page, serving
 
-LEVELS = 2  # of 255
+LEVELS, SHARE = 2, 0.98  # of 255, and of the texels
 TIME = 0.75
 _SUBPIXELS = 16
 # What three.js's own lighting is given, where it has a name for that.
@@ -92,6 +92,27 @@ class Viewer:
             baked = (x.images[name][covered][:, slot.first :][:, : slot.width] for x in bakes)
             found[channel] = [texels / 257 for texels in (own, *baked)]
         return found
+
+
+def agreement(drawn, baked, aside):
+    """The share of texels within LEVELS, and None; or the same where grain is not counted.
+
+    Grain is where the bake itself changes by more than that in a sixteenth of a texel. There, the
+    second number is the most by which any twentieth of the sorted values differs.
+    """
+    is_close = np.abs(drawn - baked).max(axis=1) <= LEVELS
+    is_grain = np.abs(aside - baked).max(axis=1) > LEVELS
+    if is_close.mean() >= SHARE or not is_grain.any():
+        return is_close.mean(), None
+    steps = np.linspace(0.05, 0.95, 19)
+    ours, theirs = (np.quantile(each[is_grain], steps, axis=0) for each in (drawn, baked))
+    return (is_close | is_grain).mean(), np.abs(ours - theirs).max()
+
+
+def assert_alike(channels):
+    found = {name: agreement(*texels) for name, texels in channels.items()}
+    assert all(share >= SHARE and (gap or 0) <= LEVELS for share, gap in found.values()), found
+    return found
 
 
 def _moved(part, by):

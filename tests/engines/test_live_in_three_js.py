@@ -1,0 +1,97 @@
+"""The module and its page, in Chromium. `make test-live` compares every preset."""
+
+import io
+
+import numpy as np
+import pytest
+from live_materials import HOSTILE, exported, subject_of
+from PIL import Image
+from support.browser import THREE
+from support.live_three import agreement, assert_alike, floats, viewer
+
+from shadeloom.bake.job import Settings
+from shadeloom.gltf.bake import Model
+
+RIPPLES = """
+@material
+def ripples(sh, s: Surface, tint: Color = (0.8, 0.3, 0.1), holes: Float = param(0, min=0, max=1)):
+    return PBR(
+        base_color=tint * (0.6 + 0.4 * s.uv.y),
+        roughness=0.4,
+        height=0.04 * sin(8 * s.position.z + 3 * s.position.x),
+        alpha=Float(s.position.z > 2.2 * holes - 1.1),
+    )
+"""
+SIZE = 64
+
+
+@pytest.fixture(scope="module")
+def three(tmp_path_factory):
+    with viewer(tmp_path_factory.mktemp("live")) as found:
+        yield found
+
+
+def test_every_input_and_channel_is_as_in_a_bake(three, everything):
+    moved = {"light": (0.2, 1, 0.6), "distance": 0.8, "rings": 5, "position": (0.3, -0.4)}
+    channels = three.beside_a_bake(everything, SIZE, moved)
+    assert len(assert_alike(channels)) == 11
+    for name in channels.keys() - {"anisotropy"}:
+        drawn, *baked = channels[name]
+        assert agreement(drawn[::-1], *baked)[0] < 0.9, name
+
+
+def test_three_js_lights_it_as_it_does_the_bake(three):
+    subject = subject_of(RIPPLES, "sphere")
+    live, stem = three.export(subject)
+    baked = Model("sphere").bake(subject.material.shader, settings=Settings(256, 128, 1))
+    baked.save(three.folder / "baked.glb")
+    script = """async ([stem, size]) => {
+        const [material, model] = [await materialAt(stem), await modelAt(`${stem}.glb`)];
+        const baked = await modelAt("/out/baked.glb");
+        const pictures = [baked, material.applyTo(model)].map((x) => lit(x, size));
+        const twin = material.clone();
+        twin.parameters.holes = 1;
+        pictures.push(lit(model, size), lit(twin.applyTo(model), size));
+        pictures.push(lit(new THREE.Group(), size));
+        const plain = new THREE.Mesh(new THREE.SphereGeometry(1, 64, 32));
+        material.isVDown = false;
+        return [...pictures, lit(material.applyTo(plain), size)];
+    }"""
+    pictures = [floats(x, SIZE)[..., :3] for x in three.page.evaluate(script, [stem, SIZE])]
+    wanted, drawn, beside_its_twin, cut_away, empty, without_tangents = pictures
+    assert live.alpha_mode == "MASK"
+    assert np.abs(drawn - wanted).mean() < 0.002 < 0.05 < np.abs(empty - wanted).mean()
+    assert np.abs(without_tangents - wanted).mean() < 0.002
+    assert (beside_its_twin == drawn).all()
+    assert (cut_away == empty).all()  # and so is its shadow
+    with pytest.raises(Exception, match="holes takes a Float"):
+        three.page.evaluate("async (x) => ((await materialAt(x)).parameters.holes = 'a')", stem)
+
+
+def test_the_page_opens_from_a_disk_and_its_slider_works(three, tmp_path):
+    code = RIPPLES.replace("max=1)", f"max=1, description={HOSTILE!r})")
+    file = exported(subject_of(code, "cube", HOSTILE), "three", tmp_path).with_suffix(".html")
+    page, errors = three.page.context.browser.new_page(viewport={"width": 700, "height": 200}), []
+    page.on("pageerror", errors.append)
+
+    def from_the_installed_copy(route):
+        _, found, rest = route.request.url.partition("/three@0.188.0/")
+        assert found
+        route.fulfill(path=THREE / rest, headers={"Access-Control-Allow-Origin": "*"})
+
+    def orange():
+        page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+        pixels = np.asarray(Image.open(io.BytesIO(page.locator("canvas").screenshot())), int)
+        return np.mean(pixels[..., 0] > pixels[..., 2] + 40)
+
+    page.route("http*://**", from_the_installed_copy)
+    page.set_default_timeout(90_000)
+    page.goto(file.as_uri())
+    page.get_by_text("Drag to turn").wait_for()
+    assert page.locator("h1").text_content() == HOSTILE
+    assert page.locator("label").last.get_attribute("title") == HOSTILE
+    assert orange() > 0.1
+    page.locator("input[type=range][name=holes]").fill("1")
+    assert orange() == 0
+    assert not errors
+    page.close()

@@ -1,0 +1,56 @@
+"""The document in MaterialX's validator and generators. `make test-live` has its renderer."""
+
+import subprocess
+
+import numpy as np
+import pytest
+from live_materials import exported, photo, subject_of
+from support import mtlx
+
+pytestmark = pytest.mark.bpy
+
+SHADED = """
+@material
+def shaded(sh, s: Surface, photo: Image, tint: Color = (0.2, 0.4, 0.8), turn: Vec4 = Vec4(1, 2, 3, 4)):
+    seen = photo.sample(s.position.xy, wrap="mirror").rgb
+    return PBR(base_color=tint * seen + noise(s.position * turn.w) * 0.1 + s.position.z * 0.1)
+"""
+
+
+def test_it_is_valid_and_its_glsl_compiles(everything, tmp_path):
+    file = exported(everything, "materialx", tmp_path)
+    assert mtlx.read(file).validate() == (True, "")
+    source = mtlx.generated(file, "Glsl", lambda document: document.getMaterialNodes()[0])
+    command = "glslangValidator", "--stdin", "-S", "frag"
+    done = subprocess.run(command, input=source.encode(), capture_output=True, check=False)
+    assert done.returncode == 0, done.stdout
+
+
+def test_its_osl_gives_the_materials_values_in_cycles(scene, tmp_path):
+    from support.cycles import evaluate, script_node
+
+    from shadeloom import Surface
+
+    subject = subject_of(SHADED, "plane", photo=photo())
+    file = exported(subject, "materialx", tmp_path)
+    picture = file.with_name("shaded_photo.png")
+    source = f"""
+struct textureresource {{ string filename; string colorspace; }};
+struct vector4 {{ float x; float y; float z; float w; }};
+{file.with_suffix(".osl").read_text()}
+shader judged(vector p = 0, output color base = 0) {{
+    float metallic, roughness;
+    textureresource file = {{"{picture.as_posix()}", ""}};
+    shadeloom_shaded(
+        color(0.2, 0.4, 0.8), vector4(1, 2, 3, 4), vector(p.x, p.z, -p.y), P, file,
+        base, metallic, roughness);
+}}"""
+
+    def build(tree, inputs):
+        node = script_node(tree, source)
+        tree.links.new(inputs["p"], node.inputs["p"])
+        return node.outputs["base"]
+
+    points = np.random.default_rng(0).uniform(0, 2, (50, 3)).astype(np.float32)
+    wanted = subject.material.shader(Surface(position=points), photo=photo()).base_color
+    assert evaluate(build, {"p": points}, osl=True) == pytest.approx(wanted, abs=2e-3)
