@@ -16,6 +16,7 @@ from ...nodes.errors import Untraceable
 from ...nodes.material import Description, Displaced
 from ...nodes.shader_tree import Sides
 from ...plan.scene import SceneMaterial
+from ..kernels.object_inputs import with_objects
 from ..layers import outputs, stored
 from ..layers.read import StackReader, missing_on
 from ..node_trees.image_maps import Split, split
@@ -23,7 +24,7 @@ from ..node_trees.node_material import displacement_of, from_blender
 from ..node_trees.node_objects import asks_object, tells_instances_apart
 from ..scene.dicing import adaptive_modifier, displaces
 from ..scene.procedural import is_procedural, uses_nodes
-from ..scripting import assigned, sources
+from ..scripting import assigned, source_values, sources
 from ..stored.links import Recipe
 from .read_meshes import source_uv_name
 from .request import BakeRequest
@@ -67,7 +68,9 @@ class MaterialReader:
             values = self._request.values
             if recipe:
                 shader, values = sources.material(recipe.material, recipe.values, stored=True)
-            self._known[recipe, both] = SceneMaterial(shader.name, shader, values, both)
+            self._known[recipe, both] = SceneMaterial(
+                shader.name, shader, with_objects(values), both
+            )
         return self._known[recipe, both]
 
     def read(
@@ -185,6 +188,6 @@ def _without_nodes(material: Any) -> tuple[Material, Mapping[str, Any]]:
     if material is None:
         return plain, {}
     if assigned.source_of(material):
-        return assigned.trace(material)[:2]
+        return source_values.trace(material)
     values = {name: getattr(material, name) for name in ("metallic", "roughness")}
     return plain, {"color": material.diffuse_color[:3], **values}

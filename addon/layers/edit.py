@@ -14,6 +14,7 @@ from . import painting, stored
 from .properties import STACK_VERSION
 
 _NOT_COPIED = {"rna_type", "preset", "preset_in_grid", "masks", "controls", "kind", "view"}
+_NOT_COPIED |= {"kernel", "uses_kernel"}
 
 
 def require_editable(material: Any) -> None:
@@ -111,7 +112,7 @@ def duplicate(material: Any, index: int) -> None:
 
 def copy_look(material: Any, target: Any) -> None:
     """Give a new material the source and the layers of another. It allows nothing."""
-    assigned.copy(material.shadeloom, target.shadeloom)
+    controls.copy(material.shadeloom, target.shadeloom)
     if stored.has_layers(material):
         for layer in material.shadeloom.layers:
             _copy_layer(layer, new_layer(target, layer.name))
@@ -139,6 +140,7 @@ def _copy_settings(part: Any, target: Any) -> None:
     for name in stored.settings_of(part):
         if name not in _NOT_COPIED and part.is_property_set(name):
             setattr(target, name, getattr(part, name))
+    controls.copy_kernel(part, target)
 
 
 def toggle_view(material: Any, layer: Any, view: str, mask: int = -1) -> None:

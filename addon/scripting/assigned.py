@@ -6,7 +6,6 @@ All of this came out of a .blend file, so nothing but a preset runs without the 
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,7 @@ from ..journal import Journal, is_editable
 from ..layers import stored
 from ..properties import FORMAT_VERSION, is_stored
 from ..stored import links, switch
-from . import controls, sources, trust
+from . import controls, feeds, sources, trust
 
 
 @dataclass
@@ -47,9 +46,11 @@ def source_of(material: Any) -> Any:
 
 
 def sources_in(material: Any) -> list[Any]:
-    """A material's presets and scripts: its own source, and those of its layers."""
+    """A material's presets and scripts: its own source, those of its layers, and their kernels."""
     layers = (each for each in stored.in_use(material) if each.kind in stored.SCRIPTED)
-    return [*filter(None, [source_of(material)]), *filter(is_chosen, layers)]
+    own = [*filter(None, [source_of(material)]), *filter(is_chosen, layers)]
+    holders = (*stored.parts(material), *(each for x in own for each in controls.in_use(x)))
+    return [*own, *filter(is_chosen, feeds.feeds_in(holders))]
 
 
 def sources_on(obj: Any) -> list[Any]:
@@ -60,7 +61,11 @@ def sources_on(obj: Any) -> list[Any]:
 def script_files() -> list[Path]:
     """The files that any material or layer names, hidden or not."""
     own = [each.shadeloom for each in bpy.data.materials if is_stored(each)]  # type: ignore[attr-defined]
-    every = (source for stack in own for source in (stack, *stack.layers))
+    every = [source for stack in own for source in (stack, *stack.layers)]
+    holders = [
+        each for source in every for each in (*source.controls, *getattr(source, "masks", ()))
+    ]
+    every += feeds.feeds_in([*every, *holders])
     return [script for script in map(script_of, every) if isinstance(script, Path)]
 
 
@@ -102,12 +107,6 @@ def active_original(obj: Any) -> Any:
     """The material that the sidebar is about, if any."""
     found = originals(obj)
     return found[min(obj.active_material_index, len(found) - 1)] if found else None
-
-
-def trace(material: Any) -> tuple[Any, dict[str, Any], list[Any]]:
-    """For a material that has a source: the script's Material, its values, and no warnings."""
-    script = load(source := source_of(material))
-    return script, controls.values(source, script), []
 
 
 def load(source: Any) -> Any:
@@ -166,42 +165,6 @@ def assign(source: Any, spec: str) -> None:
         source.entry, source.filepath, source.kind = entry or "", path, "FILE"
     else:
         source.entry, source.text, source.kind = entry or "", script, "TEXT"
-
-
-def assign_material(objects: Sequence[Any], spec: str, values: str = "") -> None:
-    """Store a source on each object's active material, which is made if there is none."""
-    if values.strip("; ") and not spec:
-        raise ShadeloomError("`values` are for a preset or a script: name one in `material`")
-    given = checked_values(spec, values) if spec else {}
-    objects = [obj for obj in objects if hasattr(obj.data, "materials")]
-    if not objects:
-        raise ShadeloomError("Select a mesh, a curve or a text")
-    for obj in objects:
-        owners = [active_original(obj)] if active_original(obj) else [obj, obj.data]
-        if linked := next((block for block in owners if not is_editable(block)), None):
-            raise ShadeloomError(f"{linked.name} is linked from another file: make it local")
-    for obj in objects:
-        if spec:
-            source = (active_original(obj) or new_material(obj)).shadeloom
-            assign(source, spec)
-            controls.assign(source, given)
-        elif source := source_of(active_original(obj)):
-            source.kind = "NODES"
-
-
-def checked_values(spec: str, values: str) -> dict[str, Any]:
-    """For the controls of a source that is about to be stored."""
-    given = sources.parse_values(sources.material(spec)[0], values, as_datablocks=True)
-    if sources.locate(spec)[0] is None and spec not in presets.files():
-        raise ShadeloomError(f"a preset is stored by its name alone, not as '{spec}'")
-    return given
-
-
-def copy(source: Any, target: Any) -> None:
-    """Give another material the same source and values. It allows nothing."""
-    for name in ("preset_name", "text", "filepath", "entry", "kind"):
-        setattr(target, name, getattr(source, name))
-    controls.copy(source, target)
 
 
 def new_material(obj: Any) -> Any:

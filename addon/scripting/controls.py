@@ -10,10 +10,9 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ...edsl.errors import ShadeloomError
-
 VALUE = "value"  # the custom property of a control of NUMBERS
 NUMBERS, JSON, IMAGE, OBJECT = "NUMBERS", "JSON", "IMAGE", "OBJECT"
+ARRAY = "ARRAY"  # an object, and in `text` what is read of it
 ATTRIBUTE_NAME, IMAGE_NAME = "ATTRIBUTE_NAME", "IMAGE_NAME"  # of things that need not exist yet
 
 _INT_RANGE = -(2**31), 2**31 - 1
@@ -47,29 +46,33 @@ def make(source: Any, script: Any) -> None:
         if each.kind == NUMBERS:
             # A preset's look must not change with an update of the add-on.
             _make_numbers(control, each.parameter, follow_default=source.kind != "PRESET")
+    if is_feed(source):
+        from ...edsl.calls.computed import is_image
+        from ...edsl.calls.kernel import output_slots
+
+        source.makes_images = any(map(is_image, output_slots(script)))
+        names = [slot.name for slot in output_slots(script)]
+        source.outputs, source.output = " ".join(names), source.output * (source.output in names)
 
 
-def values(source: Any, script: Any) -> dict[str, Any]:
-    """What the controls give a material's parameters, at the current frame."""
-    from ...loading.values import image_slots
-    from . import scene_inputs
+def is_feed(source: Any) -> bool:
+    """Whether it is a kernel whose output a material reads."""
+    return hasattr(source, "outputs")
 
-    found, stored = numbers(source, script), _by_parameter(source)
-    for name, layout in image_slots(script).items():
-        if name not in stored or stored[name].image is None:
-            raise ShadeloomError(f"{source.id_data.name}: choose an image for '{name}'")
-        found[name] = scene_inputs.image_texels(stored[name].image, layout)
-    for parameter in filter(scene_inputs.takes_object, script.parameters):
-        if obj := getattr(stored.get(parameter.name), "object", None):
-            found[parameter.name] = scene_inputs.object_matrix(obj)
-    return found
+
+def chosen_inputs(source: Any, script: Any) -> list[Any]:
+    """The slots of a material's or a feed's inputs that have a control."""
+    from ...edsl.calls.computed import is_of_mesh
+    from ...edsl.calls.kernel import input_slots
+
+    return [slot for slot in input_slots(script) if not (is_feed(source) and is_of_mesh(slot))]
 
 
 def numbers(source: Any, script: Any) -> dict[str, Any]:
     """The values that need nothing from the scene. One that no longer fits is left out."""
     from ...loading.values import parse_value
 
-    found, stored = {}, _by_parameter(source)
+    found, stored = {}, by_parameter(source)
     for parameter in script.parameters:
         control = stored.get(parameter.name)
         if control is None:
@@ -95,8 +98,8 @@ def picked(source: Any) -> dict[str, str]:
 
 
 def state(source: Any) -> list[Any]:
-    """Plain data that differs whenever `values` would. It needs no script."""
-    found = []
+    """Plain data that differs whenever the values would. It needs no script."""
+    found: list[Any] = [(source.output, source.size)] if is_feed(source) else []
     for control in in_use(source):
         obj, image = control.object, control.image
         matrix = obj and [tuple(row) for row in obj.matrix_world]
@@ -108,11 +111,15 @@ def state(source: Any) -> list[Any]:
 
 def assign(source: Any, given: Mapping[str, Any]) -> None:
     """Set controls, by their parameters' names: to numbers, or to a picker's datablock or name."""
-    stored = _by_parameter(source)
+    stored = by_parameter(source)
     for name, value in given.items():
         control = stored[name]
+        if getattr(control, "uses_kernel", False):
+            control.uses_kernel = False
         if control.kind == NUMBERS:
             _set(control, value)
+        elif control.kind == ARRAY:
+            control.object, control.text = value
         elif control.kind in (IMAGE, OBJECT):
             setattr(control, control.kind.lower(), value)
         else:
@@ -121,13 +128,25 @@ def assign(source: Any, given: Mapping[str, Any]) -> None:
 
 
 def copy(source: Any, target: Any) -> None:
-    """From one stored source to another of the same script."""
-    stored = _by_parameter(source)
+    """Give another stored source the same script and values. It allows nothing."""
+    for name in ("preset_name", "text", "filepath", "entry", "kind"):
+        setattr(target, name, getattr(source, name))
+    stored = by_parameter(source)
     for control in in_use(target):
         if other := stored.get(control.parameter):
             control.text, control.image, control.object = other.text, other.image, other.object
+            copy_kernel(other, control)
             if control.kind == other.kind == NUMBERS:
                 _set(control, other[VALUE])
+
+
+def copy_kernel(holder: Any, target: Any) -> None:
+    """That which feeds a control, a layer or a mask."""
+    if hasattr(holder, "kernel") and holder.is_property_set("kernel"):
+        copy(holder.kernel, target.kernel)
+        target.kernel.output, target.kernel.size = holder.kernel.output, holder.kernel.size
+    if getattr(holder, "uses_kernel", False) != getattr(target, "uses_kernel", False):
+        target.uses_kernel = holder.uses_kernel
 
 
 def reset(source: Any) -> None:
@@ -145,25 +164,31 @@ def _prefix(source: Any) -> str:
     return f"{source.preset_name}." if source.kind == "PRESET" else ""
 
 
-def _by_parameter(source: Any) -> dict[str, Any]:
+def by_parameter(source: Any) -> dict[str, Any]:
+    """The controls in use."""
     return {control.parameter: control for control in in_use(source)}
 
 
 def _wanted(source: Any, script: Any) -> Iterator[_Wanted]:
+    from ...edsl.calls.computed import is_from_scene
     from ...loading.values import image_slots
     from . import scene_inputs
 
     parameters = script.parameters
     if source.defines == "kernel":
-        from ..kernels.ports import comes_from_scene, pickers
+        parameters = [each for each in parameters if not is_from_scene(each)]
+    if source.defines == "kernel" and not is_feed(source):
+        from ..kernels.ports import pickers
 
-        parameters = [each for each in parameters if not comes_from_scene(each)]
         for picker in pickers(script):
             image = IMAGE_NAME if picker.is_output else IMAGE
             kind = {"attribute": ATTRIBUTE_NAME, "image": image, "object": OBJECT}[picker.kind]
             yield _Wanted(picker.name, kind, hint=picker.default)
     else:
-        yield from (_Wanted(name, IMAGE) for name in image_slots(script))
+        for slot in chosen_inputs(source, script):
+            yield _Wanted(
+                slot.name, IMAGE if slot.name in image_slots(script) else ARRAY, hint=slot.name
+            )
     for each in parameters:
         if _is_numbers(each):
             yield _Wanted(each.name, NUMBERS, each)

@@ -15,6 +15,7 @@ from shadeloom.addon.kernels.apply import apply
 from shadeloom.addon.kernels.compute import compute
 from shadeloom.addon.kernels.job import KernelRun
 from shadeloom.addon.kernels.read import read
+from shadeloom.edsl.calls.computed import is_from_scene
 from shadeloom.edsl.errors import Cancelled, ShadeloomError
 from shadeloom.loading.resolve import load
 
@@ -91,7 +92,7 @@ def test_refusals_say_why_and_change_nothing(run):
         ("floats", "source=value; out=position", {}, "A position takes Vec3"),
         ("floats", "source=value; out=.corner_vert", {}, "cannot be written"),
         ("floats", f"source=value; out={'é' * 32}", {}, "63 bytes"),
-        ("floats", "source=value@Axes", {}, "Axes has no mesh"),
+        ("floats", "source=value@Axes", {}, "Axes has no points"),
         ("vectors", "source=value; out=weight", {}, "A vertex group takes Float"),
         ("matrices", "source=value", {}, "holds no matrices"),
         ("snap", "", {}, "Choose an object for 'target'"),
@@ -153,6 +154,6 @@ def test_a_panel_learns_what_to_offer():
         ("mask", "attribute", True, "mask"),
     ]
     assert [each.kind for each in ports.pickers(load("blur"))] == ["image", "image"]
-    assert [p.name for p in load("displace").parameters if ports.comes_from_scene(p)] == ["time"]
+    assert [p.name for p in load("displace").parameters if is_from_scene(p)] == ["time"]
     text = ports.format_bindings({"target": (name := ' a; b="c" '), "mask": ""})
     assert ports.split_values(kernel, f"fade=2; {text}") == ({"target": name}, ["fade=2"])
