@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from ..tracer.body import active
 from ..tracer.definitions import Argument
 from ..types.basic_types import IVec2, Vec4
 from ..types.numeric import Numeric
@@ -14,27 +15,22 @@ from .forms import call
 from .osl import OSL
 from .raster import RasterTarget
 
-_IMAGE_SIZE = """\
-IVec2 {name}(string file) {
-    int size[2] = {1, 1};
-    gettextureinfo(file, "resolution", size);
-    return IVec2(size[0], size[1]);
-}"""
 _LOOK_UP = """\
 Vec4 {name}(string file, vector uv, vector along_x, vector along_y, string wrap, string filter) {
     float alpha = 1;
     color found = texture(
         file, uv.x, uv.y, along_x.x, along_x.y, along_y.x, along_y.y,
         "wrap", wrap, "interp", filter, "fill", 1.0, "alpha", alpha);
+    found /= alpha > 0 ? alpha : 1; // OSL's images come multiplied by it
     return Vec4(found[0], found[1], found[2], alpha);
 }"""
-_TEXEL = """\
-Vec4 {name}(string file, IVec2 at) {{
-    IVec2 size = {size}(file);
-    vector uv = vector((at.x + 0.5) / size.x, (at.y + 0.5) / size.y, 0);
-    return {look_up}(file, uv, vector(0), vector(0), "clamp", "closest");
-}}"""
 _WRAPS = {"repeat": "periodic", "clamp": "clamp", "mirror": "mirror"}
+
+
+def _guarded(struct: str) -> str:
+    """Another material's file, in the same shader, may declare the same one."""
+    guard = f"SHADELOOM_{struct.split()[1].upper()}"
+    return f"#ifndef {guard}\n#define {guard}\n{struct}\n#endif"
 
 
 class LiveOSL(RasterTarget, OSL):
@@ -44,12 +40,15 @@ class LiveOSL(RasterTarget, OSL):
     top_row_first = True
     substitute, swizzle = OSL.substitute, Target.swizzle  # type: ignore[assignment]
 
+    def struct(self, name: str, fields: Sequence[tuple[str, str]]) -> str:
+        """The context is written last and goes first, so it brings the structs of vectors."""
+        first = map(_guarded, self.vector_structs) if name == self.supply.context_type else ()
+        return "\n".join([*first, super().struct(name, fields)])
+
     def numeric_type(self, kind: type[Numeric]) -> str:
-        """Another material's file, in the same shader, may declare the same structs."""
-        name = super().numeric_type(kind)
-        while self.vector_structs:
-            guard = f"SHADELOOM_{name.upper()}"
-            self.prelude(f"#ifndef {guard}\n#define {guard}\n{self.vector_structs.pop()}\n#endif")
+        known, name = len(self.vector_structs), super().numeric_type(kind)
+        for text in self.vector_structs[known:]:
+            self.prelude(_guarded(text))
         return name
 
     def function_header(
@@ -78,23 +77,25 @@ class LiveOSL(RasterTarget, OSL):
     def sampler_variables(self, name: str) -> list[tuple[str, str]]:
         return [(name, "string")]
 
-    def _declared(self, wish: str, text: str) -> str:
-        self.type_name(Vec4), self.type_name(IVec2)
-        return self.helper(wish, text)
+    def _size(self, sampler: Sequence[str]) -> tuple[int, int]:
+        """As it is now, since not every renderer answers gettextureinfo."""
+        pixels = self.sampler_of(sampler).pixels
+        return len(pixels[0]), len(pixels)
+
+    def _look_up(self, *arguments: str) -> str:
+        self.type_name(Vec4)
+        return f"{self.helper('texture', _LOOK_UP)}({', '.join(arguments)})"
 
     def image_size(self, sampler: Sequence[str]) -> str:
-        return f"{self._declared('image_size', _IMAGE_SIZE)}({sampler[0]})"
+        return f"{self.type_name(IVec2)}{self._size(sampler)}"
 
     def texel(self, sampler: Sequence[str], at: str) -> str:
-        size, look_up = (
-            self._declared("image_size", _IMAGE_SIZE),
-            self._declared("texture", _LOOK_UP),
-        )
-        text = _TEXEL.format(name="{name}", size=size, look_up=look_up)
-        return f"{self._declared('texel', text)}({sampler[0]}, {at})"
+        body, (width, height) = active(), self._size(sampler)
+        body.statement(self.variable(place := body.claim("place"), IVec2, at))
+        uv = f"vector(({place}.x + 0.5) / {width}, ({place}.y + 0.5) / {height}, 0)"
+        return self._look_up(sampler[0], uv, "vector(0)", "vector(0)", '"clamp"', '"closest"')
 
     def filtered(self, sampler: Sequence[str], uv: str, along_x: str, along_y: str) -> str:
         own = self.sampler_of(sampler)
-        how = f'"{_WRAPS[own.wrap]}", "{own.filter.replace("nearest", "closest")}"'
-        look_up = self._declared("texture", _LOOK_UP)
-        return f"{look_up}({sampler[0]}, {uv}, {along_x}, {along_y}, {how})"
+        how = _WRAPS[own.wrap], own.filter.replace("nearest", "closest")
+        return self._look_up(sampler[0], uv, along_x, along_y, *(f'"{each}"' for each in how))

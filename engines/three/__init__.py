@@ -75,7 +75,7 @@ def files(live: Live, stem: str) -> dict[str, bytes]:
     return {".js": code, **{k: x.encode(errors="replace") for k, x in texts.items()}, **assets}
 
 
-def _filled(name: str, **texts: str) -> str:
+def _filled(name: str, /, **texts: str) -> str:
     """In one pass, so that no text is taken for a placeholder."""
     template = (Path(__file__).parent / f"{name}.in").read_text(encoding="utf-8")
     return _PLACEHOLDER.sub(lambda found: texts[found[1]], template)

@@ -49,7 +49,7 @@ def test_the_active_material_goes_with_the_selected_objects_that_wear_it(tmp_pat
 
 def test_a_layers_numbers_stay_adjustable(tmp_path):
     material = wear(tinted()).active_material
-    bpy.ops.shadeloom.add_layer(kind="FILL")
+    bpy.ops.shadeloom.add_layer()
     material.shadeloom.layers[0].name, material.shadeloom.layers[0].opacity = "Dust", 0.5
     bpy.ops.shadeloom.export_shader(directory=str(tmp_path), target="godot")
     found = uniforms(tmp_path / "Old_wood.gdshader")

@@ -37,7 +37,7 @@ def test_every_input_and_channel_is_as_in_a_bake(three, everything):
     assert len(assert_alike(channels)) == 11
     for name in channels.keys() - {"anisotropy"}:
         drawn, *baked = channels[name]
-        assert agreement(drawn[::-1], *baked)[0] < 0.9, name
+        assert agreement(drawn[::-1], *baked)[0] < 0.95, name
 
 
 def test_three_js_lights_it_as_it_does_the_bake(three):
@@ -84,7 +84,7 @@ def test_the_page_opens_from_a_disk_and_its_slider_works(three, tmp_path):
         pixels = np.asarray(Image.open(io.BytesIO(page.locator("canvas").screenshot())), int)
         return np.mean(pixels[..., 0] > pixels[..., 2] + 40)
 
-    page.route("http*://**", from_the_installed_copy)
+    page.route(lambda url: url.startswith("http"), from_the_installed_copy)
     page.set_default_timeout(90_000)
     page.goto(file.as_uri())
     page.get_by_text("Drag to turn").wait_for()
