@@ -26,7 +26,7 @@ ARTISTS = {
     "06_reptile": "Material.001",
     "12_paper": "Material",
 }
-SIZE = 256
+SIZE = 128
 
 
 @pytest.fixture(scope="module")

@@ -36,8 +36,8 @@ def test_every_input_and_channel_is_as_in_a_bake(three, everything):
     channels = three.beside_a_bake(everything, SIZE, moved)
     assert len(assert_alike(channels)) == 11
     for name in channels.keys() - {"anisotropy"}:
-        drawn, *baked = channels[name]
-        assert agreement(drawn[::-1], *baked)[0] < 0.95, name
+        drawn, baked = channels[name]
+        assert agreement(drawn[::-1], baked)[0] < 0.95, name
 
 
 def test_three_js_lights_it_as_it_does_the_bake(three):

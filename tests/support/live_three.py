@@ -4,6 +4,7 @@ import base64
 import itertools
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from shadeloom.engines.live import make_live
 from shadeloom.files.ownership import Origin
 
 from .browser import new_page, serving
+from .drawing import _SYSTEM_DRIVER as SYSTEM_DRIVER
 
 LEVELS, SHARE = 2, 0.98  # of 255, and of the texels
 TIME = 0.75
@@ -58,7 +60,8 @@ class Viewer:
         return live, f"/out/{folder.name}/{module.stem}"
 
     def beside_a_bake(self, subject, size, values=None):
-        """For each channel, its covered texels in levels: drawn, baked, and baked a little aside.
+        """For each channel, its covered texels in levels: as drawn, and a function that bakes
+        them some share of a texel aside.
 
         `values` are set in the page alone, and by their names in the bake.
         """
@@ -82,27 +85,36 @@ class Viewer:
                 "values": {live.controls[name].key: x for name, x in (values or {}).items()},
             },
         )
-        bakes = [bake([_moved(x, by / size) for x in parts], settings) for by in (0, 1 / 16)]
+
+        @cache
+        def maps(by):
+            return bake([_moved(each, by / size) for each in parts], settings)
+
+        def baked(name, slot, covered, by):
+            return maps(by).images[name][covered][:, slot.first :][:, : slot.width] / 257
+
         found = {}
         for channel, picture in zip(channels, pictures, strict=True):
             (name, slot), drawn = SLOTS[channel], floats(picture, size)
-            covered, scale = drawn[..., 3] == 1, bakes[0].scales.get(channel, 1)
+            covered, scale = drawn[..., 3] == 1, maps(0).scales.get(channel, 1)
             assert covered.mean() > 0.2
             own = encode(drawn[covered][:, : slot.width] / scale, slot, np.uint16)
-            baked = (x.images[name][covered][:, slot.first :][:, : slot.width] for x in bakes)
-            found[channel] = [texels / 257 for texels in (own, *baked)]
+            found[channel] = own / 257, partial(baked, name, slot, covered)
         return found
 
 
-def agreement(drawn, baked, aside):
+def agreement(drawn, baked_aside):
     """The share of texels within LEVELS, and None; or the same where grain is not counted.
 
     Grain is where the bake itself changes by more than that in a sixteenth of a texel. There, the
     second number is the most by which any twentieth of the sorted values differs.
     """
+    baked = baked_aside(0)
     is_close = np.abs(drawn - baked).max(axis=1) <= LEVELS
-    is_grain = np.abs(aside - baked).max(axis=1) > LEVELS
-    if is_close.mean() >= SHARE or not is_grain.any():
+    if is_close.mean() >= SHARE:
+        return is_close.mean(), None
+    is_grain = np.abs(baked_aside(1 / 16) - baked).max(axis=1) > LEVELS
+    if not is_grain.any():
         return is_close.mean(), None
     steps = np.linspace(0.05, 0.95, 19)
     ours, theirs = (np.quantile(each[is_grain], steps, axis=0) for each in (drawn, baked))
@@ -122,7 +134,7 @@ def _moved(part, by):
 @contextmanager
 def viewer(folder):
     pages = Path(__file__).parent / "pages"
-    with serving({"pages": pages, "out": folder}) as address, new_page() as page:
+    with serving({"pages": pages, "out": folder}) as address, new_page(SYSTEM_DRIVER) as page:
         page.goto(f"{address}/pages/live.html")
         page.wait_for_function("'lit' in window")
         yield Viewer(page, folder)
