@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import types
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from ..calls.intrinsics import float_to_bits, floor
 from ..calls.shader import Shader
@@ -16,12 +16,14 @@ from ..types.images import FILTERS
 from ..types.value import coerce
 from . import blocks, storage
 from .cells import read_cell, write_cell
-from .elements import as_element
+from .elements import Element, as_element
 from .sampling import WRAPS, in_cells, sample_field
 from .words import FieldWords
 
+T = TypeVar("T")
 
-class Field(FieldWords):
+
+class Field(FieldWords, Generic[T]):
     """An input: `density: Field[Float]`, read as `density[x, y, z]` or `density.sample(position)`.
 
     A cell is zero until it is stored to, and so is all that lies outside the field.
@@ -30,7 +32,8 @@ class Field(FieldWords):
     _default_element = as_element(Float)
 
     def __class_getitem__(cls, element: Any) -> Any:
-        return types.GenericAlias(cls, element if element is Any else as_element(element))
+        is_open = element is Any or element is T
+        return types.GenericAlias(cls, element if is_open else as_element(element))
 
     @property
     def size(self) -> IVec3:
@@ -108,7 +111,7 @@ class Field(FieldWords):
         return cell
 
 
-class OutputField(Field):
+class OutputField(Field[T]):
     """A kernel's result. Storing or adding to a cell makes its block. It can be read too."""
 
     _writable = _atomic = True
@@ -147,6 +150,24 @@ class OutputField(Field):
         value = coerce(thing, self._element.kind, f"a cell of {self._label}")
         write_cell(self, _as_cell(cell), value, verb, may_grow)
         _note_change()
+
+
+class StoredField:
+    """Cells that the host holds. Sampling is here so that a mistake is blamed on its caller."""
+
+    element: Element
+
+    @property
+    def _least_bytes(self) -> bytes:
+        raise NotImplementedError
+
+    def sample(self, position: Any, filter: str = "linear", wrap: str = "clip") -> Any:
+        """In a shader, as `Field.sample`. The cells become a part of it, and of its bundle."""
+        trace = active().trace
+        if self not in trace.once:
+            name = f"constant:field:{len(trace.bindings)}"
+            trace.once[self] = Field(name, self.element, self._least_bytes)
+        return trace.once[self].sample(position, filter, wrap)
 
 
 def _as_cell(cell: Any) -> IVec3:
