@@ -29,5 +29,8 @@ TARGETS: Mapping[str, Engine] = {
     "three": Engine("three.js", "A JavaScript module, and a page with sliders", "three"),
     "godot": Engine("Godot", "A shader for Godot 4, and its material", "godot"),
     "materialx": Engine("MaterialX", "A document whose node has GLSL and OSL code", "materialx"),
+    "hlsl": Engine("HLSL", "Shaders, and nodes for Unity and Unreal", "languages.hlsl"),
+    "glsl": Engine("GLSL", "Shaders for WebGL 2 and OpenGL", "languages.glsl"),
+    "slang": Engine("Slang", "A module, and shaders", "languages.slang"),
 }
 DEFAULT_MASK_SIZE, LEAST_MASK_SIZE, MOST_MASK_SIZE = 512, 32, 2048

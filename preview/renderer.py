@@ -27,6 +27,7 @@ from .casting import Seen, cast
 from .lights import Lamp, Lighting
 from .scene import Scene, Vertex
 from .shading import develop, shade
+from .studio import studio_axes
 
 MAX_SIZE = 4096
 DEFAULT_SAMPLES = 8
@@ -109,7 +110,7 @@ class _Job:
         self.key = device.backend, scene.shape_key, camera, repr(lighting), size
         self.view = camera.view(scene.center, scene.radius, size)
         self.environment = {
-            "turn": Camera(camera.azimuth, 0).axes()[[0, 2, 1]] * [[1], [-1], [1]],
+            "turn": studio_axes(camera),
             "studio": lighting.studio,
             "ambient": lighting.ambient,
         }

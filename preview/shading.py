@@ -26,7 +26,7 @@ from .casting import ENVIRONMENT_RAYS, Seen, corners_of
 from .lights import Lamp, light_from
 from .studio import Environment, lit_by_environment, seen_through
 
-_BOUNCE = 0.6  # A hidden sky is replaced by the surface's own colour, this brightly lit.
+BOUNCE = 0.6  # A hidden sky is replaced by the surface's own colour, this brightly lit.
 
 
 @function
@@ -36,7 +36,7 @@ def lit(
     sh.radiance = var(pbr.emission * (1 - lobes.coat))
     if "environment" in features:
         sh.open = Vec4(*(1 - Float(seen.blocked >> n & 1) for n in range(ENVIRONMENT_RAYS)))
-        sh.sky = mix(_BOUNCE * max(pbr.base_color), 1, sh.open.w * pbr.occlusion)
+        sh.sky = mix(BOUNCE * max(pbr.base_color), 1, sh.open.w * pbr.occlusion)
         environment, unshadowed = uniform("environment", Environment), Vec4(sh.open.xyz, sh.sky)
         sh.radiance += lit_by_environment(lobes, environment, unshadowed, view.sample, features)
     if "lamps" in features:

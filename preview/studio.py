@@ -58,6 +58,11 @@ class Environment(Struct):
     ambient: Float
 
 
+def studio_axes(camera: Camera) -> Any:
+    """`Environment.turn`: the studio turns with the camera, but does not tilt."""
+    return Camera(camera.azimuth, 0).axes()[[0, 2, 1]] * [[1], [-1], [1]]
+
+
 @function
 def scattered(index: Int) -> Vec2:
     """Points of the unit square, of which any run is spread evenly."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..calls.functions import function
-from ..calls.intrinsics import any, cross, dot, length, max, min, normalize, select
+from ..calls.intrinsics import any, cross, dot, length, max, min, normalize, select, sqrt
 from ..calls.shader import Shader
 from ..types.basic_types import Float, Int, Vec2, Vec3
 from ..types.structs import Struct
@@ -36,7 +36,11 @@ def box(sh: Shader, s: Surface) -> Side:
     # The lead of the first axis over the second, divided by how fast it shrinks.
     sh.lead = (sh.first - sh.second) * sh.sign * _PREFERENCE
     rates = (dot(sh.lead, step.normal) / length(step.position) for step in (s.step_x, s.step_y))
-    sh.seam = (max(sh.facing) - max(sh.others)) / max(length(Vec2(*rates)), 1e-6)
+    sh.rates = Vec2(*rates)
+    # The steps are far from square where a camera looks along the surface, or UVs are sheared.
+    sh.slant = dot(normalize(s.step_x.position), normalize(s.step_y.position))
+    sh.across = (sh.rates.y - sh.rates.x * sh.slant) / sqrt(1 - sh.slant * sh.slant)
+    sh.seam = (max(sh.facing) - max(sh.others)) / max(length(Vec2(sh.rates.x, sh.across)), 1e-6)
     sh.v_axis = select(sh.axis == 2, Vec3(0, 1, 0), Vec3(0, 0, 1))
     sh.u_axis = cross(sh.v_axis, sh.first * sh.sign)
     return Side(

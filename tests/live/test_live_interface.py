@@ -6,12 +6,14 @@ from support.drawing import LANGUAGES, Point, glslang, whole_screen
 
 from shadeloom import *
 from shadeloom.edsl.errors import MisplacedStatement, TypeMismatch, Unsupported
+from shadeloom.edsl.lib import sides
 from shadeloom.edsl.lib.geometry import wireframe
 from shadeloom.edsl.lib.lookup import stored_image
 from shadeloom.edsl.live.function import live_function
 from shadeloom.edsl.live.interface import LiveOptions
 from shadeloom.edsl.targets.glsl import GLSL
 from shadeloom.edsl.targets.reserved import GLSL_WORDS, HLSL_WORDS
+from shadeloom.edsl.types.surface import Step
 
 ODD_NAME = 'wet */ "\n#define x'
 PIXELS = np.zeros((2, 2, 4), np.uint8)
@@ -205,3 +207,15 @@ def test_stages_must_fit_each_other():
         stages.fragment(flagged)
     with pytest.raises(TypeMismatch, match=r"@stages\.fragment"):
         stages.emit(whole_screen, whole_screen)
+
+
+def test_a_seam_between_sides_is_as_wide_from_any_view():
+    @function
+    def seam(sh, x: Vec2, y: Vec2) -> Float:
+        sh.normal = normalize(Vec3(0.6, 0.1, 0.7))
+        sh.east = normalize(cross(sh.normal, Vec3(0, 0, 1)))
+        moves = (1e-3 * (sh.east * v.x + cross(sh.normal, sh.east) * v.y) for v in (x, y))
+        step_x, step_y = (Step(position=each, normal=each) for each in moves)
+        return sides.box(Surface(normal=sh.normal, step_x=step_x, step_y=step_y)).seam
+
+    assert seam((1, 2), (0.5, 3)) == pytest.approx(seam((1, 0), (0, 1)), rel=1e-3)

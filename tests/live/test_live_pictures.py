@@ -5,7 +5,7 @@ import functools
 import numpy as np
 import pytest
 from planes import ACROSS, UP, baked, live, share_alike
-from support.drawing import RUNNABLE, Draw, Point, draw_all, thorough
+from support.drawing import GLSL_OR_ALL, Draw, Point, draw_all, thorough
 
 from shadeloom import *
 from shadeloom.edsl.lib.image_textures import opaque
@@ -121,7 +121,7 @@ def baked_everything(rows):
     return baked(everything, SIZE, VALUES | {"ramp": RAMP[:rows]})
 
 
-pytestmark = pytest.mark.parametrize("target", RUNNABLE)
+pytestmark = pytest.mark.parametrize("target", GLSL_OR_ALL)
 
 
 @pytest.mark.parametrize(("name", "rows"), [("everything", len(RAMP)), ("inline", 60)])

@@ -25,6 +25,7 @@ _SYSTEM_DRIVER = ["--use-angle=gl-egl", "--ignore-gpu-blocklist", "--enable-gpu"
 IS_THOROUGH = bool(os.environ.get("SHADELOOM_ALL_LANGUAGES"))  # as under `make test-languages`
 thorough = pytest.mark.skipif(not IS_THOROUGH, reason="runs under `make test-languages`")
 RUNNABLE = ["glsl", "hlsl", pytest.param("slang", marks=thorough)]
+GLSL_OR_ALL = ["glsl", *(pytest.param(each, marks=thorough) for each in LANGUAGES[1:])]
 
 
 @struct
