@@ -60,7 +60,8 @@ format: set-up-lint
 
 test-languages: export SHADELOOM_ALL_LANGUAGES = 1
 test-languages: set-up-tests
-	$(RUN) -m pytest tests/live tests/targets/test_engine_languages.py tests/engines/test_live_languages.py $(ARGS)
+	$(RUN) -m pytest tests/live tests/targets/test_engine_languages.py \
+		tests/engines/test_live_languages.py tests/engines/test_custom_nodes.py $(ARGS)
 
 test-presets: export EVERY_PRESET = 1
 test-presets: set-up-tests

@@ -38,6 +38,10 @@ _BUILT_INS = {
 }
 
 
+def _width(kind: str) -> int:
+    return int(kind[-1]) if kind[-1].isdigit() else 1
+
+
 class HLSL(RasterTarget):
     """Structs and arrays have no constructors, so each gets a function that makes one."""
 
@@ -134,8 +138,10 @@ class HLSL(RasterTarget):
         return "{" + ",".join(f"\n{INDENT}{member}" for member in members) + "\n}"
 
     def uniform_block(self, members: Sequence[tuple[str, str]]) -> list[str]:
-        # Compilers differ in the order that they assume.
-        ordered = ((name, "column_major " * ("x" in kind) + kind) for name, kind in members)
+        # With the widest first, Direct3D, Vulkan and WebGPU all give the same offsets.
+        by_width = sorted(members, key=lambda each: ("x" not in each[1], -_width(each[1])))
+        # Compilers differ in the order of a matrix that they assume.
+        ordered = ((name, "column_major " * ("x" in kind) + kind) for name, kind in by_width)
         fields = (INDENT + self.exported(f"{kind} {name};") for name, kind in ordered)
         return [self.exported(f"cbuffer {self.supply.block_name} {{"), *fields, "};"]
 

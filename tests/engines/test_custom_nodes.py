@@ -11,8 +11,8 @@ from types import SimpleNamespace
 
 import numpy as np
 from emitted_stages import corners, pixels, preview_camera
-from live_materials import EVERYTHING, HOSTILE, photo, subject_of
-from support.drawing import Draw, draw_all
+from live_materials import EVERYTHING, GRADIENTS, HOSTILE, exported, photo, subject_of
+from support.drawing import Draw, draw_all, glslang, thorough
 
 from shadeloom import *
 from shadeloom.engines.folder import write_shader
@@ -155,6 +155,17 @@ def wired(engine, path, matrix, columns):
     return Draw(pipeline, (SIZE, SIZE), vertices=given)
 
 
+def test_two_materials_without_a_latin_letter_can_share_a_graph(tmp_path):
+    for name in ("\u6728", "\u77f3"):
+        exported(subject_of(GRADIENTS, "plane", name, photo=photo()), "hlsl", tmp_path)
+    head = "struct UnityTexture2D { Texture2D tex; SamplerState samplerstate; };\n"
+    for pattern in ("*_unity.hlsl", "*.ush"):
+        texts = [path.read_text("ascii") for path in tmp_path.glob(pattern)]
+        assert len({re.search(r"#define (\w+)", each)[1] for each in texts}) == 2
+        glslang(f"{head}{''.join(texts)}void main() {{}}", "fragment", "main")
+
+
+@thorough
 def test_both_nodes_give_what_the_stages_give(tmp_path):
     subject = subject_of(POSED, "cube", HOSTILE, photo=photo())
     (cube,), paint = subject.scene.instances, np.random.default_rng(1).random((24, 3), np.float32)
