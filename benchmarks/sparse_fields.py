@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -20,17 +21,12 @@ from timing import show
 
 from shadeloom import *
 from shadeloom.runtime.device import Device, get_device
-from shadeloom.runtime.graphs.recorder import Recorder
+from shadeloom.runtime.embedding import Host
 
 SIDE, POINTS, REPEATS = 1024, 10_000_000, 15
 LIMIT = 64.0
 FIXED: Any = UFixedPoint
-# By bits: the cells, and how far two correct results can be apart, as ties may round either way.
-CASES: dict[int, tuple[Any, float]] = {
-    32: (Float, 0),
-    16: (FIXED[16, LIMIT], 0),
-    8: (FIXED[8, LIMIT], LIMIT / 2**8),
-}
+ELEMENTS = {32: Float, 16: FIXED[16, LIMIT], 8: FIXED[8, LIMIT]}  # by their bits
 
 
 def kernels(element: Any) -> tuple[Any, Any]:
@@ -77,49 +73,69 @@ def _ours(device: Device, element: Any, points: Any, empty: EmptyField) -> tuple
     scatter, blur = kernels(element)
     layout = blur.program(device.target).binding("density").layout
     cloud = device.upload(scatter.program(device.target).binding("points").layout, points)
-    density, blurred = device.upload(layout, empty), device.upload(layout, empty)
+    arrays = {"points": cloud} | {name: device.upload(layout, empty) for name in ("old", "new")}
 
-    def graph_of(*names: str) -> Callable[[], None]:
-        g = Recorder("benchmark", device.target)
-        steps: dict[str, Callable[[], None]] = {
-            "empty": lambda: g.clear(density),
-            "scatter": lambda: g.dispatch(scatter, points=cloud, density=density),
-            "empty result": lambda: g.clear(blurred),
-            "blur": lambda: g.dispatch(blur, density=density, blurred=blurred),
-        }
-        for name in names:
-            steps[name]()
-        plan = g.plan()
+    def frame_of(*names: str) -> Callable[[], None]:
+        result = OutputField.__class_getitem__(element)
 
-        def run() -> None:
-            device.submit(plan, {}, g.device_arrays)
-            device.wait()
+        @graph
+        def work(g: Any, points: Buffer[Vec3], old: result, new: result) -> None:  # type: ignore[valid-type]
+            if "empty old" in names:
+                g.clear(old)
+            if "empty new" in names:
+                g.clear(new)
+            if "scatter" in names:
+                g.dispatch(scatter, points=points, density=old)
+            if "blur" in names:
+                g.dispatch(blur, density=old, blurred=new)
 
-        return run
+        host = hosts.enter_context(Host(work, device))
+        host.init(arrays)
 
-    times = [
-        _median(graph_of("scatter"), graph_of("empty")),
-        _median(graph_of("blur"), graph_of("empty result")),
-        _median(graph_of("empty", "empty result", "scatter", "blur"), device.wait),
-    ]
-    return times, FieldData(blurred.read(), element)
+        def frame() -> None:
+            host.frame()
+            host.wait()
+
+        return frame
+
+    with ExitStack() as hosts:
+        times = [
+            _median(frame_of("scatter"), frame_of("empty old")),
+            _median(frame_of("blur"), frame_of("empty new")),
+            _median(frame_of("empty old", "empty new", "scatter", "blur"), device.wait),
+        ]
+    return times, FieldData(arrays["new"].read(), element)
 
 
-def _taichi(folder: Path, side: int, bits: int) -> tuple[dict[str, list[float]], Any]:
+def _taichi(folder: Path, side: int, bits: int) -> tuple[list[float], Any]:
     script = Path(__file__).with_name("taichi_fields_peer.py")
     arguments = map(str, (script, folder, side, bits, LIMIT, REPEATS))
     printed = subprocess.check_output([sys.executable, *arguments], text=True)
-    return json.loads(printed.splitlines()[-1]), np.load(folder / "blurred.npy")
+    return json.loads(printed.splitlines()[-1]), np.load(folder / "blurred.npy").ravel()
 
 
-def _agreement(field: FieldData, blocks: Any, expected: Any, tolerance: float) -> str:
-    """Taichi's values are those of the blocks that hold points, in the order of `cells`."""
-    cells, values = field.cells()
+def _in_numpy(points: Any, side: int, blocks: Any) -> Any:
+    """The blurred cells of those blocks, by way of a dense array."""
+    cells = np.ravel_multi_index(points.astype(int).T[::-1], (side,) * 3)
+    cells, counts = np.unique(cells, return_counts=True)
+    dense = np.zeros(side**3, np.uint8)
+    dense[cells] = counts
+    windows = np.lib.stride_tricks.sliding_window_view(dense.reshape((side,) * 3), (10,) * 3)
+    padded = windows[tuple(8 * blocks.T[::-1] - 1)].astype(np.float32)
+    for _ in range(3):
+        padded = np.moveaxis(padded[:, :-2] + 2 * padded[:, 1:-1] + padded[:, 2:], 1, 3) / 4
+    return padded.ravel()
+
+
+def _agreement(field: FieldData, blocks: Any, exact: Any, theirs: Any) -> str:
+    """Raises unless it is numpy's result. Taichi may round a tie the other way."""
+    (cells, values), step = field.cells(), field.element.step
     if not np.array_equal(cells[::512] // 8, blocks):
         raise RuntimeError("the active blocks are not those that hold points")
-    if (error := np.abs(values - expected.ravel()).max()) > tolerance or not values.any():
-        raise RuntimeError(f"the blurred cells differ from Taichi's by up to {error}")
-    return f"all {len(values):,} cells within {error:g} of Taichi's"
+    if not np.array_equal(values, np.rint(exact / step) * step if step else exact):
+        raise RuntimeError("the blurred cells are not numpy's")
+    apart = np.count_nonzero(np.abs(values - theirs) > step)
+    return f"all {len(values):,} cells are numpy's; {apart:,} of Taichi's differ beyond rounding"
 
 
 def _times(seconds: list[float]) -> str:
@@ -135,15 +151,15 @@ def run(backends: list[str], side: int = SIDE, count: int = POINTS) -> None:
     blocks = np.column_stack(np.unravel_index(numbers, along)[::-1]).astype(np.int32)
     empty = EmptyField(side, math.ceil(1.1 * len(blocks)))
     show(f"{count:,} points in {side}³ cells", f"{len(blocks):,} blocks, room for {empty.blocks:,}")
+    exact = _in_numpy(points, side, blocks)
     with tempfile.TemporaryDirectory() as folder:
         np.savez(Path(folder, "given.npz"), points=points, blocks=blocks)
-        for bits, (element, tolerance) in CASES.items():
-            layouts, expected = _taichi(Path(folder), side, bits)
-            for name, seconds in layouts.items():
-                show(f"{bits} bits: Taichi, {name}", _times(seconds))
+        for bits, element in ELEMENTS.items():
+            seconds, theirs = _taichi(Path(folder), side, bits)
+            show(f"{bits} bits: Taichi", _times(seconds))
             for device in map(get_device, backends):
                 seconds, field = _ours(device, element, points, empty)
-                show(f"{bits} bits: {device.info.api}", _times(seconds))
+                show(f"{bits} bits: {device.info}", _times(seconds))
                 share = side**3 * bits / 8 / field.nbytes
                 show("", f"{field.nbytes / 2**20:.0f} MiB a field, 1/{share:.1f} of a dense one")
-                show("", _agreement(field, blocks, expected, tolerance))
+                show("", _agreement(field, blocks, exact, theirs))

@@ -1,6 +1,6 @@
-"""The work of sparse_fields.py in Taichi, in each of several layouts, so that its best is seen.
+"""The work of sparse_fields.py in Taichi. A second level of pointers, or block_local, is slower.
 
-As a script, `taichi_fields_peer.py FOLDER SIDE BITS LIMIT REPEATS` prints their seconds as JSON.
+As a script, `taichi_fields_peer.py FOLDER SIDE BITS LIMIT REPEATS` prints its seconds as JSON.
 """
 
 # mypy: ignore-errors
@@ -19,17 +19,16 @@ SIDE, BITS, REPEATS = int(sys.argv[2]), int(sys.argv[3]), int(sys.argv[5])
 GIVEN = dict(np.load(FOLDER / "given.npz"))
 
 
-def sparse_field(levels):
+def sparse_field():
     is_float = BITS == 32
     field = ti.field(ti.f32 if is_float else ti.types.quant.fixed(BITS, False, LIMIT))
-    top = ti.root.pointer(ti.ijk, SIDE // 8**levels)
-    blocks = top.pointer(ti.ijk, 8) if levels == 2 else top
+    blocks = ti.root.pointer(ti.ijk, SIDE // 8)
     if is_float:
         blocks.dense(ti.ijk, 8).place(field)
     else:
         words = blocks.dense(ti.ijk, (8, 8, BITS // 4))
         words.quant_array(ti.k, 32 // BITS, max_num_bits=32).place(field)
-    return top, field
+    return blocks, field
 
 
 def median(work, before):
@@ -44,7 +43,7 @@ def median(work, before):
     return statistics.median(times[1:])
 
 
-def measure(levels, is_cached):
+def measure():
     ti.init(
         arch=ti.cuda,
         enable_fallback=False,
@@ -54,7 +53,7 @@ def measure(levels, is_cached):
     )
     points = ti.Vector.field(3, ti.f32, len(GIVEN["points"]))
     points.from_numpy(GIVEN["points"])
-    (density_top, density), (blurred_top, blurred) = sparse_field(levels), sparse_field(levels)
+    (density_blocks, density), (blurred_blocks, blurred) = sparse_field(), sparse_field()
 
     @ti.kernel
     def scatter():
@@ -63,8 +62,6 @@ def measure(levels, is_cached):
 
     @ti.kernel
     def blur():
-        if ti.static(is_cached):
-            ti.block_local(density)
         for i, j, k in density:
             total = 0.0
             for x, y, z in ti.static(ti.ndrange((-1, 2), (-1, 2), (-1, 2))):
@@ -79,14 +76,14 @@ def measure(levels, is_cached):
             ]
 
     def everything():
-        density_top.deactivate_all()
-        blurred_top.deactivate_all()
+        density_blocks.deactivate_all()
+        blurred_blocks.deactivate_all()
         scatter()
         blur()
 
     times = [
-        median(scatter, density_top.deactivate_all),
-        median(blur, blurred_top.deactivate_all),
+        median(scatter, density_blocks.deactivate_all),
+        median(blur, blurred_blocks.deactivate_all),
         median(everything, ti.sync),
     ]
     out = np.zeros((len(GIVEN["blocks"]), 8, 8, 8), np.float32)
@@ -94,14 +91,6 @@ def measure(levels, is_cached):
     return times, out
 
 
-LAYOUTS = {"one level": (1, False), "two levels": (2, False)}
-if BITS == 32:
-    LAYOUTS |= {"one level, block_local": (1, True), "two levels, block_local": (2, True)}
-RESULTS = {name: measure(*layout) for name, layout in LAYOUTS.items()}
-FIRST = RESULTS["one level"][1]
-np.save(FOLDER / "blurred.npy", FIRST)
-REPORT = {}
-for name, (times, out) in RESULTS.items():
-    wrong = np.count_nonzero(out != FIRST)
-    REPORT[f"{name} ({wrong:,} cells wrong)" if wrong else name] = times
-print(json.dumps(REPORT))
+TIMES, BLURRED = measure()
+np.save(FOLDER / "blurred.npy", BLURRED)
+print(json.dumps(TIMES))

@@ -203,7 +203,7 @@ class Device:
                 context.worker.busy = True
                 context.worker.post("dispatch", pipeline, bytes(block), numbers, groups)
                 self.statistics.dispatches += 1
-            _check_fields(program.bindings, bound)
+            _check_fields(context, program.bindings, bound)
 
     def submit(
         self,
@@ -238,7 +238,7 @@ class Device:
                 context.worker.busy, context.worker.progress = True, (0.0, "")
                 context.worker.post("graph", pipelines, numbers, run.commands, run.outputs)
             self.statistics.graphs += 1
-            _check_fields(run.arrays, bound)
+            _check_fields(context, run.arrays, bound)
 
     def wait(self) -> None:
         """Returns when all queued work is done."""
@@ -310,11 +310,20 @@ def _shapes(program: Program, arrays: Mapping[str, DeviceArray]) -> dict[str, tu
     }
 
 
-def _check_fields(declared: Sequence[Binding | PlannedArray], bound: Sequence[DeviceArray]) -> None:
+def _check_fields(
+    context: Context, declared: Sequence[Binding | PlannedArray], bound: Sequence[DeviceArray]
+) -> None:
     """Work that writes a field is waited for, since it may run out of blocks."""
+
+    def read(arrays: list[DeviceArray]) -> NDArray[Any]:
+        numbers = [array.number_in(context) for array in arrays]
+        words = context.transfers.read_starts(numbers, 4 * STATUS_WORDS).view("<u4")
+        context.worker.busy = False
+        return words
+
     pairs = zip(declared, bound, strict=True)
     written = ((each.name, each.layout, a.shape, a) for each, a in pairs if each.writable)
-    check_written(written, lambda array: array.read(0, STATUS_WORDS))
+    check_written(written, read)
 
 
 def _implicit(context: Context, array: PlannedArray, shape: tuple[int, ...]) -> DeviceArray:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import weakref
 from collections import deque
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -70,6 +71,14 @@ class Transfers:
             part = out[start : start + _WINDOW_BYTES]
             self._worker.call("read", buffer, offset + start, part.size, 0, 0)
             part[:] = window[: part.size]
+
+    def read_starts(self, buffers: Sequence[int], size: int) -> Bytes:
+        """A row of the first few bytes of each buffer, for the wait of one read."""
+        window = self._open_window()
+        for row, buffer in enumerate(buffers):
+            send = self._worker.call if row == len(buffers) - 1 else self._worker.post
+            send("read", buffer, 0, size, 0, row * size)
+        return window[: len(buffers) * size].reshape(-1, size).copy()
 
     def close(self) -> None:
         """Lets go of all shared memory. Arrays that were lent some keep it."""

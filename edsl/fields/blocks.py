@@ -13,30 +13,29 @@ from ..calls.functions import function
 from ..calls.intrinsics import all, min, select
 from ..calls.shader import Shader, var
 from ..targets import cuda_warp
-from ..types.basic_types import Bool, Int, IVec2, IVec3, UInt, UVec3
+from ..types.basic_types import Bool, Int, IVec3, UInt, UVec2, UVec3
 from . import storage
-from .storage import HEADER_WORDS, NEEDED, PENDING, ROOM, SLOTS
+from .storage import EXISTS, HEADER_WORDS, NEEDED, PENDING, ROOM, SLOTS
 from .words import FieldWords, block_bits, blocks_along, has_plain_access
 
+OUTSIDE = 1 << 30  # beyond any buffer, and thrice it still fits a word
 _SCATTERED_TRIES = 128  # after which slots are tried in turn, so that a free one is always found
 
 
 @function
-def locate(sh: Shader, field: FieldWords, cell: IVec3) -> IVec2:
-    """The number of the cell's block, which is -1 outside the field, and its own within that."""
+def locate(sh: Shader, field: FieldWords, cell: IVec3) -> UVec2:
+    """The place of the cell's block in the table, or OUTSIDE and more; and its own in that block.
+
+    Both are sums of one term for each axis, which compilers share between neighbouring cells.
+    """
     sh.size = field._sides()
     bits = block_bits(sh.size)
     along = blocks_along(sh.size, bits)
     sh.block = cell >> bits
-    sh.rest = cell - (sh.block << bits)
-    sh.number = sh.block.x + along.x * (sh.block.y + along.y * sh.block.z)
-    sh.within = sh.rest.x + (sh.rest.y << bits.x) + (sh.rest.z << (bits.x + bits.y))
-    return IVec2(select(all(UVec3(cell) < UVec3(sh.size)), sh.number, -1), sh.within)
-
-
-def first_word(field: FieldWords, block: Any) -> Any:
-    """PENDING or less if the block is missing. Block -1 finds the header's ZERO."""
-    return Int(field._word(HEADER_WORDS + block))
+    sh.steps = sh.block * IVec3(1, along.x, along.x * along.y) + IVec3(HEADER_WORDS, 0, 0)
+    sh.far = select(UVec3(cell) < UVec3(sh.size), UVec3(sh.steps), UVec3(OUTSIDE))
+    sh.near = UVec3((cell - (sh.block << bits)) << IVec3(0, bits.x, bits.x + bits.y))
+    return UVec2(sh.far.x + (sh.far.y + sh.far.z), sh.near.x + (sh.near.y + sh.near.z))
 
 
 def table_words(field: FieldWords) -> Any:
@@ -58,7 +57,7 @@ def make_block(sh: Shader, field: FieldWords, block: Int) -> Int:
     """The block's first word, or 0 if there is no room."""
     sh.entry = field._change_word("compare_exchange", HEADER_WORDS + block, 0, PENDING)
     with sh.if_(sh.entry > PENDING):
-        sh.return_(Int(sh.entry))
+        sh.return_(Int(sh.entry ^ EXISTS))
     sh.table = table_words(field)
     sh.room = field._cached_word(ROOM)
     sh.slots = min(field._cached_word(SLOTS), UInt(field._size))
@@ -75,7 +74,7 @@ def make_block(sh: Shader, field: FieldWords, block: Int) -> Int:
         with sh.if_((sh.owner == 0) | (sh.owner == sh.tag)):
             cells = storage.first_slot(sh.table, Int(sh.slots))
             sh.first = cells + Int(sh.slot) * field._element.block_words
-            field._set_word(HEADER_WORDS + block, sh.first)
+            field._set_word(HEADER_WORDS + block, UInt(sh.first) | EXISTS)
             sh.break_()
         with sh.if_(attempt & 7 == 0):
             with sh.if_(field._word(NEEDED) > sh.room):
@@ -86,13 +85,15 @@ def make_block(sh: Shader, field: FieldWords, block: Int) -> Int:
 
 
 @function
-def block_to_write(sh: Shader, field: FieldWords, block: Int, may_grow: bool) -> Int:
-    """The block's first word, or 0 where nothing can be stored."""
-    sh.first = var(Int(field._cached_word(HEADER_WORDS + block)))
-    with sh.if_(block < 0):
+def block_to_write(sh: Shader, field: FieldWords, place: UInt, may_grow: bool) -> Int:
+    """The first word of the block at that place in the table, or 0 where nothing can be stored."""
+    sh.first = var(Int(field._cached_word(place) ^ EXISTS))
+    block = Int(place) - HEADER_WORDS
+    with sh.if_(place >= OUTSIDE):
+        sh.first = 0
         with sh.if_(field._cached_word(storage.SIZE) == 0):
             field._change_word("or", NEEDED, storage.HAS_NO_HEADER)
-    with sh.elif_(sh.first <= PENDING):
+    with sh.elif_(sh.first < 0):
         sh.first = 0
         if not may_grow:
             field._change_word("or", NEEDED, storage.GREW_UNDER_ITS_KERNEL)

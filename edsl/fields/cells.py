@@ -5,33 +5,33 @@ from __future__ import annotations
 from typing import Any
 
 from ..calls.functions import function
-from ..calls.intrinsics import bits_to_float, float_to_bits, select
+from ..calls.intrinsics import bits_to_float, float_to_bits
 from ..calls.shader import Shader, var
 from ..types.basic_types import Float, Int, IVec3, UInt
 from ..types.value import leaves
-from .blocks import block_to_write, first_word, locate
+from .blocks import block_to_write, locate
 from .elements import Element
-from .storage import PENDING, ZERO
+from .storage import EXISTS
 from .words import FieldWords, has_plain_access
 
 
 def _place(element: Element, within: Any) -> tuple[Any, Any]:
     """The cell's first word in its block, and its first bit in that."""
     if element.per_word == 1:
-        return within * element.kind._size, UInt(0)
-    number = UInt(within)
-    return Int(number // element.per_word), number % element.per_word * element.bits
+        return Int(within) * element.kind._size, UInt(0)
+    return Int(within // element.per_word), within % element.per_word * element.bits
 
 
 @function
 def read_cell(sh: Shader, field: FieldWords, cell: IVec3) -> Any:
     element = field._element
-    sh.block, sh.within = locate(field, cell)
-    sh.first = first_word(field, sh.block)
+    sh.place, sh.within = locate(field, cell)
+    sh.entry = field._word(sh.place)
     word, bit = _place(element, sh.within)
     numbers = []
     for component in range(element.kind._size):
-        sh.word = field._word(select(sh.first > PENDING, sh.first + word + component, ZERO))
+        # EXISTS cancels, or else leads outside.
+        sh.word = field._word(sh.entry + (UInt(word) + (EXISTS + component)))
         numbers.append(element.decode(sh.word >> bit if element.per_word > 1 else sh.word))
     return element.kind(*numbers)
 
@@ -42,8 +42,8 @@ def write_cell(
 ) -> None:
     """`verb` is store or add."""
     element = field._element
-    sh.block, sh.within = locate(field, cell)
-    sh.first = block_to_write(field, sh.block, may_grow)
+    sh.place, sh.within = locate(field, cell)
+    sh.first = block_to_write(field, sh.place, may_grow)
     word, bit = _place(element, sh.within)
     with sh.if_(sh.first > 0):
         for component, number in enumerate(leaves(value)):

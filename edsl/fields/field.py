@@ -75,8 +75,7 @@ class Field(FieldWords, Generic[T]):
 
     def is_active(self, cell: Any) -> Bool:
         """Whether the cell's block exists."""
-        block = blocks.locate(self, _as_cell(cell)).x
-        return Bool(blocks.first_word(self, block) > storage.PENDING)
+        return Bool(self._word(blocks.locate(self, _as_cell(cell)).x) > storage.PENDING)
 
     def sample(self, position: Any, filter: str = "linear", wrap: str = "clip") -> Any:
         """The field at a position in its box. A filter gives Floats, whatever the cells hold.

@@ -1,10 +1,11 @@
 """How a field lies in its buffer of words. Bundles and hosts depend on this layout.
 
     header   HEADER_WORDS words, at the places below
-    table    for each block of the whole field, x fastest: 0, PENDING, or its first word
+    table    for each block of the whole field, x fastest: 0, PENDING, or EXISTS + its first word
     active   for each slot: 1 + the number of a block that exists, in order of creation
     owners   for each slot: 0, or 1 + the number of the block that lies in it
     slots    from a multiple of ALIGNMENT on: the cells of one block each, x fastest
+    a zero   at the very end
 
 Only the header of an empty field is not zero. The functions here take plain numbers, and a graph's.
 """
@@ -20,7 +21,6 @@ SLOTS = 2
 SIZE = 3  # three i32
 LOW = 6  # three f32: the corners of the box that the cells fill
 HIGH = 9
-ZERO = 15  # always 0, so that a missing cell is read without a branch
 HEADER_WORDS = 16
 
 GREW_UNDER_ITS_KERNEL = 1 << 31
@@ -28,6 +28,7 @@ HAS_NO_HEADER = 1 << 30
 COUNT_MASK = HAS_NO_HEADER - 1
 
 PENDING = 1
+EXISTS = 1 << 31
 BLOCK_BITS = 9
 BLOCK_CELLS = 1 << BLOCK_BITS
 ALIGNMENT = 32

@@ -66,7 +66,7 @@ class FieldWords(Resource[Any]):
         self._call("add_float", [Int(index), Float(number)], add)
 
     def _inside(self, index: Any) -> Any:
-        """Only a damaged header leads outside, so any word will do, and one comparison."""
+        """All that lies outside is the last word, a zero. So reading a cell needs no branch."""
         return Int(min(UInt(index), UInt(max(self._size - 1, 0))))
 
     def _place(self, body: Body, index: Any) -> str:

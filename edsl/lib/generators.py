@@ -228,7 +228,7 @@ def image(s: Surface, image: Image[Any], scale: Float = _ONE) -> Float:
 
 
 @function
-def field(s: Surface, field: Field[Any]) -> Float:  # type: ignore[type-arg]
+def field(s: Surface, field: Field[Any]) -> Float:
     """A field's value at the surface's place in the world."""
     return Float(saturate(field.sample(s.world_position)))
 

@@ -93,7 +93,7 @@ def defining_names() -> Mapping[str, Any]:
     """What annotations in quotes can see: the names where the calling decorator was applied."""
     frame = sys._getframe(1)
     package = __name__.removesuffix("edsl.types.generics")
-    decorators = f"{package}runtime.kernel", "typing"
+    decorators = f"{package}runtime.kernel", f"{package}runtime.graphs.graph", "typing"
     language = f"{package}edsl.types", f"{package}edsl.calls", f"{package}edsl.tracer"
     while frame.f_back and frame.f_code.co_name != "<module>":
         module = frame.f_globals.get("__name__", "")

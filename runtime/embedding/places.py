@@ -198,7 +198,7 @@ class _Lent:
         written = [a for a in run.arrays if a.writable]
         check_written(
             ((a.name, a.layout, run.shapes[a.name], a) for a in written),
-            lambda array: self.read(buffers[array.name], array.layout, (STATUS_WORDS,)),
+            lambda arrays: [self.read(buffers[a.name], a.layout, (STATUS_WORDS,)) for a in arrays],
         )
 
     def wait(self) -> None:

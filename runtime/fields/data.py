@@ -161,9 +161,12 @@ class FieldData(StoredField):
         """The numbers of those that exist, and a row of words for each."""
         table = self.words[HEADER_WORDS : HEADER_WORDS + storage.table_words(self.size)]
         blocks, length = np.flatnonzero(table > storage.PENDING), self.element.block_words
-        if int(table.max()) + length > len(self.words):
+        firsts = table[blocks] ^ np.uint32(storage.EXISTS)
+        if not len(blocks):
+            return blocks, np.zeros((0, length), np.uint32)
+        if int(firsts.max()) + length > len(self.words):
             raise BadArgument("This field is damaged: a block lies outside its words")
-        return blocks, np.lib.stride_tricks.sliding_window_view(self.words, length)[table[blocks]]
+        return blocks, np.lib.stride_tricks.sliding_window_view(self.words, length)[firsts]
 
 
 def field_words(name: str, layout: Layout, value: Any) -> Words:
@@ -188,9 +191,9 @@ def _with_blocks(field: EmptyField, element: Element, blocks: Any, rows: Words) 
     check_status("that was given", words)
     table, slots = storage.table_words(field.size), int(words[SLOTS])
     # Spread out, so that a search for a free slot meets no long run of taken ones.
-    taken = np.arange(count) * slots // max(count, 1) if slots < table else blocks
+    taken = np.arange(count, dtype=np.int64) * slots // max(count, 1) if slots < table else blocks
     first = storage.first_slot(table, slots)
-    words[HEADER_WORDS + blocks] = first + taken * element.block_words
+    words[HEADER_WORDS + blocks] = storage.EXISTS + first + taken * element.block_words
     words[HEADER_WORDS + table :][:count] = words[HEADER_WORDS + table + slots + taken] = blocks + 1
     words[first : first + slots * element.block_words].reshape(slots, -1)[taken] = rows
     return FieldData(words, element)

@@ -33,13 +33,18 @@ def check_status(name: str, words: Sequence[int] | Any) -> None:
 
 
 def check_written(
-    written: Iterable[tuple[str, Layout, tuple[int, ...], T]], read: Callable[[T], Any]
+    written: Iterable[tuple[str, Layout, tuple[int, ...], T]], read: Callable[[list[T]], Any]
 ) -> None:
     """Of the names, layouts, shapes and buffers of what some work wrote, checks the fields.
 
-    `read` waits for the work, and gives a buffer's first STATUS_WORDS.
+    `read` waits for the work, and gives the first STATUS_WORDS of each of some buffers.
     """
     fields = [(shape, name, buffer) for name, layout, shape, buffer in written if layout.is_field]
+    if not fields:
+        return
     # A graph's own notes are the shortest, and name the step that failed first.
-    for (count,), name, buffer in sorted(fields, key=lambda field: field[0]):
-        check_status(name, read(buffer) if count >= STATUS_WORDS else (storage.HAS_NO_HEADER, 0))
+    shapes, names, buffers = zip(*sorted(fields, key=lambda field: field[0]), strict=True)
+    if shapes[0][0] < STATUS_WORDS:
+        check_status(names[0], (storage.HAS_NO_HEADER, 0))
+    for name, words in zip(names, read(list(buffers)), strict=True):
+        check_status(name, words)

@@ -26,6 +26,7 @@ class Backend(Protocol):
     adapter: dict[str, Any]  # the fields of AdapterInfo
     max_buffer_bytes: int
     max_groups: Triple  # workgroups in one dispatch
+    batch_scale: int  # how many times a small GPU's threads it is known to run at once, or 1
 
     def attach(self, segment: Segment) -> None:
         """Prepares shared memory for transfers."""

@@ -18,6 +18,7 @@ from .wire import Refusal
 
 _ATTRIBUTE = driver.CUdevice_attribute
 _STREAM = 0
+_SMALL_GPU_THREADS, _MOST_BATCH_SCALE = 1 << 14, 16
 _BAD_IMAGE = (
     "INVALID_IMAGE NO_BINARY_FOR_GPU INVALID_PTX UNSUPPORTED_PTX_VERSION INVALID_SOURCE "
     "JIT_COMPILER_NOT_FOUND SHARED_OBJECT_SYMBOL_NOT_FOUND SHARED_OBJECT_INIT_FAILED"
@@ -108,6 +109,8 @@ class CudaBackend:
         self.max_buffer_bytes: int = min(_check(driver.cuDeviceTotalMem(device)), 1 << 32)
         x, y, z = (attribute(f"MAX_GRID_DIM_{axis}") for axis in "XYZ")
         self.max_groups: Triple = (x, y, z)
+        at_once = attribute("MULTIPROCESSOR_COUNT") * attribute("MAX_THREADS_PER_MULTIPROCESSOR")
+        self.batch_scale = min(max(at_once // _SMALL_GPU_THREADS, 1), _MOST_BATCH_SCALE)
         untimed = driver.CUevent_flags.CU_EVENT_DISABLE_TIMING
         self._batch_ends = [_check(driver.cuEventCreate(untimed)) for _ in range(2)]
         self._pinned: dict[int, Segment] = {}

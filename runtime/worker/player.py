@@ -56,7 +56,8 @@ class Player:
     ) -> None:
         self._backend, self._pipelines, self._report = backend, pipelines, report
         self._buffers = list(buffers)
-        self.allowed = allowed or [float(_FIRST_THREADS)] * len(pipelines)  # threads in a batch
+        first, self._most = (backend.batch_scale * n for n in (_FIRST_THREADS, _MOST_THREADS))
+        self.allowed = allowed or [float(first)] * len(pipelines)  # threads in a batch
         self._threads: Counter[int] = Counter()  # in this batch, by pipeline
         self._unmeasured: Counter[int] = Counter()  # the same, of a batch that may still run
         self._load, self._queued, self._started = 0.0, 0, 0.0
@@ -114,15 +115,15 @@ class Player:
             self._label = label
             self._report(self._done / self._total, label)
         group_threads = math.prod(group)
-        fits = math.prod(groups) * group_threads <= min(self.allowed[number], _MOST_THREADS)
+        fits = math.prod(groups) * group_threads <= min(self.allowed[number], self._most)
         strips = _strips(groups, 1 if fits or not divisible else _STRIPS)
         shares = len(strips)
         while strips:
             done, end = strips.popleft()
             room = min(
                 (1 - self._load) * self.allowed[number],
-                _MOST_THREADS - self._threads.total(),
-                min(self.allowed[number], _MOST_THREADS) / shares,
+                self._most - self._threads.total(),
+                min(self.allowed[number], self._most) / shares,
             )
             group_budget = min(math.ceil(room / group_threads), end - done)
             first, part = next_part(groups, done, group_budget, self._backend.max_groups)
@@ -141,7 +142,7 @@ class Player:
 
     def _count(self) -> None:
         self._queued += 1
-        has_room = self._queued < BATCH_DISPATCHES and self._threads.total() < _MOST_THREADS
+        has_room = self._queued < BATCH_DISPATCHES and self._threads.total() < self._most
         if self._load < 1 and has_room:
             return
         before = time.perf_counter()

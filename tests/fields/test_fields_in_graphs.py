@@ -170,3 +170,13 @@ def test_verifying_heeds_the_cells_and_not_their_slots():
     other = FieldData.from_array(2 * DENSE, Int)
     with pytest.raises(BadBundle, match="cells of the field new"):
         check_equal(plan.entry, "new", layout, made.words, other.words)
+
+
+def test_a_graphs_annotations_in_quotes_see_local_names():
+    counted = OutputField[Int]
+
+    @graph
+    def local(g, cells: Buffer[IVec3], counts: "counted"):
+        g.dispatch(count, cells=cells, counts=counts)
+
+    assert local.program().binding("counts").layout.is_field

@@ -66,7 +66,7 @@ def test_outside_a_field_there_is_nothing(either):
 
 def test_a_damaged_field_harms_nothing_else(either):
     words = FieldData.from_array(np.ones((16, 16, 16), int), Int).words.copy()
-    words[16:24] = 2**31 - 5  # the table
+    words[16:24] = 2**32 - 5  # the table
     assert len(look.run(cells=[(9, 9, 9)], counts=words, backend=either)) == 1
     with pytest.raises(BadArgument, match="damaged"):
         count.run(cells=[(9, 9, 9)], counts=words, backend=either).to_array()

@@ -18,6 +18,7 @@ class Timeline:
     """A backend on which each workgroup takes the time that `costs` gives it."""
 
     max_groups = (65535,) * 3
+    batch_scale = 1
 
     def __init__(self, costs):
         self.costs, self.visits = costs, np.zeros(costs.shape, int)
