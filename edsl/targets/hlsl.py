@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..live.interface import Port
-from ..tracer.body import INDENT, SPILL_LENGTH
+from ..tracer.body import INDENT, SPILL_LENGTH, Body
 from ..types.arrays import Array
 from ..types.numeric import Numeric, Vector
 from ..types.structs import Struct
@@ -23,6 +23,9 @@ from .forms import (
 )
 from .raster import RasterTarget
 from .reserved import HLSL_WORDS
+
+if TYPE_CHECKING:
+    from ..tracer.trace import Trace
 
 _SAME_NAME = (
     "abs all any atan atan2 ceil cos cosh cross dot exp exp2 floor length log log2 max min pow "
@@ -61,6 +64,19 @@ class HLSL(RasterTarget):
         "dx": call("ddx"),
         "dy": template("-ddy({0})", UNARY),
     }
+
+    def __init__(self, trace: Trace) -> None:
+        super().__init__(trace)
+        self._counters: set[tuple[Body, str]] = set()
+
+    def is_reserved(self, name: str) -> bool:
+        bodies = self.trace.bodies
+        return super().is_reserved(name) or bool(bodies and (bodies[-1], name) in self._counters)
+
+    def for_header(self, index: str, kind: type[Value], start: str, test: str, step: str) -> str:
+        # Before HLSL 2021, a loop's counter stays declared after the loop.
+        self._counters.add((self.trace.bodies[-1], index))
+        return super().for_header(index, kind, start, test, step)
 
     def numeric_type(self, kind: type[Numeric]) -> str:
         return self._numeric(kind._storage, kind._size)

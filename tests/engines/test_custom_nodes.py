@@ -20,13 +20,15 @@ from shadeloom.engines.languages.lit import shaded
 from shadeloom.engines.live import make_live
 from shadeloom.files.ownership import Origin
 
-SIZE, TIME = 32, 0.75
+SIZE, TIME = 160, 0.75  # so near that the nodes take no mipmap of the masks
 POSED = """
 from shadeloom.edsl.tracer.inputs import uniform
 def posed(p):
     there, back = (uniform(name, Mat4, Mat4()) for name in ("object to world", "world to object"))
     return there.transform_point(p) + back.transform_point(p)
 """ + EVERYTHING.replace("s.world_position * 0.1", "(s.world_position + posed(s.position)) * 0.03")
+POSED = POSED.replace("height=0.1 *", "normal=normalize(Vec3(s.uv, 1)), height=0.5 *")
+PLAIN = GRADIENTS.replace(", unlit=1", "")
 PLACED = np.array([(0.6, -1.6, 0, 1), (0.8, 1.2, 0, -2), (0, 0, -1, 0.5), (0, 0, 0, 1)])
 DIRECTIONS = ("position", "normal", "world_position", "tangent", "bitangent", "world_normal")
 PORTS = "ObjectPosition ObjectNormal WorldPosition Tangent Bitangent WorldNormal".split()
@@ -157,7 +159,7 @@ def wired(engine, path, matrix, columns):
 
 def test_two_materials_without_a_latin_letter_can_share_a_graph(tmp_path):
     for name in ("\u6728", "\u77f3"):
-        exported(subject_of(GRADIENTS, "plane", name, photo=photo()), "hlsl", tmp_path)
+        exported(subject_of(PLAIN, "plane", name, photo=photo()), "hlsl", tmp_path)
     head = "struct UnityTexture2D { Texture2D tex; SamplerState samplerstate; };\n"
     for pattern in ("*_unity.hlsl", "*.ush"):
         texts = [path.read_text("ascii") for path in tmp_path.glob(pattern)]

@@ -219,3 +219,16 @@ def test_a_seam_between_sides_is_as_wide_from_any_view():
         return sides.box(Surface(normal=sh.normal, step_x=step_x, step_y=step_y)).seam
 
     assert seam((1, 2), (0.5, 3)) == pytest.approx(seam((1, 0), (0, 1)), rel=1e-3)
+
+
+def test_hlsl_never_declares_a_loops_counter_again():
+    @material
+    def counted(sh, s: Surface) -> PBR:
+        sh.total = var(0.0)
+        with sh.for_(3):
+            sh.total += s.uv.x
+        sh.i = sh.total * 2
+        return PBR(roughness=sh.i)
+
+    source = live_function(counted, "hlsl").source
+    assert "for (int i = 0;" in source and "float i =" not in source
