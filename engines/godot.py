@@ -38,16 +38,17 @@ _LACKS = {
     "clearcoat_normal": "a normal for the coat",
     "specular_color": "a specular tint",
 }
+# Godot lets no name hide a uniform's, and those are all in lower case.
 _COLORS = """\
 // The Compatibility renderer has its colours in sRGB, and the others have them linear.
-vec3 slmLinear(vec3 color, bool is_srgb) {
-    vec3 curved = pow((max(color, vec3(0.0)) + 0.055) / 1.055, vec3(2.4));
-    return is_srgb ? mix(curved, color / 12.92, step(color, vec3(0.04045))) : color;
+vec3 slmLinear(vec3 C, bool isSRGB) {
+    vec3 Curved = pow((max(C, vec3(0.0)) + 0.055) / 1.055, vec3(2.4));
+    return isSRGB ? mix(Curved, C / 12.92, step(C, vec3(0.04045))) : C;
 }
 
-vec3 slmShown(vec3 color, bool is_srgb) {
-    vec3 curved = 1.055 * pow(max(color, vec3(0.0)), vec3(1.0 / 2.4)) - 0.055;
-    return is_srgb ? mix(curved, color * 12.92, step(color, vec3(0.0031308))) : color;
+vec3 slmShown(vec3 C, bool isSRGB) {
+    vec3 Curved = 1.055 * pow(max(C, vec3(0.0)), vec3(1.0 / 2.4)) - 0.055;
+    return isSRGB ? mix(Curved, C * 12.92, step(C, vec3(0.0031308))) : C;
 }
 """
 _RANGED = ("Float", "Int")

@@ -20,10 +20,11 @@ from ..naming import distinct_names
 
 MASKS = "masks"  # the label of the mask map, which no other image gets
 _SAME_NUMBER = 1e-6
+# Its names have capitals, to differ from those of all controls.
 _FROM_SRGB = """\
-vec4 {name}(vec4 texel) {
-    vec3 curved = pow((texel.rgb + 0.055) / 1.055, vec3(2.4));
-    return vec4(mix(curved, texel.rgb / 12.92, step(texel.rgb, vec3(0.04045))), texel.a);
+vec4 {name}(vec4 Texel) {
+    vec3 Curved = pow((Texel.rgb + 0.055) / 1.055, vec3(2.4));
+    return vec4(mix(Curved, Texel.rgb / 12.92, step(Texel.rgb, vec3(0.04045))), Texel.a);
 }"""
 
 

@@ -30,6 +30,7 @@ from ..baking.read import key_of, read_scene
 from ..baking.read_materials import MaterialReader
 from ..baking.request import BakeRequest
 from ..journal import object_mode
+from ..kernels.object_inputs import with_objects
 from ..layers import stored
 from ..layers.read import with_graphs
 from ..node_trees.node_graph import read_graph
@@ -75,7 +76,7 @@ def export_steps(options: Any) -> tasks.Steps[Live]:
 
 def script_on(objects: Sequence[Any], shader: Material, values: Any) -> Subject:
     """A preset or a script all over these objects, or without any on the ball."""
-    worn = SceneMaterial(shader.name, shader, values)
+    worn = SceneMaterial(shader.name, shader, with_objects(values))
     return _on_objects(worn, own_controls(shader, values), objects, None)
 
 

@@ -82,6 +82,10 @@ def note_run(kernel: Any, arguments: Mapping[str, Any], grid: Any) -> Mapping[st
     """Gives the name of a binding for each output. An argument may be a Given already."""
     if not isinstance(kernel, EntryPoint) or isinstance(kernel, Material):
         raise TypeMismatch(f"computed() takes a kernel or a graph, not {describe(kernel)}")
+    if active().target.shades_pixels:
+        raise active().target.unsupported(
+            f"the output of {kernel.name}: run that into an image and read it, or bake this"
+        )
     slots, outputs = {slot.name: slot for slot in kernel.slots}, output_slots(kernel)
     if not outputs:
         raise TypeMismatch(f"{kernel.name} has no Output and no OutputImage")

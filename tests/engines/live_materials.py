@@ -25,7 +25,7 @@ def everything(
     distance: Float = param(0.5, min=0, max=1),
     rings: Int = param(3, min=1, max=9),
     position: Vec2 = Vec2(0.1, 0.2),
-    glows: Bool = True,
+    color: Bool = True,
 ) -> PBR:
     sh.edges = saturate(s.curvature_at(0.3) / 3)
     sh.wave = 0.5 + 0.5 * sin(s.position.z * Float(rings >> 1) + s.time + s.frame / 12)
@@ -33,7 +33,7 @@ def everything(
         base_color=light * photo.sample(s.uv * 2 + position, wrap="mirror").rgb,
         roughness=sh.edges * distance + 0.1,
         metallic=sh.wave,
-        emission=Color(s.world_position * 0.1 + 0.5) * Float(glows),
+        emission=Color(s.world_position * 0.1 + 0.5) * Float(color),
         specular_color=Color(s.generated),
         sheen_color=Color(s.attribute("paint", Vec3, (0.5, 0.5, 0.5))),
         clearcoat=s.normal.y * 0.4 + 0.5,

@@ -23,6 +23,9 @@ def tinted(sh, s: Surface, photo: Image, gain: Float = param(0.5, min=0, max=1))
 def wired(sh, s: Surface) -> PBR:
     return PBR(roughness=s.weights.x)
 @material
+def grown(sh, s: Surface) -> PBR:
+    return PBR(roughness=computed(load_kernel("reaction_diffusion")).sample(s.uv))
+@material
 def painted(sh, s: Surface) -> PBR:
     return PBR(roughness=s.attribute("paint"))
 """
@@ -91,6 +94,7 @@ def test_what_a_material_no_longer_needs_is_removed(out, capfd):
     ("line", "status", "message"),
     [
         ("emit m.py:wired --target three -o out", 1, "m.py:7: GLSL cannot express a point's place"),
+        ("emit m.py:grown --target three -o out", 1, "m.py:10: GLSL cannot express the output"),
         ("emit m.py:painted --target godot -o out", 1, "lacks the attribute 'paint'"),
         (f"{TINTED} --target godot --strict", 1, "Godot's materials have no sheen"),
         ("emit m.py:tinted --target three -o out", 2, "--set photo="),
@@ -138,7 +142,7 @@ def test_godots_files(everything, tmp_path):
     uniforms = re.findall(r"^uniform (?:highp )?\w+ (\w+)", shader, re.MULTILINE)
     assert sorted(re.findall(r"^shader_parameter/(\w+)", text, re.MULTILINE)) == sorted(uniforms)
     # Godot's own rules: its words are taken, no local hides a uniform, and a shift has one sign.
-    assert uniforms[:5] == ["light_2", "distance_2", "rings", "position", "glows"]
+    assert uniforms[:5] == ["light_2", "distance_2", "rings", "position", "color"]
     assert all(len(re.findall(rf"\b(?:float|int|bool|vec\d) {x}\b", shader)) <= 1 for x in uniforms)
     assert ">> int(" in shader
     assert all((tmp_path / name).is_file() for name in re.findall(r'path="(.*?)"', text))
