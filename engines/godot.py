@@ -56,8 +56,8 @@ _RANGED = ("Float", "Int")
 
 def files(live: Live, stem: str) -> dict[str, bytes]:
     if any(each.sets.stop > len(_UV_SETS) for each in live.attributes.values()):
-        names = ", ".join(repr(name) for name in live.attributes if ":" not in name)
-        raise ShadeloomError(f"{live.name} reads more attributes than Godot has room for: {names}")
+        own = ", ".join(repr(name) for name in live.attributes if ":" not in name)
+        raise ShadeloomError(f"{live.name} reads more attributes than Godot has room for: {own}")
     if lacking := [text for channel, text in _LACKS.items() if channel in live.channels]:
         live.warnings.append(f"{live.name}: Godot's materials have no {listed(lacking)}")
     keys = Names(Trace(Godot).target.is_reserved)

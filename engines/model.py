@@ -121,7 +121,7 @@ def _uv_sets(worn: Worn, layout: Mapping[str, VertexData]) -> list[Floats]:
     numbers[:, :2] = mesh.uv
     for name, place in layout.items():
         if place.first_set and (values := mesh.attributes.get(name)) is not None:
-            filled = np.tile(np.float32((0, 0, 0, 1)), (len(values), 1))
+            filled = np.tile(np.array((0, 0, 0, 1), np.float32), (len(values), 1))
             filled[:, : 3 if values.shape[1] == 1 else values.shape[1]] = values
             numbers[:, 2 * place.first_set :][:, : place.width] = filled[:, : place.width]
     return [flip_v(numbers[:, 2 * k : 2 * k + 2]) for k in range(count)]

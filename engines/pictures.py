@@ -55,7 +55,7 @@ def picture_of(sampler: Sampler) -> Picture:
     given = np.asarray(sampler.pixels)
     given = given.reshape(*given.shape[:2], -1)
     is_whole = given.dtype.kind == "u" and sampler.layout.scalar.startswith("unorm")
-    dtype = given.dtype if is_whole or given.dtype == np.float16 else np.dtype(np.float32)
+    dtype: Any = given.dtype if is_whole or given.dtype == np.float16 else np.dtype(np.float32)
     pixels = np.full((*given.shape[:2], 4), np.iinfo(dtype).max if is_whole else 1, dtype)
     pixels[..., : 3 if given.shape[2] == 1 else given.shape[2]] = given
     if is_whole or sampler.is_table:

@@ -34,7 +34,7 @@ def encode_dds(pixels: NDArray[Any], has_mipmaps: bool) -> bytes:
 
 def _pyramid(pixels: NDArray[Any]) -> Iterator[NDArray[Any]]:
     yield pixels
-    level = pixels.astype(np.float32)
+    level: NDArray[Any] = pixels.astype(np.float32)
     while max(level.shape[:2]) > 1:
         for axis in (0, 1):
             count = level.shape[axis]
