@@ -11,7 +11,10 @@ from .controls import CENTER, SIZE
 from .live import Live
 from .model import GENERATED, MASK_UV
 
-_TO_Z_UP = "mat4(mat3(vec3(1.0, 0.0, 0.0), vec3(0.0, 0.0, 1.0), vec3(0.0, -1.0, 0.0)))"
+_TO_Z_UP = (
+    "mat4(vec4(1.0, 0.0, 0.0, 0.0), vec4(0.0, 0.0, 1.0, 0.0),"
+    " vec4(0.0, -1.0, 0.0, 0.0), vec4(0.0, 0.0, 0.0, 1.0))"
+)
 FRAME = ("tangent", "bitangent", "world_normal")
 
 
