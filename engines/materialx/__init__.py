@@ -16,7 +16,7 @@ from ...files.image_formats import encode_exr
 from ...files.png import encode_png
 from ..live import Live
 from ..model import MASK_UV
-from ..pictures import MASKS, labelled
+from ..pictures import MASKS, Picture, labelled
 from .implementations import LANGUAGES, implementation
 from .ports import AXES, FACTORS, RENAMED, Port, Ports, has_type
 
@@ -79,13 +79,23 @@ def _define(root: Element, node: str, ports: Ports, stem: str) -> None:
 def _images(live: Live, function: LiveFunction, stem: str) -> tuple[list[str], dict[str, bytes]]:
     """Each sampler's file, and the files by their endings."""
     names, assets, pictures = [], {}, labelled(function.samplers)
+    encoded: dict[str, tuple[str, bytes]] = {}
     for label, picture in (pictures[each.name] for each in function.samplers):
-        is_whole = picture.pixels.dtype.kind == "u"
-        ending = f"_{label}{'.png' if is_whole else '.exr'}"
+        if label not in encoded:
+            encoded[label] = _encoded(picture)
+        ending = f"_{label}{encoded[label][0]}"
         names.append(stem + ending)
-        if ending not in assets:
-            assets[ending] = picture.png() if is_whole else encode_exr(picture.floats())
+        assets[ending] = encoded[label][1]
     return names, assets | ({f"_{MASKS}.png": encode_png(live.masks.pixels)} if live.masks else {})
+
+
+def _encoded(picture: Picture) -> tuple[str, bytes]:
+    """As EXR only if it must be, since MaterialX's own loader reads none."""
+    if picture.pixels.dtype.kind == "u":
+        return ".png", picture.png()
+    if not 0 <= picture.pixels.min() <= picture.pixels.max() <= 1:
+        return ".exr", encode_exr(picture.floats())
+    return ".png", Picture(np.rint(picture.floats() * 0xFFFF).astype(np.uint16)).png()
 
 
 def _use(

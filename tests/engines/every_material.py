@@ -27,6 +27,11 @@ ARTISTS = {
     "12_paper": "Material",
 }
 SIZE = 128
+EDGES = """
+@material
+def edges(s: Surface) -> PBR:
+    return PBR(base_color=Color(0.5 * s.curvature_at(0.5)), unlit=1)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -81,8 +86,7 @@ def test_materialx_draws_the_axes_the_uvs_and_an_image(tmp_path):
         assert picture[row, column] == pytest.approx((x / 2 + 0.5, v, 0.5 * (z > 0)), abs=0.02)
 
 
-def test_materialx_draws_worn_edges(tmp_path):
-    subject = on_model(load_material("worn_paint"), {"wear": 0.4, "grime": 0}, "cube")[0]
-    picture = rendered(exported(subject, "materialx", tmp_path, 256))
-    is_paint = picture[..., 0] > picture[..., 2] + 0.3
-    assert is_paint[60:196, 60:196].mean() > 0.8 > 0.6 > is_paint[27:29, 30:226].mean()
+def test_materialx_draws_the_masks(tmp_path):
+    picture = to_linear(rendered(exported(subject_of(EDGES, "cube"), "materialx", tmp_path, 256)))
+    # A right angle peaks at 0.8 / radius.
+    assert picture[128, (27, 128, 228), 0] == pytest.approx((0.8, 0, 0.8), abs=0.08)
