@@ -18,9 +18,7 @@ def tinted(name="Old: wood"):
         gloss = node(tree, "ShaderNodeValue")[0]
         gloss.node.label, gloss.default_value = "Gloss *", 0.25
         pattern = node(tree, "ShaderNodeTexChecker")[0]
-        return node(tree, "ShaderNodeBsdfPrincipled", {"Base Color": pattern, "Roughness": gloss})[
-            0
-        ]
+        return node(tree, "BsdfPrincipled", {"Base Color": pattern, "Roughness": gloss})[0]
 
     return shaded(build, name)
 

@@ -21,7 +21,7 @@ from shadeloom import Vec2, Vec4, stages, struct
 HERE = Path(__file__).parent
 LANGUAGES = ("glsl", "hlsl", "slang")
 # Chromium's own software driver has a cosine that is wrong in the fourth digit, as Vulkan allows.
-_SYSTEM_DRIVER = ["--use-angle=gl-egl", "--ignore-gpu-blocklist", "--enable-gpu"]
+SYSTEM_DRIVER = ["--use-angle=gl-egl", "--ignore-gpu-blocklist", "--enable-gpu"]
 IS_THOROUGH = bool(os.environ.get("SHADELOOM_ALL_LANGUAGES"))  # as under `make test-languages`
 thorough = pytest.mark.skipif(not IS_THOROUGH, reason="runs under `make test-languages`")
 RUNNABLE = ["glsl", "hlsl", pytest.param("slang", marks=thorough)]
@@ -114,7 +114,7 @@ def _in_webgl(draws):
         return [*map(plain, thing)] if isinstance(thing, list) else thing
 
     pictures = []
-    with new_page(_SYSTEM_DRIVER) as page:
+    with new_page(SYSTEM_DRIVER) as page:
         page.add_script_tag(path=HERE / "pages/draw.js")
         for each in draws:
             sources = {"vertex": each.pipeline.vertex, "fragment": each.pipeline.fragment}

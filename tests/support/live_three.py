@@ -19,7 +19,7 @@ from shadeloom.engines.live import make_live
 from shadeloom.files.ownership import Origin
 
 from .browser import new_page, serving
-from .drawing import _SYSTEM_DRIVER as SYSTEM_DRIVER
+from .drawing import SYSTEM_DRIVER
 
 LEVELS, SHARE = 2, 0.98  # of 255, and of the texels
 TIME = 0.75
