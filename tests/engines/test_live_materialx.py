@@ -11,7 +11,7 @@ pytestmark = pytest.mark.bpy
 
 SHADED = """
 @material
-def shaded(sh, s: Surface, photo: Image, tint: Color = (0.2, 0.4, 0.8), turn: Vec4 = Vec4(1, 2, 3, 4)):
+def shaded(sh, s: Surface, photo: Image, tint: Color = (0.2, 0.4, 0.8), turn: Vec4 = (1, 2, 3, 4)):
     seen = photo.sample(s.position.xy, wrap="mirror").rgb
     return PBR(base_color=tint * seen + noise(s.position * turn.w) * 0.1 + s.position.z * 0.1)
 """

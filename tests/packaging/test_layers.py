@@ -26,7 +26,7 @@ ALLOWED = {
     "runtime": RUNTIME,
     "geometry": GEOMETRY | {"xatlas"},
     "plan": PLAN,
-    "files": {".files", ".naming", "numpy", "isal", "PIL"},
+    "files": {".files", ".naming", "numpy", "isal", "PIL", "OpenEXR"},
     "bake": BAKE,
     "nodes": {".edsl", ".nodes"},
     "loading": {".edsl", ".runtime", ".loading"},
