@@ -20,10 +20,11 @@ from ..naming import distinct_names
 
 MASKS = "masks"  # the label of the mask map, which no other image gets
 _SAME_NUMBER = 1e-6
+# Its names have capitals, to differ from those of all controls.
 _FROM_SRGB = """\
-vec4 {name}(vec4 texel) {
-    vec3 curved = pow((texel.rgb + 0.055) / 1.055, vec3(2.4));
-    return vec4(mix(curved, texel.rgb / 12.92, step(texel.rgb, vec3(0.04045))), texel.a);
+vec4 {name}(vec4 Texel) {
+    vec3 Curved = pow((Texel.rgb + 0.055) / 1.055, vec3(2.4));
+    return vec4(mix(Curved, Texel.rgb / 12.92, step(Texel.rgb, vec3(0.04045))), Texel.a);
 }"""
 
 
@@ -54,7 +55,7 @@ def picture_of(sampler: Sampler) -> Picture:
     given = np.asarray(sampler.pixels)
     given = given.reshape(*given.shape[:2], -1)
     is_whole = given.dtype.kind == "u" and sampler.layout.scalar.startswith("unorm")
-    dtype = given.dtype if is_whole or given.dtype == np.float16 else np.dtype(np.float32)
+    dtype: Any = given.dtype if is_whole or given.dtype == np.float16 else np.dtype(np.float32)
     pixels = np.full((*given.shape[:2], 4), np.iinfo(dtype).max if is_whole else 1, dtype)
     pixels[..., : 3 if given.shape[2] == 1 else given.shape[2]] = given
     if is_whole or sampler.is_table:
