@@ -7,4 +7,4 @@ from .files import language_files
 
 
 def files(live: Live, stem: str) -> dict[str, bytes]:
-    return language_files(live, stem, "glsl", ".glsl", (".vert", ".frag"))
+    return language_files(live, stem, "glsl", "_function.glsl", (".vert", ".frag"))
