@@ -22,7 +22,9 @@ def for_programmers(live: Live) -> Live:
     """Ramps and curves go into the source while there is room, which spares a texture of floats."""
     tables = (each.pixels for each in live.function("glsl").samplers if each.is_table)
     is_small = sum(len(row) for each in tables for row in each) <= _MOST_INLINE_ROWS
-    return replace(live, options=replace(live.options, inline_tables=is_small))
+    # A bump that is measured across the whole pixel shimmers about half as much.
+    options = replace(live.options, inline_tables=is_small, slope_step=1.0, fades_noise=True)
+    return replace(live, options=options)
 
 
 def language_files(

@@ -16,6 +16,7 @@ from support.drawing import Draw, draw_all, glslang, thorough
 
 from shadeloom import *
 from shadeloom.engines.folder import write_shader
+from shadeloom.engines.languages.files import for_programmers
 from shadeloom.engines.languages.lit import shaded
 from shadeloom.engines.live import make_live
 from shadeloom.files.ownership import Origin
@@ -178,7 +179,7 @@ def test_both_nodes_give_what_the_stages_give(tmp_path):
     matrix, columns = vertices(next(tmp_path.glob("*.glb")))
     files = {"unity": next(tmp_path.glob("*_unity.hlsl")), "unreal": next(tmp_path.glob("*.ush"))}
     draws = [wired(engine, path, matrix, columns) for engine, path in files.items()]
-    wanted, *found = draw_all([expected(live, matrix, columns), *draws])
+    wanted, *found = draw_all([expected(for_programmers(live), matrix, columns), *draws])
     is_covered = wanted[..., 1] > 0
     assert is_covered.mean() > 0.2 and (np.ptp(wanted[is_covered], axis=0) > 0.5).all()
     for each in found:

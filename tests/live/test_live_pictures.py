@@ -78,6 +78,11 @@ def masked(sh, s: Surface, reach: Float = 0.2) -> PBR:
     return PBR(emission=Color(near, far, ddx(far) * SIZE))
 
 
+@material
+def grainy(s: Surface) -> PBR:
+    return PBR(emission=Color(noise(s.position, scale=8, detail=12, roughness=0.6)))
+
+
 @stages.vertex
 def shifted(corner: Point, move: Mat4) -> tuple[Vec4, Point]:
     column = Float(stages.instance_index()) + Float(stages.vertex_index() > 5)
@@ -109,6 +114,8 @@ def pictures(target):
         "masked": live(
             target, masked, SIZE, {}, two, glow, occlusion=lambda uv: lambda m: uv.x * m.distance
         ),
+        "grainy": live(target, grainy, SIZE, shown=glow),
+        "faded": live(target, grainy, SIZE, options=LiveOptions(fades_noise=True), shown=glow),
         "sided": Draw(
             stages.emit(shifted, sided, target), (16, 8), {"move": move}, {"uv": front_and_back}, 2
         ),
@@ -145,6 +152,12 @@ def test_a_far_image_takes_its_mipmaps_even_in_a_branch(target):
 def test_a_mask_is_an_input_that_is_blended_between_its_distances(target):
     near, far, slope = np.moveaxis(pictures(target)["masked"][..., :3], 2, 0)
     np.testing.assert_allclose([near, far, slope], [0.25 * U, 0.4 * U, 0.4 + 0 * U], atol=1e-4)
+
+
+def test_noise_finer_than_a_pixel_can_fade(target):
+    whole, faded = (pictures(target)[name][..., 0] for name in ("grainy", "faded"))
+    assert 0.005 < (whole - faded).std() < 0.3 * whole.std()
+    assert np.diff(faded).std() < np.diff(whole).std()
 
 
 def test_stages_have_matrices_instances_sides_and_holes(target):
