@@ -10,7 +10,7 @@ BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 RUN := $(VENV)/$(BIN)/python
 LINT := $(LINT_VENV)/$(BIN)/python
 
-.PHONY: demo test test-blenders test-scripts test-window test-presets tutorial lint format tiles extension
+.PHONY: demo test test-fields test-blenders test-scripts test-window test-presets tutorial lint format tiles extension
 .PHONY: test-languages test-windows bench bench-shipping bench-derivatives survey
 .PHONY: set-up-engine set-up-blender set-up-tests set-up-lint set-up-window
 
@@ -65,6 +65,10 @@ test-languages: set-up-tests
 test-presets: export EVERY_PRESET = 1
 test-presets: set-up-tests
 	$(RUN) -m pytest tests/presets $(ARGS)
+
+test-fields: export EVERY_WIDTH = 1
+test-fields: set-up-tests
+	$(RUN) -m pytest tests/fields $(ARGS)
 
 tiles: set-up-tests
 	$(RUN) tools/check_tiles.py $(ARGS)

@@ -27,6 +27,7 @@ class Backend(Protocol):
     max_buffer_bytes: int
     max_groups: Triple  # workgroups in one dispatch
     batch_scale: int  # how many times a small GPU's threads it is known to run at once, or 1
+    has_watchdog: bool  # whether the system may reset a GPU that is busy for some seconds
 
     def attach(self, segment: Segment) -> None:
         """Prepares shared memory for transfers."""

@@ -111,6 +111,7 @@ class CudaBackend:
         self.max_groups: Triple = (x, y, z)
         at_once = attribute("MULTIPROCESSOR_COUNT") * attribute("MAX_THREADS_PER_MULTIPROCESSOR")
         self.batch_scale = min(max(at_once // _SMALL_GPU_THREADS, 1), _MOST_BATCH_SCALE)
+        self.has_watchdog = bool(attribute("KERNEL_EXEC_TIMEOUT"))
         untimed = driver.CUevent_flags.CU_EVENT_DISABLE_TIMING
         self._batch_ends = [_check(driver.cuEventCreate(untimed)) for _ in range(2)]
         self._pinned: dict[int, Segment] = {}

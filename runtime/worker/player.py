@@ -116,7 +116,8 @@ class Player:
             self._report(self._done / self._total, label)
         group_threads = math.prod(group)
         fits = math.prod(groups) * group_threads <= min(self.allowed[number], self._most)
-        strips = _strips(groups, 1 if fits or not divisible else _STRIPS)
+        is_spread = divisible and self._backend.has_watchdog and not fits
+        strips = _strips(groups, _STRIPS if is_spread else 1)
         shares = len(strips)
         while strips:
             done, end = strips.popleft()

@@ -71,7 +71,7 @@ class WgpuBackend:
         )
         side = min(limits["max-compute-workgroups-per-dimension"], 65535)
         self.max_groups: Triple = (side, side, side)
-        self.batch_scale = 1  # WebGPU does not tell a GPU's size.
+        self.batch_scale, self.has_watchdog = 1, True  # WebGPU tells neither.
         self._uniforms = bytearray()  # the blocks of this batch, end to end
         self._uniform_buffer = self._device.create_buffer(
             size=BATCH_DISPATCHES * _MAX_UNIFORM_BYTES,

@@ -10,7 +10,7 @@ from shadeloom.edsl.errors import TypeMismatch
 from shadeloom.runtime.errors import BadArgument
 
 FAMILIES = IntBits, UIntBits, FixedPoint, UFixedPoint
-WIDTHS = range(1, 33) if os.environ.get("EVERY_WIDTH") else (1, 5, 17, 32)
+WIDTHS = range(1, 33) if os.environ.get("EVERY_WIDTH") else (1, 5, 32)
 CELLS = 700
 
 

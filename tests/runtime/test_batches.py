@@ -18,7 +18,7 @@ class Timeline:
     """A backend on which each workgroup takes the time that `costs` gives it."""
 
     max_groups = (65535,) * 3
-    batch_scale = 1
+    batch_scale, has_watchdog = 1, True
 
     def __init__(self, costs):
         self.costs, self.visits = costs, np.zeros(costs.shape, int)
@@ -70,3 +70,11 @@ def test_cheap_work_goes_in_few_batches_of_a_bounded_size(monkeypatch):
 )
 def test_every_workgroup_runs_once(monkeypatch, shape):
     play(monkeypatch, np.random.default_rng(0).random(shape) * 1e-3, times=2)
+
+
+def test_a_large_gpu_without_a_watchdog_gets_few_batches(monkeypatch):
+    costs = np.full((1, SIDE, SIDE), 64e-10)
+    small = len(play(monkeypatch, costs))
+    monkeypatch.setattr(Timeline, "batch_scale", 16)
+    monkeypatch.setattr(Timeline, "has_watchdog", False)
+    assert len(play(monkeypatch, costs)) == 3 < small
