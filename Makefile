@@ -10,7 +10,7 @@ BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 RUN := $(VENV)/$(BIN)/python
 LINT := $(LINT_VENV)/$(BIN)/python
 
-.PHONY: demo test test-blenders test-scripts test-window test-presets tutorial lint format tiles extension
+.PHONY: demo test test-fields test-blenders test-scripts test-window test-presets tutorial lint format tiles extension
 .PHONY: test-languages test-windows test-live bench bench-shipping bench-derivatives survey
 .PHONY: set-up-engine set-up-blender set-up-tests set-up-lint set-up-window
 
@@ -70,6 +70,10 @@ test-presets: set-up-tests
 test-live: set-up-tests
 	$(RUN) -m pip install --quiet --upgrade --target build/materialx -c constraints.txt MaterialX
 	$(RUN) -m pytest tests/engines/every_material.py -s $(ARGS)
+
+test-fields: export EVERY_WIDTH = 1
+test-fields: set-up-tests
+	$(RUN) -m pytest tests/fields $(ARGS)
 
 tiles: set-up-tests
 	$(RUN) tools/check_tiles.py $(ARGS)
