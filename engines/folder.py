@@ -10,6 +10,7 @@ from pathlib import Path
 from ..edsl.errors import ShadeloomError
 from ..files.ownership import Names, Origin, digest, inspect, taking_turns, unchanged
 from ..files.writing import safe_name, write_files
+from ..naming import listed
 from .live import Live
 from .targets import TARGETS
 
@@ -43,6 +44,10 @@ def write_shader(
             name: {ending: digests.get(ending, old) for ending, old in known.items()}
             for name, known in earlier.items()
         }
+        if stale := [name for name in earlier if name != target and others[name] != earlier[name]]:
+            live.notes.append(
+                f"The model or an image has changed: export {listed(stale)} again too"
+            )
         record = {"version": _VERSION, "input": marks[0], "material": live.name}
         text = json.dumps(record | {"targets": others | {target: digests}}, indent=2) + "\n"
         every = files | {_RECORD: text.encode()}

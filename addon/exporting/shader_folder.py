@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import bpy
+
 from ...bake.job import Progress, Settings
 from ...edsl.calls.material import Material
 from ...edsl.errors import ShadeloomError
@@ -85,7 +87,9 @@ def read_subject(material: Any, objects: Sequence[Any] | None, backend: str) -> 
     material = links.original_of(material)
     candidates = rendered_objects() if objects is None else objects
     wearers = [obj for obj in candidates if material in assigned.originals(obj)]
-    reader = MaterialReader(BakeRequest(settings=Settings(backend=backend), for_export=True))
+    # As for a folder of maps: nothing moves the mesh, so displacement must become bump.
+    request = BakeRequest(settings=Settings(backend=backend), for_export=True, for_folder=True)
+    reader = MaterialReader(request)
     with script_errors():
         worn, *rest = (reader.read(material, obj) for obj in wearers or [None])
         if worn.shader is None:
@@ -110,10 +114,11 @@ def _on_objects(
     request = BakeRequest(worn.shader, worn.values, for_export=True, for_folder=True)
     with object_mode():
         scene = read_scene(objects, request)
-    instances, wanted = [], material and material.session_uid
+    instances = []
+    shown = {each.session_uid for each in bpy.data.materials if links.original_of(each) == material}
     for each in scene.instances:
         pairs = zip(each.materials, key_of(each).materials, strict=True)
-        slots = [worn if used and wanted in (None, uid) else None for used, uid in pairs]
+        slots = [worn if used and (not material or uid in shown) else None for used, uid in pairs]
         instances += [replace(each, materials=slots)] * any(slots)
     scene.instances = instances
     if not instances:

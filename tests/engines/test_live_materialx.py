@@ -40,7 +40,7 @@ def test_its_osl_gives_the_materials_values_in_cycles(scene, tmp_path):
     source = f"""
 struct textureresource {{ string filename; string colorspace; }};
 struct vector4 {{ float x; float y; float z; float w; }};
-{file.with_suffix(".osl").read_text()}
+{file.with_name("shaded_node.osl").read_text()}
 shader judged(vector p = 0, output color base = 0) {{
     float metallic, roughness;
     textureresource file = {{"{picture.as_posix()}", ""}};
