@@ -27,7 +27,6 @@ _SUBPIXELS = 16
 # What three.js's own lighting is given, where it has a name for that.
 SHOWN = {
     "base_color": "material.diffuseColor",
-    "alpha": "diffuseColor.a",
     "roughness": "roughnessFactor",
     "metallic": "metalnessFactor",
     "emission": "totalEmissiveRadiance",
