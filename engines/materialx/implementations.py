@@ -77,9 +77,9 @@ _OSL_CONVERSIONS = {
     "filename": "{0}.filename",
 }
 LANGUAGES = (
-    Language("genglsl", ".glsl", _GLSL, _GLSL_TYPES, "out", glsl_vector, _glsl_pose, {}),
+    Language("genglsl", "_node.glsl", _GLSL, _GLSL_TYPES, "out", glsl_vector, _glsl_pose, {}),
     Language(
-        "genosl", ".osl", _OSL, _OSL_TYPES, "output", _osl_vector, _osl_pose, _OSL_CONVERSIONS
+        "genosl", "_node.osl", _OSL, _OSL_TYPES, "output", _osl_vector, _osl_pose, _OSL_CONVERSIONS
     ),
 )
 

@@ -47,6 +47,20 @@ def test_the_active_material_goes_with_the_selected_objects_that_wear_it(tmp_pat
     assert worn == {cube.name: [0, None], other.name: [0]}
 
 
+def test_a_baked_object_gives_its_source_and_displacement_becomes_bump(tmp_path):
+    def rise(tree):
+        return node(tree, "Displacement", {"Height": node(tree, "TexGradient")[1]})[0]
+
+    material = shaded(lambda tree: node(tree, "BsdfDiffuse")[0], "Dented", rise)
+    material.displacement_method = "DISPLACEMENT"
+    plane = wear(material)
+    bpy.ops.shadeloom.bake(size=16, samples=1)
+    assert plane.active_material != material
+    bpy.ops.shadeloom.export_shader(directory=str(tmp_path), target="godot")
+    assert "NORMAL = " in (tmp_path / "Dented.gdshader").read_text()
+    assert [each["name"] for each in Glb(tmp_path / "Dented.glb")["meshes"]] == [plane.name]
+
+
 def test_a_layers_numbers_stay_adjustable(tmp_path):
     material = wear(tinted()).active_material
     bpy.ops.shadeloom.add_layer()

@@ -56,11 +56,12 @@ def contents(folder):
 
 def test_the_targets_of_a_material_share_a_folder(out, capfd):
     for target in [*TARGETS, "three"]:
-        call(capfd, f"{TINTED} --set gain=0.25 --target {target}")
+        assert "again" not in call(capfd, f"{TINTED} --set gain=0.25 --target {target}").err
     assert not any("_2" in name for name in contents(out))
     assert {"tinted.html", "tinted.tres", "tinted.mtlx", "tinted.glb"} < contents(out).keys()
     assert np.array_equal(Image.open(out / "tinted_photo.png"), Image.open("photo.png"))
     assert "gain : hint_range(0.0, 1.0) = 0.25;" in (out / "tinted.gdshader").read_text()
+    assert "export godot" in call(capfd, f"{TINTED} --target three --model cube").err
 
 
 @pytest.mark.parametrize("name", ["tinted.js", "tinted_photo.png", "tinted.shadeloom.json"])

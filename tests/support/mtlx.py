@@ -28,6 +28,9 @@ def read(file):
     document, standard = mx.createDocument(), mx.createDocument()
     mx.loadLibraries(["libraries"], search_path(file), standard)
     mx.readFromXmlFile(document, str(file))
+    if mx.getVersionIntegers() <= (1, 39, 2):  # Blender 4.5's, whose gltf_pbr has no anisotropy
+        for shader in document.getNodes("gltf_pbr"):
+            shader.removeInput("anisotropy_strength")
     document.importLibrary(standard)
     return document
 
