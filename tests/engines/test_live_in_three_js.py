@@ -7,7 +7,7 @@ import pytest
 from live_materials import HOSTILE, exported, subject_of
 from PIL import Image
 from support.browser import THREE
-from support.live_three import agreement, assert_alike, floats, viewer
+from support.live_three import agreement, assert_alike, floats, on_the_grid, viewer
 
 from shadeloom.bake.job import Settings
 from shadeloom.gltf.bake import Model
@@ -31,7 +31,9 @@ def three(tmp_path_factory):
         yield found
 
 
-def test_every_input_and_channel_is_as_in_a_bake(three, everything):
+def test_every_input_and_channel_is_as_in_a_bake(three, everything, monkeypatch):
+    # These masks change so fast that they must be baked for the very points that are drawn.
+    monkeypatch.setattr("shadeloom.engines.model.mask_uvs", on_the_grid)
     moved = {"light": (0.2, 1, 0.6), "distance": 0.8, "rings": 5, "position": (0.3, -0.4)}
     channels = three.beside_a_bake(everything, SIZE, moved)
     assert len(assert_alike(channels)) == 11

@@ -16,6 +16,7 @@ from shadeloom.bake.texels import encode
 from shadeloom.engines import model
 from shadeloom.engines.folder import write_shader
 from shadeloom.engines.live import make_live
+from shadeloom.engines.model import mask_uvs
 from shadeloom.files.ownership import Origin
 
 from .browser import new_page, serving
@@ -48,6 +49,12 @@ def floats(text, size):
     return np.frombuffer(base64.b64decode(text), np.float32).reshape(size, size, 4)
 
 
+def on_the_grid(submeshes, size, tick):
+    """The masks' layout on the rasteriser's own grid, or that would move each corner a little."""
+    packed, steps = mask_uvs(submeshes, size, tick), size * _SUBPIXELS
+    return packed._replace(uv=[np.rint(uv * steps) / steps for uv in packed.uv])
+
+
 class Viewer:
     def __init__(self, page, folder):
         self.page, self.folder, self._numbers = page, folder, itertools.count()
@@ -67,9 +74,7 @@ class Viewer:
         live, stem = self.export(subject, size)
         subject = subject.with_values(values or {})
         submeshes = model.submeshes_of(subject)
-        layouts = model.mask_uvs(submeshes, size, lambda: None).uv
-        # On the rasteriser's own grid, or it would move each corner a little.
-        layouts = [np.rint(uv * size * _SUBPIXELS) / (size * _SUBPIXELS) for uv in layouts]
+        layouts = on_the_grid(submeshes, size, lambda: None).uv
         parts = [model.dressed(subject, *x).part for x in zip(submeshes, layouts, strict=True)]
         settings = Settings(size, size, 1, 2, bits=16, time=TIME, frame=TIME * subject.frame_rate)
         channels = [name for name in SLOTS if name in live.channels]
