@@ -97,11 +97,11 @@ def bake_steps(objects: Sequence[Any], request: BakeRequest) -> tasks.Steps[Bake
     surfaces = evaluate.with_instanced(objects)
     if not surfaces:
         raise ShadeloomError("Select a mesh, a curve or a text to bake")
-    shapes = None
+    early = None
     if bpy.context.mode == "OBJECT":
         # Before the reading, so that an edit in between makes the bake count as outdated.
         uids = [[obj.session_uid for obj in each] for each in (objects, surfaces)]
-        shapes = yield from _shapes(uids[1])
+        early = yield from _stamps_ahead(uids[1], request)
         objects, surfaces = (_objects(each) for each in uids)
         if not surfaces:
             raise ShadeloomError("The selection was deleted during the bake")
@@ -111,7 +111,7 @@ def bake_steps(objects: Sequence[Any], request: BakeRequest) -> tasks.Steps[Bake
         if not scene.instances:
             raise ShadeloomError(_why_nothing(request))
         require_local(list(find_objects(scene)))
-        taken = stamps.take(find_objects(scene), request, shapes)
+        taken = stamps.take(find_objects(scene), request, early)
     result: BakeResult = yield lambda progress: compute(scene, request, progress)
     was_editing = bpy.context.mode != "OBJECT"
     with system_errors(), object_mode():
@@ -128,13 +128,24 @@ def bake_steps(objects: Sequence[Any], request: BakeRequest) -> tasks.Steps[Bake
     return result
 
 
-def _shapes(uids: Sequence[int]) -> tasks.Steps[dict[int, stamps.Stamp]]:
-    shapes: dict[int, stamps.Stamp] = {}
-    while waiting := _objects([uid for uid in uids if uid not in shapes]):
-        shapes |= {obj.session_uid: stamps.of_shape(obj) for obj in tasks.for_a_moment(waiting)}
+def _stamps_ahead(
+    uids: Sequence[int], request: BakeRequest
+) -> tasks.Steps[dict[int, stamps.Stamp]]:
+    """The slow parts of each object's stamp, a few objects at a time."""
+    found: dict[int, stamps.Stamp] = {}
+
+    def some(waiting: Sequence[Any]) -> None:
+        known: dict[Any, str] = {}
+        for obj in tasks.for_a_moment(waiting):
+            _update_controls([obj])
+            found[obj.session_uid] = stamps.of_shape(obj) | stamps.of_materials(obj, known)
+
+    while request.material is None and (waiting := _objects([x for x in uids if x not in found])):
+        with system_errors():
+            some(waiting)
         del waiting
         yield tasks.pause
-    return shapes
+    return found
 
 
 def _objects(uids: Sequence[int]) -> list[Any]:

@@ -70,6 +70,9 @@ def _put_back(owner: Any, name: str, value: Any) -> None:
 
 def remove(block: bpy.types.ID) -> None:
     """Delete a datablock of one of the kinds that the add-on makes."""
+    tree: Any = block if block.id_type == "NODETREE" else getattr(block, "node_tree", None)
+    if tree and bpy.app.version < (4, 5):  # which would still count its nodes as users
+        tree.nodes.clear()
     getattr(bpy.data, _COLLECTIONS[block.id_type]).remove(block)
 
 

@@ -131,6 +131,16 @@ class Tree:
     broken: tuple[str, ...] = ()  # the nodes with a link into them that Blender shows as invalid
 
     @cached_property
+    def contents(self) -> tuple[Any, ...]:
+        """Equal for equal trees. A Picture equals only itself, as it holds Blender's image."""
+
+        def of_node(node: Node) -> dict[str, Any]:
+            own = {k: x.contents if isinstance(x, Tree) else x for k, x in node.properties.items()}
+            return vars(node) | {"properties": own}
+
+        return self.name, self.output, self.broken, *map(of_node, self.nodes.values())
+
+    @cached_property
     def size(self) -> int:
         """The number of its nodes but reroutes, with those of every use of a group."""
         groups = (node.properties.get("node_tree") for node in self.nodes.values())
@@ -152,3 +162,7 @@ class Graph:
     occlusion_distance: float = 10.0  # the world's
     gltf_output: str | None = None  # the group node that takes what only glTF has
     is_copied: bool = False  # whether the values of other instances will replace the object's
+
+    def equals(self, other: Graph) -> bool:
+        ours, theirs = (vars(each) | {"tree": each.tree.contents} for each in (self, other))
+        return ours == theirs

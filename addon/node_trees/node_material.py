@@ -17,6 +17,7 @@ from ...nodes.errors import NodeWarning, Untraceable
 from ...nodes.graph import Graph
 from ...nodes.material import Description, Displaced, describe, describe_displacement, to_material
 from ...nodes.run import TABLES, Inputs
+from ...nodes.shader_tree import Sides
 from ...runtime.device import get_device
 from .. import tasks
 from ..scene.procedural import is_procedural
@@ -25,6 +26,8 @@ from .node_graph import read_graph
 
 MAX_IMAGES = 20  # Metal and software Vulkan bind about 30 arrays, and the baker has its own.
 _ANY_ADAPTER_BYTES = 128 << 20  # the least that WebGPU allows an array
+
+_described_ahead: dict[str, tuple[Graph, Description]] = {}  # by the material's name
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +57,10 @@ def from_blender(
     for `has_backs`, and `Inputs` for `prefix`.
     """
     graph = replace(read_graph(material, obj), is_copied=is_copied)
-    return _with_values(describe(graph, mesh=mesh, has_backs=has_backs), backend, pixels, prefix)
+    earlier, description = _described_ahead.pop(graph.name, (None, None))
+    if not (earlier and description and mesh is Displaced.NOT and graph.equals(earlier)):
+        description = describe(graph, mesh=mesh, has_backs=has_backs)
+    return _with_values(description, backend, pixels, prefix)
 
 
 def displacement_of(
@@ -90,21 +96,27 @@ def trace_ahead(objects: Iterable[Any]) -> tasks.Steps[None]:
     """
     graphs = _graphs(objects)
     del objects  # which may be gone after the next step
+    _described_ahead.clear()
 
     def work(progress: tasks.Progress) -> None:
         for number, graph in enumerate(graphs):
             progress(0.0, f"Tracing {number + 1} of {len(graphs)}")
             with suppress(ShadeloomError):
-                _trace(describe(graph))
+                description = describe(graph, has_backs=True)
+                if description.sides is Sides.ALIKE:  # which is the same without backs
+                    _described_ahead[graph.name] = graph, description
+                    _trace(description)
+                else:
+                    _trace(describe(graph))
 
     if graphs:
         yield work
 
 
 def _graphs(objects: Iterable[Any]) -> list[Graph]:
-    wearers = {material: obj for obj in objects for material in assigned.originals(obj)}
+    wearers = {each: obj for obj in list(objects)[::-1] for each in assigned.originals(obj)}
     graphs = []
-    for material, obj in wearers.items():
+    for material, obj in wearers.items():  # Each has its first wearer, as in a bake.
         if is_procedural(material) and not assigned.source_of(material):
             with suppress(ShadeloomError):
                 graphs.append(read_graph(material, obj))

@@ -144,9 +144,12 @@ def of_pose(obj: Any) -> Stamp:
 
 
 def take(
-    objects: Mapping[Any, Any], request: Any, shapes: Mapping[int, Stamp] | None = None
+    objects: Mapping[Any, Any], request: Any, early: Mapping[int, Stamp] | None = None
 ) -> dict[int, Stamp]:
-    """By session_uid, for objects and their instances, which have just been read."""
+    """By session_uid, for objects and their instances, which have just been read.
+
+    `early` has what `of_shape`, and perhaps `of_materials`, gave before that.
+    """
     from ...plan.dependence import Dependence, widest_dependence
 
     stamps = {}
@@ -155,8 +158,9 @@ def take(
     others, known = functools.cache(surroundings.of_others), dict[Any, str]()
     for obj, instances in objects.items():
         materials = [material for each in instances.values() for material in each.slots_of]
-        stamp = of_materials(obj, known) | of_pose(obj)
-        stamp |= (shapes or {}).get(obj.session_uid) or of_shape(obj)
+        stamp = ((early or {}).get(obj.session_uid) or of_shape(obj)) | of_pose(obj)
+        if "values" not in stamp:
+            stamp |= of_materials(obj, known)
         if widest_dependence(materials) <= Dependence.SCALE:
             del stamp["place"]
         if widest_dependence(materials) == Dependence.SCENE:

@@ -114,3 +114,14 @@ def test_nodes_are_traced_ahead_on_another_thread(plane, monkeypatch):
     run(tasks.Task(trace_ahead([plane])))
     from_blender(plane.active_material, plane)
     assert threads == ["Shadeloom"]
+
+
+def test_an_edit_after_tracing_ahead_is_not_missed(plane):
+    material = plane.active_material
+    roughness = material.node_tree.nodes["Principled BSDF"].inputs["Roughness"]
+    for edited in (0.25, 0.75):
+        roughness.default_value = 0.25
+        run(tasks.Task(trace_ahead([plane])))
+        roughness.default_value = edited
+        values = from_blender(material, plane).values.values()
+        assert (0.75 in [each for each in values if isinstance(each, float)]) == (edited == 0.75)
