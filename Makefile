@@ -22,7 +22,8 @@ test: set-up-tests
 
 # The oldest Blender that the zip accepts, the newest of its series, the LTS and the newest of all.
 BLENDERS ?= 4.2.0 4.2.23 4.5.18 5.2.6
-BLENDER_TESTS ?= tests/packaging/test_extension_zip.py tests/addon tests/nodes
+BLENDER_TESTS ?= tests/packaging/test_extension_zip.py tests/addon tests/nodes tests/textures \
+	tests/scene_kernels
 test-blenders: $(addprefix test-bpy-,$(BLENDERS))
 test-bpy-%: set-up-bpy-%
 	.venv-bpy-$*/$(BIN)/python -m pytest $(BLENDER_TESTS) $(ARGS)

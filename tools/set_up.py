@@ -177,7 +177,7 @@ def set_up_bpy(folder: Path, version: str) -> None:
     lines = (ROOT / "constraints.txt").read_text().splitlines(keepends=True)
     pins.write_text("".join(line for line in lines if not line.startswith("bpy==")))
     pip = (python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-c", pins)
-    wanted = (f"bpy=={version}", "-e", ".[test]")
+    wanted = (f"bpy=={version}", "-e", ".[cuda,test]" if sys.platform != "darwin" else ".[test]")
     run_once(folder / "set-up-bpy", [pins, ROOT / "pyproject.toml"], *pip, *wanted)
     set_up_npm()
 

@@ -96,7 +96,8 @@ def _tiled_picture(image: Any) -> Picture | None:
     """All tiles side by side, if they are saved with 8 bits and have one size."""
     space, sizes = image.colorspace_settings, {tuple(each.size) for each in image.tiles}
     is_plain = image.file_format in ("PNG", "JPEG") and (space.is_data or space.name == "sRGB")
-    is_unsaved = image.is_dirty or any(getattr(x, "is_generated_tile", 0) for x in image.tiles)
+    is_made_here = (getattr(x, "is_generated_tile", not image.filepath) for x in image.tiles)
+    is_unsaved = image.is_dirty or any(is_made_here)
     if image.is_float or is_unsaved or not is_plain or len(sizes) > 1 or not all(image.size):
         return None
     places = {each.number: divmod(each.number - FIRST_TILE, 10) for each in image.tiles}

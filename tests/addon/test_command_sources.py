@@ -11,6 +11,7 @@ BLEND = Path(__file__).with_name("format_1.blend")
 
 
 def bake(output, *options):
+    needs((4, 5), "the means to open a later file")
     command = [sys.executable, "-m", "shadeloom", "bake", BLEND, "-o", output, *options]
     command += ["--size", "32", "--samples", "1"]
     return subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)

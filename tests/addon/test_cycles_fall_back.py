@@ -6,6 +6,7 @@ import pytest
 from support.blender_exports import bake, export
 from support.blender_scenes import add, changes, feed, node, node_material, snapshot
 from support.node_materials import group, shaded
+from support.versions import needs
 
 from shadeloom.addon import status
 from shadeloom.addon.node_trees import node_material as nodes_to_material
@@ -22,6 +23,7 @@ shader ramp(point At = 0, output color Color = 0, output float Height = 0) {
 
 @pytest.fixture
 def scripted(addon):
+    needs((4, 4), "OSL in its Python module")
     bpy.utils.expose_bundled_modules()
     addon.render.engine, addon.cycles.shading_system = "CYCLES", True
     text = bpy.data.texts.new("ramp.osl")

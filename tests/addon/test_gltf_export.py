@@ -219,12 +219,8 @@ def test_a_production_scene_survives_and_is_left_as_it_was(tmp_path):
     assert_valid(glb.path, shown.path)
 
 
-class glTF2ExportUserExtension:  # noqa: N801 (the exporter's name)
-    def pre_export_hook(self, settings):
-        def fail(_settings):
-            raise OSError("out of luck")
-
-        settings["pre_export_callbacks"].append(fail)
+def glTF2_pre_export_callback(settings):  # noqa: N802 (the exporter's name)
+    raise OSError("out of luck")
 
 
 @contextmanager

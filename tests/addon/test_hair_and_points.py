@@ -16,6 +16,7 @@ from support.shape_scenes import (
     wearing,
 )
 from support.validator import assert_valid
+from support.versions import needs
 
 from shadeloom.addon.scene import stand_ins
 
@@ -101,6 +102,7 @@ def points():
 
 def point_cloud_object():
     add("grid", x_subdivisions=2, y_subdivisions=2, size=3)
+    needs((4, 5), "a way to make a point cloud")
     bpy.ops.object.convert(target="POINTCLOUD")
     cloud = wearing(flat(1, 0, 1), bpy.context.object).data
     radius = cloud.attributes.get("radius") or cloud.attributes.new("radius", "FLOAT", "POINT")

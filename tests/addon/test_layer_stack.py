@@ -23,6 +23,7 @@ from support.layered import (
     shown,
     stack,
 )
+from support.versions import open_saved_by_4_5
 
 from shadeloom.addon import status
 from shadeloom.addon.baking.read_materials import MaterialReader
@@ -255,7 +256,7 @@ def test_a_newer_stack_is_refused_and_kept(plane):
 
 
 def test_layers_of_version_1_open_whole(addon):
-    bpy.ops.wm.open_mainfile(filepath=str(Path(__file__).with_name("format_1_layers.blend")))
+    open_saved_by_4_5(Path(__file__).with_name("format_1_layers.blend"))
     assert baked()[16, [4, 28]].tolist() == [GREEN, [225, 0, 137]]
     oak = stack().layers["Oak"]
     assert (oak.kind, oak.mode, oak.masks[0].kind) == ("PRESET", "OVERLAY", "EDGE_WEAR")

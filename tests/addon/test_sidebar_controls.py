@@ -20,6 +20,7 @@ from support.sidebar import (
     source,
     values,
 )
+from support.versions import open_saved_by_4_5
 
 from shadeloom.addon import presets, status
 from shadeloom.addon.scripting import assigned, controls, parameter_sets, trust
@@ -307,7 +308,7 @@ def test_a_source_from_a_newer_version_is_refused():
 
 def test_a_file_of_the_first_format_opens_and_bakes():
     """The file was saved once, by Blender 4.5, and must never be saved again."""
-    bpy.ops.wm.open_mainfile(filepath=str(Path(__file__).with_name("format_1.blend")))
+    open_saved_by_4_5(Path(__file__).with_name("format_1.blend"))
     scene, objects = bpy.context.scene, bpy.data.objects
     assert (scene.shadeloom.size, scene.shadeloom.kernel.preset_name) == (32, "displace")
     select(objects["Preset"])

@@ -18,6 +18,7 @@ from support.baked_scenes import (
 )
 from support.blender_scenes import baked_image, select, texels
 from support.sidebar import plane_with, reopen, settle, source
+from support.versions import open_saved_by_4_5
 
 from shadeloom.addon.scripting import assigned
 from shadeloom.addon.stored.links import link_of
@@ -177,7 +178,7 @@ def test_a_single_user_has_a_preset_of_its_own(through_blender):
 
 def test_the_bakes_of_the_first_format_keep_their_sources_and_edits(tmp_path):
     """The file was saved once, by the first release in Blender 4.5, and never again."""
-    bpy.ops.wm.open_mainfile(filepath=str(Path(__file__).with_name("format_1_bakes.blend")))
+    open_saved_by_4_5(Path(__file__).with_name("format_1_bakes.blend"))
     reopen(tmp_path / "migrated.blend")
     objects, materials = bpy.data.objects, bpy.data.materials
     assert sorted(objects.keys()) == ["Arrayed", "Atlas", "Edited", "Scattered"]

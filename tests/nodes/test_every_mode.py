@@ -10,6 +10,7 @@ import pytest
 
 bpy = pytest.importorskip("bpy")
 
+import bpy
 from support import node_modes
 from support.node_modes import Comparison, Recipe, Values
 
@@ -89,9 +90,23 @@ CURVES = Recipe(
         "level": functools.partial(curves, "HORIZONTAL", "AUTO_CLAMPED", True),
     }
 )
+
+
+def mirrored_in_nothing(label, inputs):
+    """Blender 4.2 divides by the normal's length."""
+    return bpy.app.version < (4, 3) and "REF" in label and ~inputs["Vector_001"].any(axis=1)
+
+
+def hue_below_its_range(label, inputs):
+    """Blender 4.2 does not wrap it round."""
+    return bpy.app.version < (4, 3) and inputs["Hue"] < -0.5
+
+
 KELVIN = Values(0, 13000, (-5, 0, 799, 800, 965, 1167, 1449, 1902, 3315, 6365, 12000, 1e6))
 RECIPES = {
     "ShaderNodeMath": Recipe(undefined=zero_to_a_negative_power),
+    "ShaderNodeVectorMath": Recipe(undefined=mirrored_in_nothing),
+    "ShaderNodeHueSaturation": Recipe(undefined=hue_below_its_range),
     "ShaderNodeMix": Recipe(keep=mix_mode_counts),
     "ShaderNodeValToRGB": Recipe({"Fac": Values(-0.1, 1.1)}, variants=RAMPS),
     "ShaderNodeRGBCurve": CURVES,

@@ -224,8 +224,9 @@ def test_images_are_projected_and_filtered_as_in_cycles(ball, tmp_path):
 @pytest.mark.parametrize("packed", [False, True])
 def test_colour_spaces_and_alpha_modes_are_cycles(scene, tmp_path, dtype, packed):
     modes = [("sRGB", each) for each in ("STRAIGHT", "CHANNEL_PACKED", "NONE")]
-    modes += [("Non-Color", "STRAIGHT"), ("Linear Rec.709", "STRAIGHT"), ("Display P3", "NONE")]
-    modes += [("Linear Rec.2020", "STRAIGHT")]
+    modes += [("Non-Color", "STRAIGHT"), ("Linear Rec.709", "STRAIGHT")]
+    if bpy.app.version >= (4, 4):  # Earlier modules have no OpenColorIO, and leave these to Cycles.
+        modes += [("Display P3", "NONE"), ("Linear Rec.2020", "STRAIGHT")]
     images = {mode: picture(tmp_path, str(i), dtype, *mode) for i, mode in enumerate(modes)}
     for image in images.values() if packed else ():
         image.pack()

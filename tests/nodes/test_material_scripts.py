@@ -14,6 +14,7 @@ bpy = pytest.importorskip("bpy")
 from support import blender_scenes as scenes
 from support.blender_scenes import node, node_material
 from support.node_materials import bake, group, shaded, wear
+from support.versions import needs
 
 from shadeloom import addon
 from shadeloom.addon.node_trees import node_script
@@ -76,6 +77,7 @@ def test_a_script_bakes_the_same_maps_and_uses_the_artists_names(scene, tmp_path
 
 
 def test_a_script_that_the_first_release_wrote_still_bakes_its_material(scene, tmp_path):
+    needs((4, 4), "the Bump that the script was made from")
     kept = Path(__file__).parent / "converted/rusty.py.txt"  # out of the formatter's reach
     assert_same_maps(wear(rusty(curves=1)), shutil.copy(kept, tmp_path / "rusty.py"))
 

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from kernel_scenes import get, link, patch, pixels, points, put
 from support import blender_scenes as scenes
+from support.versions import needs
 
 from shadeloom.addon import tasks
 from shadeloom.addon.kernels import spool
@@ -150,6 +151,7 @@ def hair():
 
 def cloud():
     scenes.add("cube")
+    needs((4, 5), "a way to make a point cloud")
     bpy.ops.object.convert(target="POINTCLOUD")
     return bpy.context.object
 

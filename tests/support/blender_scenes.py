@@ -6,6 +6,9 @@ from pathlib import Path
 
 import bpy
 import numpy as np
+from support.versions import needs
+
+_SINCE = {"TexGabor": (4, 3), "BsdfMetallic": (4, 3), "Filter Width": (4, 4)}
 
 
 def add(kind, **options):
@@ -26,6 +29,8 @@ def select(*objects):
 
 def node(tree, kind, inputs=(), **properties):
     """A node's outputs. Inputs are values or sockets, by name or index."""
+    for later in _SINCE.keys() & {kind.removeprefix("ShaderNode"), *dict(inputs)}:
+        needs(_SINCE[later], later)
     made = tree.nodes.new(kind if "Node" in kind else f"ShaderNode{kind}")
     for name, value in properties.items():
         setattr(made, name, value)

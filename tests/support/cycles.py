@@ -22,6 +22,7 @@ from collections.abc import Mapping
 import bpy
 import mathutils
 import numpy as np
+from support.versions import needs
 
 OUTPUTS_PER_MATERIAL = 16  # more would strain the stack of Cycles' shader machine
 SELECTOR = "oracle_output"
@@ -157,6 +158,7 @@ def _scratch_scene(osl):
     scene.cycles.shading_system = osl
     scene.cycles.sample_clamp_direct = scene.cycles.sample_clamp_indirect = 0
     if osl:
+        needs((4, 4), "OSL in its Python module")
         bpy.utils.expose_bundled_modules()
     # Script nodes are compiled by the engine of the scene in the context.
     try:

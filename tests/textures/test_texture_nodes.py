@@ -8,6 +8,7 @@ import pytest
 
 pytest.importorskip("bpy")
 
+import bpy
 from support import cycles, node_modes, nodes
 from support.node_modes import Comparison, Recipe, Values
 
@@ -101,6 +102,7 @@ RECIPES = {
     "Magic": Recipe(MAGIC, variants=variants(turbulence_depth=range(11))),
 }
 KINDS = {f"ShaderNodeTex{name}": recipe for name, recipe in RECIPES.items()}
+KINDS = {kind: recipe for kind, recipe in KINDS.items() if hasattr(bpy.types, kind)}
 
 
 @pytest.fixture(scope="module")
