@@ -10,8 +10,8 @@ BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 RUN := $(VENV)/$(BIN)/python
 LINT := $(LINT_VENV)/$(BIN)/python
 
-.PHONY: demo test test-blenders test-scripts test-window test-presets tutorial lint format tiles extension
-.PHONY: test-languages test-windows bench bench-shipping bench-derivatives survey
+.PHONY: demo test test-fields test-blenders test-scripts test-window test-presets tutorial lint format tiles extension
+.PHONY: test-languages test-windows test-live bench bench-shipping bench-derivatives survey
 .PHONY: set-up-engine set-up-blender set-up-tests set-up-lint set-up-window
 
 demo: set-up-engine
@@ -22,7 +22,8 @@ test: set-up-tests
 
 # The oldest Blender that the zip accepts, the newest of its series, the LTS and the newest of all.
 BLENDERS ?= 4.2.0 4.2.23 4.5.18 5.2.6
-BLENDER_TESTS ?= tests/packaging/test_extension_zip.py tests/addon tests/nodes
+BLENDER_TESTS ?= tests/packaging/test_extension_zip.py tests/addon tests/nodes tests/textures \
+	tests/scene_kernels
 test-blenders: $(addprefix test-bpy-,$(BLENDERS))
 test-bpy-%: set-up-bpy-%
 	.venv-bpy-$*/$(BIN)/python -m pytest $(BLENDER_TESTS) $(ARGS)
@@ -60,11 +61,20 @@ format: set-up-lint
 
 test-languages: export SHADELOOM_ALL_LANGUAGES = 1
 test-languages: set-up-tests
-	$(RUN) -m pytest tests/live tests/targets/test_engine_languages.py $(ARGS)
+	$(RUN) -m pytest tests/live tests/targets/test_engine_languages.py \
+		tests/engines/test_live_languages.py tests/engines/test_custom_nodes.py $(ARGS)
 
 test-presets: export EVERY_PRESET = 1
 test-presets: set-up-tests
 	$(RUN) -m pytest tests/presets $(ARGS)
+
+test-live: set-up-tests
+	$(RUN) -m pip install --quiet --upgrade --target build/materialx -c constraints.txt MaterialX
+	$(RUN) -m pytest tests/engines/every_material.py -s $(ARGS)
+
+test-fields: export EVERY_WIDTH = 1
+test-fields: set-up-tests
+	$(RUN) -m pytest tests/fields $(ARGS)
 
 tiles: set-up-tests
 	$(RUN) tools/check_tiles.py $(ARGS)
@@ -78,7 +88,7 @@ bench-shipping: set-up-tests
 bench-derivatives: set-up-tests
 	$(RUN) benchmarks/derivatives.py $(ARGS)
 
-bench-shipping bench-derivatives survey: export SHADELOOM_CORPUS ?= ../shared/corpus
+test-live bench-shipping bench-derivatives survey: export SHADELOOM_CORPUS ?= ../shared/corpus
 survey: set-up-tests
 	$(RUN) benchmarks/survey.py $(ARGS)
 
