@@ -77,7 +77,8 @@ def test_frames_in_a_folder_are_one_sequence_of_one_format(run, tmp_path):
     names = [f"{a}_000{n}.{b}" for a, b in (("data", "png"), ("é_b", "exr")) for n in (1, 2, 3)]
     assert sorted(path.name for path in (tmp_path / "frames").iterdir()) == names
     sequence = bpy.data.images["../é & b"]
-    assert (sequence.source, sequence.filepath) == ("SEQUENCE", "//frames/é_b_0001.exr")
+    stored = sequence.filepath.replace("\\", "/")  # Blender writes the system's separator.
+    assert (sequence.source, stored) == ("SEQUENCE", "//frames/é_b_0001.exr")
     assert bpy.data.images.load(str(tmp_path / "frames" / names[-1])).pixels[0] == 1.5
 
 
