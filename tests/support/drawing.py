@@ -142,6 +142,9 @@ def spirv(pipeline, stage):
         return glslang(source, stage, entry)
     from shadeloom.runtime import slang
 
+    # Slang's usual ones subtract the draw's base, which takes a capability that wgpu lacks.
+    for name in ("VertexID", "InstanceID"):
+        source = source.replace(f"SV_{name}", f"SV_Vulkan{name}")
     return slang.compile_source(source, entry, "spirv", stage)
 
 
