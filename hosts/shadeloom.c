@@ -739,7 +739,8 @@ int shadeloom_frame(ShadeloomHost* host) {
     for (int notes = 1; notes >= 0; notes--) { /* A graph's notes name the step that failed. */
         for (Array* array = arrays; array < end; array++) {
             int is_written = array->role == 'o' || array->role == 't', is_note = !strncmp(array->name, "note:", 5);
-            if (is_written && is_note == notes && names_field(get(get(array->record, "type"), "name"))) check_field(host->gpu, array);
+            const Json* type = get(array->record, "type");
+            if (is_written && is_note == notes && names_field(get(type, "name")) && !optional(type, "fields")) check_field(host->gpu, array);
         }
     }
     return leave(host, 0);
