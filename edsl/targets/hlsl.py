@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..live.interface import Port
-from ..tracer.body import INDENT, SPILL_LENGTH
+from ..tracer.body import INDENT, SPILL_LENGTH, Body
 from ..types.arrays import Array
 from ..types.numeric import Numeric, Vector
 from ..types.structs import Struct
@@ -24,6 +24,9 @@ from .forms import (
 from .raster import RasterTarget
 from .reserved import HLSL_WORDS
 
+if TYPE_CHECKING:
+    from ..tracer.trace import Trace
+
 _SAME_NAME = (
     "abs all any atan atan2 ceil cos cosh cross dot exp exp2 floor length log log2 max min pow "
     "round saturate sin sinh sqrt tan tanh trunc"
@@ -36,6 +39,10 @@ _BUILT_INS = {
     "vertex_index": "SV_VertexID",
     "instance_index": "SV_InstanceID",
 }
+
+
+def _width(kind: str) -> int:
+    return int(kind[-1]) if kind[-1].isdigit() else 1
 
 
 class HLSL(RasterTarget):
@@ -57,6 +64,19 @@ class HLSL(RasterTarget):
         "dx": call("ddx"),
         "dy": template("-ddy({0})", UNARY),
     }
+
+    def __init__(self, trace: Trace) -> None:
+        super().__init__(trace)
+        self._counters: set[tuple[Body, str]] = set()
+
+    def is_reserved(self, name: str) -> bool:
+        bodies = self.trace.bodies
+        return super().is_reserved(name) or bool(bodies and (bodies[-1], name) in self._counters)
+
+    def for_header(self, index: str, kind: type[Value], start: str, test: str, step: str) -> str:
+        # Before HLSL 2021, a loop's counter stays declared after the loop.
+        self._counters.add((self.trace.bodies[-1], index))
+        return super().for_header(index, kind, start, test, step)
 
     def numeric_type(self, kind: type[Numeric]) -> str:
         return self._numeric(kind._storage, kind._size)
@@ -134,8 +154,10 @@ class HLSL(RasterTarget):
         return "{" + ",".join(f"\n{INDENT}{member}" for member in members) + "\n}"
 
     def uniform_block(self, members: Sequence[tuple[str, str]]) -> list[str]:
-        # Compilers differ in the order that they assume.
-        ordered = ((name, "column_major " * ("x" in kind) + kind) for name, kind in members)
+        # With the widest first, Direct3D, Vulkan and WebGPU all give the same offsets.
+        by_width = sorted(members, key=lambda each: ("x" not in each[1], -_width(each[1])))
+        # Compilers differ in the order of a matrix that they assume.
+        ordered = ((name, "column_major " * ("x" in kind) + kind) for name, kind in by_width)
         fields = (INDENT + self.exported(f"{kind} {name};") for name, kind in ordered)
         return [self.exported(f"cbuffer {self.supply.block_name} {{"), *fields, "};"]
 

@@ -16,7 +16,7 @@ GEOMETRY = {".geometry", ".cache", "numpy"}
 PLAN = GEOMETRY | {".plan", ".edsl", ".naming"}
 BAKE = PLAN | {".runtime", ".bake", ".files", "PIL"}
 GLTF = BAKE | {".gltf", "pygltflib", "meshopt"}
-ENGINE = GLTF | {".nodes", ".loading", ".layers", ".language", ".preview"}
+ENGINE = GLTF | {".nodes", ".loading", ".layers", ".language", ".preview", ".engines"}
 ADDON = ENGINE | BLENDER | {".addon"}
 # Any folder may raise these errors, and use a temporary folder.
 ERRORS = {"shadeloom.edsl.errors", "shadeloom.runtime.errors", "shadeloom.runtime.scratch"}
@@ -26,13 +26,14 @@ ALLOWED = {
     "runtime": RUNTIME,
     "geometry": GEOMETRY | {"xatlas"},
     "plan": PLAN,
-    "files": {".files", ".naming", "numpy", "isal", "PIL"},
+    "files": {".files", ".naming", "numpy", "isal", "PIL", "OpenEXR"},
     "bake": BAKE,
     "nodes": {".edsl", ".nodes"},
     "loading": {".edsl", ".runtime", ".loading"},
     "layers": {".edsl", ".nodes", ".loading", ".layers", "numpy"},
     "gltf": GLTF,
     "preview": GLTF | {".preview"},
+    "engines": GLTF | {".preview", ".engines"},
     "addon": ADDON,
     "operators": ADDON | {".operators"},
     "ui": ADDON | {".operators", ".ui"},
