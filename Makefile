@@ -22,7 +22,8 @@ test: set-up-tests
 
 # The oldest Blender that the zip accepts, the newest of its series, the LTS and the newest of all.
 BLENDERS ?= 4.2.0 4.2.23 4.5.18 5.2.6
-BLENDER_TESTS ?= tests/packaging/test_extension_zip.py tests/addon tests/nodes
+BLENDER_TESTS ?= tests/packaging/test_extension_zip.py tests/addon tests/nodes tests/textures \
+	tests/scene_kernels
 test-blenders: $(addprefix test-bpy-,$(BLENDERS))
 test-bpy-%: set-up-bpy-%
 	.venv-bpy-$*/$(BIN)/python -m pytest $(BLENDER_TESTS) $(ARGS)
@@ -32,7 +33,7 @@ set-up-bpy-%:
 # Under Wine: the tests that need no Linux compiler or browser, the zip, and then FXC.
 WINE = $(RUN) tools/wine.py -m pytest
 WINDOWS_TESTS ?= $(addprefix tests/,runtime files loading cli batch faults geometry plan gltf \
-	shipping bake masks graphs tiles preview scene_kernels packaging/test_extension_zip.py)
+	shipping bake masks graphs fields tiles preview scene_kernels packaging/test_extension_zip.py)
 test-windows: export SHADELOOM_ZIPS = build/windows
 test-windows: set-up-tests
 	$(RUN) tools/build_extension.py --platform windows-x64 --output $(SHADELOOM_ZIPS)
