@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import sys
 from types import CodeType, FrameType
+from typing import TYPE_CHECKING
 
 from ..errors import MisplacedStatement, NotAVariable, TypeMismatch
 from ..types.value import Value
 from .authors import is_users
 from .flow import flow_of
+
+if TYPE_CHECKING:
+    from ..tracer.body import Scope
 from .watch import Watch
 
 
@@ -105,8 +109,9 @@ def check_stored_index() -> None:
 def _is_in_a_branch(counter: Value) -> bool:
     """Within its loop, or behind a jump, either of which may spare the first rounds."""
     loop = counter._scope
-    scope = loop.body.scope
-    while scope is not loop and scope.kind == "gap":
+    assert loop.body
+    scope: Scope | None = loop.body.scope
+    while scope and scope is not loop and scope.kind == "gap":
         scope = scope.parent
     return scope is not loop or loop.has_jump
 

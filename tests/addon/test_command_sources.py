@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from support.versions import needs
 
 BLEND = Path(__file__).with_name("format_1.blend")
 

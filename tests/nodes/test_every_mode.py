@@ -10,7 +10,6 @@ import pytest
 
 bpy = pytest.importorskip("bpy")
 
-import bpy
 from support import node_modes
 from support.node_modes import Comparison, Recipe, Values
 
