@@ -45,12 +45,15 @@ class Items:
     def __init__(self, *items):
         vars(self).update(items=items, home=None)
 
+    def _place(self, index):
+        return int(index) + len(self.items) * (int(index) < 0)
+
     def __getitem__(self, index):
-        return self.items[min(max(int(index), 0), len(self.items) - 1)]
+        return self.items[min(max(self._place(index), 0), len(self.items) - 1)]
 
     def __setitem__(self, index, item):
-        items = self.home().items
-        self.home(type(self)(*(item if n == int(index) else old for n, old in enumerate(items))))
+        items, place = self.home().items, self._place(index)
+        self.home(type(self)(*(item if n == place else old for n, old in enumerate(items))))
 
     def __getattr__(self, name):
         picked = [self.items[self.letters.index(letter)] for letter in name]
