@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
@@ -70,10 +71,29 @@ def _put_back(owner: Any, name: str, value: Any) -> None:
 
 def remove(block: bpy.types.ID) -> None:
     """Delete a datablock of one of the kinds that the add-on makes."""
-    tree: Any = block if block.id_type == "NODETREE" else getattr(block, "node_tree", None)
-    if tree and bpy.app.version < (4, 5):  # which would still count its nodes as users
-        tree.nodes.clear()
     getattr(bpy.data, _COLLECTIONS[block.id_type]).remove(block)
+
+
+def copy_of(material: Any) -> Any:
+    """Blender 4.2 counts the copy's nodes twice among the users of their images and groups."""
+    nodes = material.node_tree.nodes if material.node_tree else ()
+    held = (getattr(node, name, None) for node in nodes for name in ("image", "node_tree"))
+    expected = {each: each.users + uses for each, uses in Counter(filter(None, held)).items()}
+    copy = material.copy()
+    for block, users in expected.items():
+        if block.users > users:
+            _set_users(block, users)
+    return copy
+
+
+def _set_users(block: Any, users: int) -> None:
+    """A script can only clear the count. It is raised again by a holder that goes uncounted."""
+    is_kept, holder = block.use_fake_user, bpy.data.meshes.new("Shadeloom holder")
+    block.user_clear()
+    block.use_fake_user = is_kept
+    for number in range(users - block.users):
+        holder[str(number)] = block
+    bpy.data.meshes.remove(holder, do_unlink=False, do_id_user=False)
 
 
 def is_editable(block: bpy.types.ID) -> bool:

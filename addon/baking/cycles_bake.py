@@ -18,7 +18,7 @@ from ...edsl.errors import ShadeloomError
 from ...geometry.mesh import Floats
 from ...plan.plan import Plan, TextureSet
 from .. import current
-from ..journal import Journal, alone
+from ..journal import Journal, alone, copy_of
 from ..scene import evaluate
 from ..scene import mesh_arrays as arrays
 from ..scene.evaluate import Piece
@@ -201,7 +201,7 @@ def _bake_pass(copy: Any, material: Any, reading: Reading | None, settings: Sett
             bpy.data.images.new("Shadeloom", *size, alpha=True, float_buffer=True, is_data=True)
         )
         image.generated_color = (0, 0, 0, 0)
-        stand_in = journal.own(material.copy())
+        stand_in = journal.own(copy_of(material))
         tree = with_nodes(stand_in)
         if reading:
             copies = {each: journal.own(each.copy()) for each in _trees(stand_in)[1:]}

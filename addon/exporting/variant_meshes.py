@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..journal import Journal
+from ..journal import Journal, copy_of
 from ..scene import mesh_arrays as arrays
 from ..scene import variants
 from ..scene.evaluate import Piece
@@ -69,7 +69,7 @@ def _slots(
         if arrays.MAX_UV_MAPS in moved.values():
             return []
         image_sets = {name: moved[each] for name, each in found.image_sets.items()}
-        materials[index] = journal.own(material.copy())
+        materials[index] = journal.own(copy_of(material))
         sources[materials[index]] = sources.get(material)
         staged.add_material(
             materials[index],

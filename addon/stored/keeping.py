@@ -9,7 +9,7 @@ import bpy
 
 from ...edsl.errors import ShadeloomError
 from ...naming import distinct_names
-from ..journal import Journal, is_editable, remove
+from ..journal import Journal, copy_of, is_editable, remove
 from ..names import BAKE_UV
 from ..scene import mesh_arrays as arrays
 from . import links, painted, stand_in, switch, upkeep
@@ -36,7 +36,7 @@ def keep_bakes(objects: Sequence[Any]) -> None:
     taken = {bake for obj in others for bake in switch.bakes_of(obj).values()}
     images = {image: None for bake in taken for image in painted.baked_images(bake).values()}
     bakes = dict.fromkeys(bake for found in shown.values() for bake in found.values())
-    kept = {bake: bake.copy() if bake in taken else bake for bake in bakes}
+    kept = {bake: copy_of(bake) if bake in taken else bake for bake in bakes}
     for obj, found in shown.items():
         _wear(obj, found, kept, uv_map)
     for material in kept.values():
@@ -51,10 +51,10 @@ def own_source(obj: Any) -> None:
         raise ShadeloomError("No other object has this material")
     _require_local([obj])
     switch.note_slots(obj)
-    copies = {source: source.copy()}
+    copies = {source: copy_of(source)}
     for bake in set(switch.bakes_of(obj).values()):
         if links.original_of(bake) == source:
-            copies[bake] = bake.copy()
+            copies[bake] = copy_of(bake)
             links.link(copies[bake], copies[source], links.recipe_of(bake))
     with Journal() as journal:
         for index, slot in enumerate(obj.material_slots):

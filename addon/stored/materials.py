@@ -14,7 +14,7 @@ from ...bake.result import BakedSet
 from ...bake.texels import filled_map
 from ...files.png import encode_png
 from ...geometry.uv_check import FIRST_TILE
-from ..journal import Journal, is_editable
+from ..journal import Journal, copy_of, is_editable
 from ..layers.stored import has_layers
 from ..names import MAP_MARK
 from . import images, painted, principled, wiring
@@ -63,7 +63,7 @@ class Materials:
                 left.remove(material)
                 self._reused.append(group[0])
             elif group[0].earlier in personal:
-                material = journal.own(group[0].earlier.copy())
+                material = journal.own(copy_of(group[0].earlier))
             for wish in group:
                 wish.material = material = material or _new_material(wish.baked, journal)
         self.chosen = [group[0] for group in alike.values()]

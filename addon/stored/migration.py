@@ -9,7 +9,7 @@ import bpy
 
 from ...cache import digest
 from ..baking.dressing import dress_materials, for_viewport
-from ..journal import Journal, is_editable, object_mode, remove
+from ..journal import Journal, copy_of, is_editable, object_mode, remove
 from ..names import BAKE_UV, MAP_MARK
 from ..scene import evaluate
 from ..scene import mesh_arrays as arrays
@@ -71,7 +71,7 @@ class _Migration:
                 _record_wiring(baked, source)
             elif links.original_of(baked) != source:
                 if is_editable(self.obj):
-                    material = baked.copy()
+                    material = copy_of(baked)
                 else:
                     recipe = links.Recipe(is_known=False)
             links.link(material, source, recipe)

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from ..journal import is_editable
+from ..journal import copy_of, is_editable
 from ..properties import BAKE_VERSION, is_stored
 from . import links, switch
 
@@ -34,7 +34,7 @@ def _adopt_copies(obj: Any) -> None:
     for copy in copies:
         source = links.original_of(copy)
         if source not in sources:
-            sources[source] = source.copy() if len(wearers(source) | {obj}) > 1 else source
+            sources[source] = copy_of(source) if len(wearers(source) | {obj}) > 1 else source
         links.link(copy, sources[source], links.recipe_of(copy))
     if copies:
         switch.note_slots(obj)

@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 from support.blender_scenes import add, feed, get_uv, node, node_material, set_uv
 from support.judging import decibels, exported
+from support.versions import needs
 
 from shadeloom.addon import actions, status
 from shadeloom.addon.exporting.scene_bake import SceneBaker
@@ -161,6 +162,7 @@ def test_bumps_within_a_texel_dim_it_and_roughen_it(tmp_path):
         bump = {"Distance": 0.01, "Height": node(tree, "TexNoise", inputs)[0]}
         return {"Normal": node(tree, "Bump", bump)[0], "Roughness": 0.1, "Base Color": (0.5,) * 4}
 
+    needs((4, 4), "a Bump that is finer than a pixel")
     floor(build)
     pbr = (glb := exported(tmp_path / "out.glb", size=256))["materials"][0]["pbrMetallicRoughness"]
     assert glb.texels(pbr["metallicRoughnessTexture"])[..., 1].mean() > 100

@@ -29,12 +29,13 @@ def select(*objects):
 
 def node(tree, kind, inputs=(), **properties):
     """A node's outputs. Inputs are values or sockets, by name or index."""
-    for later in _SINCE.keys() & {kind.removeprefix("ShaderNode"), *dict(inputs)}:
+    inputs = dict(inputs)
+    for later in _SINCE.keys() & {kind.removeprefix("ShaderNode"), *inputs}:
         needs(_SINCE[later], later)
     made = tree.nodes.new(kind if "Node" in kind else f"ShaderNode{kind}")
     for name, value in properties.items():
         setattr(made, name, value)
-    for name, value in dict(inputs).items():
+    for name, value in inputs.items():
         feed(made.inputs[name], value)
     return made.outputs
 

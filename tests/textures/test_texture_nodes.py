@@ -78,6 +78,11 @@ def voronoi_mode_counts(mode):
     return has_metric or mode["distance"] == "EUCLIDEAN"
 
 
+def misread_lacunarity(label, inputs):
+    """Cycles 4.2.0 takes a linked Smoothness for it. Its OSL and later releases do not."""
+    return bpy.app.version == (4, 2, 0) and (inputs["Detail"] > 0) & (inputs["Roughness"] > 0)
+
+
 def wave_mode_counts(mode):
     return mode["rings_direction" if mode["wave_type"] == "BANDS" else "bands_direction"] == "X"
 
@@ -87,7 +92,7 @@ RECIPES = {
         FRACTAL | {"Distortion": Values(-1, 1, (0, 1)), "Offset": Values(-0.5, 1, (0, 1))},
         keep=lambda mode: mode["normalize"] or mode["noise_type"] == "FBM",
     ),
-    "Voronoi": Recipe(VORONOI, keep=voronoi_mode_counts),
+    "Voronoi": Recipe(VORONOI, keep=voronoi_mode_counts, undefined=misread_lacunarity),
     "WhiteNoise": Recipe({"Vector": Values(-9, 9, (0, 1, 1e30, 1e-30))}),
     "Gabor": Recipe(GABOR),
     "Wave": Recipe(WAVE, keep=wave_mode_counts),
@@ -101,8 +106,8 @@ RECIPES = {
     "Gradient": Recipe(),
     "Magic": Recipe(MAGIC, variants=variants(turbulence_depth=range(11))),
 }
-KINDS = {f"ShaderNodeTex{name}": recipe for name, recipe in RECIPES.items()}
-KINDS = {kind: recipe for kind, recipe in KINDS.items() if hasattr(bpy.types, kind)}
+PRESENT = [name for name in RECIPES if hasattr(bpy.types, f"ShaderNodeTex{name}")]
+KINDS = {f"ShaderNodeTex{name}": RECIPES[name] for name in PRESENT}
 
 
 @pytest.fixture(scope="module")
@@ -189,7 +194,7 @@ def special_cases():
     }
 
 
-SPECIAL = special_cases()
+SPECIAL = {name: case for name, case in special_cases().items() if name.split()[0] in PRESENT}
 
 
 @pytest.fixture(scope="module")
@@ -222,7 +227,7 @@ def test_open_vector_inputs_take_the_coordinates_that_cycles_gives_them(monkeypa
     (point,) = cycles.evaluate(generated, {})
     assert point.any()
     monkeypatch.setattr(nodes, "Surface", lambda: Surface(generated=tuple(point.tolist())))
-    for name in RECIPES:
+    for name in PRESENT:
         set_up = None if name == "WhiteNoise" else functools.partial(mapped, "POINT")
         build, _ = texture(name, set_up, drawn={})
         case = functools.partial(first_output, build), {}
