@@ -87,13 +87,17 @@ def copy_of(material: Any) -> Any:
 
 
 def _set_users(block: Any, users: int) -> None:
-    """A script can only clear the count. It is raised again by a holder that goes uncounted."""
-    is_kept, holder = block.use_fake_user, bpy.data.meshes.new("Shadeloom holder")
+    """A script can only clear the count. The same fault, in a scratch material, raises it again."""
+    is_kept, is_image = block.use_fake_user, block.id_type == "IMAGE"
+    scratch: Any = bpy.data.materials.new("Shadeloom scratch")
+    scratch.use_nodes = True
     block.user_clear()
     block.use_fake_user = is_kept
-    for number in range(users - block.users):
-        holder[str(number)] = block
-    bpy.data.meshes.remove(holder, do_unlink=False, do_id_user=False)
+    for _ in range(users - block.users):
+        node = scratch.node_tree.nodes.new("ShaderNodeTexImage" if is_image else "ShaderNodeGroup")
+        setattr(node, "image" if is_image else "node_tree", block)
+    remove(scratch.copy())
+    remove(scratch)
 
 
 def is_editable(block: bpy.types.ID) -> bool:
