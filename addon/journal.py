@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
@@ -70,10 +71,33 @@ def _put_back(owner: Any, name: str, value: Any) -> None:
 
 def remove(block: bpy.types.ID) -> None:
     """Delete a datablock of one of the kinds that the add-on makes."""
-    tree: Any = block if block.id_type == "NODETREE" else getattr(block, "node_tree", None)
-    if tree and bpy.app.version < (4, 5):  # which would still count its nodes as users
-        tree.nodes.clear()
     getattr(bpy.data, _COLLECTIONS[block.id_type]).remove(block)
+
+
+def copy_of(material: Any) -> Any:
+    """Blender 4.2 counts the copy's nodes twice among the users of their images and groups."""
+    nodes = material.node_tree.nodes if material.node_tree else ()
+    held = (getattr(node, name, None) for node in nodes for name in ("image", "node_tree"))
+    expected = {each: each.users + uses for each, uses in Counter(filter(None, held)).items()}
+    copy = material.copy()
+    for block, users in expected.items():
+        if block.users > users:
+            _set_users(block, users)
+    return copy
+
+
+def _set_users(block: Any, users: int) -> None:
+    """A script can only clear the count. The same fault, in a scratch material, raises it again."""
+    is_kept, is_image = block.use_fake_user, block.id_type == "IMAGE"
+    scratch: Any = bpy.data.materials.new("Shadeloom scratch")
+    scratch.use_nodes = True
+    block.user_clear()
+    block.use_fake_user = is_kept
+    for _ in range(users - block.users):
+        node = scratch.node_tree.nodes.new("ShaderNodeTexImage" if is_image else "ShaderNodeGroup")
+        setattr(node, "image" if is_image else "node_tree", block)
+    remove(scratch.copy())
+    remove(scratch)
 
 
 def is_editable(block: bpy.types.ID) -> bool:
