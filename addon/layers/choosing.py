@@ -23,7 +23,7 @@ from .properties import LAYER_KINDS, MASK_KINDS
 # What the sidebar's menu adds, before anything is chosen. No preset or file can have such a name.
 EMPTY_PREFIX = "new:"
 
-KERNEL_MASKS: dict[str, str] = {}  # presets that have a place in the menu
+KERNEL_MASKS = {"weathering": "kernel:run_off"}  # presets that have a place in the menu
 _MASK_WORDS = {kind.lower(): kind for kind, *_ in MASK_KINDS} | {"group": "VERTEX_GROUP"}
 _LAYER_VALUES = ("color", "metallic", "roughness", "emission", "scale")
 _MASK_VALUES = ("amount", "softness", "grunge", "scale", "seed", "distance")

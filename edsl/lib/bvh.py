@@ -61,6 +61,12 @@ class Bvh(Buffer[UVec4]):
 
     _default_element = UVec4
 
+    @property
+    def bounds(self) -> tuple[Vec3, Vec3]:
+        """The least and the greatest corner of the box round all triangles."""
+        low, high = (Vec3(bits_to_float(self[2 * ROOT + row].xyz)) for row in range(2))
+        return low, high
+
     def cast(self, origin: Any, direction: Any, limit: Any = FAR, group: Any = ANY_GROUP) -> Hit:
         """Where a ray first meets a triangle."""
         return cast_ray(self, origin, direction, limit, group)
