@@ -32,6 +32,7 @@ def main() -> int:
     from support import tiles  # type: ignore[import-not-found]
 
     every = [each.name for each in list_presets(BUILT_IN) if each.kind == "material"]
+    every = [name for name in every if not load_material(name).reads_kernels]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="PRESET")
     parser.add_argument("-o", "--output", type=Path, default=ROOT / "out/tiles")

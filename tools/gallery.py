@@ -47,7 +47,7 @@ shadeloom bake tile --material marble -o marble/
 
 Patterns are in object space, and sized to read on Blender's 2 m default objects. Every preset also
 takes `scale` (0.01 to 100; higher gives finer detail) and `seed` (0 to 1000). Colours are linear.
-Each can be baked as a [seamless tile](tiles.md).
+Each can be baked as a [seamless tile](tiles.md), except `weathering`, which follows its mesh.
 """
 
 

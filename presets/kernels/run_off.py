@@ -24,7 +24,7 @@ class Drop:
 @kernel
 def fit_box(sh: Shader, mesh: Bvh, streaks: OutputField[Stain]) -> None:
     sh.low, sh.high = mesh.bounds
-    sh.half = 0.52 * max(max(sh.high - sh.low), 1e-6)
+    sh.half = 0.52 * max(sh.high - sh.low) + 1e-6
     streaks.set_box((sh.low + sh.high) / 2 - sh.half, (sh.low + sh.high) / 2 + sh.half)
 
 
@@ -49,7 +49,7 @@ def fall(
                 outward=sh.outward,
                 heading=normalize(Vec3(sh.luck.xy - 0.5, 0)),
                 dirt=0.1 + 4 * saturate(sh.outward.z) * hashes.to_float(sh.key + 104729) ** 6,
-                water=mix(0.2, 1, sh.luck.z**2),
+                water=mix(0.2, 1, sh.luck.z**2.5),
             )
             sh.break_()
 
@@ -102,17 +102,24 @@ def roll(
         sh.ahead = var(sh.drop.center + sh.heading * sh.cell * STRIDE)
         with sh.if_(sh.outward.z < -0.9):  # It drips, and goes on where it lands.
             sh.below = mesh.cast(sh.drop.center, -UP)
-            sh.ahead = select(sh.below.found, sh.below.position + UP * sh.cell, streaks.low - sh.side)
+            sh.ahead = select(
+                sh.below.found, sh.below.position + UP * sh.cell, streaks.low - sh.side
+            )
         sh.near = mesh.nearest(sh.ahead, 3 * sh.cell)
         sh.away = sh.ahead - sh.near.position
-        sh.facing = normalize(select(dot(sh.away, sh.outward) < -0.9 * length(sh.away), -sh.away, sh.away))
+        sh.facing = normalize(
+            select(dot(sh.away, sh.outward) < -0.9 * length(sh.away), -sh.away, sh.away)
+        )
         sh.center = sh.near.position + sh.facing * sh.cell
         sh.moved = min(distance(sh.center, sh.drop.center) / (sh.cell * STRIDE), 1)
         sh.steep = smoothstep(0.25, 0.8, sh.slope)
         sh.left = weight * sh.drop.dirt * sh.steep * min(1.5 * sh.drop.water, 1) * sh.moved
         with sh.if_(sh.near.found & (sh.left > 0)):
             stain(streaks, sh.near.position, sh.left)
-        sh.dried = sh.cell * STRIDE / (reach * sh.side) * mix(0.25, 1, sh.steep) + 0.03 * (1 - sh.moved) ** 2
+        sh.dried = (
+            sh.cell * STRIDE / (reach * sh.side) * mix(0.25, 1, sh.steep)
+            + 0.03 * (1 - sh.moved) ** 2
+        )
         sh.drop = Drop(
             center=sh.center,
             outward=sh.facing,
@@ -136,7 +143,7 @@ def run_off(
     mesh: Bvh,
     streaks: OutputField[Stain],
     strength: Float = param(1.0, min=0, max=10, description="How much each drop stains"),
-    reach: Float = param(0.55, min=0.02, max=2, description="The longest run, in object sizes"),
+    reach: Float = param(0.5, min=0.02, max=2, description="The longest run, in object sizes"),
     wind: Float = param(0.35, min=0, max=2, description="Drives the rain under what overhangs"),
     drops: Int = param(4000, min=1, max=1_000_000, description="More give a softer, even stain"),
     cells: Int = param(384, min=16, max=1024, description="Across the object: more is finer"),

@@ -15,7 +15,7 @@ def weathering(
     color: Color = param((0.56, 0.52, 0.44), description="The colour of the clean stone"),
     stain_color: Color = param((0.03, 0.03, 0.026), description="The colour of the streaks"),
     amount: Float = param(0.6, min=0, max=1, description="How dark the streaks have grown"),
-    reach: Float = param(0.55, min=0.02, max=2, description="The longest run, in object sizes"),
+    reach: Float = param(0.5, min=0.02, max=2, description="The longest run, in object sizes"),
     wind: Float = param(0.35, min=0, max=2, description="Drives the rain under what overhangs"),
     scale: Float = param(1.0, min=0.01, max=100, description="Higher gives finer detail"),
     seed: Int = param(0, min=0, max=1000, description="Picks another pattern"),
@@ -30,7 +30,7 @@ def weathering(
     sh.dust = smoothstep(0.45, 1, s.world_normal.z) * smoothstep(0.3, 0.7, sh.clouds)
     sh.dark = saturate(1.8 * amount * (sh.runs + 0.25 * sh.dust))
     sh.stone = color * mix(0.75, 1.25, sh.clouds) * mix(0.88, 1.12, sh.grains)
-    sh.fringe = mix(sh.stone, sh.stone * Color(0.62, 0.52, 0.36), saturate(2 * sh.dark))
+    sh.fringe = mix(sh.stone, sh.stone * Color(0.58, 0.55, 0.46), saturate(2 * sh.dark))
     return PBR(
         base_color=mix(sh.fringe, stain_color, sh.dark),
         roughness=mix(0.9, 0.65, sh.dark),

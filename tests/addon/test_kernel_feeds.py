@@ -99,3 +99,15 @@ def test_layers_keep_their_kernels_as_copies_scripts_and_smart_materials(script,
     do("edit_layers")
     assert stack().layers[-1].masks[0].kind == "KERNEL" and middle() == expected
     assert np.isclose(controls.in_use(stack().layers[-1].kernel)[0]["value"], 0.5)
+
+
+def test_weathering_is_a_mask_that_follows_the_objects_pose(addon):
+    cube = red_plane("cube")
+    add_fill()
+    do("add_mask", mask="weathering", values="cells=32; drops=200; strength=2")
+    blue = baked()[..., 2]
+    assert blue.max() > 200 and blue.min() == 0 and not stamps.is_out_of_date(cube)
+    cube.rotation_euler.x = np.pi / 2
+    bpy.context.view_layer.update()
+    assert stamps.is_out_of_date(cube)
+    assert np.abs(baked()[..., 2].astype(int) - blue).mean() > 10

@@ -13,7 +13,8 @@ from shadeloom.edsl.types.surface import Step
 from shadeloom.loading.presets import BUILT_IN, list_presets
 from shadeloom.loading.resolve import load_material
 
-NAMES = [each.name for each in list_presets(BUILT_IN) if each.kind == "material"]
+EVERY = [each.name for each in list_presets(BUILT_IN) if each.kind == "material"]
+NAMES = [name for name in EVERY if not load_material(name).reads_kernels]  # which need a mesh
 # Compiling OSL takes as long as all the rest, so only `make test-presets` compiles every preset.
 ON_TARGET = {
     "wgsl": NAMES,
@@ -92,7 +93,7 @@ def test_values_are_plausible(name):
     assert np.ptp(color[usual], axis=0).max() > 0.02
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", EVERY)
 def test_controls_are_few_described_and_bounded(name):
     *own, scale, seed = load_material(name).parameters
     assert (scale.name, scale.default, seed.name, seed.default) == ("scale", 1, "seed", 0)
