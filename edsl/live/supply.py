@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
+from ..derivatives.footprints import FADING
 from ..derivatives.surfaces import FOOTPRINT
 from ..errors import TypeMismatch
 from ..tracer.inputs import describe_parameter
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from ..targets.raster import RasterTarget
 
 CONTEXT = "context"  # a struct that functions pass on, as some engines allow no global variable
+BUILT_INS = "built-in "  # before the name of each, as a function's need
 _FED = {TIME: (CLOCK, "time"), FRAME: (CLOCK, "frame"), **{n: (POSE, n) for n in POSE_VALUES}}
 
 Path = tuple[str | int, ...]
@@ -48,15 +50,18 @@ class Supply:
         self.uniforms: list[Uniform] = []
         self.fed: list[tuple[Input, Any]] = []  # each with its type; all are in the context
         self.context: list[tuple[str, str]] = []  # names and types
+        self.built_ins: dict[str, tuple[str, Any, str]] = {}  # each one's field, type and stage
         self.mesh, self.images = MeshInputs(self), Images(self)
         self._context_names = Names(target.is_reserved)
         self._inputs: dict[str, tuple[Any, Any]] = {}
 
-    def begin(self, options: LiveOptions, values: Mapping[str, Any]) -> None:
-        """Call it before anything is traced."""
+    def begin(self, options: LiveOptions, values: Mapping[str, Any], wants: dict[Any, Any]) -> None:
+        """Call it before anything is traced. For `wants`, see `surfaces.on_its_own`."""
+        self.wants = wants
         trace, self.options, self.values = self.target.trace, options, values
         trace.names = _Prefixed(options.prefix, trace._is_local_or_reserved)
         self.context_type = trace.names.claim("Context")
+        self.block_name = trace.names.claim("Parameters")
         trace.once["masks"] = self.mesh.mask
 
     def type_of(self, kind: Any) -> str:
@@ -89,7 +94,7 @@ class Supply:
         return name
 
     def passed(self, needs: set[str]) -> list[str]:
-        names = [CONTEXT] * (CONTEXT in needs)
+        names = [CONTEXT] * any(need == CONTEXT or need.startswith(BUILT_INS) for need in needs)
         if self.options.as_arguments:
             used = (each for each in self.images.samplers if each.name in needs)
             names += [name for sampler in used for name, _ in sampler.variables]
@@ -117,7 +122,7 @@ class Supply:
         return read()
 
     def _parameter(self, name: str, kind: Any, control: Control) -> Callable[[], Any]:
-        if name == FOOTPRINT:
+        if name in (FOOTPRINT, FADING):
             return lambda: Float(1)
         if name in _FED and self.mesh.is_in_material:
             field = self.feed(_FED[name][1], kind, *_FED[name])
@@ -157,7 +162,8 @@ class Supply:
         members = [(each.name, each.type) for each in self.uniforms]
         variables = [pair for each in self.images.samplers for pair in each.variables]
         uniforms = self.target.uniform_block(members) if members else []
-        return uniforms + (self.target.sampler_block(variables) if variables else [])
+        lines = uniforms + (self.target.sampler_block(variables) if variables else [])
+        return lines + [""] * bool(lines)
 
 
 def _parts(kind: Any, value: Any, path: Path) -> Iterator[tuple[Any, Any, Path]]:

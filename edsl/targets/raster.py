@@ -7,12 +7,13 @@ from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from ..live.interface import Port
 from ..live.supply import Supply
 from ..tracer.definitions import Argument
 from ..types.numeric import Numeric
 from ..types.value import Value
 from .base import Target
-from .forms import ATOM, Expression, operand
+from .forms import ATOM, Expression, Form, operand, template
 from .osl_operations import SUBSTITUTES
 
 if TYPE_CHECKING:
@@ -33,6 +34,8 @@ class RasterTarget(Target):
     shades_pixels = True
     # Whether the row of a texture at v = 0 is the top one of its picture.
     top_row_first: ClassVar[bool] = False
+    has_one_entry: ClassVar[bool] = False  # so that each stage needs a file
+    built_ins: ClassVar[Mapping[str, str]] = {}  # the ports of a stage that are variables already
 
     def __init__(self, trace: Trace) -> None:
         super().__init__(trace)
@@ -45,6 +48,11 @@ class RasterTarget(Target):
 
     def check_kernel_feature(self, what: str) -> None:
         raise self.unsupported(f"{what}: bake this, or use the wgsl or cuda target")
+
+    def find_form(self, operation: str, kind: type[Numeric]) -> Form | None:
+        if operation == "neg" and kind._storage == "u32":  # which translators to WGSL refuse
+            return template("(0u - {0})", loosest=ATOM)
+        return super().find_form(operation, kind)
 
     def substitute(
         self, operation: str, kind: type[Numeric]
@@ -88,7 +96,7 @@ class RasterTarget(Target):
     def material(self, material: Material, fixed: Mapping[str, Any]) -> Program:
         from ..live.function import whole_program  # which is built on this class
 
-        return whole_program(self, material, fixed)
+        return whole_program(type(self), material, fixed)
 
     # What comes from outside
 
@@ -96,12 +104,19 @@ class RasterTarget(Target):
         return self.trace.names.claim(wish)
 
     def exported(self, header: str) -> str:
-        """The first line of a function that code outside calls."""
+        """The declaration of something that code outside uses."""
         return header
 
     def opening(self, name: str) -> list[str]:
         """The lines before all else in a file of that name."""
         return []
+
+    def stage_opening(self, name: str) -> list[str]:
+        return self.opening(name)
+
+    @abstractmethod
+    def stage_header(self, stage: str, ports: Sequence[Port]) -> tuple[str, list[str]]:
+        """The name of the "vertex" or "fragment" entry point, and its lines up to the brace."""
 
     def uniform_block(self, members: Sequence[tuple[str, str]]) -> list[str]:
         """The declarations of uniforms, each a name and a type."""
@@ -113,6 +128,9 @@ class RasterTarget(Target):
 
     @abstractmethod
     def matrix_row(self, matrix: str, index: int) -> str: ...
+
+    @abstractmethod
+    def matrix_of(self, rows: Sequence[str]) -> str: ...
 
     @abstractmethod
     def sampler_variables(self, name: str) -> list[tuple[str, str]]:
@@ -131,8 +149,3 @@ class RasterTarget(Target):
     @abstractmethod
     def filtered(self, sampler: Sequence[str], uv: str, along_x: str, along_y: str) -> str:
         """The engine's own lookup, for a pixel whose sides span so much of the texture."""
-
-
-def negated(form: Callable[..., Expression]) -> Callable[..., Expression]:
-    """For "dy" where the rows of the screen are counted downwards."""
-    return lambda x: (f"(-{form(x)[0]})", ATOM)
