@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import bpy
 from ..bake.job import Settings
 from ..bake.result import BakeResult
 from ..edsl.errors import ShadeloomError
+from ..edsl.tracer.feed import Feed
 from ..files.writing import system_errors
 from ..gltf.counts import counts_of
 from ..plan.options import MeshMapOptions
@@ -117,10 +118,10 @@ def bake_steps(objects: Sequence[Any], request: BakeRequest) -> tasks.Steps[Bake
     with system_errors(), object_mode():
         stamps.keep_strokes(find_objects(scene))
         apply(result, request)
-        if request.material and isinstance(
-            path := sources.locate(request.recipe.material)[0], Path
-        ):
-            trust.allow(path, remember=False)  # so that an export can bake it again
+        kernels = [each.source for each in _feeds(request.values)]
+        for spec in (request.recipe.material, *kernels) if request.material else ():
+            if isinstance(path := sources.locate(spec)[0], Path):
+                trust.allow(path, remember=False)  # so that an export can bake it again
         stamps.write(taken)
         if was_editing and not bpy.app.background:
             # A step in Edit Mode holds the mesh alone, and would not hold the bake.
@@ -141,6 +142,11 @@ def _objects(uids: Sequence[int]) -> list[Any]:
     """Those that still exist, in this order."""
     found = stamps.by_uid(uids)
     return [found[uid] for uid in uids if uid in found]
+
+
+def _feeds(values: Mapping[str, Any]) -> list[Feed]:
+    own = [each for each in values.values() if isinstance(each, Feed)]
+    return own + [inner for each in own for inner in _feeds(each.constants)]
 
 
 def _update_controls(objects: Sequence[Any]) -> None:

@@ -99,9 +99,18 @@ def _result(
         else:
             contents[array.name] = convert(array.name, array.layout, value, array.dimensions)
             parts.append(digest(contents[array.name]))
-    record = entry_record(plan, lambda program: program.key, lambda x: hashlib.sha1(x).hexdigest())
-    key = "computed", device, hashlib.sha1(ascii(record).encode()).digest(), *parts
+    record = entry_record(plan, _name_of, _hashed)
+    key = "computed", device, _hashed(ascii(record).encode()), *parts
     return key, cached(key, lambda: _compute(device, plan, numbers, contents))
+
+
+def _hashed(data: bytes) -> str:
+    return hashlib.sha1(data, usedforsecurity=False).hexdigest()
+
+
+def _name_of(program: Program) -> str:
+    """A table can change while the source stays the same."""
+    return program.key + "".join(_hashed(each.data) for each in program.bindings if each.data)
 
 
 def _compute(

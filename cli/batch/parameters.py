@@ -6,12 +6,14 @@ import contextlib
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 from ...edsl.errors import ShadeloomError
 from ...files.image_files import ImageFile
 from ...loading.failures import script_errors
-from ...loading.resolve import load_material
+from ...loading.feeds import PREFIX, split_output
+from ...loading.resolve import load_material, split_spec
 from ..console import say
 from ..options import read_material_values
 from .bake_options import bake_parser
@@ -26,8 +28,13 @@ def image_in(value: Any) -> ImageFile | None:
 
 
 def from_here(assignment: str) -> str:
-    """With the path of an image made absolute."""
+    """With the path of an image, an array or a kernel made absolute."""
     name, _, value = assignment.partition("=")
+    prefix = PREFIX * value.startswith(PREFIX)
+    path = value.removeprefix(prefix)
+    file = split_spec(split_output(path)[0])[0] if prefix else path
+    if (prefix or path.lower().endswith(".npy")) and os.path.exists(file) and Path(file).suffix:
+        return f"{name}={prefix}{os.path.abspath(path)}"
     if image := image_in(value):
         return f"{name}={image._replace(path=os.path.abspath(os.path.expanduser(image.path)))}"
     return assignment
@@ -66,8 +73,9 @@ def check_parameters(jobs: Iterable[Job]) -> None:
             except ShadeloomError as error:  # Those jobs fail, and the others still run.
                 warn(str(error))
         if materials[spec] is not None:
-            with blaming(job.name):
-                read_material_values(materials[spec], arguments.set)
+            with blaming(job.name), contextlib.chdir(job.directory):
+                with contextlib.redirect_stdout(sys.stderr), script_errors():  # of its kernels
+                    read_material_values(materials[spec], arguments.set)
         for path in images_of(job):
             if not os.path.isfile(path):
                 warn(f"there is no image at {path}")

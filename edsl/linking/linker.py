@@ -67,7 +67,11 @@ class LinkedMaterial(Material):
             first += "_"
         surface = Slot(first, Surface, Control(ABSENT), by_name_only=False)
         super().__init__(with_signature(shade, name, "sh", [surface, *slots]))
-        self._shader = shader
+        self._shader, self._libraries = shader, libraries
+
+    @property
+    def reads_kernels(self) -> bool:
+        return any(library.computed for library in self._libraries.values())
 
     def program(self, target: str = "wgsl", /, **fixed: Any) -> Program:
         """As a script's. The OSL shader is the one that was stored."""

@@ -160,6 +160,7 @@ class _Writer:
         self.files: dict[str, bytes] = {}
         self.programs: dict[str, dict[str, Any]] = {}
         self.computed_entries: list[dict[str, Any]] = []
+        self._written: dict[int, tuple[Program, str]] = {}
         self._stems = Names(lambda _: False)
 
     def _store(self, data: bytes) -> str:
@@ -171,8 +172,7 @@ class _Writer:
         self, name: str, plans: Mapping[str, Mapping[str, GraphPlan]], defaults: Mapping[str, Any]
     ) -> dict[str, Any]:
         first, *others = (by_entry[name] for by_entry in plans.values())
-        # In lower case, since some disks ignore it.
-        stems = [self._stems.claim(program.entry.lower()) for program in first.programs]
+        stems = list(map(self._stem, first.programs))
         records = []
         for plan in (first, *others):
             named = dict(zip(map(id, plan.programs), stems, strict=False))
@@ -183,8 +183,15 @@ class _Writer:
                 raise BadArgument(f"{plan.name} records other steps each time: it must not")
             for stem, program in zip(stems, plan.programs, strict=True):
                 record = self.programs.setdefault(stem, {"name": stem})
-                record[plan.target] = self._code(stem, program)
+                if plan.target not in record:
+                    record[plan.target] = self._code(stem, program)
         return {"name": name, **records[0]}
+
+    def _stem(self, program: Program) -> str:
+        """Entries share a program. It is in lower case, since some disks ignore that."""
+        if id(program) not in self._written:
+            self._written[id(program)] = program, self._stems.claim(program.entry.lower())
+        return self._written[id(program)][1]
 
     def _code(self, stem: str, program: Program) -> dict[str, Any]:
         if program.target == "wgsl":

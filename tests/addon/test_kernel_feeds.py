@@ -55,6 +55,15 @@ def test_a_material_follows_its_kernel_through_a_saved_file(script, tmp_path):
     assert stamps.is_out_of_date(plane) and middle()[0] == HALF
 
 
+def test_an_export_bakes_again_with_a_kernel_that_the_caller_named(script, tmp_path):
+    (other := tmp_path / "other.py").write_text(SCRIPT)
+    red_plane()
+    values = f"picture=kernel:{other}:level#half; picture.value=1; picture.grid=4"
+    assert baked(material=str(script), values=values)[16, 16, 0] == HALF
+    do("export_gltf", filepath=str(tmp_path / "fed.glb"), size=32, samples=1, strict=True)
+    assert b"baseColorTexture" in (tmp_path / "fed.glb").read_bytes()
+
+
 def test_a_stored_kernel_needs_permission(script):
     text = sidebar.new_text(SCRIPT, "kernels.py", allowed=False)
     sidebar.plane_with(script)

@@ -63,6 +63,22 @@ def test_a_kernel_runs_again_only_when_its_own_inputs_change(backend):
     bake(gain=0.5)
 
 
+def test_a_kernel_whose_table_alone_has_changed_runs_again():
+    for top in (1.0, 0.5):
+
+        @kernel
+        def look_up(sh, out: OutputImage[Float], top: float = top):
+            table = constant([top * (x + 0.5) / 2048 for x in range(2048)])
+            out[thread_position().xy] = table[thread_position().x * 256 + 128]
+
+        @material
+        def tabled(sh, s: Surface) -> PBR:
+            return PBR(roughness=computed(look_up, grid=8).sample(s.uv, "nearest"))
+
+        assert look_up.program().bindings[-1].data
+        assert_ramp(baked(SQUARE, tabled, 8), top * ACROSS)
+
+
 def test_each_call_of_a_material_gets_its_own_parameters():
     @material
     def twice(sh, s: Surface, first: Float = 0.5, second: Float = 0.25) -> PBR:
