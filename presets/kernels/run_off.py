@@ -4,7 +4,8 @@ from typing import Any
 
 from shadeloom import *
 
-Stain = UFixedPoint[16, 16.0]  # whole steps, so that the order of the drops changes nothing
+# In whole steps, so that the order of the drops changes nothing.
+Stain: Any = UFixedPoint[16, 16.0]  # type: ignore[misc]
 UP = Vec3(0, 0, 1)
 STRIDE = 1.5  # cells that a drop moves in a step
 STEPS_AT_ONCE = 8
@@ -44,13 +45,13 @@ def fall(
         with sh.if_(sh.hit.found):
             sh.outward = sh.hit.normal * -sign(dot(sh.hit.normal, sh.way))
             sh.luck = hashes.to_vec3(sh.key + 7919)
-            drops[thread_index()] = Drop(
-                center=sh.hit.position + sh.outward * streaks.cell_size.x,
-                outward=sh.outward,
-                heading=normalize(Vec3(sh.luck.xy - 0.5, 0)),
-                dirt=0.1 + 4 * saturate(sh.outward.z) * hashes.to_float(sh.key + 104729) ** 6,
-                water=mix(0.2, 1, sh.luck.z**2.5),
-            )
+            drops[thread_index()] = {
+                "center": sh.hit.position + sh.outward * streaks.cell_size.x,
+                "outward": sh.outward,
+                "heading": normalize(Vec3(sh.luck.xy - 0.5, 0)),
+                "dirt": 0.1 + 4 * saturate(sh.outward.z) * hashes.to_float(sh.key + 104729) ** 6,
+                "water": mix(0.2, 1, sh.luck.z**2.5),
+            }
             sh.break_()
 
 
@@ -120,13 +121,13 @@ def roll(
             sh.cell * STRIDE / (reach * sh.side) * mix(0.25, 1, sh.steep)
             + 0.03 * (1 - sh.moved) ** 2
         )
-        sh.drop = Drop(
-            center=sh.center,
-            outward=sh.facing,
-            heading=sh.heading,
-            dirt=mix(sh.drop.dirt, 0.05 + 1.5 * smoothstep(0.45, 0.65, sh.track), 0.025),
-            water=select(sh.near.found, sh.drop.water - sh.dried, 0),
-        )
+        sh.drop = {
+            "center": sh.center,
+            "outward": sh.facing,
+            "heading": sh.heading,
+            "dirt": mix(sh.drop.dirt, 0.05 + 1.5 * smoothstep(0.45, 0.65, sh.track), 0.025),
+            "water": select(sh.near.found, sh.drop.water - sh.dried, 0),
+        }
     drops[thread_index()] = sh.drop
 
 
