@@ -11,7 +11,7 @@ RUN := $(VENV)/$(BIN)/python
 LINT := $(LINT_VENV)/$(BIN)/python
 
 .PHONY: demo test test-fields test-blenders test-scripts test-window test-presets tutorial lint format tiles extension
-.PHONY: test-languages test-windows bench bench-shipping bench-derivatives survey
+.PHONY: test-languages test-windows test-live bench bench-shipping bench-derivatives survey
 .PHONY: set-up-engine set-up-blender set-up-tests set-up-lint set-up-window
 
 demo: set-up-engine
@@ -60,11 +60,16 @@ format: set-up-lint
 
 test-languages: export SHADELOOM_ALL_LANGUAGES = 1
 test-languages: set-up-tests
-	$(RUN) -m pytest tests/live tests/targets/test_engine_languages.py $(ARGS)
+	$(RUN) -m pytest tests/live tests/targets/test_engine_languages.py \
+		tests/engines/test_live_languages.py tests/engines/test_custom_nodes.py $(ARGS)
 
 test-presets: export EVERY_PRESET = 1
 test-presets: set-up-tests
 	$(RUN) -m pytest tests/presets $(ARGS)
+
+test-live: set-up-tests
+	$(RUN) -m pip install --quiet --upgrade --target build/materialx -c constraints.txt MaterialX
+	$(RUN) -m pytest tests/engines/every_material.py -s $(ARGS)
 
 test-fields: export EVERY_WIDTH = 1
 test-fields: set-up-tests
@@ -82,7 +87,7 @@ bench-shipping: set-up-tests
 bench-derivatives: set-up-tests
 	$(RUN) benchmarks/derivatives.py $(ARGS)
 
-bench-shipping bench-derivatives survey: export SHADELOOM_CORPUS ?= ../shared/corpus
+test-live bench-shipping bench-derivatives survey: export SHADELOOM_CORPUS ?= ../shared/corpus
 survey: set-up-tests
 	$(RUN) benchmarks/survey.py $(ARGS)
 
