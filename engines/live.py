@@ -20,6 +20,7 @@ from ..naming import listed
 from ..plan.scene import SceneMaterial
 from . import model
 from .controls import Control, controls_of, texture_space
+from .kernel_outputs import with_kernel_outputs
 from .mask_map import MaskMap, all_questions, bake_masks
 from .model import GENERATED, MASK_UV, VertexData, Worn
 from .subject import Subject
@@ -70,11 +71,13 @@ def make_live(
     backend: str = "wgpu",
     progress: Progress | None = None,
 ) -> Live:
-    """Only masks, alpha and unlit materials need an adapter."""
+    """Only masks, kernels, alpha and unlit materials need an adapter."""
     if not LEAST_MASK_SIZE <= mask_size <= MOST_MASK_SIZE:
         sizes = f"from {LEAST_MASK_SIZE} to {MOST_MASK_SIZE}"
         raise ShadeloomError(f"the size of the masks must be {sizes}, not {mask_size}")
-    worn, scene, tell = subject.material, subject.scene, share_of(progress, 0, 1)
+    tell = share_of(progress, 0, 1)
+    subject = with_kernel_outputs(subject, backend, lambda stage: tell(0.0, stage))
+    worn, scene = subject.material, subject.scene
     notes, warnings = [*scene.notes], [*scene.warnings]
     tell(0.0, "Tracing")
     controls = controls_of(subject.controls, notes)

@@ -14,7 +14,7 @@ from ..lib.bvh import Bvh
 from ..program import Computation, Given, Parameter
 from ..tracer import inputs
 from ..tracer.body import ACTIVE, active
-from ..tracer.origins import origin_of
+from ..tracer.origins import input_of, origin_of
 from ..tracer.signature import ABSENT, Slot
 from ..types.basic_types import Float
 from ..types.buffers import Buffer, Resource, check_resource, split_annotation
@@ -82,10 +82,6 @@ def note_run(kernel: Any, arguments: Mapping[str, Any], grid: Any) -> Mapping[st
     """Gives the name of a binding for each output. An argument may be a Given already."""
     if not isinstance(kernel, EntryPoint) or isinstance(kernel, Material):
         raise TypeMismatch(f"computed() takes a kernel or a graph, not {describe(kernel)}")
-    if active().target.shades_pixels:
-        raise active().target.unsupported(
-            f"the output of {kernel.name}: run that into an image and read it, or bake this"
-        )
     slots, outputs = {slot.name: slot for slot in kernel.slots}, output_slots(kernel)
     if not outputs:
         raise TypeMismatch(f"{kernel.name} has no Output and no OutputImage")
@@ -138,10 +134,9 @@ def _settled(kernel: EntryPoint, slot: Slot, thing: Any) -> Any:
         if not _is_among(slot, input_slots(kernel)):
             raise TypeMismatch(f"{role} is no input, so it cannot be given {describe(thing)}")
         check_resource(slot.annotation, thing, {}, role)
-        binding = body.trace.bindings[list(body.trace.storage).index(thing._name)]
-        if binding.data is not None and not hasattr(thing, "_pixels"):
+        if (found := getattr(thing, "_pixels", input_of(thing))) is None:
             raise TypeMismatch(f"{role} cannot be a stored table: give it the numpy array")
-        return getattr(thing, "_pixels", Given(binding.name))
+        return found
     if not isinstance(thing, Value):
         return thing
     if not is_concrete(slot.annotation):

@@ -49,7 +49,7 @@ def uniform(name: str, kind: Any, default: Any = ABSENT) -> Any:
     trace = active().trace
     control = default if isinstance(default, Control) else Control(default)
     if (own := trace.target.own_input(name, kind, control)) is not None:
-        return own
+        return origins.named(own, name)
 
     def declare() -> list[Any]:
         fields: list[Any] = []
@@ -86,7 +86,7 @@ def bind(name: str, annotation: Any) -> Any:
     if element is None:
         raise TypeMismatch(f"{name} needs an element type, as in {origin.__name__}[Float]")
     own = active().target.own_input(name, annotation, None)
-    return own or _once(name, annotation, lambda: origin(name, element))
+    return origins.named(own or _once(name, annotation, lambda: origin(name, element)), name)
 
 
 def parameters_of(signature: Signature, slots: tuple[Slot, ...]) -> tuple[Parameter, ...]:

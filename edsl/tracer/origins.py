@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ..program import Given
-from ..types.value import V, Value
+from ..types.value import Value
 from .body import Body, active
+
+T = TypeVar("T")
 
 
 class Call(NamedTuple):
@@ -19,19 +21,25 @@ class Call(NamedTuple):
     given: Sequence[Any]  # as the caller has them
 
 
-def named(value: V, name: str) -> V:
+def named(value: T, name: str) -> T:
     """Note that a value is the input of that name."""
     active().trace.once[Given, id(value)] = value, name  # Holding it keeps its id its own.
     return value
 
 
+def input_of(thing: object) -> Given | None:
+    """The input that this very value, buffer or image is."""
+    found = active().trace.once.get((Given, id(thing)))
+    return found and Given(found[1])
+
+
 def origin_of(value: Value, body: Body) -> Given | Value | None:
     """The input, or the literal. None for a value that the GPU computes."""
+    if found := input_of(value):  # first, as a live shader may have a literal for an input
+        return found
     if value._literal is not None:
         return value
     once = body.trace.once
-    if found := once.get((Given, id(value))):
-        return Given(found[1])
     call: Call | None = body.call
     for place, argument in enumerate(call.arguments) if call else ():
         if call and argument is value:

@@ -40,6 +40,23 @@ def test_every_input_and_channel_is_as_in_a_bake(three, everything):
         assert agreement(drawn[::-1], baked)[0] < 0.95, name
 
 
+GROWN = """
+grow, erode = load_kernel("reaction_diffusion"), load_kernel("erosion")
+@material
+def grown(sh, s: Surface, feed: Float = 0.037, gain: Float = 1.0):
+    maze = computed(grow, grid=16, cells=16, steps=40, feed=feed)
+    return PBR(roughness=gain * computed(erode, height=maze, steps=9).eroded.sample(s.uv))
+"""
+
+
+def test_a_kernels_image_is_drawn_as_it_is_baked(three):
+    subject = subject_of(GROWN, "plane", feed=0.05)
+    channels = three.beside_a_bake(subject, SIZE, {"gain": 0.8})
+    assert len(assert_alike(channels)) == 1 and np.ptp(channels["roughness"][0]) > 50
+    live = three.export(subject)[0]
+    assert list(live.controls) == ["gain"] and "do not follow feed" in live.notes[0]
+
+
 def test_three_js_lights_it_as_it_does_the_bake(three):
     subject = subject_of(RIPPLES, "sphere")
     live, stem = three.export(subject)
