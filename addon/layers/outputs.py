@@ -53,10 +53,14 @@ def as_one_material(material: Any, obj: Any) -> tuple[Material, Mapping[str, Any
 def for_cycles(material: Any, obj: Any) -> tuple[Material, Mapping[str, Any]]:
     shader, values = as_one_material(material, obj)
     has_arrays = any(isinstance(value, np.ndarray) for value in values.values())
-    if has_arrays or stored.masks_of_kind(material, "VERTEX_GROUP"):
+    if (
+        has_arrays
+        or shader.program_for(values).computed
+        or stored.masks_of_kind(material, "VERTEX_GROUP")
+    ):
         raise ShadeloomError(
-            f"The layers of {material.name} read images, painting, a vertex group or another mesh,"
-            " which OSL cannot: render their bake instead"
+            f"The layers of {material.name} read images, painting, a kernel, a vertex group or"
+            " another mesh, which OSL cannot: render their bake instead"
         )
     return shader, values
 

@@ -13,18 +13,23 @@ import numpy as np
 from ...cache import cached, digest
 from ...edsl.calls import computed
 from ...edsl.errors import ShadeloomError
+from ...edsl.fields.elements import element_in
+from ...edsl.fields.storage import HEADER_WORDS, NEEDED, ROOM
 from ...edsl.program import Computation, Given, Layout, Program
 from ...geometry.topology import Array
 from ...runtime import loops, uniforms
 from ...runtime.bundles.steps import entry_record
 from ...runtime.convert import convert
 from ...runtime.device import Device, DeviceArray
+from ...runtime.fields.data import FieldData
 from ...runtime.graphs.commands import prepare
 from ...runtime.graphs.computing import plan_of_run, whole_if_needed
 from ...runtime.graphs.plan import GraphPlan, PlannedArray
 from ..job import Part, Subject
 from ..masks.bvh import build_bvh
 from ..masks.geometry import in_world, outward, world_normals
+
+_LARGE_FIELD = 16 << 20  # bytes
 
 
 @dataclass(frozen=True)
@@ -62,10 +67,12 @@ def computed_arrays(
     values = {each.name: each.default for each in program.parameters} | dict(values)
     arrays: dict[str, DeviceArray] = {}
     keys: dict[str, Hashable] = {}
+    taken = arguments_of(program)
     for run in program.computed:
+        final = frozenset(name for name, binding in run.outputs.items() if binding not in taken)
         if tell:
             tell(f"Running {run.kernel.name}")
-        key, result = _result(device, run, {**values, **arrays}, keys, subject)
+        key, result = _result(device, run, {**values, **arrays}, keys, subject, final)
         for output, binding in run.outputs.items():
             arrays[binding], keys[binding] = result.arrays[output], (key, output)
     return arrays
@@ -77,7 +84,9 @@ def _result(
     values: Mapping[str, Any],
     keys: Mapping[str, Hashable],
     subject: Subject | None,
+    final: frozenset[str],
 ) -> tuple[Hashable, _Result]:
+    """`final` names the outputs that no further kernel reads."""
     plan = plan_of_run(run, device.target)
     numbers, contents, parts = {}, {}, list[Hashable]()
 
@@ -100,8 +109,8 @@ def _result(
             contents[array.name] = convert(array.name, array.layout, value, array.dimensions)
             parts.append(digest(contents[array.name]))
     record = entry_record(plan, _name_of, _hashed)
-    key = "computed", device, _hashed(ascii(record).encode()), *parts
-    return key, cached(key, lambda: _compute(device, plan, numbers, contents))
+    key = "computed", device, _hashed(ascii(record).encode()), final, *parts
+    return key, cached(key, lambda: _compute(device, plan, numbers, contents, final))
 
 
 def _hashed(data: bytes) -> str:
@@ -114,7 +123,11 @@ def _name_of(program: Program) -> str:
 
 
 def _compute(
-    device: Device, plan: GraphPlan, numbers: Mapping[str, Any], contents: Mapping[str, Any]
+    device: Device,
+    plan: GraphPlan,
+    numbers: Mapping[str, Any],
+    contents: Mapping[str, Any],
+    final: frozenset[str],
 ) -> _Result:
     sides = {name: each.shape[: plan.binding(name).dimensions] for name, each in contents.items()}
     shapes = prepare(plan, numbers, sides).shapes
@@ -130,7 +143,20 @@ def _compute(
     arrays = {array.name: on_device(array) for array in plan.bindings}
     loops.submit(device, plan, numbers, arrays)
     device.wait()
+    arrays |= {name: _trimmed(device, arrays[name]) for name in final}
     return _Result({each.name: arrays[each.name] for each in plan.bindings if each.writable})
+
+
+def _trimmed(device: Device, array: DeviceArray) -> DeviceArray:
+    """A bake holds a field for each of its objects, so a large one gives up its spare room."""
+    if not array.layout.is_field or array.nbytes < _LARGE_FIELD:
+        return array
+    header = array.read(0, HEADER_WORDS)
+    if 2 * int(header[NEEDED]) > int(header[ROOM]):
+        return array
+    field = FieldData(array.read(), element_in(array.layout))
+    array.close()
+    return device.upload(array.layout, field.with_room(max(field.active_blocks, 1)))
 
 
 def _of_mesh(run: Computation, source: str, layout: Layout, subject: Subject | None) -> Any:

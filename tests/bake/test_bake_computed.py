@@ -7,6 +7,7 @@ from PIL import Image as Picture
 from support.command import call
 
 from shadeloom import *
+from shadeloom.bake.shading.computed_inputs import computed_arrays
 from shadeloom.plan.dependence import Dependence, dependence
 from shadeloom.runtime.bundles.container import zipped
 from shadeloom.runtime.bundles.writing import bundle_files
@@ -132,6 +133,23 @@ def test_a_bundle_holds_the_kernels_for_bakes_and_for_hosts(tmp_path):
         host.init({"map:base_color": (8, 8)}, {"gain": 0.5})
         host.frame()
         assert_bytes(host.arrays["map:orm"].read()[4, :, 1][None], np.rint(255 - 127.5 * ACROSS))
+
+
+def test_a_large_field_is_kept_without_its_spare_room():
+    @kernel
+    def mark(sh, points: Buffer[Vec3], field: OutputField[Float]):
+        field[field.cell_at(points[thread_index()])] = points[thread_index()].x
+
+    points, roomy = np.column_stack([ACROSS, [4.5 / 8] * 8, [0] * 8]), EmptyField(256, 10_000)
+
+    @material
+    def marked(sh, s: Surface) -> PBR:
+        field = computed(mark, points=points, field=roomy)
+        return PBR(roughness=field.sample(s.position + 0.002, "nearest"))
+
+    assert_ramp(baked(SQUARE, marked, 8), ACROSS)
+    (kept,) = computed_arrays(get_device(), marked.program(), {}).values()
+    assert kept.nbytes < 200_000
 
 
 PICTURED = """from shadeloom import *

@@ -149,6 +149,8 @@ def hair():
 
 
 def cloud():
+    if bpy.app.version < (4, 5):
+        pytest.skip("this Blender has no operator that makes a point cloud")
     scenes.add("cube")
     bpy.ops.object.convert(target="POINTCLOUD")
     return bpy.context.object
