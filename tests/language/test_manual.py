@@ -55,6 +55,14 @@ def test_snippets_run_and_their_materials_trace(page):
             get_device().compile(thing.program())
 
 
+def test_the_snippets_that_join_kernels_trace():
+    assert [each.kernel.name for each in run("computed")["coral"].program().computed] == [
+        "reaction_diffusion",
+        "erosion",
+    ]
+    assert len(run("graphs")["worn_maze"].program().programs) == 7
+
+
 @pytest.mark.parametrize("target", NAMES)
 def test_the_outputs_shown_are_the_scripts(target):
     ((_, shown),) = blocks("targets", target.replace("slang", "hlsl"))
