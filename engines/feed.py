@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from ..edsl.live.interface import ATTRIBUTE, CLOCK, MASK, POSE, Input
+from ..edsl.live.interface import ATTRIBUTE, CLOCK, FIELD, MASK, POSE, Input
 from ..edsl.types.surface import OBJECT_TO_WORLD
 from .controls import CENTER, SIZE
 from .live import Live
@@ -50,7 +50,7 @@ class Feed:
     def _argument(self, read: Input) -> str:
         if read.role == ATTRIBUTE:
             return self.vector(*self.live.attributes[read.source].components(self.uv_set))
-        if read.role == MASK:
+        if read.role in (MASK, FIELD):
             return self._mask(read)
         if read.role == CLOCK:
             return self.time if read.source == "time" else f"{self.time} * {self.live.frame_rate!r}"
@@ -72,13 +72,15 @@ class Feed:
 
     def _mask(self, read: Input) -> str:
         masks = self.live.masks
-        assert masks and read.mask
+        assert masks
         values = []
-        for number in masks.numbers(read.mask, read.distance):
+        for number in masks.numbers(read):
             layer, texel = masks.layers[number], f"{self.mask_row(number // 3)}.{'xyz'[number % 3]}"
             values.append(f"({layer.low:.6e} + {layer.high - layer.low:.6e} * {texel})")
         if len(values) == 1:
             return values[0]
+        if read.role == FIELD:
+            return self.vector(*values)
         x, y = values
         shares = x, y, f"sqrt(max(1.0 - {x} * {x} - {y} * {y}, 0.0))"
         return " + ".join(f"{self._z_up(a)} * {b}" for a, b in zip(FRAME, shares, strict=True))

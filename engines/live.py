@@ -138,14 +138,16 @@ def _with_masks(
     warnings: list[Any],
 ) -> tuple[list[Worn], MaskMap | None]:
     submeshes, kinds = model.submeshes_of(subject), [each.mask for each in inputs if each.mask]
-    if not kinds:
+    fields = [each.sample for each in inputs if each.sample]
+    if not kinds and not fields:
         return [model.dressed(subject, each, None) for each in submeshes], None
     packed = model.mask_uvs(submeshes, settings.width, lambda: tell(0.0, "Unwrapping"))
     if packed.gap < GAP:
         warnings.append("The masks' islands bleed into each other: choose a larger mask size")
     objects = [model.dressed(subject, *pair) for pair in zip(submeshes, packed.uv, strict=True)]
-    questions = all_questions(kinds, _probe(subject, settings, tell).masks)
-    return objects, bake_masks([each.part for each in objects], questions, settings, tell)
+    questions = all_questions(kinds, _probe(subject, settings, tell).masks) if kinds else []
+    parts = [each.part for each in objects]
+    return objects, bake_masks(parts, [*questions, *fields], settings, tell)
 
 
 def _probe(subject: Subject, settings: Settings, tell: Progress) -> Maps:

@@ -1,4 +1,4 @@
-"""Masks for an engine, which cannot look at the geometry: baked into one image.
+"""Masks and fields for an engine, which cannot work them out: baked into one image.
 
 Three layers share a row of the image. A row has their high bytes on the left and the rest on the
 right, since not every engine loads 16 bits. Each tile has a border, so that mipmaps keep them
@@ -18,10 +18,12 @@ from ..bake.job import Part, Progress, Settings, share_of
 from ..bake.masks.questions import Question
 from ..bake.passes.mask_lookup import KINDS
 from ..edsl.calls.material import Material
+from ..edsl.live.interface import FieldSample, Input
 from ..edsl.masks import BEVEL, CURVATURE, Mask, ask
 from ..edsl.types.basic_types import Float, Int
 from ..edsl.types.pbr import PBR
 from ..edsl.types.surface import Surface
+from .field_layers import showing_field
 
 _FINE_STEPS = 15  # between two values of the high byte. More would only store the rays' noise.
 _BORDER_SHARE = 16
@@ -41,9 +43,9 @@ def one_mask(
 
 @dataclass(frozen=True)
 class Layer:
-    """One number of a mask, whose texels run from `low` to `high`."""
+    """One number of a mask or a field, whose texels run from `low` to `high`."""
 
-    question: Question
+    question: Question | FieldSample
     axis: int
     low: float
     high: float
@@ -71,14 +73,16 @@ class MaskMap:
     @property
     def distances(self) -> dict[Mask, list[float]]:
         found: dict[Mask, list[float]] = {}
-        for mask, distance, _ in dict.fromkeys(each.question for each in self.layers):
-            found.setdefault(mask, []).append(distance)
+        for question in dict.fromkeys(each.question for each in self.layers):
+            if isinstance(question, Question):
+                found.setdefault(question.mask, []).append(question.distance)
         return found
 
-    def numbers(self, mask: Mask, distance: float | None) -> list[int]:
-        """Of the layers that answer this: two for a bevel, and else one."""
-        asked = (each.question[:2] for each in self.layers)
-        return [number for number, question in enumerate(asked) if question == (mask, distance)]
+    def numbers(self, read: Input) -> list[int]:
+        """Of the layers that answer this: two for a bevel, and else one for each of its numbers."""
+        wanted, asked = read.sample or (read.mask, read.distance), [x.question for x in self.layers]
+        keys = (each[:2] if isinstance(each, Question) else each for each in asked)
+        return [number for number, key in enumerate(keys) if key == wanted]
 
 
 def all_questions(masks: Iterable[Mask], asked: Sequence[Question]) -> list[Question]:
@@ -92,19 +96,32 @@ def all_questions(masks: Iterable[Mask], asked: Sequence[Question]) -> list[Ques
     return found
 
 
+def _width(question: Question | FieldSample) -> int:
+    return 1 + (question.mask.name == BEVEL) if isinstance(question, Question) else question.width
+
+
+def _showing(parts: Sequence[Part], question: Question | FieldSample, axis: int) -> list[Part]:
+    if isinstance(question, FieldSample):
+        return showing_field(parts, question, axis)
+    values = {"distance": question.distance, "samples": question.samples}
+    values |= {"kind": KINDS.index(question.mask), "axis": axis}
+    return [replace(each, material=one_mask, values=values) for each in parts]
+
+
 def bake_masks(
-    parts: Sequence[Part], questions: Sequence[Question], settings: Settings, progress: Progress
+    parts: Sequence[Part],
+    questions: Sequence[Question | FieldSample],
+    settings: Settings,
+    progress: Progress,
 ) -> MaskMap:
     """On the parts' `bake_uv`, in square tiles of the settings' size."""
-    wanted = [(each, axis) for each in questions for axis in range(1 + (each.mask.name == BEVEL))]
+    wanted = [(each, axis) for each in questions for axis in range(_width(each))]
     side, settings = settings.width, replace(settings, samples=1, height_map=True)
     border, layers = side // _BORDER_SHARE, []
     pitch = side + 2 * border
     pixels = np.zeros((-(-len(wanted) // 3), pitch, 2 * pitch, 3), np.uint8)
     for number, (question, axis) in enumerate(wanted):
-        values = {"distance": question.distance, "samples": question.samples}
-        values |= {"kind": KINDS.index(question.mask), "axis": axis}
-        shown = [replace(each, material=one_mask, values=values) for each in parts]
+        shown = _showing(parts, question, axis)
         found = bake(
             shown, settings, share_of(progress, number / len(wanted), 1 / len(wanted))
         ).height

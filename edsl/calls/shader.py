@@ -10,7 +10,7 @@ from typing import Any
 from ..checks import frames
 from ..checks.authors import is_users
 from ..errors import MisplacedStatement, NotAVariable, OutOfScope, TypeMismatch, UnknownName
-from ..tracer import limits
+from ..tracer import origins, limits
 from ..tracer.blocks import Block, Branch, For, While
 from ..tracer.body import ACTIVE, Body, Declaration, Scope, Variable
 from ..types import conversion
@@ -87,6 +87,8 @@ def _name(body: Body, wish: str, value: Value) -> Value:
     named = body.constant(type(value), text, wish)
     if reclaimed:
         value._text = named._text
+    if body.target.shades_pixels and (reading := origins.reading_of(value)):
+        origins.note_reading(named, reading.surface, reading.field)
     return body.follower.copy(value, named) if body.follower else named
 
 

@@ -14,6 +14,7 @@ from ..calls.intrinsics import length, select
 from ..errors import MisplacedStatement, Unsupported
 from ..tracer.body import Body
 from ..tracer.inputs import uniform
+from ..tracer.origins import note_reading
 from ..tracer.trace import TILE
 from ..types.basic_types import Float
 from ..types.surface import Step, Surface
@@ -122,7 +123,8 @@ def with_tangents_if_wanted(
 def _followed(body: Body, surface: Any, seed: Callable[[Any], Any] | None) -> Any:
     below = body.follower if isinstance(body.follower, Tangents) else None
     follower = Tangents(body, body.trace.once[_Wanted], below)
-    surface = own_copy(body, surface if seed else coerce(surface, Surface, "the surface"), "s")
+    given = surface if seed else coerce(surface, Surface, "the surface")
+    surface = note_reading(own_copy(body, given, "s"), given)
     with follower.unseen():
         follower.mark(surface, seed(surface) if seed else _across_a_texel(body, surface))
     body.follower = follower

@@ -86,7 +86,10 @@ class Field(FieldWords, Generic[T]):
         for name, choice, choices in (("filter", filter, FILTERS), ("wrap", wrap, WRAPS)):
             if choice not in choices:
                 raise TypeMismatch(f"{name} must be one of {', '.join(choices)}, not {choice!r}")
-        return sample_field(self, coerce(position, Vec3, "a position"), filter, wrap)
+        return self._sampled(coerce(position, Vec3, "a position"), filter, wrap)
+
+    def _sampled(self, position: Any, filter: str, wrap: str) -> Any:
+        return sample_field(self, position, filter, wrap)
 
     def active_cell(self) -> IVec3:
         """Makes the kernel run once for each cell of the blocks that exist, and gives that cell."""

@@ -10,6 +10,7 @@ from ..calls.intrinsics import all, dot, is_finite, max, mix, normalize, saturat
 from ..calls.material import Material
 from ..calls.shader import Shader, var
 from ..tracer.body import active
+from ..tracer.origins import note_reading
 from ..types.basic_types import Color, Float, Vec3
 from ..types.conversion import lift
 from ..types.matrices import Mat4
@@ -71,7 +72,7 @@ def _evaluate(
             setattr(sh, name, var(kind))
     # Drivers inline every call, so a loop spares them the copies.
     for index in counting(sh, "probe", 0, rounds - 1):
-        found = heights(probed(s, probes, index), *more)
+        found = heights(note_reading(probed(s, probes, index), s), *more)
         later = [[getattr(sh, name) for name in row[:count]] for row in names[1:]]
         for row, values in zip(names, [*later, found], strict=True):
             for name, value in zip(row, values, strict=True):

@@ -18,9 +18,11 @@ from ..targets.forms import ATOM
 from ..targets.raster import RasterTarget
 from ..tracer.body import INDENT, Body, Line
 from ..tracer.definitions import Definition, define
+from ..tracer.origins import named
 from ..tracer.trace import Trace
 from ..types.pbr import PBR, in_range
 from ..types.surface import Surface
+from .fields import SHADED
 from .interface import ATTRIBUTE, SURFACE, Input, LiveFunction, LiveOptions
 from .mesh import SURFACE_INPUTS
 from .supply import BUILT_INS, CONTEXT
@@ -120,7 +122,8 @@ def declare_material(
             surfaces.allow_fading(body)
         supply.mesh.watch(True)
         name = body.claim("s")
-        shaded = with_height_in_normal(body.value(Surface, (name, ATOM)), material, dict(fixed))
+        surface = named(body.value(Surface, (name, ATOM)), SHADED)
+        shaded = with_height_in_normal(surface, material, dict(fixed))
         supply.mesh.watch(False)
         body.leave(_in_ranges(body, shaded))
     if any(need.startswith(BUILT_INS) for need in body.needs):

@@ -10,6 +10,7 @@ from ..calls.intrinsics import all, clamp, length, max, select
 from ..calls.shader import Shader
 from ..derivatives.functions import ddx, ddy
 from ..errors import TypeMismatch
+from ..fields.field import Field
 from ..targets.forms import ATOM
 from ..tracer.body import active
 from ..tracer.following import opaque
@@ -19,6 +20,7 @@ from ..types.basic_types import Int, IVec2, Vec2, Vec4
 from ..types.buffers import Buffer, split_annotation
 from ..types.images import Image, sample
 from ..types.value import coerce
+from .fields import FieldOnSurface
 from .interface import Sampler
 
 if TYPE_CHECKING:
@@ -43,6 +45,8 @@ class Images:
         is_floats = getattr(kind, "_storage", "") == "f32"
         if origin is Image and is_floats:
             return SampledImage(self, name, element, value)
+        if origin is Field:
+            return FieldOnSurface(self.supply.mesh, name, element)
         if origin is not Buffer:
             raise target.unsupported(f"{name}, as {origin.__name__}[{layout.name}]: bake this")
         if value is None:

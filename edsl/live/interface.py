@@ -10,6 +10,7 @@ from ..masks import Mask
 from ..program import Layout
 
 SURFACE, ATTRIBUTE, MASK, CLOCK, POSE = "surface", "attribute", "mask", "clock", "pose"
+FIELD = "field"
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,18 @@ class LiveOptions:
 
 
 @dataclass(frozen=True)
+class FieldSample:
+    """What `Field.sample` gives at the surface."""
+
+    name: str  # of the parameter, or of the kernel's output among the bindings
+    element: Any
+    place: str  # "position" or "world_position"
+    filter: str
+    wrap: str
+    width: int  # 1 to 4 Floats
+
+
+@dataclass(frozen=True)
 class Input:
     """An argument that the engine works out. Axes and UVs are Blender's: Z is up, and so is V.
 
@@ -40,6 +53,7 @@ class Input:
     |           | of unit length, and are those of the front, whichever side is seen.
     | ATTRIBUTE | The attribute's name. It has four numbers: a single one is a grey, and alpha is 1.
     | MASK      | The name of `mask`. The value is what the Surface's method gives at `distance`.
+    | FIELD     | The name of the field. The value is what `sample` describes.
     | CLOCK     | "time", in seconds, or "frame".
     | POSE      | "object to world" or "world to object".
     """
@@ -54,6 +68,7 @@ class Input:
     # The one input then serves every distance. With `mask_distances`, there is an input for each,
     # and the shader blends the two around the distance that it wants.
     distance: float | None = None
+    sample: FieldSample | None = None
 
 
 @dataclass(frozen=True)

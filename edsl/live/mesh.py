@@ -1,4 +1,4 @@
-"""What a live material reads of its mesh: the Surface, attributes and masks, all as inputs.
+"""What a live material reads of its mesh: the Surface, attributes, masks and fields, as inputs.
 
 There is no triangle to interpolate, so `Surface.weights` counts the pixels that a Surface has been
 moved by, and an input follows it along its own derivatives.
@@ -21,7 +21,7 @@ from ..tracer.primitives import primitive
 from ..types.basic_types import Bool, Float, Vec2, Vec3, Vec4
 from ..types.matrices import Mat3
 from ..types.surface import Step, Surface
-from .interface import ATTRIBUTE, MASK
+from .interface import ATTRIBUTE, FIELD, MASK, FieldSample
 
 if TYPE_CHECKING:
     from .supply import Supply
@@ -107,6 +107,12 @@ class MeshInputs:
         if not self.is_in_material:
             target = self._supply.target
             raise target.unsupported(f"{what} here: call the material through stages.shade()")
+
+    def field(self, sample: FieldSample, kind: Any, surface: Any) -> Any:
+        """A field's value at the surface."""
+        self._check_place("a field")
+        self._declare(sample, FIELD, kind, FIELD, sample.name, sample=sample)
+        return active().settle(self._moved(sample, surface), FIELD)
 
     def mask(self, mask: Mask, surface: Any, distance: Any, samples: Any) -> Any:
         """The `Masks` of a live shader."""

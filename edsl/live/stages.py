@@ -16,7 +16,7 @@ from ..types.matrices import Matrix
 from ..types.pbr import PBR
 from ..types.value import coerce
 from .function import declare_material, traced
-from .interface import ATTRIBUTE, Input, LiveOptions, Pipeline
+from .interface import ATTRIBUTE, FIELD, Input, LiveOptions, Pipeline
 from .mesh import SURFACE_INPUTS
 from .pipeline import FRAGMENT, STAGE, VERTEX, Stage, trace_pipeline
 from .supply import BUILT_INS, CONTEXT
@@ -100,14 +100,15 @@ def shade(material: Material, attributes: Mapping[str, Any] | None = None, **inp
 
     `inputs` are what it reads, in Blender's axes: uv, position, normal, world_position,
     world_normal, generated, tangent, bitangent, time, frame, object_to_world, world_to_object,
-    and the masks occlusion, thickness, curvature and bevel. `attributes` has a Vec4 or a Float for
-    each name. Any of them may be a function, which gets the `Input` that it is asked for.
+    the masks occlusion, thickness, curvature and bevel, and field for a field's value at the
+    surface. `attributes` has a Vec4 or a Float for each name. Any of them may be a function, which
+    gets the `Input` that it is asked for.
     """
     body = active()
     target = _target_of(body, "shade", FRAGMENT)
     if not isinstance(material, Material):
         raise TypeMismatch("stages.shade() takes a @material")
-    if unknown := inputs.keys() - {*SURFACE_INPUTS, *_OTHER_INPUTS.split()}:
+    if unknown := inputs.keys() - {*SURFACE_INPUTS, *_OTHER_INPUTS.split(), FIELD}:
         raise TypeMismatch(f"stages.shade() has no input called {min(unknown)}")
     is_direct = body.code is body.trace.once[STAGE, "code"]
     if not is_direct or body.block is not body.root or body.has_early_return:
@@ -138,7 +139,7 @@ def _fed(
     attributes: Mapping[str, Any],
     inputs: Mapping[str, Any],
 ) -> Any:
-    key = wanted.source.replace(" ", "_")
+    key = FIELD if wanted.role == FIELD else wanted.source.replace(" ", "_")
     is_attribute = wanted.role == ATTRIBUTE
     role = f"attributes[{wanted.source!r}]" if is_attribute else key
     thing = attributes.get(wanted.source) if is_attribute else inputs.get(key)

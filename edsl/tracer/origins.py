@@ -1,4 +1,7 @@
-"""Which of a program's inputs a value is, if it has only been passed on from call to call."""
+"""Which of a program's inputs a value is, if it has only been passed on from call to call.
+
+For a live shader, it also tells which Surface a value was read from.
+"""
 
 from __future__ import annotations
 
@@ -21,6 +24,27 @@ class Call(NamedTuple):
     given: Sequence[Any]  # as the caller has them
 
 
+class Reading(NamedTuple):
+    """A value that comes straight from a Surface."""
+
+    value: Any  # Holding it keeps its id its own.
+    surface: Any
+    field: str  # empty for a Surface that stands for that one, as a slope's steps do
+
+
+def note_reading(value: T, surface: Any, field: str = "") -> T:
+    """Note where a value comes from, if the target needs to know."""
+    body = active()
+    if body.target.shades_pixels:
+        body.trace.once[Reading, id(value)] = Reading(value, surface, field)
+    return value
+
+
+def reading_of(value: object) -> Reading | None:
+    found: Reading | None = active().trace.once.get((Reading, id(value)))
+    return found
+
+
 def named(value: T, name: str) -> T:
     """Note that a value is the input of that name."""
     active().trace.once[Given, id(value)] = value, name  # Holding it keeps its id its own.
@@ -39,6 +63,8 @@ def origin_of(value: Value, body: Body) -> Given | Value | None:
         return found
     if value._literal is not None:
         return value
+    if (reading := reading_of(value)) and not reading.field:
+        return origin_of(reading.surface, body)
     once = body.trace.once
     call: Call | None = body.call
     for place, argument in enumerate(call.arguments) if call else ():

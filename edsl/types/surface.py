@@ -11,6 +11,7 @@ from ..calls.shader import Shader
 from ..errors import TypeMismatch
 from ..tracer.body import active
 from ..tracer.inputs import bind, uniform
+from ..tracer.origins import note_reading, reading_of
 from ..tracer.trace import TILE
 from .basic_types import Bool, Color, Float, Int, Vec2, Vec3, Vec4
 from .buffers import Buffer
@@ -49,6 +50,7 @@ class _Recorded(Struct):
             body, field = active(), self._prefix + list(self._fields)[index]
             body.trace.reads.add(field)
             body.target.reading(field)
+            return note_reading(super()._member(index), self, field)
         return super()._member(index)
 
     def _passed_on(self, name: str) -> Any:
@@ -175,7 +177,9 @@ class Surface(_Recorded):
     def stepped(self, step: Step) -> Surface:
         """The surface a step away, for `step_x` or `step_y`: what slopes are measured with."""
         moved, follower = stepped(self, step), active().follower
-        return follower.stepped(moved, step) if follower else moved
+        moved = follower.stepped(moved, step) if follower else moved
+        is_own = (read := reading_of(step)) is not None and read.surface is self
+        return note_reading(moved, self) if is_own else moved
 
     def to_world(self, tangent_normal: Any) -> Vec3:
         """A normal in tangent space, as `PBR.normal` is, in world space."""

@@ -85,6 +85,8 @@ def _about(read: Input) -> str:
     if read.mask:
         more = " inside" * (read.mask.inside and read.source == "occlusion")
         return f"the mask {read.source}{more}, at a distance of {read.distance:.6g}"
+    if read.sample:
+        return f"the field {quoted(read.source)}, at the surface's {read.sample.place}"
     return f"the attribute {quoted(read.source)}" if read.role == ATTRIBUTE else read.source
 
 

@@ -14,7 +14,7 @@ from ...edsl.errors import ShadeloomError
 from ...edsl.lib.brdf import frame_around
 from ...edsl.lib.color import linear_to_srgb
 from ...edsl.live import stages
-from ...edsl.live.interface import ATTRIBUTE, CLOCK, MASK, POSE, Input, Pipeline
+from ...edsl.live.interface import ATTRIBUTE, CLOCK, FIELD, MASK, POSE, Input, Pipeline
 from ...edsl.live.pipeline import MOST_FIELDS
 from ...edsl.tracer.body import active
 from ...edsl.tracer.inputs import bind, uniform
@@ -123,7 +123,8 @@ def shaded(live: Live, reads: Sequence[Input], point: Any, frame: Mat3) -> Any:
     assert live.material.shader is not None
     feed = _Feed(live, point, frame)
     given: dict[str, Any] = {each.source: feed for each in reads if each.role == ATTRIBUTE}
-    others = {each.source.replace(" ", "_"): feed for each in reads if each.role != ATTRIBUTE}
+    names = (FIELD if x.role == FIELD else x.source for x in reads if x.role != ATTRIBUTE)
+    others = {name.replace(" ", "_"): feed for name in names}
     return stages.shade(live.material.shader, given, **others)
 
 
@@ -139,6 +140,7 @@ class _Feed:
         answers: dict[str, Callable[[Input], Any]] = {
             ATTRIBUTE: lambda read: self._attribute(read.source),
             MASK: self._mask,
+            FIELD: self._mask,
             CLOCK: self._clock,
             POSE: self._pose,
         }
@@ -173,13 +175,15 @@ class _Feed:
 
     def _mask(self, read: Input) -> Any:
         masks = self._live.masks
-        assert masks and read.mask
+        assert masks
         values = []
-        for number in masks.numbers(read.mask, read.distance):
+        for number in masks.numbers(read):
             layer = masks.layers[number]
             values.append(layer.low + (layer.high - layer.low) * self._row(number // 3)[number % 3])
         if len(values) == 1:
             return values[0]
+        if read.role == FIELD:
+            return tuple(values)
         x, y = values
         return _z_up(Vec3(x, y, sqrt(1 - x * x - y * y)) @ Mat3(*self._frame.values()))
 

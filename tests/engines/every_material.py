@@ -18,7 +18,6 @@ from shadeloom.loading.resolve import load_material
 
 ROOT = Path(__file__).parents[2]
 PRESETS = sorted(path.stem for path in (ROOT / "presets/materials").glob("*.py"))
-PRESETS.remove("weathering")  # whose field no live shader can read
 ARTISTS = {
     "AlienFlesh": "AlienFlesh",
     "AlienSkin": "alien 2 ",

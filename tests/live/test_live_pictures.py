@@ -174,7 +174,7 @@ def test_every_preset_is_as_in_a_bake(target):
     names = [
         file.stem for _, file in preset_files(None).values() if file.parent.name == "materials"
     ]
-    names.remove("weathering")  # whose field no fragment shader can read
+    names.remove("weathering")  # whose field needs a mask map: see engines/every_material.py
     drawn = draw_all([live(target, load_material(name), 128) for name in names])
     shares = {
         name: share_alike(picture, baked(load_material(name), 128))
