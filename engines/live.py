@@ -98,7 +98,8 @@ def make_live(
     layout = model.vertex_layout(objects, names)
     if masks:
         meshes = "the meshes of the .glb" if layout[MASK_UV].first_set else "the mesh's own UVs"
-        notes.append(f"The masks are baked for {meshes}, at their present distances")
+        distances = ", at their present distances" * bool(masks.distances)
+        notes.append(f"The masks are baked for {meshes}{distances}")
     probes = _probes(subject, settings, tell) if function.channels & {"alpha", "unlit"} else []
     quiet = share_of(None, 0, 1)
     alpha_mode = _alpha_mode(probes)

@@ -5,6 +5,7 @@ Tracing only notes the run on the Program. Whoever runs that does the run first.
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Hashable, Mapping
 from typing import Any
 
@@ -113,7 +114,12 @@ def note_run(kernel: Any, arguments: Mapping[str, Any], grid: Any) -> Mapping[st
 
 
 def _key(thing: Any, name: str) -> Hashable:
-    """The computation holds an array, so that its id stays its own."""
+    """By content, since a material that is traced again makes its arrays again.
+
+    The computation holds any other array, so that its id stays its own.
+    """
+    if hasattr(thing, "dtype") and hasattr(thing, "tobytes"):
+        return str(thing.dtype), thing.shape, hashlib.sha256(thing.tobytes()).digest()
     key: Hashable = id(thing) if hasattr(thing, "dtype") else Fixed(thing, name).key
     return key
 

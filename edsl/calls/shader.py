@@ -10,7 +10,7 @@ from typing import Any
 from ..checks import frames
 from ..checks.authors import is_users
 from ..errors import MisplacedStatement, NotAVariable, OutOfScope, TypeMismatch, UnknownName
-from ..tracer import origins, limits
+from ..tracer import limits, origins
 from ..tracer.blocks import Block, Branch, For, While
 from ..tracer.body import ACTIVE, Body, Declaration, Scope, Variable
 from ..types import conversion

@@ -136,6 +136,7 @@ def _function(
     inputs = [
         {"name": each.name, "type": each.type, "role": each.role, "source": each.source}
         | ({"distance": each.distance, "inside": each.mask.inside} if each.mask else {})
+        | ({"place": each.sample.place} if each.sample else {})
         for each in function.inputs
     ]
     return {

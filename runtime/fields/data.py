@@ -43,6 +43,12 @@ class EmptyField:
         if not all(-math.inf < a < b < math.inf for a, b in zip(self.low, self.high, strict=True)):
             raise BadArgument(f"A field's low must be under its high, not {low!r} and {high!r}")
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, EmptyField) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(self.size)
+
     def words_for(self, element: Element) -> Words:
         """The field as it lies on a device."""
         table = storage.table_words(self.size)

@@ -24,7 +24,7 @@ def wired(sh, s: Surface) -> PBR:
     return PBR(roughness=s.weights.x)
 @material
 def grown(sh, s: Surface) -> PBR:
-    return PBR(roughness=computed(load_kernel("run_off")).sample(s.position))
+    return PBR(roughness=computed(load_kernel("run_off")).sample(s.position * 2))
 @material
 def painted(sh, s: Surface) -> PBR:
     return PBR(roughness=s.attribute("paint"))
@@ -95,7 +95,7 @@ def test_what_a_material_no_longer_needs_is_removed(out, capfd):
     ("line", "status", "message"),
     [
         ("emit m.py:wired --target three -o out", 1, "m.py:7: GLSL cannot express a point's place"),
-        ("emit m.py:grown --target three -o out", 1, "a field from run_off, which no live"),
+        ("emit m.py:grown --target three -o out", 1, "m.py:10: GLSL cannot express this use of a"),
         ("emit m.py:painted --target godot -o out", 1, "lacks the attribute 'paint'"),
         (f"{TINTED} --target godot --strict", 1, "Godot's materials have no sheen"),
         ("emit m.py:tinted --target three -o out", 2, "--set photo="),

@@ -1,6 +1,7 @@
 """The module and its page, in Chromium. `make test-live` compares every preset."""
 
 import io
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -57,6 +58,32 @@ def test_a_kernels_image_is_drawn_as_it_is_baked(three):
     assert len(assert_alike(channels)) == 1 and np.ptp(channels["roughness"][0]) > 50
     live = three.export(subject)[0]
     assert list(live.controls) == ["gain"] and "do not follow feed" in live.notes[0]
+
+
+STAINED = """
+@kernel
+def fill(sh, matrix_world: Mat4, stain: OutputField[Vec2], depth: Float = 1.0):
+    sh.at = stain.center(thread_position())
+    stain[thread_position()] = Vec2(sh.at.x * depth, sh.at.y**2 + matrix_world[2].w)
+@material
+def stained(sh, s: Surface, depth: Float = 0.1, gain: Float = 1.0):
+    stain = computed(fill, grid=(8, 8, 8), stain=EmptyField(8, low=-4, high=4), depth=depth)
+    sh.p = s.world_position
+    sh.here, sh.own = stain.sample(sh.p), stain.sample(s.position, "cubic")
+    color = Color(0.4 + sh.here.x, 0.1 + 0.2 * sh.here.y, 0.5 + sh.own.x)
+    return PBR(base_color=gain * color, height=3 * sh.here.x)
+"""
+
+
+def test_each_object_has_its_own_field_from_the_mask_map(three):
+    subject = subject_of(STAINED, "plane", depth=0.15)
+    first, moved = subject.scene.instances[0], np.eye(4)
+    moved[:3, 3] = 1.5, 0, 2
+    subject.scene.instances.append(replace(first, key="moved", name="moved", placed=moved))
+    channels = three.beside_a_bake(subject, SIZE, {"gain": 0.8})
+    assert len(assert_alike(channels)) == 2
+    assert np.ptp(channels["base_color"][0], axis=0).min() > 20
+    assert np.abs(channels["normal"][0][:, :2] - 127.5).max(axis=1).min() > 30
 
 
 def test_three_js_lights_it_as_it_does_the_bake(three):
