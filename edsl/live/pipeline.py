@@ -184,5 +184,5 @@ def _fragment(target: RasterTarget, stage: Stage, given: list[Port]) -> tuple[st
             raise stage.mistake(f"{stage.name}() must return {wanted}, not {describe(result)}")
         for is_drawn in rest:
             body.statement(f"if ({body.use(~is_drawn)[0]}) {{ discard; }}")
-        body.statement(f"{output.name} = {body.use(color)[0]};")
+        body.statement(target.color_output(output, body.use(color)[0]))
     return _entry(target, body, stage, [*given, *built_ins, output])

@@ -34,7 +34,6 @@ _SAME_NAME = (
 _SCALARS = {"f32": "float", "i32": "int", "u32": "uint", "bool": "bool"}
 _BUILT_INS = {
     "clip": "SV_Position",
-    "color": "SV_Target",
     "is_front": "SV_IsFrontFace",
     "vertex_index": "SV_VertexID",
     "instance_index": "SV_InstanceID",
@@ -196,6 +195,11 @@ class HLSL(RasterTarget):
             f"{'nointerpolation ' * port.is_flat}{'out ' * port.is_output}{port.type} {port.name}"
             f" : {_BUILT_INS.get(port.built_in, port.semantic)}"
             for port in ports
+            if port.built_in != "color"
         ]
         listed = ",\n".join(INDENT + each for each in declared)
-        return f"{stage}_main", [f"void {stage}_main(\n{listed}\n) {{"]
+        result, after = ("float4", " : SV_Target") if stage == "fragment" else ("void", "")
+        return f"{stage}_main", [f"{result} {stage}_main(\n{listed}\n){after} {{"]
+
+    def color_output(self, port: Port, color: str) -> str:
+        return f"return {color};"

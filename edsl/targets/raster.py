@@ -119,6 +119,10 @@ class RasterTarget(Target):
     def stage_header(self, stage: str, ports: Sequence[Port]) -> tuple[str, list[str]]:
         """The name of the "vertex" or "fragment" entry point, and its lines up to the brace."""
 
+    def color_output(self, port: Port, color: str) -> str:
+        """The last statement of a fragment stage."""
+        return f"{port.name} = {color};"
+
     def uniform_block(self, members: Sequence[tuple[str, str]]) -> list[str]:
         """The declarations of uniforms, each a name and a type."""
         return [f"uniform {kind} {name};" for name, kind in members]

@@ -97,7 +97,7 @@ def test_another_slang_file_imports_the_module(tmp_path):
     (tmp_path / "user.slang").write_text(
         "import marble;\n"
         "float4 paint(float3 p : POSITION) : SV_Target {\n"
-        "    sl_PBR pbr = sl_material(p);\n"
+        "    sl_PBR pbr = sl_material(p, p);\n"
         "    return float4(pbr.base_color, sl_scale);\n"
         "}\n"
     )

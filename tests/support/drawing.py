@@ -145,7 +145,10 @@ def spirv(pipeline, stage):
     # Slang's usual ones subtract the draw's base, which takes a capability that wgpu lacks.
     for name in ("VertexID", "InstanceID"):
         source = source.replace(f"SV_{name}", f"SV_Vulkan{name}")
-    return slang.compile_source(source, entry, "spirv", stage)
+    module = slang.compile_source(source, entry, "spirv", stage)
+    # As it comes, wgpu draws the lighting far too dark. Optimised, it agrees with Slang's WGSL.
+    command = "spirv-opt", "-O", "-", "-o", "-"
+    return subprocess.run(command, input=module, capture_output=True, check=True).stdout
 
 
 def _on_wgpu(draws):
