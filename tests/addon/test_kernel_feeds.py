@@ -55,6 +55,15 @@ def test_a_material_follows_its_kernel_through_a_saved_file(script, tmp_path):
     assert stamps.is_out_of_date(plane) and middle()[0] == HALF
 
 
+def test_an_export_bakes_again_with_a_kernel_that_the_caller_named(script, tmp_path):
+    (other := tmp_path / "other.py").write_text(SCRIPT)
+    red_plane()
+    values = f"picture=kernel:{other}:level#half; picture.value=1; picture.grid=4"
+    assert baked(material=str(script), values=values)[16, 16, 0] == HALF
+    do("export_gltf", filepath=str(tmp_path / "fed.glb"), size=32, samples=1, strict=True)
+    assert b"baseColorTexture" in (tmp_path / "fed.glb").read_bytes()
+
+
 def test_a_stored_kernel_needs_permission(script):
     text = sidebar.new_text(SCRIPT, "kernels.py", allowed=False)
     sidebar.plane_with(script)
@@ -99,3 +108,15 @@ def test_layers_keep_their_kernels_as_copies_scripts_and_smart_materials(script,
     do("edit_layers")
     assert stack().layers[-1].masks[0].kind == "KERNEL" and middle() == expected
     assert np.isclose(controls.in_use(stack().layers[-1].kernel)[0]["value"], 0.5)
+
+
+def test_weathering_is_a_mask_that_follows_the_objects_pose(addon):
+    cube = red_plane("cube")
+    add_fill()
+    do("add_mask", mask="weathering", values="cells=32; drops=200; strength=2")
+    blue = baked()[..., 2]
+    assert blue.max() > 200 and blue.min() == 0 and not stamps.is_out_of_date(cube)
+    cube.rotation_euler.x = np.pi / 2
+    bpy.context.view_layer.update()
+    assert stamps.is_out_of_date(cube)
+    assert np.abs(baked()[..., 2].astype(int) - blue).mean() > 10

@@ -150,6 +150,8 @@ def hair():
 
 
 def cloud():
+    if bpy.app.version < (4, 5):
+        pytest.skip("this Blender has no operator that makes a point cloud")
     scenes.add("cube")
     needs((4, 5), "a way to make a point cloud")
     bpy.ops.object.convert(target="POINTCLOUD")
