@@ -45,7 +45,7 @@ CONSTANTS = {
     "Steps in a run": "runtime.graphs.commands.MAX_STEPS",
     "Steps in repeats": "runtime.graphs.commands.MOST_WRITTEN_OUT",
     "Frames of a kernel": "addon.kernels.request.MAX_FRAMES",
-    "Pixels along a side of a kernel": "addon.kernels.read.MAX_SIDE",
+    "Pixels along a side of a kernel": "addon.kernels.task_reader.MAX_SIDE",
     "Bytes in a bundle": "runtime.bundles.container.MOST_BYTES",
     "Seconds": "runtime.device.TIME_LIMIT",
 }

@@ -101,6 +101,7 @@ class HostDevice:
     target = "cuda"
     array = HostArray
     generation = 0
+    is_compiling = False
     info = device.AdapterInfo("host", "C++", "", software=False)
 
     def start(self):
