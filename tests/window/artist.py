@@ -331,6 +331,8 @@ def a_kernel_runs_with_the_panels_options():
         with bpy.context.temp_override(window=window(), area=area(kind)):
             bpy.ops.screen.area_close()
         yield from pause()
+    x, y = yield from find("shadeloom.export_gltf(", skip=120)
+    yield from click(x, y - 36 - 25 * 4)  # to close Other Outputs
     yield from press("shadeloom.run_kernel(", skip=400)
     yield from at_rest()
     yield from shot("9-kernel-run")

@@ -10,6 +10,7 @@ import numpy as np
 screen_file = Path()  # Xvfb's frame buffer
 shots = Path()
 _mouse = [0, 0]
+_EDGE = 14  # pixels at the sidebar's foot, where a click may take hold of the area's border
 _SLIDE_SECONDS = 0.4  # Blender animates panels to their new places
 
 
@@ -77,7 +78,7 @@ def find(name, across=0.55, of="VIEW_3D", skip=30):
     settled = time.monotonic() + _SLIDE_SECONDS
     yield from until(lambda: time.monotonic() > settled)
     x, top = sidebar.x + sidebar.width * across, sidebar.y + sidebar.height
-    for y in range(top - skip, sidebar.y, -14):
+    for y in range(top - skip, sidebar.y + _EDGE, -14):
         yield from move(x, y)
         seen.append(hovered(of))
         if name in seen[-1]:
