@@ -5,5 +5,5 @@ from windows import play
 
 
 def test_an_artists_session(tmp_path):
-    play("artist", tmp_path, (1280, 900))
+    play("artist", tmp_path, (1280, 1024))
     assert_valid(tmp_path / "model.glb")
