@@ -99,10 +99,10 @@ def bake_steps(objects: Sequence[Any], request: BakeRequest) -> tasks.Steps[Bake
     if not surfaces:
         raise ShadeloomError("Select a mesh, a curve or a text to bake")
     early = None
-    if bpy.context.mode == "OBJECT":
+    if bpy.context.mode == "OBJECT" and request.material is None:
         # Before the reading, so that an edit in between makes the bake count as outdated.
         uids = [[obj.session_uid for obj in each] for each in (objects, surfaces)]
-        early = yield from _stamps_ahead(uids[1], request)
+        early = yield from _stamps_ahead(uids[1])
         objects, surfaces = (_objects(each) for each in uids)
         if not surfaces:
             raise ShadeloomError("The selection was deleted during the bake")
@@ -129,23 +129,22 @@ def bake_steps(objects: Sequence[Any], request: BakeRequest) -> tasks.Steps[Bake
     return result
 
 
-def _stamps_ahead(
-    uids: Sequence[int], request: BakeRequest
-) -> tasks.Steps[dict[int, stamps.Stamp]]:
+def _stamps_ahead(uids: Sequence[int]) -> tasks.Steps[dict[int, stamps.Stamp]]:
     """The slow parts of each object's stamp, a few objects at a time."""
     found: dict[int, stamps.Stamp] = {}
-
-    def some(waiting: Sequence[Any]) -> None:
-        known: dict[Any, str] = {}
-        for obj in tasks.for_a_moment(waiting):
-            _update_controls([obj])
-            found[obj.session_uid] = stamps.of_shape(obj) | stamps.of_materials(obj, known)
-
-    while request.material is None and (waiting := _objects([x for x in uids if x not in found])):
-        with system_errors():
-            some(waiting)
+    while waiting := _objects([uid for uid in uids if uid not in found]):
+        found |= _first_stamps(waiting)
         del waiting
         yield tasks.pause
+    return found
+
+
+@system_errors()
+def _first_stamps(objects: Sequence[Any]) -> dict[int, stamps.Stamp]:
+    found, known = {}, dict[Any, str]()
+    for obj in tasks.for_a_moment(objects):
+        _update_controls([obj])
+        found[obj.session_uid] = stamps.of_shape(obj) | stamps.of_materials(obj, known)
     return found
 
 

@@ -10,10 +10,10 @@ from ..errors import MisplacedStatement, NotAVariable, TypeMismatch
 from ..types.value import Value
 from .authors import is_users
 from .flow import flow_of
+from .watch import Watch
 
 if TYPE_CHECKING:
     from ..tracer.body import Scope
-from .watch import Watch
 
 
 def check_loop_jump(keyword: str, frame: FrameType | None, loop: Watch) -> None:
@@ -91,19 +91,19 @@ def check_index() -> None:
 def check_stored_index() -> None:
     """`a[i - 1] = x` in a loop from 0 mostly shifts, and is not meant to store to the last."""
     frame = _author_of_statement()
-    if frame is None or not (
-        found := (flow := flow_of(frame.f_code)).lowered_index(flow.at(frame))
-    ):
+    if frame is None:
         return
-    name, by = found
+    flow = flow_of(frame.f_code)
+    name, by = flow.lowered_index(flow.at(frame)) or ("", 0)
     index = frame.f_locals.get(name)
-    if isinstance(index, Value) and index._literal is None:
-        counter = index._scope.counter
-        if counter and counter.value is index and counter.start < by and not _is_in_a_branch(index):
-            raise TypeMismatch(
-                f"{name} - {by} begins below 0, which would store at the end: write "
-                f"({name} - {by}) % length if that is meant, or store under sh.if_({name} >= {by})"
-            )
+    if not isinstance(index, Value) or index._literal is not None:
+        return
+    counter = index._scope.counter
+    if counter and counter.value is index and counter.start < by and not _is_in_a_branch(index):
+        raise TypeMismatch(
+            f"{name} - {by} begins below 0, which would store at the end: write "
+            f"({name} - {by}) % length if that is meant, or store under sh.if_({name} >= {by})"
+        )
 
 
 def _is_in_a_branch(counter: Value) -> bool:
