@@ -1,8 +1,10 @@
 """Everything that `from shadeloom import *` gives."""
 
 from .bake.masks.bvh import build_bvh
+from .edsl.calls.bits import bits_to_float, count_bits, float_to_bits, is_finite, leading_zeros
 from .edsl.calls.computed import computed
-from .edsl.calls.functions import InOut, function, struct
+from .edsl.calls.functions import function, struct
+from .edsl.calls.in_out import InOut
 from .edsl.calls.intrinsics import (
     acos,
     all,
@@ -10,23 +12,18 @@ from .edsl.calls.intrinsics import (
     asin,
     atan,
     atan2,
-    bits_to_float,
     ceil,
     clamp,
     cos,
     cosh,
-    count_bits,
     cross,
     degrees,
     distance,
     dot,
     exp,
     exp2,
-    float_to_bits,
     floor,
     fract,
-    is_finite,
-    leading_zeros,
     length,
     log,
     log2,

@@ -22,7 +22,7 @@ def register() -> None:
 
     from .. import ui
     from . import exporter_hook, presets, properties
-    from .watching import watcher
+    from .watching import handlers
 
     properties.register()
     presets.register()
@@ -30,7 +30,7 @@ def register() -> None:
         bpy.utils.register_class(cls)
     ui.add_to_menus()
     exporter_hook.register()
-    watcher.register()
+    handlers.register()
     atexit.register(remove_from_blender)  # bpy 4.5 hangs at exit while any class is registered
 
 
@@ -52,12 +52,12 @@ def remove_from_blender() -> None:
     from .. import ui
     from . import exporter_hook, presets, properties
     from .scripting import trust
-    from .watching import watcher
+    from .watching import handlers
 
     if not hasattr(bpy.types.Scene, "shadeloom"):  # Python's exit came before Blender's
         return
     atexit.unregister(remove_from_blender)
-    watcher.unregister()
+    handlers.unregister()
     exporter_hook.unregister()
     ui.remove_from_menus()
     for cls in reversed(_classes()):

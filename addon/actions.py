@@ -28,6 +28,7 @@ from .scene.visibility import rendered_objects
 from .scripting import assigned, sources, trust
 from .stored import links, switch
 from .watching import stamps
+from .watching.bake_pixels import keep_strokes
 
 
 def make_request(
@@ -116,7 +117,7 @@ def bake_steps(objects: Sequence[Any], request: BakeRequest) -> tasks.Steps[Bake
     result: BakeResult = yield lambda progress: compute(scene, request, progress)
     was_editing = bpy.context.mode != "OBJECT"
     with system_errors(), object_mode():
-        stamps.keep_strokes(find_objects(scene))
+        keep_strokes(find_objects(scene))
         apply(result, request)
         kernels = [each.source for each in _feeds(request.values)]
         for spec in (request.recipe.material, *kernels) if request.material else ():

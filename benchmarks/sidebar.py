@@ -20,7 +20,8 @@ import shadeloom
 from shadeloom.addon import actions, status, tasks
 from shadeloom.addon.exporting import export
 from shadeloom.addon.node_trees.node_material import trace_ahead
-from shadeloom.addon.watching import live, stamps, watcher
+from shadeloom.addon.watching import live, watcher
+from shadeloom.addon.watching.bake_pixels import images_of
 from shadeloom.cli.console import silenced
 
 CHANGES = 15
@@ -47,7 +48,7 @@ def previews(obj: Any, change: Callable[[float], None]) -> str:
         change(0.3 + step / 50)
         blender.context.view_layer.update()
         until(lambda: status.last.serial != bakes)  # noqa: B023
-        sizes = {image.size[0] for image in stamps.images_of(obj)}
+        sizes = {image.size[0] for image in images_of(obj)}
         times.append(time.perf_counter() - started)
         assert sizes == {512}
     until(lambda: not live.is_active())

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..edsl.calls.feeding import bind_feed
-from ..edsl.calls.functions import Fixed
+from ..edsl.calls.fixed import Fixed
 from ..edsl.calls.material import Material
 from ..edsl.calls.shader import Shader
 from ..edsl.lib import layering

@@ -8,7 +8,7 @@ import bpy
 from bpy.props import FloatProperty, StringProperty
 
 from ..addon import current, editors, shipping_settings, status, tasks
-from ..addon.properties import bake_options, mesh_map_options
+from ..addon.bake_options import bake_options, mesh_map_options
 from ..addon.stored import upkeep
 from ..addon.watching import live
 from ..edsl.errors import Cancelled, ShadeloomError

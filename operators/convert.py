@@ -8,7 +8,7 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 
 from ..addon import editors
-from ..addon.properties import path_options
+from ..addon.bake_options import path_options
 from ..addon.scripting import assigned, sources, trust
 from ..edsl.errors import ShadeloomError
 

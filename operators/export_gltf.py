@@ -10,8 +10,8 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 
 from ..addon import labels, shipping_settings
+from ..addon.bake_options import AUTO_SIZE, path_options
 from ..addon.exporting import plan_preview
-from ..addon.properties import AUTO_SIZE, path_options
 from .common import (
     Stepwise,
     bake_arguments,

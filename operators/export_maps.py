@@ -8,7 +8,7 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
 from ..addon import labels, shipping_settings
-from ..addon.properties import path_options
+from ..addon.bake_options import path_options
 from .common import (
     Stepwise,
     bake_arguments,

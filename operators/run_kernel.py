@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
-from ..addon.properties import bake_options
+from ..addon.bake_options import bake_options
 from .common import Stepwise, selection, sidebar_kernel_options
 
 _DOMAINS = [

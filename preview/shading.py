@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..edsl.calls.bits import is_finite
 from ..edsl.calls.functions import function
-from ..edsl.calls.intrinsics import all, dot, is_finite, max, min, mix, saturate, select
+from ..edsl.calls.intrinsics import all, dot, max, min, mix, saturate, select
 from ..edsl.calls.shader import Shader, var
 from ..edsl.calls.threads import thread_index
 from ..edsl.lib.brdf import Features, Lobes, lobes_of, reflected

@@ -47,11 +47,6 @@ def compile_source(source: str, entry: str, target: str, stage: str = "compute")
         return compile_file(path, entry, target, stage)
 
 
-def precompile(path: Path) -> bytes:
-    """A `.slang` file as a `.slang-module`. What it imports stays apart."""
-    return _run(path, f"./{path.name}", "-o", f"./{path.stem}.slang-module")
-
-
 def _run(path: Path, *arguments: str) -> bytes:
     if (found := library()) is None:
         raise CompileError(f"{path.name} needs Slang's compiler: {MISSING}")

@@ -8,7 +8,7 @@ import bpy
 from bpy.props import FloatProperty, StringProperty
 
 from ..addon import preferences
-from ..addon.properties import bake_options
+from ..addon.bake_options import bake_options
 from ..addon.scripting import trust
 from . import parts
 

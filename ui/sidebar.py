@@ -9,9 +9,10 @@ import bpy
 from ..addon import labels, presets, status
 from ..addon.journal import is_editable
 from ..addon.layers.stored import has_layers
-from ..addon.properties import BAKE_VERSION, is_stored
+from ..addon.properties import is_stored
 from ..addon.scripting import assigned, controls
 from ..addon.stored import switch, upkeep
+from ..addon.versions import BAKE_VERSION
 from ..addon.watching import live, watcher
 from . import layers, parts, shipping
 from .outcome import draw_outcome

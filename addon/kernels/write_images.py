@@ -32,7 +32,7 @@ def store_images(outcome: Outcome, journal: Journal) -> list[Any]:
             for frame, data in change.files.items():
                 made[numbered(change.name, frame)] = _packed(change, frame, data(), journal)
         else:
-            made[change.name] = image = _new_image(change, journal)
+            made[change.name] = image = _new_image(journal)
             image.source = "SEQUENCE" if outcome.job.request.frames else "FILE"
             image.filepath = _as_stored(next(iter(files[key])))
             _interpret(image, change)
@@ -43,7 +43,7 @@ def store_images(outcome: Outcome, journal: Journal) -> list[Any]:
     return [image for image in spent if image is not None]
 
 
-def _new_image(change: ImageChange, journal: Journal) -> Any:
+def _new_image(journal: Journal) -> Any:
     image: Any = journal.own(bpy.data.images.new("Shadeloom result", 1, 1, alpha=True))
     image[MARK] = 1
     image.use_fake_user = True  # or saving would drop an image that no material shows yet
@@ -51,7 +51,7 @@ def _new_image(change: ImageChange, journal: Journal) -> Any:
 
 
 def _packed(change: ImageChange, frame: int | None, data: bytes, journal: Journal) -> Any:
-    image = _new_image(change, journal)
+    image = _new_image(journal)
     image.filepath_raw = f"//textures/{numbered(safe_name(change.name), frame)}{change.suffix}"
     image.pack(data=data, data_len=len(data))
     image.source = "FILE"

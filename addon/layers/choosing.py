@@ -15,8 +15,8 @@ from mathutils import Matrix, Quaternion, Vector
 from ...edsl.errors import ShadeloomError
 from .. import current, editors, presets
 from ..journal import Journal, is_editable
-from ..properties import FIRST_FEED
 from ..scripting import assigned, source_values, sources
+from ..scripting.properties import FIRST_FEED
 from . import edit, painting
 from .properties import LAYER_KINDS, MASK_KINDS
 

@@ -1,4 +1,4 @@
-"""The stored form of layers and masks. addon/properties.py gives a layer its source's part."""
+"""The stored form of layers and masks. addon/scripting/properties.py adds a layer's source."""
 
 from __future__ import annotations
 

@@ -134,7 +134,7 @@ class _Reader:
             elif name == "enum_items":
                 found[name] = tuple(item.name for item in value)
             elif each.type == "POINTER":
-                found[name] = _compound(node, value)
+                found[name] = _compound(value)
         if node.bl_idname == "ShaderNodeAttribute" and node.attribute_type != "GEOMETRY":
             found["value"] = object_property(self._object, node.attribute_type, node.attribute_name)
         elif node.bl_idname == "ShaderNodeAttribute":
@@ -158,7 +158,7 @@ def _socket(socket: Any, link: Link | None = None, limits: Any = None) -> Socket
     return Socket(socket.name, socket.type, value, link, limits, socket.hide_value)
 
 
-def _compound(node: Any, value: Any) -> Any:
+def _compound(value: Any) -> Any:
     if isinstance(value, bpy.types.ColorRamp):
         stops = ((each.position, *each.color) for each in value.elements)
         key = value.color_mode, value.interpolation, value.hue_interpolation, *stops

@@ -16,8 +16,9 @@ from ...edsl.errors import ShadeloomError
 from .. import presets
 from ..journal import Journal, is_editable
 from ..layers import stored
-from ..properties import FORMAT_VERSION, is_stored
+from ..properties import is_stored
 from ..stored import links, switch
+from ..versions import FORMAT_VERSION
 from . import controls, feeds, sources, trust
 
 

@@ -9,7 +9,8 @@ from typing import Any
 
 from ...edsl.errors import ShadeloomError
 from ..journal import Journal, is_editable
-from ..properties import BAKE_VERSION, is_stored
+from ..properties import is_stored
+from ..versions import BAKE_VERSION
 from .links import link_of, original_of
 
 Place = tuple[int, int]  # the number of an object's piece, and of a slot on it

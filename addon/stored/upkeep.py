@@ -7,7 +7,8 @@ from typing import Any
 import bpy
 
 from ..journal import copy_of, is_editable
-from ..properties import BAKE_VERSION, is_stored
+from ..properties import is_stored
+from ..versions import BAKE_VERSION
 from . import links, switch
 
 

@@ -18,6 +18,7 @@ from .. import current, status, tasks
 from ..scripting import assigned
 from ..stored import switch
 from . import stamps, undoing, updates
+from .bake_pixels import images_of, keep_strokes
 
 QUIET_SECONDS = 0.35  # without a change, before the full bake begins
 _PATIENCE = 2.0  # for a stale bake's shader to end, since stopping it costs a restart
@@ -104,7 +105,7 @@ def company(obj: Any) -> list[Any]:
     """The object, and those whose bakes on show have its materials or share its maps."""
 
     def parts(each: Any) -> set[Any]:
-        return {*assigned.originals(each), *stamps.images_of(each)} - {None}
+        return {*assigned.originals(each), *images_of(each)} - {None}
 
     wanted, others = parts(obj), current.context().view_layer.objects
     baked = (each for each in others if each != obj and stamps.stored(each) and shows_bake(each))
@@ -135,7 +136,7 @@ def _steps(uids: frozenset[int], is_preview: bool) -> tasks.Steps[None]:
     result = yield work
     with updates.ignored():
         before, earlier = _datablocks(), undoing.bakes_of(find_objects(kept.scene))
-        stamps.keep_strokes(find_objects(kept.scene))
+        keep_strokes(find_objects(kept.scene))
         _show(kept, result)
         stamps.write(kept.taken, is_preview)
     status.last.succeeded(result)
@@ -172,7 +173,7 @@ def _read(uids: frozenset[int]) -> _Kept | None:
 def _has_fresh_strokes(objects: Iterable[Any]) -> bool:
     from ..stored.painted import is_touched
 
-    return any(is_touched(image) for obj in objects for image in stamps.images_of(obj))
+    return any(is_touched(image) for obj in objects for image in images_of(obj))
 
 
 def _show(kept: _Kept, result: Any) -> None:

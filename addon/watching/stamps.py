@@ -11,27 +11,24 @@ from typing import Any
 
 import bpy
 
-from ...edsl.errors import ShadeloomError
 from .. import current
 from ..layers import stored as layers
-from ..names import BAKE_UV, COLORS, MAP_MARK
+from ..names import BAKE_UV, COLORS
 from ..scene.procedural import is_procedural
 from ..scripting import assigned, controls
 from ..scripting.assigned import digest_of
 from ..stored import links, switch
 from . import surroundings
+from .bake_pixels import TOKEN, images_of, mark_images
+from .node_digests import digest_of_nodes
 
 Stamp = dict[str, str]  # by part. An empty digest is one that cannot be told.
 _Array = tuple[Any, str, int, Any]  # the arguments of mesh_arrays.read
 
-_TOKEN = "shadeloom_bake"  # a custom property of each image, which each bake sets anew
 _PREVIEW = "preview"
 _SIMPLE = ("BOOLEAN", "INT", "FLOAT", "ENUM", "STRING")
 _CURVE_FORM = ("body", "size", "extrude", "offset", "bevel_depth", "resolution_u")
 _MODIFIER_LOOKS = ("name", "is_active", "use_pin_to_last", "show_", "open_")
-
-_tokens_in_memory: dict[int, str] = {}  # by session_uid, the bake whose pixels an image has loaded
-_strokes: dict[tuple[int, str], bytes] = {}  # by that and a token: a file with unsaved painting
 
 
 def of_materials(obj: Any, known: dict[Any, str] | None = None) -> Stamp:
@@ -48,7 +45,7 @@ def _of_sources(obj: Any, materials: list[Any], known: dict[Any, str]) -> Stamp:
 
     def of_nodes(material: Any) -> str:
         if (key := (material, asks_object(material.node_tree) and obj)) not in known:
-            known[key] = _of_nodes(material, obj)
+            known[key] = digest_of_nodes(material, obj)
         return known[key]
 
     values, files, texts = list[Any](), list[str](), list[str]()
@@ -176,11 +173,10 @@ def write(stamps: Mapping[int, Stamp], is_preview: bool = False) -> None:
     token, known = secrets.token_hex(8), dict[Any, str]()
     for uid, obj in by_uid(stamps).items():
         more = (
-            _of_generated(obj, known) | {_TOKEN: token} | ({_PREVIEW: "yes"} if is_preview else {})
+            _of_generated(obj, known) | {TOKEN: token} | ({_PREVIEW: "yes"} if is_preview else {})
         )
         obj.shadeloom.stamp = json.dumps(stamps[uid] | more) if stamps[uid] else ""
-        for image in images_of(obj):
-            image[_TOKEN] = _tokens_in_memory[image.session_uid] = token
+        mark_images(obj, token)
 
 
 def stored(obj: Any) -> Stamp:
@@ -195,14 +191,14 @@ def stored(obj: Any) -> Stamp:
 
 def token_of(obj: Any) -> str:
     """Differs from bake to bake. It is empty without one."""
-    return stored(obj).get(_TOKEN, "")
+    return stored(obj).get(TOKEN, "")
 
 
 def is_torn(obj: Any) -> bool:
     """Whether the bake is a preview, or an undo has taken back a part of a live update."""
     stamp = stored(obj)
-    others = (image.get(_TOKEN) != stamp[_TOKEN] for image in images_of(obj))
-    return _TOKEN in stamp and (_PREVIEW in stamp or any(others))
+    others = (image.get(TOKEN) != stamp[TOKEN] for image in images_of(obj))
+    return TOKEN in stamp and (_PREVIEW in stamp or any(others))
 
 
 def differs(obj: Any, now: Stamp) -> bool:
@@ -229,40 +225,6 @@ def of_others(obj: Any) -> Stamp:
     return {"others": surroundings.of_others()} if "others" in stored(obj) else {}
 
 
-def images_of(obj: Any) -> list[Any]:
-    """The images of the object's bake."""
-    nodes = (node for bake in switch.bakes_of(obj).values() for node in bake.node_tree.nodes)
-    found = dict.fromkeys(getattr(node, "image", None) for node in nodes)
-    return [image for image in found if image and MAP_MARK in image]
-
-
-def keep_strokes(objects: Iterable[Any]) -> None:
-    """Before a bake. No undo step holds unsaved painting, so undoing the bake would lose it."""
-    for image in {image for obj in objects for image in images_of(obj)}:
-        if image.is_dirty and image.packed_file and image.source == "FILE":
-            image.pack()
-            _strokes[image.session_uid, image.get(_TOKEN)] = image.packed_file.data
-
-
-def drop_undone_pixels() -> None:
-    """Undo brings back an image's packed file, but keeps the pixels that it had loaded."""
-    for image in bpy.data.images:
-        token = image.get(_TOKEN)
-        if (png := _strokes.get((image.session_uid, token))) and not image.is_dirty:
-            image.pack(data=png, data_len=len(png))
-        if _tokens_in_memory.get(image.session_uid, token) != token and not image.is_dirty:
-            _tokens_in_memory[image.session_uid] = token
-            image.buffers_free()
-            image.update_tag()
-
-
-def forget() -> None:
-    """Another file has been opened."""
-    _tokens_in_memory.clear()
-    _strokes.clear()
-    surroundings.forget()
-
-
 def by_uid(uids: Iterable[int]) -> dict[int, Any]:
     """Those of the objects that still exist."""
     wanted = set(uids)
@@ -287,45 +249,3 @@ def _settings(modifier: Any) -> list[Any]:
                 str(value[:]) if is_array else sorted(value) if each.is_enum_flag else value
             )
     return found
-
-
-def _of_nodes(material: Any, obj: Any) -> str:
-    from ..node_trees.node_graph import read_graph
-
-    try:
-        graph = read_graph(material, obj)
-    except ShadeloomError:
-        return ""
-    kinds: set[str] = set()
-    tree = _of_tree(graph.tree, {}, kinds)
-    about = graph.object.color, graph.object.index, graph.object.random, graph.index
-    return digest_of(tree, graph.displacement_method, "ShaderNodeObjectInfo" in kinds and about)
-
-
-def _of_tree(tree: Any, known: dict[str, str], kinds: set[str]) -> str:
-    """A group is read once, however often it is used."""
-    from ...nodes.graph import Curves, Picture, Ramp, Tree
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, Tree):
-            return known.get(value.name) or _of_tree(value, known, kinds)
-        if isinstance(value, Ramp | Curves):  # whose numbers are slow to print
-            return hash(value)
-        if isinstance(value, Picture):
-            image = bpy.data.images.get(value.name)
-            # Not the whole path, which saving the .blend file elsewhere changes.
-            file = bpy.path.basename(image.filepath) if image else ""
-            return value.name, value.is_srgb, value.alpha_mode, file
-        return value
-
-    parts = []
-    for name, node in sorted(tree.nodes.items()):
-        kinds.add(node.kind)
-        sockets = [
-            each.link or each.value for each in (*node.inputs.values(), *node.outputs.values())
-        ]
-        parts.append(
-            (name, node.kind, node.bypass, sockets, [*map(plain, node.properties.values())])
-        )
-    known[tree.name] = digest_of(parts)
-    return known[tree.name]

@@ -1,11 +1,10 @@
 """Notices changes to the active object's materials: for live mode, and the out-of-date mark.
 
-Handlers only take notes. The work is done in `tick`, a timer, where Blender's data may be changed.
+The work is done in `tick`, a timer, from the notes that handlers.py has taken.
 """
 
 from __future__ import annotations
 
-import threading
 import time
 import traceback
 from collections.abc import Iterable
@@ -15,15 +14,15 @@ from typing import Any
 import bpy
 
 from ...edsl.errors import ShadeloomError
-from .. import current, editors, properties, status, tasks
+from .. import current, editors, status
 from ..journal import is_editable
 from ..layers import painting
 from ..properties import is_stored
-from ..scripting import assigned, trust
+from ..scripting import assigned
 from ..stored import switch, upkeep
-from . import live, stamps, surroundings, undoing, updates
+from . import live, stamps, undoing
 
-_IDLE_SECONDS = 0.4  # between looks at the scripts on disk
+IDLE_SECONDS = 0.4  # between looks at the scripts on disk
 _BUSY_SECONDS = 0.004
 # The parts of a stamp that start a live bake. A pose changes too often, and only sets the mark.
 _FOLLOWED = {"values", "code"}
@@ -75,7 +74,8 @@ def source_changed() -> None:
     wake()
 
 
-def _source_edited(source: Any) -> None:
+def source_edited(source: Any) -> None:
+    """One of its stored properties has been set."""
     assigned.refresh(source)
     if source.id_data.id_type == "MATERIAL":
         source_changed()
@@ -94,6 +94,33 @@ def run_text(obj: Any) -> None:
     wake()
 
 
+def note_update(reshaped: Iterable[Any]) -> None:
+    """Something in the scene has changed, and so has the geometry of these objects."""
+    _notes.others = None
+    for obj in reshaped:
+        _notes.shapes.pop(obj.session_uid, None)
+    wake()
+
+
+def note_frame_change() -> None:
+    """What the next look finds changed was not changed by the user."""
+    _notes.was_frame_change = True
+
+
+def note_undo(direction: str) -> None:
+    """After an "undo" or a "redo", anything may have changed."""
+    _notes.shapes.clear()
+    _notes.others = _notes.counts = None
+    _notes.was_undone = direction
+    wake()
+
+
+def forget() -> None:
+    """Another file is being opened."""
+    global _notes
+    _notes = _Notes()
+
+
 def wake() -> None:
     """Have `tick` look again, as soon as Blender is free."""
     _notes.is_dirty = True
@@ -105,12 +132,12 @@ def wake() -> None:
 def tick() -> float:
     """Gives the seconds until it is next due."""
     if _must_wait():
-        return _IDLE_SECONDS / 4
+        return IDLE_SECONDS / 4
     _notes.is_in_tick = True
     try:
         if _notes.was_undone and undoing.pass_over(_notes.was_undone):
             return _BUSY_SECONDS
-        if _notes.is_dirty or time.monotonic() > _notes.looked_at + _IDLE_SECONDS:
+        if _notes.is_dirty or time.monotonic() > _notes.looked_at + IDLE_SECONDS:
             _look()
         was_active = live.is_active()
         if _is_free():
@@ -124,7 +151,7 @@ def tick() -> float:
     finally:
         _notes.is_in_tick = False
     _redraw_if_changed()
-    return _BUSY_SECONDS if live.is_active() and _is_free() else _IDLE_SECONDS
+    return _BUSY_SECONDS if live.is_active() and _is_free() else IDLE_SECONDS
 
 
 def _must_wait() -> bool:
@@ -233,115 +260,3 @@ def _redraw_if_changed() -> None:
     if shown != _notes.shown or (is_full and time.monotonic() > _notes.drawn_at + 0.1):
         _notes.shown, _notes.drawn_at = shown, time.monotonic()
         editors.redraw()
-
-
-def _is_rendering() -> bool:
-    """A render calls the handlers from its own thread."""
-    return threading.current_thread() is not threading.main_thread()
-
-
-def _on_update(_scene: Any, depsgraph: Any) -> None:
-    if updates.are_ours or _is_rendering():
-        return
-    _notes.others = None
-    for update in depsgraph.updates:
-        if update.id.id_type == "IMAGE":
-            surroundings.forget(update.id.original)
-        elif update.id.id_type == "OBJECT":
-            if update.is_updated_geometry:
-                _notes.shapes.pop(update.id.original.session_uid, None)
-                surroundings.forget(update.id.original)
-            if update.is_updated_geometry or update.is_updated_transform:
-                live.forget_scene()
-    wake()
-
-
-def _on_frame(scene: Any, depsgraph: Any) -> None:
-    if not _is_rendering():
-        _notes.was_frame_change = True
-        _on_update(scene, depsgraph)
-
-
-def _before_undo(*_: Any) -> None:
-    live.stop()
-    if status.running:
-        status.running.cancel()
-
-
-def _after_undo(*_: Any) -> None:
-    stamps.drop_undone_pixels()
-    painting.after_undo()
-    surroundings.forget()
-    _notes.shapes.clear()
-    _notes.others = _notes.counts = None
-    _notes.was_undone = "undo"
-    wake()
-
-
-def _after_redo(*_: Any) -> None:
-    _after_undo()
-    _notes.was_undone = "redo"
-
-
-def _before_load(*_: Any) -> None:
-    global _notes
-    _before_undo()
-    _notes = _Notes()
-    status.last.clear()
-    stamps.forget()
-    assigned.forget()
-    painting.forget()
-    undoing.forget()
-    trust.file_closed()
-
-
-def _after_load(*_: Any) -> None:
-    trust.file_opened()
-    upkeep.catch_up()
-
-
-def _before_save(*_: Any) -> None:
-    painting.before_save()
-
-
-def _after_save(*_: Any) -> None:
-    try:
-        trust.file_saved()
-    except ShadeloomError as error:
-        status.last.failed(error)
-
-
-_HANDLERS = {
-    "depsgraph_update_post": _on_update,
-    "frame_change_post": _on_frame,
-    "undo_pre": _before_undo,
-    "redo_pre": _before_undo,
-    "undo_post": _after_undo,
-    "redo_post": _after_redo,
-    "load_pre": _before_load,
-    "load_post": _after_load,
-    "save_pre": _before_save,
-    "save_post": _after_save,
-}
-
-
-def register() -> None:
-    """Begin to watch."""
-    properties.source_listeners.append(_source_edited)
-    properties.live_listeners.append(live_switched)
-    for event, handler in _HANDLERS.items():
-        getattr(bpy.app.handlers, event).append(bpy.app.handlers.persistent(handler))
-    if not bpy.app.background:  # where no timer runs, and one makes bpy 4.5 hang at exit
-        bpy.app.timers.register(tick, first_interval=_IDLE_SECONDS, persistent=True)
-
-
-def unregister() -> None:
-    """Stop, and wait for what was running."""
-    properties.source_listeners.remove(_source_edited)
-    properties.live_listeners.remove(live_switched)
-    for event, handler in _HANDLERS.items():
-        getattr(bpy.app.handlers, event).remove(handler)
-    if bpy.app.timers.is_registered(tick):
-        bpy.app.timers.unregister(tick)
-    _before_load()
-    tasks.stop_all()

@@ -9,8 +9,9 @@ from __future__ import annotations
 from itertools import product
 from typing import Any
 
+from ...edsl.calls.bits import leading_zeros
 from ...edsl.calls.functions import function
-from ...edsl.calls.intrinsics import all, leading_zeros, max, min, select
+from ...edsl.calls.intrinsics import all, max, min, select
 from ...edsl.calls.kernel import KernelSource
 from ...edsl.calls.shader import Shader, var
 from ...edsl.calls.threads import grid_size, thread_position

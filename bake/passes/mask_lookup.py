@@ -13,19 +13,9 @@ from __future__ import annotations
 from itertools import product
 from typing import Any
 
+from ...edsl.calls.bits import float_to_bits
 from ...edsl.calls.functions import function
-from ...edsl.calls.intrinsics import (
-    clamp,
-    dot,
-    float_to_bits,
-    floor,
-    log2,
-    max,
-    min,
-    normalize,
-    saturate,
-    select,
-)
+from ...edsl.calls.intrinsics import clamp, dot, floor, log2, max, min, normalize, saturate, select
 from ...edsl.calls.shader import Shader, var
 from ...edsl.calls.threads import thread_position
 from ...edsl.masks import BEVEL, CURVATURE, OCCLUSION, THICKNESS, Mask

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ...edsl.calls.intrinsics import all, float_to_bits, max, select
+from ...edsl.calls.bits import float_to_bits
+from ...edsl.calls.intrinsics import all, max, select
 from ...edsl.calls.shader import Shader
 from ...edsl.tracer.inputs import bind, uniform
 from ...edsl.types.basic_types import Float, Int, IVec2, UInt

@@ -6,16 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ...edsl.calls.bits import is_finite
 from ...edsl.calls.functions import function
-from ...edsl.calls.intrinsics import (
-    all,
-    is_finite,
-    length,
-    max,
-    min,
-    select,
-    sqrt,
-)
+from ...edsl.calls.intrinsics import all, length, max, min, select, sqrt
 from ...edsl.calls.kernel import trace_kernel
 from ...edsl.calls.material import Material
 from ...edsl.calls.shader import Shader, var

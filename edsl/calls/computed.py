@@ -23,7 +23,7 @@ from ..types.images import Image
 from ..types.packing import element_of
 from ..types.surface import FRAME, TIME
 from ..types.value import Value, coerce, describe, is_concrete
-from .functions import Fixed
+from .fixed import Fixed
 from .kernel import EntryPoint, input_slots, output_slots
 from .material import Material
 

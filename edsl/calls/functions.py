@@ -5,8 +5,8 @@ from __future__ import annotations
 import functools
 import inspect
 import typing
-from collections.abc import Callable, Hashable, Sequence
-from typing import Any, Generic, NoReturn, Self, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, Self, TypeVar
 
 from ..checks.authors import AUTHORS, USER
 from ..checks.reuse import definition_for
@@ -20,100 +20,19 @@ from ..tracer.body import ACTIVE, Body, Variable, active
 from ..tracer.definitions import Argument, Definition, define
 from ..tracer.following import Passage
 from ..tracer.signature import ABSENT, Signature, Slot
-from ..types.arrays import contents
 from ..types.buffers import check_resource, is_resource_annotation
 from ..types.generics import Bound, alternatives, is_shader_annotation, match, substitute
 from ..types.numeric import Scalar
 from ..types.structs import Results, Struct, from_class, results_type
 from ..types.value import Value, describe, is_concrete
 from . import outside
-from .in_out import Accesses, Borrowed, in_order_of_return
-from .shader import Shader, assign, leave
+from .fixed import Fixed
+from .in_out import Accesses, Borrowed, InOut, in_order_of_return
+from .shader import Shader, leave
 from .threads import note_barrier
 
 R = TypeVar("R")
 T = TypeVar("T")
-
-
-class InOut(Generic[T]):
-    """A parameter that the function can change: `def grow(sh, x: InOut[Float]): x.value += 1`.
-
-    The caller passes a variable, or a part of one.
-    """
-
-    __slots__ = ("_accesses", "_variable")
-
-    def __init__(self, variable: Variable, accesses: Accesses) -> None:
-        self._variable, self._accesses = variable, accesses
-        accesses.variables.append(variable)
-
-    def _body(self) -> Body:
-        body = active()
-        if self._variable.scope.body is not body:
-            raise NotAVariable(f"{self._variable.name} belongs to another function: pass it on")
-        return body
-
-    @property
-    def value(self) -> Any:
-        """The caller's variable, to read and to assign."""
-        self._accesses.note_read()
-        return self._body().read(self._variable)
-
-    @value.setter
-    def value(self, thing: Any) -> None:
-        body, was_stored = self._body(), self._variable.stored_at >= 0
-        assign(body, self._variable, thing)
-        self._accesses.note_store(body, self._variable, was_stored)
-
-    def _misused(self, *_: object) -> NoReturn:
-        name = self._variable.name
-        raise NotAVariable(f"{name} is InOut: read and assign {name}.value")
-
-    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = _misused
-    __lt__ = __gt__ = __le__ = __ge__ = __getitem__ = __setitem__ = __bool__ = _misused
-
-    def __repr__(self) -> str:
-        return f"the InOut {self._variable.name} without its .value"
-
-
-class Fixed:
-    """A Python value, for which the function is specialised."""
-
-    def __init__(self, thing: Any, role: str) -> None:
-        self.thing = thing
-        self.key = _freeze(thing, role)
-
-    @property
-    def mark(self) -> str:
-        """A word for the name of the specialised function."""
-        if isinstance(self.thing, int | str):
-            return str(self.thing)
-        return str(getattr(self.thing, "__name__", None) or getattr(self.thing, "_name", ""))
-
-
-def _freeze(thing: Any, role: str) -> Any:
-    if isinstance(thing, Value):
-        if thing._literal is None:
-            raise PythonControlFlow(
-                f"{role} is fixed while tracing, so it cannot be or hold {describe(thing)}: "
-                "give the parameter a shader type"
-            )
-        return contents(thing)
-    if isinstance(thing, tuple | list):
-        return type(thing), *(_freeze(item, role) for item in thing)
-    if isinstance(thing, dict):
-        return dict, _freeze(list(thing.items()), role)
-    if hasattr(type(thing), "tolist"):
-        return type(thing), _freeze(thing.tolist(), role)
-    if not isinstance(thing, Hashable):
-        return id(thing), repr(thing), _settings(thing)
-    return type(thing), thing, _settings(thing)
-
-
-def _settings(thing: Any) -> Hashable:
-    """The numbers and strings that an object holds, which may change."""
-    held = [] if inspect.isclass(thing) else getattr(thing, "__dict__", {}).values()
-    return tuple(repr(item) for item in held if isinstance(item, int | float | str))
 
 
 def _is_in_out(slot: Slot) -> bool:

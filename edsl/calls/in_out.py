@@ -1,15 +1,19 @@
-"""Passing variables and their parts to InOut parameters."""
+"""`InOut` parameters, and passing variables and their parts to them."""
 
 from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Sequence
+from typing import Any, Generic, NoReturn, TypeVar
 
 from ..errors import NotAVariable
 from ..targets.forms import ATOM
 from ..tracer import places
-from ..tracer.body import Body, Scope, Variable
+from ..tracer.body import Body, Scope, Variable, active
 from ..types.value import Value
+from .shader import assign
+
+T = TypeVar("T")
 
 
 class Borrowed:
@@ -87,3 +91,44 @@ def in_order_of_return(
                 f"of {first.whole.name}: pass {first.whole.name} once, or return the new values"
             )
     return iter(borrowed if order is None else [borrowed[index] for index in order])
+
+
+class InOut(Generic[T]):
+    """A parameter that the function can change: `def grow(sh, x: InOut[Float]): x.value += 1`.
+
+    The caller passes a variable, or a part of one.
+    """
+
+    __slots__ = ("_accesses", "_variable")
+
+    def __init__(self, variable: Variable, accesses: Accesses) -> None:
+        self._variable, self._accesses = variable, accesses
+        accesses.variables.append(variable)
+
+    def _body(self) -> Body:
+        body = active()
+        if self._variable.scope.body is not body:
+            raise NotAVariable(f"{self._variable.name} belongs to another function: pass it on")
+        return body
+
+    @property
+    def value(self) -> Any:
+        """The caller's variable, to read and to assign."""
+        self._accesses.note_read()
+        return self._body().read(self._variable)
+
+    @value.setter
+    def value(self, thing: Any) -> None:
+        body, was_stored = self._body(), self._variable.stored_at >= 0
+        assign(body, self._variable, thing)
+        self._accesses.note_store(body, self._variable, was_stored)
+
+    def _misused(self, *_: object) -> NoReturn:
+        name = self._variable.name
+        raise NotAVariable(f"{name} is InOut: read and assign {name}.value")
+
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = _misused
+    __lt__ = __gt__ = __le__ = __ge__ = __getitem__ = __setitem__ = __bool__ = _misused
+
+    def __repr__(self) -> str:
+        return f"the InOut {self._variable.name} without its .value"

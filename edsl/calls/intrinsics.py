@@ -15,48 +15,12 @@ from ..tracer.body import ACTIVE, active
 from ..tracer.primitives import primitive
 from ..types import conversion, operators
 from ..types.basic_types import Bool, Float, Vec3
-from ..types.numeric import Numeric, Scalar, Vector, numeric_type
+from ..types.numeric import Numeric, Vector
 from ..types.value import Value, coerce, describe
+from .overloads import NUMBERS, apply, apply_to_vectors, has_value
 
 pi = math.pi
 tau = math.tau
-
-_FLOATS = ("f32",)
-_NUMBERS = ("f32", "i32", "u32")
-_INTEGERS = ("i32", "u32")
-
-
-def _apply(
-    name: str,
-    things: tuple[Any, ...],
-    build: Callable[..., Any] | None = None,
-    takes: tuple[str, ...] = _FLOATS,
-) -> Any:
-    """Bring the arguments to one type, and pass them to `build` or to the primitive."""
-    storage = takes[-1] if takes != _NUMBERS else ""
-    kind, operands = conversion.unify(f"{name}()", things, storage=storage)
-    if kind._storage not in takes:
-        wanted = "integers" if takes == _INTEGERS else "Floats" if takes == _FLOATS else "numbers"
-        mend = "" if takes == _INTEGERS else ": convert it with Float(...)"
-        raise TypeMismatch(f"{name}() takes {wanted}, not {kind.__name__}{mend}")
-    result = build(*operands) if build else primitive(name, kind, *operands)
-    is_known = result._literal is not None and isinstance(result, Scalar)
-    return result.plain() if is_known and not _has_value(things) else result
-
-
-def _has_value(things: Any) -> bool:
-    return builtins.any(
-        isinstance(thing, Value) or (isinstance(thing, tuple | list) and _has_value(thing))
-        for thing in things
-    )
-
-
-def _vectors(name: str, things: tuple[Any, ...], build: Callable[..., Any]) -> Any:
-    for thing in things:
-        value = thing if isinstance(thing, Value) else conversion.lift(thing, f"{name}()")
-        if not isinstance(value, Vector):
-            raise TypeMismatch(f"{name}() takes vectors, not {describe(thing)}")
-    return _apply(name, things, build)
 
 
 def _limited(name: str, limit: float) -> Callable[[Any], Any]:
@@ -65,122 +29,122 @@ def _limited(name: str, limit: float) -> Callable[[Any], Any]:
 
 def floor(x: Any) -> Any:
     """The largest whole number not above x, as a Float."""
-    return _apply("floor", (x,))
+    return apply("floor", (x,))
 
 
 def ceil(x: Any) -> Any:
     """The smallest whole number not below x, as a Float."""
-    return _apply("ceil", (x,))
+    return apply("ceil", (x,))
 
 
 def trunc(x: Any) -> Any:
     """x without its fraction, as a Float."""
-    return _apply("trunc", (x,))
+    return apply("trunc", (x,))
 
 
 def fract(x: Any) -> Any:
     """`x - floor(x)`."""
-    return _apply("fract", (x,))
+    return apply("fract", (x,))
 
 
 def saturate(x: Any) -> Any:
     """x, kept from 0 to 1."""
-    return _apply("saturate", (x,))
+    return apply("saturate", (x,))
 
 
 def sqrt(x: Any) -> Any:
     """The square root, and 0 below zero."""
-    return _apply("sqrt", (x,), safe.square_root)
+    return apply("sqrt", (x,), safe.square_root)
 
 
 def exp(x: Any) -> Any:
     """e to the power of x."""
-    return _apply("exp", (x,))
+    return apply("exp", (x,))
 
 
 def exp2(x: Any) -> Any:
     """2 to the power of x."""
-    return _apply("exp2", (x,))
+    return apply("exp2", (x,))
 
 
 def log(x: Any) -> Any:
     """The natural logarithm, and 0 unless x is above zero."""
-    return _apply("log", (x,), safe.safe_log)
+    return apply("log", (x,), safe.safe_log)
 
 
 def log2(x: Any) -> Any:
     """The logarithm to base 2, and 0 unless x is above zero."""
-    return _apply("log2", (x,), safe.safe_log2)
+    return apply("log2", (x,), safe.safe_log2)
 
 
 def sin(x: Any) -> Any:
     """The sine of an angle in radians."""
-    return _apply("sin", (x,))
+    return apply("sin", (x,))
 
 
 def cos(x: Any) -> Any:
     """The cosine of an angle in radians."""
-    return _apply("cos", (x,))
+    return apply("cos", (x,))
 
 
 def tan(x: Any) -> Any:
     """The tangent of an angle in radians."""
-    return _apply("tan", (x,))
+    return apply("tan", (x,))
 
 
 def asin(x: Any) -> Any:
     """The arc sine of x, which is first kept from -1 to 1."""
-    return _apply("asin", (x,), safe.arc_sine)
+    return apply("asin", (x,), safe.arc_sine)
 
 
 def acos(x: Any) -> Any:
     """The arc cosine of x, which is first kept from -1 to 1."""
-    return _apply("acos", (x,), safe.arc_cosine)
+    return apply("acos", (x,), safe.arc_cosine)
 
 
 def atan(x: Any) -> Any:
     """The arc tangent."""
-    return _apply("atan", (x,))
+    return apply("atan", (x,))
 
 
 def sinh(x: Any) -> Any:
     """The hyperbolic sine."""
-    return _apply("sinh", (x,))
+    return apply("sinh", (x,))
 
 
 def cosh(x: Any) -> Any:
     """The hyperbolic cosine."""
-    return _apply("cosh", (x,))
+    return apply("cosh", (x,))
 
 
 def tanh(x: Any) -> Any:
     """The hyperbolic tangent."""
-    return _apply("tanh", (x,), _limited("tanh", 15))
+    return apply("tanh", (x,), _limited("tanh", 15))
 
 
 def radians(x: Any) -> Any:
     """An angle in degrees, in radians."""
-    return _apply("radians", (x,), lambda v: v * (pi / 180))
+    return apply("radians", (x,), lambda v: v * (pi / 180))
 
 
 def degrees(x: Any) -> Any:
     """An angle in radians, in degrees."""
-    return _apply("degrees", (x,), lambda v: v * (180 / pi))
+    return apply("degrees", (x,), lambda v: v * (180 / pi))
 
 
 def _extreme(name: str, things: tuple[Any, ...], options: dict[str, Any]) -> Any:
     if len(things) == 1:
         things = tuple(things[0])
-        if not _has_value(things) or options:
+        if not has_value(things) or options:
             return getattr(builtins, name)(things, **options)
-    elif not _has_value(things) or options:
+    elif not has_value(things) or options:
         return getattr(builtins, name)(*things, **options)
     if len(things) > 1 and builtins.all(isinstance(thing, tuple | list) for thing in things):
         raise TypeMismatch(
             f"Python's {name}() of tuples goes by their first items, and a shader's by component: "
             "use select(a < b, ...) for the one, or vectors for the other"
         )
-    return functools.reduce(lambda a, b: _apply(name, (a, b), takes=_NUMBERS), things)
+    return functools.reduce(lambda a, b: apply(name, (a, b), takes=NUMBERS), things)
 
 
 def min(*values: Any, **options: Any) -> Any:
@@ -272,16 +236,16 @@ def clamp(x: Any, low: Any = 0, high: Any = 1) -> Any:
     def build(x: Any, low: Any, high: Any) -> Any:
         return primitive("min", type(x), primitive("max", type(x), x, low), high)
 
-    return _apply("clamp", (x, low, high), build, _NUMBERS)
+    return apply("clamp", (x, low, high), build, NUMBERS)
 
 
 def sign(x: Any) -> Any:
     """-1, 0 or 1."""
-    return _apply(
+    return apply(
         "sign",
         (x,),
         lambda v: min(v, 1) if v._storage == "u32" else primitive("sign", type(v), v),
-        _NUMBERS,
+        NUMBERS,
     )
 
 
@@ -290,35 +254,35 @@ def mix(a: Any, b: Any, t: Any) -> Any:
     if isinstance(a, Value) and not isinstance(a, Numeric):
         return a._mix(coerce(b, type(a), "the second argument of mix()"), t)
     if type(t) is Float and (isinstance(a, Vector) or isinstance(b, Vector)):
-        return _apply("mix", (a, b), lambda a, b: primitive("mix", type(a), a, b, t))
-    return _apply("mix", (a, b, t))
+        return apply("mix", (a, b), lambda a, b: primitive("mix", type(a), a, b, t))
+    return apply("mix", (a, b, t))
 
 
 def step(edge: Any, x: Any) -> Any:
     """1 where `x >= edge`, and else 0."""
-    return _apply("step", (edge, x), lambda edge, x: type(x)(x >= edge))
+    return apply("step", (edge, x), lambda edge, x: type(x)(x >= edge))
 
 
 def smoothstep(low: Any, high: Any, x: Any) -> Any:
     """An S-curve from 0 at `low` to 1 at `high`, in either order. Equal edges make a step."""
-    return _apply("smoothstep", (low, high, x), safe.smooth_step)
+    return apply("smoothstep", (low, high, x), safe.smooth_step)
 
 
 def atan2(y: Any, x: Any) -> Any:
     """The angle of (x, y), above -pi and up to pi. 0 at the origin."""
-    return _apply("atan2", (y, x), safe.safe_atan2)
+    return apply("atan2", (y, x), safe.safe_atan2)
 
 
 def pow(x: Any, exponent: Any, modulus: Any = None) -> Any:
     """`x ** exponent`: 1 for an exponent of 0, and 0 where no real or finite result exists."""
     if modulus is not None or (isinstance(x, int) and isinstance(exponent, int)):
         return builtins.pow(x, exponent, modulus)
-    return _apply("pow", (x, exponent), operators.power, _NUMBERS)
+    return apply("pow", (x, exponent), operators.power, NUMBERS)
 
 
 def dot(a: Any, b: Any) -> Any:
     """The sum of the products of the components."""
-    return _vectors("dot", (a, b), lambda a, b: primitive("dot", Float, a, b))
+    return apply_to_vectors("dot", (a, b), lambda a, b: primitive("dot", Float, a, b))
 
 
 def cross(a: Any, b: Any) -> Vec3:
@@ -330,24 +294,22 @@ def cross(a: Any, b: Any) -> Vec3:
 
 def length(v: Any) -> Any:
     """The length of a vector, or the size of a number."""
-    return _apply(
-        "length", (v,), lambda v: primitive("length", Float, v) if v._size > 1 else abs(v)
-    )
+    return apply("length", (v,), lambda v: primitive("length", Float, v) if v._size > 1 else abs(v))
 
 
 def distance(a: Any, b: Any) -> Any:
     """`length(a - b)`."""
-    return _apply("distance", (a, b), lambda a, b: length(a - b))
+    return apply("distance", (a, b), lambda a, b: length(a - b))
 
 
 def normalize(v: Any) -> Any:
     """The vector with length 1. Zero stays zero."""
-    return _vectors("normalize", (v,), safe.unit)
+    return apply_to_vectors("normalize", (v,), safe.unit)
 
 
 def reflect(incoming: Any, normal: Any) -> Any:
     """A direction mirrored in the surface that has this unit normal."""
-    return _vectors("reflect", (incoming, normal), lambda i, n: i - n * (2 * dot(n, i)))
+    return apply_to_vectors("reflect", (incoming, normal), lambda i, n: i - n * (2 * dot(n, i)))
 
 
 def refract(incoming: Any, normal: Any, eta: Any) -> Any:
@@ -358,45 +320,4 @@ def refract(incoming: Any, normal: Any, eta: Any) -> Any:
         k = 1 - eta * eta * (1 - cosine * cosine)
         return select(k < 0, 0.0, i * eta - n * (eta * cosine + sqrt(k)))
 
-    return _vectors("refract", (incoming, normal), build)
-
-
-def _bitcast(storage: str) -> Callable[[Any], Any]:
-    return lambda x: primitive(f"bitcast:{storage}", numeric_type(storage, x._size), x)
-
-
-def _unsigned(x: Any) -> Any:
-    return numeric_type("u32", x._size)(x)
-
-
-def float_to_bits(x: Any) -> Any:
-    """A Float's 32 bits, as a UInt."""
-    return _apply("float_to_bits", (x,), _bitcast("u32"))
-
-
-def bits_to_float(bits: Any) -> Any:
-    """The Float that has these bits."""
-    return _apply("bits_to_float", (bits,), lambda x: _bitcast("f32")(_unsigned(x)), _INTEGERS)
-
-
-def _bit_count(name: str, x: Any) -> Any:
-    def build(v: Any) -> Any:
-        bits = _unsigned(v)
-        return type(v)(primitive(name, type(bits), bits))
-
-    return _apply(name, (x,), build, _INTEGERS)
-
-
-def count_bits(x: Any) -> Any:
-    """How many of an integer's 32 bits are set."""
-    return _bit_count("count_bits", x)
-
-
-def leading_zeros(x: Any) -> Any:
-    """How many of an integer's 32 bits lie above its highest set one."""
-    return _bit_count("leading_zeros", x)
-
-
-def is_finite(x: Any) -> Any:
-    """False for infinity and NaN. It reads the bits, as compilers may assume neither occurs."""
-    return _apply("is_finite", (x,), lambda v: (float_to_bits(v) & 0x7F800000) != 0x7F800000)
+    return apply_to_vectors("refract", (incoming, normal), build)

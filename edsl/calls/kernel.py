@@ -17,7 +17,8 @@ from ..tracer.signature import Signature, Slot
 from ..tracer.trace import Trace
 from ..types.buffers import is_resource_annotation, split_annotation
 from ..types.images import OutputImage
-from .functions import Fixed, run_body
+from .fixed import Fixed
+from .functions import run_body
 
 MAX_WORKGROUP = 256  # WebGPU's default limit
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..calls.bits import bits_to_float, float_to_bits
 from ..calls.functions import function
-from ..calls.intrinsics import bits_to_float, float_to_bits
 from ..calls.shader import Shader, var
 from ..types.basic_types import Float, Int, IVec3, UInt
 from ..types.value import leaves

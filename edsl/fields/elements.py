@@ -7,7 +7,8 @@ import re
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from ..calls.intrinsics import bits_to_float, float_to_bits, min, select
+from ..calls.bits import bits_to_float, float_to_bits
+from ..calls.intrinsics import min, select
 from ..errors import TypeMismatch
 from ..program import FIELD_PREFIX, Layout
 from ..types import basic_types

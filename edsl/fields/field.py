@@ -5,7 +5,8 @@ from __future__ import annotations
 import types
 from typing import Any, Generic, TypeVar
 
-from ..calls.intrinsics import float_to_bits, floor
+from ..calls.bits import float_to_bits
+from ..calls.intrinsics import floor
 from ..calls.shader import Shader
 from ..calls.threads import thread_index
 from ..errors import MisplacedStatement, NotAVariable, TypeMismatch

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..calls.intrinsics import bits_to_float, max, min, select
+from ..calls.bits import bits_to_float
+from ..calls.intrinsics import max, min, select
 from ..targets.forms import ATOM
 from ..tracer.body import Body, active
 from ..types.basic_types import Float, Int, IVec3, UInt, Vec3

@@ -7,11 +7,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..calls.bits import bits_to_float, float_to_bits
 from ..calls.functions import function
 from ..calls.intrinsics import (
-    bits_to_float,
     clamp,
-    float_to_bits,
     floor,
     fract,
     log2,

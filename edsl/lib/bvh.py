@@ -11,18 +11,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from ..calls.bits import bits_to_float
 from ..calls.functions import function
-from ..calls.intrinsics import (
-    bits_to_float,
-    cross,
-    dot,
-    max,
-    min,
-    normalize,
-    saturate,
-    select,
-    sqrt,
-)
+from ..calls.intrinsics import cross, dot, max, min, normalize, saturate, select, sqrt
 from ..calls.shader import Shader, scratch, var
 from ..types.arrays import Array
 from ..types.basic_types import Bool, Float, Int, UVec4, Vec2, Vec3

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
 
+from ..calls.bits import float_to_bits
 from ..calls.functions import function
-from ..calls.intrinsics import float_to_bits
 from ..calls.shader import Shader
 from ..errors import TypeMismatch
 from ..tiling import fitting

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ..calls.bits import is_finite
 from ..calls.functions import function
-from ..calls.intrinsics import all, dot, is_finite, max, mix, normalize, saturate, select
+from ..calls.intrinsics import all, dot, max, mix, normalize, saturate, select
 from ..calls.material import Material
 from ..calls.shader import Shader, var
 from ..tracer.body import active

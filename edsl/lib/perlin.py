@@ -5,8 +5,9 @@ from __future__ import annotations
 from itertools import product
 from typing import Any
 
+from ..calls.bits import bits_to_float, float_to_bits
 from ..calls.functions import function
-from ..calls.intrinsics import bits_to_float, float_to_bits, floor, select, trunc
+from ..calls.intrinsics import floor, select, trunc
 from ..calls.shader import Shader, var
 from ..derivatives.tangents import Tangents
 from ..targets import cuda_warp

@@ -149,7 +149,7 @@ class _WGSLLibrary(_LibraryTarget, WGSL):
 
 
 class _CUDALibrary(_LibraryTarget, CUDA):
-    def _need(self, need: str) -> str:
+    def declared_need(self, need: str) -> str:
         return f"const {_IN}Context& {need}"
 
 

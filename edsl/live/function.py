@@ -6,7 +6,8 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from ..calls.intrinsics import all, is_finite, select
+from ..calls.bits import is_finite
+from ..calls.intrinsics import all, select
 from ..calls.material import Material
 from ..checks.session import checked
 from ..derivatives import surfaces

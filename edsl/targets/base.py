@@ -39,6 +39,10 @@ class Target(ABC):
     largest_table: ClassVar[float] = math.inf
     # Set where a Surface's steps go to the next pixels of a screen, and not along a UV map.
     shades_pixels: ClassVar[bool] = False
+    has_swizzles: ClassVar[bool] = True
+    has_kernels: ClassVar[bool] = True  # with their buffers, images and thread numbers
+    function_prefix: ClassVar[str] = ""
+    in_out_type: ClassVar[str]  # how the type {} is written for a parameter that is changed
 
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
@@ -198,7 +202,8 @@ class Target(ABC):
 
     def swizzle(self, vector: Expression, indices: Sequence[int]) -> str | None:
         """Several components at once, or None to have them gathered one by one."""
-        return None
+        letters = "".join("xyzw"[index] for index in indices)
+        return f"{operand(vector)}.{letters}" if self.has_swizzles else None
 
     def field(self, whole: Expression, kind: type[Value], index: int) -> str:
         return f"{operand(whole)}.{self.field_name(kind, index)}"
@@ -258,7 +263,6 @@ class Target(ABC):
 
     # Functions and programs
 
-    @abstractmethod
     def function_header(
         self,
         name: str,
@@ -267,6 +271,17 @@ class Target(ABC):
         needs: list[str],
     ) -> str:
         """Up to the opening brace. `needs` is what `passed` gave for this function."""
+        declared = [
+            f"{(self.in_out_type if in_out else '{}').format(self.type_name(kind))} {parameter}"
+            for parameter, kind, in_out in parameters
+        ]
+        declared += map(self.declared_need, needs)
+        returns = self.type_name(result) if result else "void"
+        return f"{self.function_prefix}{returns} {name}({', '.join(declared)}) {{"
+
+    def declared_need(self, need: str) -> str:
+        """One of those that `passed` gives, as a parameter of a C-like function."""
+        raise NotImplementedError
 
     @abstractmethod
     def passed(self, needs: set[str]) -> list[str]:
@@ -291,8 +306,10 @@ class Target(ABC):
         """One of load, store, add, min, max, and, or, xor, exchange and compare_exchange."""
         raise self.unsupported("atomics")
 
-    def check_kernel_feature(self, what: str) -> None:  # noqa: B027 (most targets have them all)
+    def check_kernel_feature(self, what: str) -> None:
         """Refuse buffers, images or thread numbers, if the target has none."""
+        if not self.has_kernels:
+            raise self.unsupported(f"{what}: bake this, or use the wgsl or cuda target")
 
     def kernel(self, name: str, body: Body) -> list[Line]:
         """The whole source, around the body of its entry point.

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ..tracer.body import INDENT, Body, Line
-from ..tracer.definitions import Argument
 from ..types.arrays import Array
 from ..types.numeric import Numeric, Vector
 from ..types.value import Value
@@ -78,6 +77,8 @@ class CUDA(Target):
     """CUDA's vectors have no operations, so each is declared from the scalar one on first use."""
 
     name = "cuda"
+    has_swizzles = False
+    function_prefix, in_out_type = "__device__ ", "{}&"
     reserved = CUDA_WORDS
     largest_table = 2048
     operations = {  # noqa: RUF012 (a ClassVar in the base)
@@ -162,26 +163,12 @@ class CUDA(Target):
             return f"{index}--" if step[0] == "-1" else f"{index}++"
         return f"{index} += unsigned({step[0]})"
 
-    def _need(self, need: str) -> str:
+    def declared_need(self, need: str) -> str:
         if need in ("params", "thread"):
             return "const Params& params" if need == "params" else "int3 thread"
         storage = self.trace.storage[need]
         element = self.type_name(storage.kind)
         return f"{element}* {need}" if storage.writable else f"const {element}* __restrict__ {need}"
-
-    def function_header(
-        self,
-        name: str,
-        parameters: Sequence[Argument],
-        result: type[Value] | None,
-        needs: list[str],
-    ) -> str:
-        declared = [
-            f"{self.type_name(kind)}{'&' if in_out else ''} {parameter}"
-            for parameter, kind, in_out in parameters
-        ]
-        returns = self.type_name(result) if result else "void"
-        return f"__device__ {returns} {name}({', '.join([*declared, *map(self._need, needs)])}) {{"
 
     def passed(self, needs: set[str]) -> list[str]:
         return [need for need in ("params", "thread", *self.trace.storage) if need in needs]
@@ -213,7 +200,10 @@ class CUDA(Target):
         for field in trace.fields:
             alignment = "alignas(16) " if field.kind._layout.words == 3 else ""
             fields.append((field.name, alignment + self.type_name(field.kind)))
-        declared = ["const __grid_constant__ Params params", *map(self._need, trace.storage)]
+        declared = [
+            "const __grid_constant__ Params params",
+            *map(self.declared_need, trace.storage),
+        ]
         head = [
             f"// Launch {name} with blocks of {' x '.join(map(str, trace.workgroup))} threads.",
             "namespace shadeloom {",

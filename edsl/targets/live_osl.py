@@ -6,11 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..tracer.body import active
-from ..tracer.definitions import Argument
 from ..types.basic_types import IVec2, Vec4
 from ..types.numeric import Numeric
-from ..types.value import Value
-from .base import Target
 from .forms import call
 from .osl import OSL
 from .raster import RasterTarget
@@ -38,7 +35,8 @@ class LiveOSL(RasterTarget, OSL):
 
     operations = {**OSL.operations, "dx": call("Dx"), "dy": call("Dy")}  # noqa: RUF012
     top_row_first = True
-    substitute, swizzle = OSL.substitute, Target.swizzle  # type: ignore[assignment]
+    in_out_type = OSL.in_out_type
+    substitute = OSL.substitute  # type: ignore[assignment]
 
     def struct(self, name: str, fields: Sequence[tuple[str, str]]) -> str:
         """The context is written last and goes first, so it brings the structs of vectors."""
@@ -50,17 +48,6 @@ class LiveOSL(RasterTarget, OSL):
         for text in self.vector_structs[known:]:
             self.prelude(_guarded(text))
         return name
-
-    def function_header(
-        self,
-        name: str,
-        parameters: Sequence[Argument],
-        result: type[Value] | None,
-        needs: list[str],
-    ) -> str:
-        opened = OSL.function_header(self, name, parameters, result, []).removesuffix(") {")
-        more = ", ".join(map(self.supply.declaration_of, needs))
-        return f"{opened}{', ' * bool(parameters and needs)}{more}) {{"
 
     def stage_header(self, stage: str, ports: Sequence[Any]) -> tuple[str, list[str]]:
         raise self.unsupported(f"a {stage} stage")

@@ -10,7 +10,6 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..tracer.body import INDENT, active
-from ..tracer.definitions import Argument
 from ..types.arrays import Array
 from ..types.numeric import Numeric, Vector
 from ..types.structs import Struct
@@ -77,6 +76,8 @@ class OSL(Target):
     """There are no global variables, so functions that read sockets take `params`."""
 
     name = "osl"
+    has_swizzles = has_kernels = False
+    in_out_type = "output {}"
     reserved = OSL_WORDS
     library = OSL_LIBRARY
     aliases_arguments = True
@@ -99,9 +100,6 @@ class OSL(Target):
         self._shader = ShaderWriter(self)
         self.vector_structs: list[str] = []  # these go first, as Params may need them
         self._makers: dict[tuple[type[Value], bool], str] = {}
-
-    def check_kernel_feature(self, what: str) -> None:
-        raise self.unsupported(f"{what}: bake this, or use the wgsl or cuda target")
 
     def numeric_type(self, kind: type[Numeric]) -> str:
         single = "float" if kind._storage == "f32" else "int"
@@ -213,19 +211,8 @@ class OSL(Target):
         body.statement(f"int {name} = 0;")
         return f"count_round({name});"
 
-    def function_header(
-        self,
-        name: str,
-        parameters: Sequence[Argument],
-        result: type[Value] | None,
-        needs: list[str],
-    ) -> str:
-        declared = [
-            f"{'output ' if in_out else ''}{self.type_name(kind)} {parameter}"
-            for parameter, kind, in_out in parameters
-        ]
-        declared += [f"Params {need}" for need in needs]
-        return f"{self.type_name(result) if result else 'void'} {name}({', '.join(declared)}) {{"
+    def declared_need(self, need: str) -> str:
+        return f"Params {need}"
 
     def passed(self, needs: set[str]) -> list[str]:
         return ["params"] if "params" in needs else []

@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..live.interface import Port
 from ..live.supply import Supply
-from ..tracer.definitions import Argument
 from ..types.numeric import Numeric
 from ..types.value import Value
 from .base import Target
-from .forms import ATOM, Expression, Form, operand, template
+from .forms import ATOM, Form, template
 from .osl_operations import SUBSTITUTES
 
 if TYPE_CHECKING:
@@ -32,7 +31,8 @@ class RasterTarget(Target):
     right and upwards, and "truncate" for a Float that is within the range of an Int.
     """
 
-    shades_pixels = True
+    shades_pixels, has_kernels = True, False
+    in_out_type = "inout {}"
     # Whether the row of a texture at v = 0 is the top one of its picture.
     top_row_first: ClassVar[bool] = False
     has_one_entry: ClassVar[bool] = False  # so that each stage needs a file
@@ -47,9 +47,6 @@ class RasterTarget(Target):
         is_like_a_macro = len(name) > 1 and name.isupper() and not _NUMBERED.search(name)
         return is_like_a_macro or name in self.reserved
 
-    def check_kernel_feature(self, what: str) -> None:
-        raise self.unsupported(f"{what}: bake this, or use the wgsl or cuda target")
-
     def find_form(self, operation: str, kind: type[Numeric]) -> Form | None:
         if operation == "neg" and kind._storage == "u32":  # which translators to WGSL refuse
             return template("(0u - {0})", loosest=ATOM)
@@ -62,25 +59,11 @@ class RasterTarget(Target):
         is_cast = operation in ("convert:i32", "convert:u32") and kind._storage == "f32"
         return SUBSTITUTES[operation, "f32"] if is_cast else None
 
-    def swizzle(self, vector: Expression, indices: Sequence[int]) -> str:
-        return f"{operand(vector)}.{''.join('xyzw'[index] for index in indices)}"
-
     def constant(self, name: str, kind: type[Value], text: str) -> str:
         return self.variable(name, kind, text)
 
-    def function_header(
-        self,
-        name: str,
-        parameters: Sequence[Argument],
-        result: type[Value] | None,
-        needs: list[str],
-    ) -> str:
-        declared = [
-            f"{'inout ' if in_out else ''}{self.type_name(kind)} {parameter}"
-            for parameter, kind, in_out in parameters
-        ]
-        declared += map(self.supply.declaration_of, needs)
-        return f"{self.type_name(result) if result else 'void'} {name}({', '.join(declared)}) {{"
+    def declared_need(self, need: str) -> str:
+        return self.supply.declaration_of(need)
 
     def passed(self, needs: set[str]) -> list[str]:
         return self.supply.passed(needs)

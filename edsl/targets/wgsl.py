@@ -11,7 +11,7 @@ from ..types.arrays import Array
 from ..types.numeric import Numeric
 from ..types.value import Value
 from .base import Target
-from .forms import ATOM, C_OPERATORS, Expression, Form, call, operand, template
+from .forms import ATOM, C_OPERATORS, Form, call, template
 from .reserved import WGSL_WORDS
 
 # Not asin and acos, which some drivers get wrong in the fourth digit.
@@ -80,9 +80,6 @@ class WGSL(Target):
         if storage == "i32" and number == -(2**31):
             return "i32(-2147483648)"
         return super().number(number, storage)
-
-    def swizzle(self, vector: Expression, indices: Sequence[int]) -> str:
-        return f"{operand(vector)}.{''.join('xyzw'[index] for index in indices)}"
 
     def reference(self, variable: str) -> str:
         return variable[2:-1] if variable.startswith("(*") else f"&{variable}"

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, Generic, TypeVar
 
-from ..calls.intrinsics import bits_to_float, float_to_bits, min, saturate, select
+from ..calls.bits import bits_to_float, float_to_bits
+from ..calls.intrinsics import min, saturate, select
 from ..errors import TypeMismatch
 from ..program import SCALAR_BYTES, Layout
 from ..tracer.primitives import helper, named

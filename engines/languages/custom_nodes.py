@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...edsl.live.interface import CLOCK, SURFACE, LiveFunction
@@ -20,70 +19,9 @@ from ..controls import Control
 from ..feed import Feed, directions_read
 from ..live import Live
 from ..pictures import MASKS
+from .conventions import UNITY, UNREAL, Conventions
 from .files import image_files, quoted
 
-
-class _BottomUp(HLSL):
-    top_row_first = False
-
-
-@dataclass(frozen=True)
-class Host:
-    """An engine's conventions."""
-
-    ending: str
-    language: type[HLSL]
-    to_y_up: str  # a vector {0} in glTF's axes
-    to_z_up: tuple[str, str]  # a matrix into Blender's axes and metres, and its inverse
-    metres: str  # a factor on a position
-    is_v_down: bool
-    nodes: dict[str, str]  # for each of `Feed.directions`, the node that gives it
-    outputs: dict[str, tuple[str, str]]  # where a channel has another name: that, and its formula
-    most_uv_sets: int
-
-
-UNITY = Host(
-    ending="_unity.hlsl",
-    language=_BottomUp,
-    to_y_up="float3(-{0}.x, {0}.y, {0}.z)",
-    to_z_up=("-1, 0, 0, 0, 0, 0, -1, 0, 0, 1, 0, 0", "-1, 0, 0, 0, 0, 0, 1, 0, 0, -1, 0, 0"),
-    metres="",
-    is_v_down=False,
-    nodes={
-        "position": "Position, in Object space",
-        "normal": "Normal Vector, in Object space",
-        "world_position": "Position, in Absolute World space",
-        "tangent": "Tangent Vector, in World space",
-        "bitangent": "Bitangent Vector, in World space",
-        "world_normal": "Normal Vector, in World space",
-    },
-    outputs={"roughness": ("Smoothness", "1.0 - {roughness}")},
-    most_uv_sets=4,
-)
-UNREAL = Host(
-    ending=".ush",
-    language=HLSL,
-    to_y_up="{0}.xzy",
-    to_z_up=(
-        "0.01, 0, 0, 0, 0, -0.01, 0, 0, 0, 0, 0.01, 0",
-        "100, 0, 0, 0, 0, -100, 0, 0, 0, 0, 100, 0",
-    ),
-    metres=" * 0.01",
-    is_v_down=True,
-    nodes={
-        "position": "Local Position",
-        "normal": "VertexNormalWS, through Transform from World to Local",
-        "world_position": "Absolute World Position",
-        "tangent": "(1, 0, 0), through Transform from Tangent to World",
-        "bitangent": "(0, 1, 0), through Transform from Tangent to World",
-        "world_normal": "VertexNormalWS",
-    },
-    # Its Specular of 0.5 reflects 4%.
-    outputs={
-        "specular": ("Specular", "{specular} * pow(abs(1.0 - 2.0 / ({ior} + 1.0)), 2.0) / 0.08")
-    },
-    most_uv_sets=8,
-)
 _LONGEST_NAME = 16
 _NAMES = {"occlusion": "AmbientOcclusion"}
 _UNITY_TYPES = {"float": "Float", "bool": "Boolean", "float4x4": "Matrix 4"}
@@ -110,23 +48,23 @@ def _function_name(stem: str) -> str:
     return f"{name}{'' if is_whole else format(zlib.crc32(stem.encode()), '08X')}Material"
 
 
-def include_file(live: Live, host: Host, stem: str) -> str:
+def include_file(live: Live, engine: Conventions, stem: str) -> str:
     """Its names all begin with the file's, so that one graph can use several materials."""
     name = _function_name(stem)
-    function = live.function(host.language, as_arguments=True, prefix=f"{name}_")
-    node = _Node(live, host, function, stem)
+    function = live.function(engine.language, as_arguments=True, prefix=f"{name}_")
+    node = _Node(live, engine, function, stem)
     outputs = list(node.outputs())
-    if max(node.sets, default=0) >= host.most_uv_sets:
+    if max(node.sets, default=0) >= engine.most_uv_sets:
         live.warnings.append(
             f"{live.name} reads {max(node.sets) + 1} UV sets, and the UV node for "
-            f"{stem}{host.ending} may offer only {host.most_uv_sets}"
+            f"{stem}{engine.ending} may offer only {engine.most_uv_sets}"
         )
     body = [*node.lines, f"{function.result} pbr = {function.entry}({', '.join(node.arguments)});"]
     body += [f"{port.name} = {formula};" for port, formula in outputs]
     ports = [port for port, _ in outputs]
-    declared = [text for each in node.ports for text in _parameters(host, each)]
+    declared = [text for each in node.ports for text in _parameters(engine, each)]
     declared += [f"out {each.type} {each.name}" for each in ports]
-    steps = (_unity_steps if host is UNITY else _unreal_steps)(name, node.ports, ports)
+    steps = (_unity_steps if engine is UNITY else _unreal_steps)(name, node.ports, ports)
     comment = [
         f"The material {quoted(live.name)}, for the meshes of {quoted(stem + '.glb')}.",
         *steps,
@@ -136,7 +74,7 @@ def include_file(live: Live, host: Host, stem: str) -> str:
         [
             *(f"// {line}".rstrip() for line in comment),
             f"\n#ifndef {guard}\n#define {guard}\n",
-            function.source + f"void {name}{'_float' * (host is UNITY)}(",
+            function.source + f"void {name}{'_float' * (engine is UNITY)}(",
             ",\n".join(INDENT + each for each in declared),
             ") {",
             *(INDENT + line for line in body),
@@ -145,11 +83,11 @@ def include_file(live: Live, host: Host, stem: str) -> str:
     )
 
 
-def _parameters(host: Host, port: _Port) -> list[str]:
+def _parameters(engine: Conventions, port: _Port) -> list[str]:
     """Unreal hands over a texture with a sampler, which is named after it."""
     if port.type != "Texture2D":
         return [f"{port.type} {port.name}"]
-    if host is UNITY:
+    if engine is UNITY:
         return [f"UnityTexture2D {port.name}"]
     return [f"Texture2D {port.name}", f"SamplerState {port.name}Sampler"]
 
@@ -188,8 +126,8 @@ def _unreal_steps(name: str, inputs: list[_Port], outputs: list[_Port]) -> list[
 class _Node:
     """Its ports are added as the function's arguments are found to need them."""
 
-    def __init__(self, live: Live, host: Host, function: LiveFunction, stem: str) -> None:
-        self._live, self._host, self._function, self._stem = live, host, function, stem
+    def __init__(self, live: Live, engine: Conventions, function: LiveFunction, stem: str) -> None:
+        self._live, self._engine, self._function, self._stem = live, engine, function, stem
         self.ports: list[_Port] = []
         self.lines: list[str] = []
         self.sets: set[int] = set()
@@ -200,7 +138,7 @@ class _Node:
         used -= {"tangent", "bitangent", "world_normal"} - self._frame_read()
         feed = Feed(
             live=live,
-            directions={name: self._direction(name) for name in host.nodes if name in used},
+            directions={name: self._direction(name) for name in engine.nodes if name in used},
             uv_set=self._uv_set,
             mask_row=self._mask_row,
             control=lambda name: self._control(live.controls[name]),
@@ -220,7 +158,7 @@ class _Node:
 
     def _frame_read(self) -> set[str]:
         has_bevel = "bevel" in self._reads("mask")
-        return set(self._host.nodes) if has_bevel else self._reads(SURFACE)
+        return set(self._engine.nodes) if has_bevel else self._reads(SURFACE)
 
     def _port(self, kind: str, wish: str, about: str) -> str:
         self.ports.append(_Port(kind, self._names.claim(wish), about))
@@ -232,18 +170,20 @@ class _Node:
         return name
 
     def _direction(self, name: str) -> str:
-        host = self._host
+        engine = self._engine
         wish = _camel(f"object_{name}" if name in ("position", "normal") else name)
-        text = host.to_y_up.format(self._port("float3", wish, host.nodes[name]))
-        sign = "-" * (name == "bitangent" and host.is_v_down)
-        return self._local("float3", name, sign + text + host.metres * ("position" in name))
+        text = engine.to_y_up.format(self._port("float3", wish, engine.nodes[name]))
+        sign = "-" * (name == "bitangent" and engine.is_v_down)
+        return self._local("float3", name, sign + text + engine.metres * ("position" in name))
 
     def _uv_set(self, number: int) -> str:
         if number not in self.sets:
             self.sets.add(number)
-            node = f"UV, channel UV{number}" if self._host is UNITY else f"TexCoord, index {number}"
+            node = (
+                f"UV, channel UV{number}" if self._engine is UNITY else f"TexCoord, index {number}"
+            )
             port = self._port("float2", f"TexCoord{number}", node)
-            text = f"float2({port}.x, 1.0 - {port}.y)" if self._host.is_v_down else port
+            text = f"float2({port}.x, 1.0 - {port}.y)" if self._engine.is_v_down else port
             self._local("float2", f"uv{number}", text)
         return f"uv{number}"
 
@@ -252,7 +192,7 @@ class _Node:
     ) -> list[str]:
         settings = f"sRGB {'on' if is_srgb else 'off'}, uncompressed, {filter}, {wrap}"
         port = self._port("Texture2D", _camel(wish) + "Map", f"{quoted(file)}: {settings}")
-        is_unity = self._host is UNITY
+        is_unity = self._engine is UNITY
         return [f"{port}.tex", f"{port}.samplerstate"] if is_unity else [port, f"{port}Sampler"]
 
     def _mask_row(self, row: int) -> str:
@@ -261,14 +201,14 @@ class _Node:
             image, state = self._texture("mask", file, False, "linear", "clamp")
             self._made[MASKS] = f"{image}.Sample({state}, float2({{}}, {{}})).xyz"
         if (MASKS, row) not in self._made:
-            flip = "1.0 - " * self._host.is_v_down
+            flip = "1.0 - " * self._engine.is_v_down
             text = self._feed.mask_lookup(row, lambda u, v: self._made[MASKS].format(u, flip + v))
             self._made[MASKS, row] = self._local("float3", f"masks{row}", text)
         return self._made[MASKS, row]
 
     def _pose(self, is_inverse: bool) -> str:
         name = "WorldToObject" if is_inverse else "ObjectToWorld"
-        if self._host is UNITY:
+        if self._engine is UNITY:
             about = f"Transformation Matrix, {'Inverse ' * is_inverse}Model"
             matrix = self._port("float4x4", name, about)
         else:
@@ -280,14 +220,14 @@ class _Node:
             origin = self._port("float3", f"{name}Origin", f"0, through TransformPosition {way}")
             columns = [*(f"float4({port}, 0.0)" for port in ports), f"float4({origin}, 1.0)"]
             matrix = f"transpose(float4x4({', '.join(columns)}))"
-        there, back = (f"float4x4({rows}, 0, 0, 0, 1)" for rows in self._host.to_z_up)
+        there, back = (f"float4x4({rows}, 0, 0, 0, 1)" for rows in self._engine.to_z_up)
         return self._local(
             "float4x4", name[0].lower() + name[1:], f"mul({there}, mul({matrix}, {back}))"
         )
 
     def _control(self, control: Control) -> str:
         if control not in self._made:
-            is_switch = control.layout.name == "Bool" and self._host is UNITY
+            is_switch = control.layout.name == "Bool" and self._engine is UNITY
             value = ", ".join(f"{number:.6g}" for number in control.numbers)
             about = (
                 f"{quoted(control.label)}, set to {value}{', a linear colour' * control.is_color}"
@@ -306,9 +246,9 @@ class _Node:
 
     def _output_names(self) -> dict[str, str]:
         wanted = {"base_color", "metallic", "roughness", *self._live.channels}
-        if "ior" in wanted and "specular" in self._host.outputs:
+        if "ior" in wanted and "specular" in self._engine.outputs:
             wanted.add("specular")
-        renamed = _NAMES | {channel: name for channel, (name, _) in self._host.outputs.items()}
+        renamed = _NAMES | {channel: name for channel, (name, _) in self._engine.outputs.items()}
         channels = filter(wanted.__contains__, PBR._fields)
         return {each: self._names.claim(renamed.get(each, _camel(each))) for each in channels}
 
@@ -316,8 +256,8 @@ class _Node:
         fields = {channel: f"pbr.{field}" for channel, field in self._function.fields.items()}
         for channel, name in self._outputs.items():
             size = PBR._fields[channel]._size
-            formula = self._host.outputs.get(channel, ("", f"{{{channel}}}"))[1].format(**fields)
-            if channel in DIRECTIONS and self._host.is_v_down:
+            formula = self._engine.outputs.get(channel, ("", f"{{{channel}}}"))[1].format(**fields)
+            if channel in DIRECTIONS and self._engine.is_v_down:
                 formula += f" * float{size}({', '.join(['1.0', '-1.0', '1.0'][:size])})"
             yield (
                 _Port(_float_type(size), name, "in tangent space" * (channel in DIRECTIONS)),

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from ..live import Live
-from .custom_nodes import UNITY, UNREAL, include_file
+from .conventions import UNITY, UNREAL
+from .custom_nodes import include_file
 from .files import for_programmers, language_files
 
 

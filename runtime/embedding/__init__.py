@@ -2,6 +2,6 @@
 
 from .arrays import BorrowedArray, OwnedArray, borrow
 from .host import Host
-from .places import CudaContext
+from .lent import CudaContext
 
 __all__ = ["BorrowedArray", "CudaContext", "Host", "OwnedArray", "borrow"]

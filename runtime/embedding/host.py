@@ -19,7 +19,8 @@ from ..graphs.graph import split_arguments
 from ..graphs.plan import GraphPlan, PlannedArray
 from ..layouts import same_storage
 from .arrays import BorrowedArray, HostArray, Loan, OwnedArray
-from .places import foreign_bytes, place_for
+from .lent import foreign_bytes
+from .places import place_for
 
 Source = Runnable | str | os.PathLike[str]
 

@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...edsl.calls import outside
-from ...edsl.calls.functions import Function, InOut
+from ...edsl.calls.functions import Function
+from ...edsl.calls.in_out import InOut
 from ...edsl.calls.kernel import trace_kernel
 from ...edsl.calls.material import Material
 from ...edsl.calls.shader import declare

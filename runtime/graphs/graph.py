@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from ...edsl.calls.functions import Fixed
+from ...edsl.calls.fixed import Fixed
 from ...edsl.calls.kernel import EntryPoint
 from ...edsl.checks.reuse import Programs
 from ...edsl.errors import OwnFramesHidden, ShadeloomError, TypeMismatch

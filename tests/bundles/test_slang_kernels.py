@@ -31,7 +31,8 @@ def edit(file, old, new):
 
 def precompile(folder):
     for name in ("affine", "lines"):
-        (folder / f"{name}.slang-module").write_bytes(slang.precompile(folder / f"{name}.slang"))
+        source, module = f"./{name}.slang", f"./{name}.slang-module"
+        (folder / module).write_bytes(slang._run(folder / source, source, "-o", module))
     for name in ("affine", "lines"):
         (folder / f"{name}.slang").unlink()
 

@@ -10,7 +10,7 @@ from operation_table import OPERATIONS, VALUES
 from support.differential import TARGETS, Case, literal, run, storages_of
 
 from shadeloom import language
-from shadeloom.edsl.calls import intrinsics
+from shadeloom.edsl.calls import bits, intrinsics
 from shadeloom.edsl.types.numeric import Numeric, numeric_type
 
 DTYPES = {"f32": np.float64, "i32": np.int64, "u32": np.int64, "bool": bool}
@@ -145,7 +145,8 @@ def test_constants_fold_to_the_same_meaning():
 def test_every_intrinsic_and_operator_is_in_the_table():
     covered = {operation.name for operation in OPERATIONS}
     functions = inspect.getmembers(language, inspect.isfunction)
-    public = {name for name, function in functions if function.__module__ == intrinsics.__name__}
+    modules = intrinsics.__name__, bits.__name__
+    public = {name for name, function in functions if function.__module__ in modules}
     methods = {
         name.strip("_")
         for name, member in vars(Numeric).items()
