@@ -12,11 +12,12 @@ import numpy as np
 from ..edsl.errors import ShadeloomError
 from ..files.srgb import to_srgb
 from ..geometry.topology import Array
-from .maps import DEFAULTS, MAPS, NORMALS, Maps, Slot
+from .maps import CHANNEL_SLOTS, DEFAULTS, NORMALS, Maps, Slot
 
-_SLOTS = {slot.channel: (name, slot) for name, slots in MAPS.items() for slot in slots}
 _MESH_MAPS = {"ao": 1, "curvature": 1, "id": 3, "world_normal": 3, "position": 3, "light": 3}
-_WIDTHS = {name: slot.width for name, (_, slot) in _SLOTS.items()} | _MESH_MAPS | {"height": 1}
+_WIDTHS = (
+    {name: slot.width for name, (_, slot) in CHANNEL_SLOTS.items()} | _MESH_MAPS | {"height": 1}
+)
 _TERM = re.compile(r"(1-)?([a-z_]+)(?:\.([rgbxyz]))?")
 
 
@@ -62,7 +63,7 @@ class Pack:
     @property
     def slots(self) -> tuple[Slot, ...]:
         """It counts as sRGB if all its colour channels come from colours."""
-        sources = [_SLOTS.get(term.source) for term in self.terms[:3]]
+        sources = [CHANNEL_SLOTS.get(term.source) for term in self.terms[:3]]
         is_srgb = all(found and found[1].encoding == "srgb" for found in sources)
         encodings = ["srgb" if is_srgb else "linear"] * 3 + ["linear"]
         return tuple(
@@ -109,9 +110,9 @@ def _levels(term: Term, maps: Maps, top: int) -> Array:
         return np.asarray(
             np.rint((maps.height - maps.height.min()) / (np.ptp(maps.height) or 1) * top)
         )
-    if term.source not in _SLOTS:
+    if term.source not in CHANNEL_SLOTS:
         raise ShadeloomError(f"a pack needs the {term.source} map, which this set lacks")
-    name, slot = _SLOTS[term.source]
+    name, slot = CHANNEL_SLOTS[term.source]
     if name in maps.images:
         return maps.images[name][..., slot.first + term.component]
     value = np.atleast_1d(maps.constants.get(term.source, DEFAULTS[term.source])).astype(float)

@@ -35,6 +35,7 @@ MAPS: Mapping[str, tuple[Slot, ...]] = {
     "anisotropy": (Slot("anisotropy_direction", 0, 2, "direction"), Slot("anisotropy", 2)),
     "iridescence": (Slot("iridescence", 0), Slot("iridescence_thickness", 1)),
 }
+CHANNEL_SLOTS = {slot.channel: (name, slot) for name, slots in MAPS.items() for slot in slots}
 CORE_MAPS = ("base_color", "orm", "normal")
 ALPHA_MODES = ("OPAQUE", "MASK", "BLEND")  # glTF's, each of which can stand for those before it
 NORMALS = ("normal", "clearcoat_normal")

@@ -22,7 +22,7 @@ from .channel_packs import Pack
 from .folder import MapFolder, split_tile
 from .godot_material import GodotMaterial
 from .map_names import MapNames
-from .maps import MAPS, Maps, Slot
+from .maps import CORE_MAPS, MAPS, Maps, Slot
 from .mesh_maps.images import folder_images
 
 VERSION = 1  # of the JSON file beside the maps
@@ -31,7 +31,6 @@ PACKINGS = ("gltf", "unity", "unreal", "godot", "separate")
 PROFILES = ("web", "godot", "unity", "unreal")
 NORMALS = ("opengl", "directx")
 
-_ALWAYS = ("base_color", "orm", "normal")
 _PROFILE_FIELDS: dict[str, dict[str, Any]] = {
     "web": {"image": "webp", "quality": 90},
     **{engine: {"packing": engine} for engine in PROFILES[1:]},
@@ -211,7 +210,7 @@ def _is_replaced(picture: _Picture, maps: Maps, form: OutputFormat) -> bool:
 
 def _pictures(maps: Maps, form: OutputFormat, every: bool) -> Iterator[_Picture]:
     for name in MAPS:
-        if not (name in _ALWAYS or maps.needs_texture(name) or (every and name in maps.images)):
+        if not (name in CORE_MAPS or maps.needs_texture(name) or (every and name in maps.images)):
             continue
         pixels = maps.pixels(name)
         slots = tuple(slot for slot in MAPS[name] if slot.first < pixels.shape[2])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -12,6 +13,7 @@ from .tracer.inputs import uniform
 from .types.basic_types import Float
 
 OCCLUSION, THICKNESS, CURVATURE, BEVEL = "occlusion", "thickness", "curvature", "bevel"
+THICKNESS_CONE = math.radians(20)  # around the inward normal, in which thickness is measured
 _PREFIX = "surface:mask "
 
 

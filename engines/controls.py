@@ -13,7 +13,7 @@ from ..edsl.tracer.folding import shortest
 from ..edsl.tracer.names import Names, identifier
 from ..edsl.types.basic_types import Vec3
 from ..naming import listed
-from .model import Worn
+from .model import ModelObject
 
 CENTER, SIZE = "shadeloom:texture center", "shadeloom:texture size"
 _SAME_PLACE = 1e-4  # in Generated coordinates
@@ -57,7 +57,9 @@ def _float(number: float) -> float:
     return float(shortest(float(np.float32(number))))
 
 
-def texture_space(objects: Sequence[Worn], others: Mapping[str, Control]) -> dict[str, Control]:
+def texture_space(
+    objects: Sequence[ModelObject], others: Mapping[str, Control]
+) -> dict[str, Control]:
     """CENTER and SIZE, if one box gives all Generated coordinates. Any mesh can then wear it."""
     meshes = [each.part.mesh for each in objects]
     points = np.concatenate([each.positions for each in meshes]).astype(np.float64)

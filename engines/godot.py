@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..edsl.errors import ShadeloomError
 from ..edsl.live.interface import POSE, LiveFunction, Sampler
 from ..edsl.targets.godot import Godot
+from ..edsl.targets.raster import SCALAR_TYPES
 from ..edsl.tracer.names import Names
 from ..edsl.tracer.trace import Trace
 from ..files.dds import encode_dds
@@ -55,9 +55,7 @@ _RANGED = ("Float", "Int")
 
 
 def files(live: Live, stem: str) -> dict[str, bytes]:
-    if any(each.sets.stop > len(_UV_SETS) for each in live.attributes.values()):
-        own = ", ".join(repr(name) for name in live.attributes if ":" not in name)
-        raise ShadeloomError(f"{live.name} reads more attributes than Godot has room for: {own}")
+    live.require_uv_sets(len(_UV_SETS), "Godot")
     if lacking := [text for channel, text in _LACKS.items() if channel in live.channels]:
         live.warnings.append(f"{live.name}: Godot's materials have no {listed(lacking)}")
     keys = Names(Trace(Godot).target.is_reserved)
@@ -101,7 +99,7 @@ def _shown(control: Control) -> list[Any]:
 
 def _uniform(name: str, control: Control) -> str:
     layout, count = control.layout, len(control.numbers)
-    single = {"f32": "float", "i32": "int", "u32": "uint", "bool": "bool"}[layout.scalar]
+    single = SCALAR_TYPES[layout.scalar]
     kind = single if count == 1 else f"{single[0].strip('f')}vec{count}"
     value = ", ".join(json.dumps(x) + "u" * (single == "uint") for x in _shown(control))
     hint = " : source_color" * control.is_color
@@ -135,13 +133,12 @@ def _samplers(live: Live, function: LiveFunction) -> Iterator[str]:
 def _stages(live: Live, function: LiveFunction, names: Mapping[str, str]) -> list[str]:
     read = directions_read(live, function.inputs)
     varyings = {name: ("vec3", text) for key, (name, text) in _DIRECTIONS.items() if key in read}
-    sets = sorted({0, *(k for each in live.attributes.values() for k in each.sets)})
+    sets = live.uv_sets
     varyings |= {
         f"slmUv{k}": ("vec2", f"vec2({_UV_SETS[k]}.x, 1.0 - {_UV_SETS[k]}.y)") for k in sets
     }
-    if any(
-        each.role == POSE for each in function.inputs
-    ):  # which in fragment() lacks a MultiMesh's
+    if any(each.role == POSE for each in function.inputs):
+        # In fragment(), MODEL_MATRIX lacks the place of a MultiMesh's instance.
         varyings |= {f"slmRow{k}": ("flat vec4", f"transpose(MODEL_MATRIX)[{k}]") for k in range(3)}
     vertex = ["mat3 slmTurn = transpose(inverse(mat3(MODEL_MATRIX)));"] * ("world_normal" in read)
     vertex += [f"{name} = {text};" for name, (_, text) in varyings.items()]

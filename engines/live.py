@@ -22,7 +22,7 @@ from . import model
 from .controls import Control, controls_of, texture_space
 from .kernel_outputs import with_kernel_outputs
 from .mask_map import MaskMap, all_questions, bake_masks
-from .model import GENERATED, MASK_UV, VertexData, Worn
+from .model import GENERATED, MASK_UV, ModelObject, VertexData
 from .subject import Subject
 from .targets import DEFAULT_MASK_SIZE, LEAST_MASK_SIZE, MOST_MASK_SIZE
 
@@ -44,9 +44,8 @@ class Live:
     alpha_mode: str  # glTF's
     is_unlit: bool
     frame_rate: float
-    factors: Callable[
-        [], Mapping[str, Any]
-    ]  # the present values of channels that are the same all over
+    # The present values of the channels that are the same all over.
+    factors: Callable[[], Mapping[str, Any]]
     notes: list[str] = field(default_factory=list)
     warnings: list[Any] = field(default_factory=list)
 
@@ -54,6 +53,19 @@ class Live:
     def name(self) -> str:
         """As the user wrote it, so it must be quoted wherever it goes."""
         return self.material.name
+
+    @property
+    def uv_sets(self) -> list[int]:
+        """The numbers of those that hold anything."""
+        return sorted({0, *(k for each in self.attributes.values() for k in each.sets)})
+
+    def require_uv_sets(self, most: int, engine: str) -> None:
+        """Refuse a material whose attributes need more than the engine has."""
+        if self.uv_sets[-1] >= most:
+            own = ", ".join(repr(x) for x in self.attributes if x not in (MASK_UV, GENERATED))
+            raise ShadeloomError(
+                f"{self.name} reads more attributes than {engine} has room for: {own}"
+            )
 
     def function(self, target: str | type[Target], **options: Any) -> LiveFunction:
         """In a language, with some other LiveOptions."""
@@ -137,15 +149,17 @@ def _with_masks(
     settings: Settings,
     tell: Progress,
     warnings: list[Any],
-) -> tuple[list[Worn], MaskMap | None]:
+) -> tuple[list[ModelObject], MaskMap | None]:
     submeshes, kinds = model.submeshes_of(subject), [each.mask for each in inputs if each.mask]
     fields = [each.sample for each in inputs if each.sample]
     if not kinds and not fields:
-        return [model.dressed(subject, each, None) for each in submeshes], None
+        return [model.model_object(subject, each, None) for each in submeshes], None
     packed = model.mask_uvs(submeshes, settings.width, lambda: tell(0.0, "Unwrapping"))
     if packed.gap < GAP:
         warnings.append("The masks' islands bleed into each other: choose a larger mask size")
-    objects = [model.dressed(subject, *pair) for pair in zip(submeshes, packed.uv, strict=True)]
+    objects = [
+        model.model_object(subject, *pair) for pair in zip(submeshes, packed.uv, strict=True)
+    ]
     questions = all_questions(kinds, _probe(subject, settings, tell).masks) if kinds else []
     parts = [each.part for each in objects]
     return objects, bake_masks(parts, [*questions, *fields], settings, tell)

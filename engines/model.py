@@ -17,7 +17,7 @@ import numpy as np
 from ..bake.job import Part
 from ..bake.parts import part_of
 from ..geometry import packing
-from ..geometry.mesh import Floats
+from ..geometry.mesh import Floats, Mesh, as_rgba
 from ..geometry.tangents import build_mesh
 from ..geometry.topology import split_vertices, weld
 from ..gltf.accessors import add_indices, add_vectors
@@ -52,8 +52,8 @@ class VertexData(NamedTuple):
         return [*given, *["0.0", "0.0", "0.0", "1.0"][len(given) :]]
 
 
-class Worn(NamedTuple):
-    """An object. `part.mesh` is what wears the material, and its `bake_uv` is for the masks."""
+class ModelObject(NamedTuple):
+    """`part.mesh` is what wears the material, and its `bake_uv` is for the masks."""
 
     name: str
     part: Part
@@ -77,7 +77,7 @@ def mask_uvs(submeshes: Sequence[Submesh], size: int, tick: Callable[[], None]) 
     return packing.pack(islands, [1.0] * len(islands), size, size, tick)
 
 
-def dressed(subject: Subject, submesh: Submesh, mask_uv: Floats | None) -> Worn:
+def model_object(subject: Subject, submesh: Submesh, mask_uv: Floats | None) -> ModelObject:
     """`mask_uv` is (triangles, 3, 2). Tangents follow the material's own UVs."""
     mesh, instance, count = submesh.mesh, submesh.instance, len(submesh.mesh.positions)
     corners = np.zeros((len(mesh.triangles), 3, 2), np.float32)
@@ -92,14 +92,14 @@ def dressed(subject: Subject, submesh: Submesh, mask_uv: Floats | None) -> Worn:
     own, scene = whole.select(submesh.selection), subject.scene
     part = part_of(own, whole, subject.material, instance, scene.occluders)
     part = replace(part, occluders_are_all=scene.occluders_are_all)
-    return Worn(instance.name, part, np.delete(whole.triangles, submesh.selection, axis=0))
+    return ModelObject(instance.name, part, np.delete(whole.triangles, submesh.selection, axis=0))
 
 
 def _finite(values: Floats) -> Floats:
     return np.nan_to_num(values, posinf=0, neginf=0)
 
 
-def vertex_layout(objects: Sequence[Worn], names: Sequence[str]) -> dict[str, VertexData]:
+def vertex_layout(objects: Sequence[ModelObject], names: Sequence[str]) -> dict[str, VertexData]:
     """For attributes that some object has."""
     meshes = [each.part.mesh for each in objects]
     is_own = all(np.array_equal(x.bake_uv[x.triangles], x.uv[x.triangles]) for x in meshes)
@@ -114,20 +114,19 @@ def vertex_layout(objects: Sequence[Worn], names: Sequence[str]) -> dict[str, Ve
     return layout
 
 
-def _uv_sets(worn: Worn, layout: Mapping[str, VertexData]) -> list[Floats]:
-    mesh = worn.part.mesh
+def _uv_sets(mesh: Mesh, layout: Mapping[str, VertexData]) -> list[Floats]:
     count = max((each.sets.stop for each in layout.values()), default=1)
     numbers = np.zeros((len(mesh.uv), 2 * count), np.float32)
     numbers[:, :2] = mesh.uv
     for name, place in layout.items():
         if place.first_set and (values := mesh.attributes.get(name)) is not None:
-            filled = np.tile(np.array((0, 0, 0, 1), np.float32), (len(values), 1))
-            filled[:, : 3 if values.shape[1] == 1 else values.shape[1]] = values
-            numbers[:, 2 * place.first_set :][:, : place.width] = filled[:, : place.width]
+            numbers[:, 2 * place.first_set :][:, : place.width] = as_rgba(values)[:, : place.width]
     return [flip_v(numbers[:, 2 * k : 2 * k + 2]) for k in range(count)]
 
 
-def glb(subject: Subject, objects: Sequence[Worn], layout: Mapping[str, VertexData]) -> bytes:
+def glb(
+    subject: Subject, objects: Sequence[ModelObject], layout: Mapping[str, VertexData]
+) -> bytes:
     """Its one material has the subject's name. Faces that had another have none."""
     document, worn = Document.empty(), subject.material
     material = {"name": worn.name, "doubleSided": worn.double_sided}
@@ -136,7 +135,7 @@ def glb(subject: Subject, objects: Sequence[Worn], layout: Mapping[str, VertexDa
         mesh = each.part.mesh
         columns = {"POSITION": mesh.positions, "NORMAL": mesh.normals, "TANGENT": mesh.tangents}
         columns = {name: to_gltf(values) for name, values in columns.items()}
-        columns |= {f"TEXCOORD_{k}": uv for k, uv in enumerate(_uv_sets(each, layout))}
+        columns |= {f"TEXCOORD_{k}": uv for k, uv in enumerate(_uv_sets(mesh, layout))}
         first = weld(*columns.values())
         primitives = [_primitive(document, columns, first[mesh.triangles]) | {"material": 0}]
         if len(each.other_triangles):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,3 +42,10 @@ class Occluder:
     positions: Floats  # (vertices, 3), in object space
     triangles: Indices  # (triangles, 3)
     matrix: NDArray[np.floating] = field(default_factory=lambda: np.eye(4))  # object to world
+
+
+def as_rgba(values: NDArray[Any]) -> NDArray[Any]:
+    """Rows of an attribute with four numbers. As in Blender, one is a grey, and alpha is 1."""
+    filled = np.tile(np.array((0, 0, 0, 1), values.dtype), (len(values), 1))
+    filled[:, : 3 if values.shape[1] == 1 else values.shape[1]] = values
+    return filled

@@ -9,6 +9,11 @@ from .topology import Array
 _TOLERANCE = 1e-3
 
 
+def transform_points(points: Array, matrix: Array) -> Array:
+    """Rows of positions, through a 4 x 4 matrix."""
+    return np.asarray(points @ matrix[:3, :3].T + matrix[:3, 3])
+
+
 def uneven_scale(matrix: Array) -> Array | None:
     """The scale along each of the object's axes. None if it is even, or comes with shear."""
     scale: Array = np.linalg.norm(matrix[:3, :3], axis=0)

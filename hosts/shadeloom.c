@@ -180,10 +180,10 @@ static size_t index_of(const Json* list, const char* what, const char* name) {
     refuse("there is no %s named %s", what, name ? name : "NULL");
 }
 
-/* Compares two types, whatever they are called. */
 /* A field's name tells what its words mean. */
 static int names_field(const Json* name) { return name->text && !strncmp(name->text, "Field[", 6); }
 
+/* Compares two types, whatever they are called. */
 static int same_storage(const Json* a, const Json* b, int is_type) {
     if (a->kind != b->kind || a->count != b->count || a->number != b->number) return 0;
     if (a->text) return !strcmp(a->text, b->text);

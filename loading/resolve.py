@@ -19,6 +19,7 @@ from ..edsl.calls.kernel import KernelSource
 from ..edsl.calls.material import Material
 from ..edsl.errors import ShadeloomError
 from ..runtime.bundles.container import MANIFEST, Container, is_bundle
+from ..runtime.bundles.entries import Runnable
 from ..runtime.bundles.loading import is_code, load_bundle
 from ..runtime.bundles.reading import Trust, refusing
 from ..runtime.errors import NeedsTrust
@@ -28,8 +29,6 @@ from .failures import suggest
 from .presets import preset_files
 from .script import Script, beside_script, run_file, run_text
 
-Loaded = Material | KernelSource | Graph
-
 _KERNELS = KernelSource, Graph
 _NAMED = re.compile(r"(.{2,}):([\w\x80-\U0010ffff]+)")  # One letter before it is a drive.
 _user_folder: ContextVar[Path | None] = ContextVar("the user's presets", default=None)
@@ -37,7 +36,7 @@ _user_folder: ContextVar[Path | None] = ContextVar("the user's presets", default
 
 def load(
     spec: str, user_folder: Path | None = None, *, trust: Trust = False, prefer_kernel: bool = False
-) -> Loaded:
+) -> Runnable:
     """What a preset's name, `script.py[:name]`, `bundle[:artifact]` or a file of code stands for.
 
     Native artifacts need `trust`: True, or a function that is asked with the path.
@@ -82,7 +81,7 @@ def load_text(
     user_folder: Path | None = None,
     *,
     prefer_kernel: bool = False,
-) -> Loaded:
+) -> Runnable:
     """As `load`, for a script that is in no file. Errors give `label` as the file's name."""
     with _presets_in(user_folder):
         return _choose(run_text(source, label), name, _KERNELS if prefer_kernel else object)
@@ -142,25 +141,27 @@ def _is_script(path: Path) -> bool:
     return path.suffix.lower() == ".py"
 
 
-def _bundled(path: Path, name: str | None, trust: Trust) -> Loaded:
+def _bundled(path: Path, name: str | None, trust: Trust) -> Runnable:
     """Only what needs no consent is kept, so that consent is asked each time."""
     if name is None and is_bundle(path):
         with refusing(path):
             digest = Container(path).digest
         with suppress(NeedsTrust):
             return _kept_bundle(path.resolve(), digest)
-    found: Loaded = load_bundle(path, artifact=name, trust=trust)
+    found: Runnable = load_bundle(path, artifact=name, trust=trust)
     return found
 
 
 @lru_cache(maxsize=32)
-def _kept_bundle(path: Path, _digest: str) -> Loaded:
-    found: Loaded = load_bundle(path)
+def _kept_bundle(path: Path, _digest: str) -> Runnable:
+    found: Runnable = load_bundle(path)
     return found
 
 
-def _choose(script: Script, name: str | None, prefer: type | tuple[type, ...] = object) -> Loaded:
-    found = {key: value for key, value in vars(script.module).items() if isinstance(value, Loaded)}
+def _choose(script: Script, name: str | None, prefer: type | tuple[type, ...] = object) -> Runnable:
+    found = {
+        key: value for key, value in vars(script.module).items() if isinstance(value, Runnable)
+    }
     if not found:
         raise ShadeloomError(f"{script.label} defines no @material and no @kernel")
     if name:

@@ -10,6 +10,7 @@ from typing import Any
 
 from ..edsl.errors import ShadeloomError
 from ..edsl.program import Layout, Parameter
+from ..edsl.tracer.folding import INTEGER_RANGES
 from ..edsl.types.buffers import is_resource_annotation, split_annotation
 from ..edsl.types.images import Image
 from ..edsl.types.packing import element_of
@@ -20,7 +21,6 @@ _TRUTH = {
     **dict.fromkeys(("false", "off", "no", "0"), False),
 }
 _FLOAT_MAX = 3.4028234663852886e38
-_WHOLE_RANGES = {"i32": (-(2**31), 2**31 - 1), "u32": (0, 2**32 - 1)}
 _HEX_COLOR = re.compile(r"#([0-9a-fA-F]{3}|[0-9a-fA-F]{6})")
 _SIDE = r"([0-9]{1,9})\s*(k?)"
 _SIZE = re.compile(rf"{_SIDE}(?:\s*[x\u00d7]\s*{_SIDE})?")
@@ -120,12 +120,12 @@ def _scalar(parameter: Parameter, kind: str, text: str) -> float:
         if text.lower() not in _TRUTH:
             raise _refusal(parameter, "true or false", text)
         return _TRUTH[text.lower()]
-    whole = kind in _WHOLE_RANGES
+    whole = kind in INTEGER_RANGES
     try:
         number = int(text) if whole else float(text)
     except ValueError:
         raise _refusal(parameter, "a whole number" if whole else "a number, as 0.5", text) from None
-    low, high = _WHOLE_RANGES.get(kind, (-_FLOAT_MAX, _FLOAT_MAX))
+    low, high = INTEGER_RANGES.get(kind, (-_FLOAT_MAX, _FLOAT_MAX))
     if not low <= number <= high:
         raise _refusal(parameter, f"from {low} to {high}" if whole else "a finite number", text)
     _check_range(parameter, number)

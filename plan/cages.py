@@ -11,6 +11,7 @@ from ..edsl.errors import ShadeloomError
 from ..geometry.mesh import Floats
 from ..geometry.pairing import nearest_rows
 from ..geometry.topology import Array, weld
+from ..geometry.transforms import transform_points
 from .scene import Instance
 
 CAGE = "shadeloom:cage"  # an attribute: from each vertex to its place on the cage, in the world
@@ -67,4 +68,4 @@ def _offsets(low: Instance, cage: Instance) -> Floats | None:
 
 
 def _in_world(instance: Instance) -> Array:
-    return np.asarray(instance.mesh.positions @ instance.matrix[:3, :3].T + instance.matrix[:3, 3])
+    return transform_points(instance.mesh.positions, instance.matrix)

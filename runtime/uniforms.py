@@ -11,11 +11,11 @@ from typing import Any
 from numpy.typing import NDArray
 
 from ..edsl.program import GRID_OFFSET, ORIGIN_OFFSET, Layout, Parameter, Program
+from ..edsl.types.buffers import STRUCT_CODES
 from .convert import check_names, convert
 from .errors import BadArgument
 from .grid import check_threads
 
-_CODES = {"f32": "f", "i32": "i", "u32": "I", "bool": "I"}
 _TRIPLE = struct.Struct("<3i")
 _FLOAT_MAX = 3.4028234e38
 _RANGES = {"i": (-(2**31), 2**31 - 1), "I": (0, 2**32 - 1)}
@@ -129,5 +129,5 @@ def _scalars(layout: Layout, array: NDArray[Any]) -> list[Any]:
 
 
 def _codes(layout: Layout) -> str:
-    one = "".join(_codes(part) for _, part in layout.fields) or _CODES[layout.scalar]
+    one = "".join(_codes(part) for _, part in layout.fields) or STRUCT_CODES[layout.scalar]
     return one * math.prod(layout.shape)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ...geometry.transforms import transform_points
 from ...plan.image_maps import ImageMaps
 from ...plan.scene import Instance, SceneMaterial
 from ..baking.read import key_of
@@ -43,7 +44,7 @@ def _source(mesh: Any, instance: Instance, own: ImageMaps, uv_map: str) -> Any:
     if own.source == "generated":
         return instance.mesh.generated
     matrix = instance.matrix if own.source == "world_position" else np.eye(4)
-    return instance.mesh.positions @ matrix[:3, :3].T + matrix[:3, 3]
+    return transform_points(instance.mesh.positions, matrix)
 
 
 def drop_paint_uv(mesh: Any, instance: Instance) -> None:

@@ -13,7 +13,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...geometry.topology import Array
+from ...geometry.topology import Array, sums
 from .. import current
 from ..journal import Journal
 from ..scene import evaluate, timeline
@@ -221,7 +221,7 @@ class _Skin:
         poses = np.array([bone.matrix_channel for bone in self._rig.pose.bones]).reshape(-1, 4, 4)
         rows = (np.linalg.pinv(to_rig) @ poses @ to_rig)[:, :3].reshape(-1, 12)
         weighted = rows[self._bones] * self._weights[:, None]
-        blended = arrays.sum_by(self._vertices, weighted, self._count).reshape(-1, 3, 4)
+        blended = sums(weighted, self._vertices, self._count).reshape(-1, 3, 4)
         blended[self._is_loose] = np.eye(3, 4)
         return blended
 

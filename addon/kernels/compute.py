@@ -15,6 +15,7 @@ from ...bake.job import Progress
 from ...bake.masks.bvh import build_bvh
 from ...edsl.errors import ShadeloomError
 from ...files.writing import system_errors
+from ...geometry.transforms import transform_points
 from ...loading.failures import script_errors
 from ...runtime.device import get_device
 from . import pixels
@@ -139,7 +140,7 @@ def _stored_rows(
         rows = resized(rows.astype(np.float32), 4 if goal.is_color else 1)
     rows = task.subject.topology.carry(rows, output.domain, goal.domain)
     if output.matrix is not None:
-        rows = rows @ output.matrix[:3, :3].T + output.matrix[:3, 3]
+        rows = transform_points(rows, output.matrix)
     if goal.kind == "group" or goal.data_type == "BYTE_COLOR":
         if rows.size and pixels.needs_floats(rows):
             warnings.append(f"'{goal.name}' holds only 0 to 1, so other values were clamped")

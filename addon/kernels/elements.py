@@ -8,6 +8,7 @@ import numpy as np
 
 from ...edsl.errors import ShadeloomError
 from ...edsl.program import Layout
+from ...geometry.mesh import as_rgba
 from .domains import Array
 
 _LUMINANCE = np.array([0.2126, 0.7152, 0.0722], np.float32)
@@ -58,10 +59,4 @@ def resized(rows: Array, width: int, *, is_color: bool = False) -> Array:
     if width == 1:
         grey = rows[:, :3] @ _LUMINANCE if is_color else rows[:, :3].mean(axis=1)
         return np.asarray(grey[:, None])
-    result = np.zeros((len(rows), width), rows.dtype)
-    if rows.shape[1] == 1:
-        result[:, :3] = rows
-    else:
-        result[:, : rows.shape[1]] = rows[:, :width]
-    result[:, 3:] = 1
-    return result
+    return np.ascontiguousarray(as_rgba(rows)[:, :width])

@@ -9,6 +9,8 @@ import numpy as np
 
 from ...cache import digest
 from ...edsl.errors import ShadeloomError
+from ...geometry.topology import sums, unit
+from ...geometry.transforms import transform_points
 from ...loading.failures import suggest
 from ..scene import mesh_arrays
 from ..scene.mesh_arrays import read
@@ -151,8 +153,8 @@ class MeshValues:
         spokes = self.positions[shape.corner_point].astype(np.float64) - self.positions[first]
         # After a face's last corner comes the first of another, whose spoke is zero like its own.
         fans = np.cross(spokes, np.roll(spokes, -1, axis=0))
-        sums = mesh_arrays.sum_by(shape.corner_face, fans, shape.count("FACE"))
-        return np.asarray(np.linalg.norm(sums, axis=1) / 2, np.float32)
+        normals = sums(fans, shape.corner_face, shape.count("FACE"))
+        return np.asarray(np.linalg.norm(normals, axis=1) / 2, np.float32)
 
     def _structure(self, name: str, domain: str) -> Array:
         if name.startswith("neighbour"):
@@ -188,10 +190,9 @@ def group_members(mesh: Any, index: int) -> dict[int, float]:
 
 def moved(matrix: Array, positions: Array) -> Array:
     """Positions in another space."""
-    return np.asarray(positions @ matrix[:3, :3].T + matrix[:3, 3], np.float32)
+    return np.asarray(transform_points(positions, matrix), np.float32)
 
 
 def turned(matrix: Array, normals: Array) -> Array:
     """Unit normals in another space."""
-    result = normals @ np.linalg.pinv(matrix[:3, :3])
-    return np.asarray(result / np.linalg.norm(result, axis=1, keepdims=True).clip(1e-30), "f4")
+    return unit(normals @ np.linalg.pinv(matrix[:3, :3]), 0).astype(np.float32)

@@ -18,7 +18,7 @@ from ..journal import Journal, is_editable
 from ..scripting import assigned, source_values, sources
 from ..scripting.properties import FIRST_FEED
 from . import edit, painting
-from .properties import LAYER_KINDS, MASK_KINDS
+from .properties import GENERATOR_VALUES, LAYER_KINDS, MASK_KINDS
 
 # What the sidebar's menu adds, before anything is chosen. No preset or file can have such a name.
 EMPTY_PREFIX = "new:"
@@ -26,8 +26,7 @@ EMPTY_PREFIX = "new:"
 KERNEL_MASKS = {"weathering": "kernel:run_off"}  # presets that have a place in the menu
 _MASK_WORDS = {kind.lower(): kind for kind, *_ in MASK_KINDS} | {"group": "VERTEX_GROUP"}
 _LAYER_VALUES = ("color", "metallic", "roughness", "emission", "scale")
-_MASK_VALUES = ("amount", "softness", "grunge", "scale", "seed", "distance")
-_MASK_VALUES += ("opacity", "low", "high", "gamma", "invert")  # type: ignore[assignment]
+_MASK_VALUES = (*GENERATOR_VALUES, "opacity", "low", "high", "gamma", "invert")
 
 
 @contextmanager

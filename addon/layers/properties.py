@@ -21,6 +21,7 @@ STACK_VERSION = 1
 _FINE: Any = 0.01  # a step, in hundredths of a unit
 
 # The numbers are what a file stores.
+GENERATOR_VALUES = ("amount", "softness", "grunge", "scale", "seed", "distance")  # of a mask
 LAYER_KINDS = [
     ("FILL", "Fill", "One colour and finish", "SNAP_FACE", 0),
     ("PRESET", "Preset", "A ready-made material", "MATSHADERBALL", 1),

@@ -12,6 +12,7 @@ import numpy as np
 from ...bake.masks.bvh import build_bvh
 from ...edsl.errors import ShadeloomError
 from ...edsl.lib.layering import CHANNELS
+from ...geometry.transforms import transform_points
 from ...layers.stack import (
     MATERIAL,
     NODES,
@@ -34,11 +35,11 @@ from ..scene.neighbours import triangles_of
 from ..scene.procedural import uses_nodes
 from ..scripting import assigned, feeds, source_values
 from . import stored
+from .properties import GENERATOR_VALUES
 
 # Gives the source for a material's nodes, whose inputs' names are to have this prefix.
 NodeReader = Callable[[Any, str], Source]
 
-_GENERATOR_VALUES = ("amount", "softness", "grunge", "scale", "seed", "distance")
 _UNCHOSEN = Source("painted")  # It is as clear as a layer that nobody has painted on.
 
 
@@ -112,7 +113,7 @@ class StackReader:
 
     def _mask(self, mask: Any) -> Mask:
         kind = "painted" if mask.kind == "PAINT" else mask.kind.lower()
-        values = {name: getattr(mask, name) for name in _GENERATOR_VALUES}
+        values = {name: getattr(mask, name) for name in GENERATOR_VALUES}
         values["name"] = mask.attribute or None
         if kind == "kernel":
             kind, values = kernel_mask(self._image(mask), values)
@@ -204,4 +205,4 @@ def _tree_of(obj: Any) -> Any:
     if (found := triangles_of(obj)) is None:
         return None
     matrix = np.array(obj.matrix_world, np.float32)
-    return build_bvh(found[0] @ matrix[:3, :3].T + matrix[:3, 3], found[1])
+    return build_bvh(transform_points(found[0], matrix), found[1])

@@ -13,6 +13,7 @@ from ...edsl.errors import ShadeloomError
 from ...edsl.lib.generators import GROUP_PREFIX
 from ...edsl.lib.undisplaced import REST_NORMAL, REST_POSITION
 from ...geometry.mesh import Floats
+from ...geometry.topology import sums, unit
 from ..journal import Journal
 from . import mesh_arrays as arrays
 
@@ -53,21 +54,16 @@ def _vertex_group(mesh: Any, name: str) -> Floats | None:
     return values[arrays.corner_vertices(mesh), None]
 
 
-def _unit(vectors: NDArray[Any]) -> NDArray[Any]:
-    unit: NDArray[Any] = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-30)
-    return unit
-
-
 def _pointiness(mesh: Any) -> Floats:
     """The angle between a vertex's normal and its mean edge, over pi, blurred by one ring."""
     # Vertices in one place count as one, so that split edges do not show.
     points, welded = np.unique(arrays.positions(mesh) + 0.0, axis=0, return_inverse=True)
     welded, count = welded.ravel(), len(points)
-    normals = _unit(arrays.sum_by(welded, arrays.read(mesh.vertex_normals, "vector", 3), count))
+    normals = unit(sums(arrays.read(mesh.vertex_normals, "vector", 3), welded, count), 0)
     pairs = np.unique(np.sort(welded[arrays.edges(mesh)], axis=1), axis=0)
     near, far = pairs.ravel(), pairs[:, ::-1].ravel()
     degree = np.bincount(near, minlength=count)
-    mean_edge = arrays.sum_by(near, _unit(points[far] - points[near]), count)
+    mean_edge = sums(unit(points[far] - points[near], 0), near, count)
     cosine = (normals * mean_edge).sum(axis=1) / degree.clip(1)
     sharp = np.where(degree > 0, np.arccos(cosine.clip(-1, 1)) / np.pi, 0)
     blurred = (sharp + np.bincount(near, sharp[far], count)) / (degree + 1)

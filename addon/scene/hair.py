@@ -14,6 +14,7 @@ import numpy as np
 from ...files.srgb import to_linear
 from ...geometry.strands import Strands
 from ...geometry.topology import Array, ranges
+from ...geometry.transforms import transform_points
 from ..journal import Journal
 from ..node_trees.node_objects import all_nodes
 from ..scripting import assigned
@@ -149,7 +150,7 @@ def _paths(emitter: Any, system: Any, numbers: list[int]) -> tuple[Array, Array]
         world[is_past, step] = world[is_past, step - 1]
     is_grown = np.isfinite(world).all(axis=(1, 2)) & (world != world[:, :1]).any(axis=(1, 2))
     inverse = np.array(emitter.matrix_world.inverted_safe())
-    return world @ inverse[:3, :3].T + inverse[:3, 3], is_grown
+    return transform_points(world, inverse), is_grown
 
 
 def _particle_radii(settings: Any, intercepts: Array) -> Array:

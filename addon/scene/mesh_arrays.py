@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...edsl.errors import ShadeloomError
+from ...geometry import topology
 from ...geometry.mesh import Floats, Indices
 
 MAX_UV_MAPS = 8
@@ -92,14 +93,9 @@ def corner_attribute(mesh: Any, name: str) -> Floats | None:
         return values[corner_faces(mesh)]
     if attribute.domain == "EDGE":
         ends, count = edges(mesh).ravel(), len(mesh.vertices)
-        sums = sum_by(ends, np.repeat(values, 2, axis=0), count)
+        sums = topology.sums(np.repeat(values, 2, axis=0), ends, count)
         values = (sums / np.bincount(ends, minlength=count).clip(1)[:, None]).astype(np.float32)
     return values[corner_vertices(mesh)]
-
-
-def sum_by(groups: NDArray[Any], values: NDArray[Any], count: int) -> NDArray[np.float64]:
-    """For each of `count` groups, the sum of its rows."""
-    return np.stack([np.bincount(groups, column, count) for column in values.T], axis=1)
 
 
 def read_uv(mesh: Any, name: str) -> Floats:

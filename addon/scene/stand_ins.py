@@ -10,6 +10,7 @@ import numpy as np
 
 from ...geometry.strands import Fitted, between, fit_rings, most_triangles, share_budget
 from ...geometry.topology import Array
+from ...geometry.transforms import transform_points
 from ...geometry.tubes import Tubes, build_tubes
 from ..journal import Journal
 from . import mesh_arrays as arrays
@@ -107,7 +108,7 @@ def _built_ins(obj: Any, hair: Hair, fitted: Fitted, roots: Array) -> dict[str, 
     radius = between(strands.radii[:, None], fitted.place) * scale
     random = hashed(hair.numbers, words=2)[fitted.strand, None]
     if strands.counts is None:
-        position = roots @ matrix[:3, :3].T + matrix[:3, 3]
+        position = transform_points(roots, matrix)
         found = {"point_position": position, "point_radius": radius, "point_random": random}
     else:
         found = {

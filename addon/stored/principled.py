@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import bpy
 
-from ...bake.maps import DEFAULTS, MAPS, Maps
+from ...bake.maps import CHANNEL_SLOTS, DEFAULTS, Maps
 from ...bake.result import BakedSet
 from .anisotropy import for_principled
 from .wiring import BSDF, OUTPUT, UV, Node, Output, rewire
@@ -35,7 +35,6 @@ _UNUSED = {
     "Anisotropic": 0.0, "Anisotropic Rotation": 0.0, "Thin Film Thickness": 0.0,
 }  # fmt: skip
 _NO_COAT_ROUGHNESS = 0.03  # The exporter would write a coat for any but Blender's default.
-_PLACES = {slot.channel: (name, slot) for name, slots in MAPS.items() for slot in slots}
 _COLUMN = 300
 
 
@@ -100,7 +99,7 @@ class _Graph:
         return bool(value == DEFAULTS[channel])
 
     def texels(self, channel: str) -> Output:
-        name, slot = _PLACES[channel]
+        name, slot = CHANNEL_SLOTS[channel]
         if slot.width > 1 or slot.first == 3:
             return Output(name, int(slot.first == 3))
         split = self.add(f"{name} channels", "SeparateColor", -2, {0: Output(name)})
@@ -115,7 +114,7 @@ class _Graph:
         texels, name = self.texels(channel), f"{channel} factor"
         if factor == 1:
             return texels
-        if _PLACES[channel][1].width == 1:
+        if CHANNEL_SLOTS[channel][1].width == 1:
             return self.math(name, "MULTIPLY", texels, factor)
         return self.tinted(name, texels, (factor,) * 3)
 

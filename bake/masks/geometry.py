@@ -13,6 +13,7 @@ from ...cache import cached, digest
 from ...edsl.errors import ShadeloomError
 from ...geometry.mesh import Occluder
 from ...geometry.topology import Array, unit
+from ...geometry.transforms import transform_points
 from ...runtime.device import Device, DeviceArray
 from ..job import Part
 from ..passes.mask_patches import Patch
@@ -49,7 +50,7 @@ def placement(matrix: NDArray[np.floating]) -> dict[str, Any]:
 
 def in_world(positions: Array, matrix: Array) -> Array:
     matrix = np.asarray(matrix, np.float64)
-    return np.asarray(positions @ matrix[:3, :3].T + matrix[:3, 3], np.float32)
+    return np.asarray(transform_points(positions, matrix), np.float32)
 
 
 def outward(triangles: Array, matrix: Array) -> Array:

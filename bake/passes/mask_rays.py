@@ -21,6 +21,7 @@ from ...edsl.calls.kernel import KernelSource
 from ...edsl.calls.shader import Shader, var
 from ...edsl.calls.threads import thread_position
 from ...edsl.lib.bvh import Bvh
+from ...edsl.masks import THICKNESS_CONE
 from ...edsl.types.basic_types import Bool, Float, Int, UInt, Vec3
 from ...edsl.types.buffers import Atomic, Buffer
 from .mask_neighbours import FIXED_ONE, PERIOD
@@ -28,7 +29,6 @@ from .sample_points import Point
 
 PHASE_BITS = 4
 _GOLDEN = (3 - 5**0.5) / 2
-_THICKNESS_CONE = math.radians(20)
 _LIFT = 2.0**-19  # of the coordinates: enough to leave a ray's own triangle behind
 
 
@@ -53,7 +53,7 @@ def cast_rays(
     sh.total = var(0.0)
     with sh.for_(first_ray, last_ray) as ray:
         sh.number = Float(ray * PERIOD**2 + (sh.job & (2**PHASE_BITS - 1)))
-        spread = math.sin(_THICKNESS_CONE) ** 2 if thickness else 1.0
+        spread = math.sin(THICKNESS_CONE) ** 2 if thickness else 1.0
         sh.outward = (sh.number + 0.5) / Float(rays * PERIOD**2) * spread
         sh.turn, sh.rise = fract(sh.number * _GOLDEN) * math.tau, sqrt(1 - sh.outward)
         sh.ray = (sh.u * cos(sh.turn) + sh.v * sin(sh.turn)) * sqrt(sh.outward) + sh.up * sh.rise

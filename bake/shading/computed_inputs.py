@@ -16,6 +16,7 @@ from ...edsl.errors import ShadeloomError
 from ...edsl.fields.elements import element_in
 from ...edsl.fields.storage import HEADER_WORDS, NEEDED, ROOM
 from ...edsl.program import Computation, Given, Layout, Program
+from ...geometry.mesh import as_rgba
 from ...geometry.topology import Array
 from ...runtime import loops, uniforms
 from ...runtime.bundles.steps import entry_record
@@ -190,12 +191,7 @@ def _of_mesh(run: Computation, source: str, layout: Layout, subject: Subject | N
 def _as_elements(values: Array, layout: Layout) -> Array:
     """By Blender's rules: a number is a grey, a vector read as one is its mean, and alpha is 1."""
     rows, width = values.reshape(len(values), -1), math.prod(layout.shape)
-    if width == 1:
-        rows = rows[:, :3].mean(axis=1)
-    else:
-        filled = np.tile(np.array((0, 0, 0, 1), np.float32), (len(rows), 1))
-        filled[:, : 3 if rows.shape[1] == 1 else rows.shape[1]] = rows
-        rows = filled[:, :width]
+    rows = rows[:, :3].mean(axis=1) if width == 1 else as_rgba(rows)[:, :width]
     if layout.scalar in ("i32", "u32", "bool"):
         return np.asarray(rows > 0 if layout.scalar == "bool" else rows.round().astype(np.int64))
     return rows

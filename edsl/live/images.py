@@ -58,6 +58,11 @@ class Images:
         return SampledTable(self, name, element, rows)
 
 
+def _sampler_state(filter: str, wrap: str) -> tuple[str, str]:
+    """The nearest that an engine has. The shader itself does the rest of cubic and of clip."""
+    return "nearest" if filter == "nearest" else "linear", wrap.replace("clip", "clamp")
+
+
 def _narrowed(kind: Any, texel: Any) -> Any:
     return kind(getattr(texel, "xyzw"[: kind._size]) if kind._size < 4 else texel)
 
@@ -95,8 +100,7 @@ class SampledImage(Image[Any]):
         return fetch(self, coerce(texel, IVec2, "a texel"))
 
     def _filtered(self, uv: Any, filter: str, wrap: str, decode: Any) -> Any:
-        state = "nearest" if filter == "nearest" else "linear", wrap.replace("clip", "clamp")
-        self._sampler(*state)
+        self._sampler(*_sampler_state(filter, wrap))
         if not self._images.has_pixels:
             return sample(self, uv, filter, wrap, decode)
         uv = active().settle(coerce(uv, Vec2, "uv"), "uv")
@@ -107,9 +111,10 @@ class SampledImage(Image[Any]):
         uv, along_x, along_y = places
         if target.top_row_first:
             uv, along_x, along_y = Vec2(uv.x, 1 - uv.y), along_x * (1, -1), along_y * (1, -1)
-        state = "nearest" if filter == "nearest" else "linear", wrap.replace("clip", "clamp")
         texts = (body.use(each)[0] for each in (uv, along_x, along_y))
-        texel = body.temporary(Vec4, target.filtered(self._sampler(*state), *texts), "texel")
+        texel = body.temporary(
+            Vec4, target.filtered(self._sampler(*_sampler_state(filter, wrap)), *texts), "texel"
+        )
         return _narrowed(self._kind, texel)
 
 

@@ -20,14 +20,13 @@ from .forms import (
     operand,
     template,
 )
-from .raster import RasterTarget
+from .raster import SCALAR_TYPES, RasterTarget
 from .reserved import GLSL_WORDS
 
 _SAME_NAME = (
     "abs all any atan ceil cos cosh cross dot exp exp2 floor fract length log log2 max min mix pow "
     "sign sin sinh sqrt tan tanh trunc"
 )
-_SCALARS = {"f32": "float", "i32": "int", "u32": "uint", "bool": "bool"}
 _VECTORS = {"f32": "vec", "i32": "ivec", "u32": "uvec", "bool": "bvec"}
 _COMPARISONS = {
     "lt": "lessThan",
@@ -70,7 +69,7 @@ class GLSL(RasterTarget):
 
     @staticmethod
     def _numeric(storage: str, size: int) -> str:
-        return _SCALARS[storage] if size == 1 else f"{_VECTORS[storage]}{size}"
+        return SCALAR_TYPES[storage] if size == 1 else f"{_VECTORS[storage]}{size}"
 
     def array_type(self, kind: type[Array]) -> str:
         if not issubclass(kind._element, Array):

@@ -21,7 +21,7 @@ from .forms import (
     operand,
     template,
 )
-from .raster import RasterTarget
+from .raster import SCALAR_TYPES, RasterTarget
 from .reserved import HLSL_WORDS
 
 if TYPE_CHECKING:
@@ -31,7 +31,6 @@ _SAME_NAME = (
     "abs all any atan atan2 ceil cos cosh cross dot exp exp2 floor length log log2 max min pow "
     "round saturate sin sinh sqrt tan tanh trunc"
 )
-_SCALARS = {"f32": "float", "i32": "int", "u32": "uint", "bool": "bool"}
 _BUILT_INS = {
     "clip": "SV_Position",
     "is_front": "SV_IsFrontFace",
@@ -82,7 +81,7 @@ class HLSL(RasterTarget):
 
     @staticmethod
     def _numeric(storage: str, size: int) -> str:
-        return _SCALARS[storage] + str(size) * (size > 1)
+        return SCALAR_TYPES[storage] + str(size) * (size > 1)
 
     def array_type(self, kind: type[Array]) -> str:
         # Not a struct round it: FXC cannot store to an array in one by a traced index.

@@ -9,12 +9,12 @@ from .. import masks
 from ..calls.functions import function
 from ..calls.intrinsics import fract, max, sqrt
 from ..calls.shader import Shader, var
+from ..masks import THICKNESS_CONE
 from ..tracer.body import active
 from ..types.basic_types import Float, Int
 from .forms import ATOM, call
 
 _GOLDEN = 0.618034
-_THICKNESS_CONE = math.radians(20)  # as in a bake
 _CURVATURE_RAYS = 32  # on each side
 _NOT_LOCAL = "rays cannot tell objects apart here, so masks of one object see its neighbours too"
 _STAND_INS = {
@@ -63,7 +63,7 @@ def open_share(sh: Shader, reach: Float, rays: Int, side: float) -> Any:
 def mean_depth(sh: Shader, reach: Float, rays: Int) -> Any:
     sh.total = var(0.0)
     with sh.for_(rays) as i:
-        sh.cosine = sqrt(1 - _share(i, rays) * math.sin(_THICKNESS_CONE) ** 2)
+        sh.cosine = sqrt(1 - _share(i, rays) * math.sin(THICKNESS_CONE) ** 2)
         sh.total += sh.cosine * _ray(-sh.cosine, i, reach / sh.cosine)
     return sh.total / Float(rays)
 

@@ -15,7 +15,7 @@ from ..program import Layout, Parameter, Program
 from ..tracer.body import INDENT, Body, Line
 from ..tracer.names import Names
 from ..types.basic_types import Bool, Color, Float, Vec2, Vec3, Vec4
-from ..types.pbr import PBR
+from ..types.pbr import CORE_CHANNELS, DIRECTIONS, PBR
 from ..types.surface import Step, Surface
 from ..types.value import Value
 from .forms import ATOM
@@ -34,9 +34,6 @@ SURFACE_SOCKETS = {
     "world_normal": ("WorldNormal", "normal", "N"),
     "generated": ("Generated", "vector", 'read_vector("geom:generated")'),
 }
-# Channels in tangent space, whose sockets are in world space as Cycles wants them.
-_DIRECTIONS = ("normal", "clearcoat_normal", "anisotropy_direction")
-_ALWAYS = ("base_color", "metallic", "roughness")
 _STEP = 0.1  # of a pixel, as in Cycles' Bump node
 _READ_VECTOR = """\
 vector read_vector(string name) {
@@ -172,7 +169,9 @@ class ShaderWriter:
         return [*((f"{text}\n", None) for text in head), *trace.declarations]
 
     def _channels(self) -> list[str]:
-        return [name for name in PBR._fields if name in {*_ALWAYS, *self._target.trace.channels}]
+        return [
+            name for name in PBR._fields if name in {*CORE_CHANNELS, *self._target.trace.channels}
+        ]
 
     def _shade(self, body: Body, material: Material, fixed: Mapping[str, Any]) -> None:
         surface = body.value(Surface, ("s", ATOM))
@@ -180,7 +179,7 @@ class ShaderWriter:
         result = material.shade(surface, fixed)
         for channel in self._channels():
             value = getattr(result, channel)
-            if channel in _DIRECTIONS:
+            if channel in DIRECTIONS:
                 direction = Vec3(value, 0) if type(value) is Vec2 else value
                 value = surface.to_world(direction) * body.value(Float, ("side", ATOM))
             body.statement(f"{output_socket(channel)} = {body.use(value)[0]};")
@@ -188,7 +187,7 @@ class ShaderWriter:
     def _outputs(self) -> Iterator[str]:
         for channel in self._channels():
             kind = "color" if PBR._fields[channel] is Color else "float"
-            declared = "normal" if channel in _DIRECTIONS else kind
+            declared = "normal" if channel in DIRECTIONS else kind
             # A shader that has given up on an endless loop leaves its outputs as they began.
             default = (
                 "color(1, 0, 1)" if channel == "base_color" else "1" if channel == "alpha" else 0

@@ -12,7 +12,11 @@ from ..live.supply import Supply
 from ..types.numeric import Numeric
 from ..types.value import Value
 from .base import Target
-from .forms import ATOM, Form, template
+from .forms import (
+    ATOM,
+    Form,
+    template,
+)
 from .osl_operations import SUBSTITUTES
 
 if TYPE_CHECKING:
@@ -21,6 +25,7 @@ if TYPE_CHECKING:
     from ..program import Program
     from ..tracer.trace import Trace
 
+SCALAR_TYPES = {"f32": "float", "i32": "int", "u32": "uint", "bool": "bool"}
 _NUMBERED = re.compile(r"_\d+$")
 
 

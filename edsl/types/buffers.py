@@ -27,7 +27,7 @@ from .value import Value, coerce, describe, leaves
 T = TypeVar("T")
 
 _MOST_WORDS_READ_AGAIN = 8  # a larger element is read once, into a temporary
-_FORMATS = {"f32": "f", "i32": "i", "u32": "I", "bool": "I"}
+STRUCT_CODES = {"f32": "f", "i32": "i", "u32": "I", "bool": "I"}
 
 
 class Resource(Generic[T]):
@@ -256,7 +256,9 @@ def table(array: Array) -> Buffer[Any]:
     trace = active().trace
     key = "table", contents(array)
     if key not in trace.once:
-        data = b"".join(struct.pack("<" + _FORMATS[x._storage], x._literal) for x in leaves(array))
+        data = b"".join(
+            struct.pack("<" + STRUCT_CODES[x._storage], x._literal) for x in leaves(array)
+        )
         name = f"constant:{getattr(array, '_text', 'table')}:{len(trace.bindings)}"
         trace.once[key] = Buffer(name, array._element, data)
     return typing.cast(Buffer[Any], trace.once[key])

@@ -12,6 +12,7 @@ from .basic_types import Color, Float, Vec2, Vec3
 from .structs import Struct
 from .value import Value
 
+CORE_CHANNELS = ("base_color", "metallic", "roughness")  # which a renderer is always given
 DIRECTIONS = ("normal", "clearcoat_normal", "anisotropy_direction")  # in tangent space
 _ABOVE_ONE = frozenset(
     "emission specular_color thickness iridescence_thickness ior iridescence_ior "

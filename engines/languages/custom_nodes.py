@@ -14,7 +14,7 @@ from ...edsl.live.interface import CLOCK, SURFACE, LiveFunction
 from ...edsl.targets.hlsl import HLSL
 from ...edsl.tracer.body import INDENT
 from ...edsl.tracer.names import Names, identifier
-from ...edsl.types.pbr import DIRECTIONS, PBR
+from ...edsl.types.pbr import CORE_CHANNELS, DIRECTIONS, PBR
 from ..controls import Control
 from ..feed import Feed, directions_read
 from ..live import Live
@@ -245,7 +245,7 @@ class _Node:
         return f"{kind}({port})" if kind.startswith("bool") else f"{kind}(round({port}))"
 
     def _output_names(self) -> dict[str, str]:
-        wanted = {"base_color", "metallic", "roughness", *self._live.channels}
+        wanted = {*CORE_CHANNELS, *self._live.channels}
         if "ior" in wanted and "specular" in self._engine.outputs:
             wanted.add("specular")
         renamed = _NAMES | {channel: name for channel, (name, _) in self._engine.outputs.items()}

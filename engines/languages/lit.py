@@ -5,12 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
 from ...edsl.calls.functions import function
 from ...edsl.calls.intrinsics import cross, dot, max, normalize, select, sign, sqrt
 from ...edsl.calls.shader import Shader
-from ...edsl.errors import ShadeloomError
 from ...edsl.lib.brdf import frame_around
 from ...edsl.lib.color import linear_to_srgb
 from ...edsl.live import stages
@@ -49,13 +46,8 @@ _CUTOFF = 0.5  # glTF's usual one
 
 def lit_stages(live: Live, target: str) -> Pipeline:
     """Colours come out tone-mapped and in sRGB, with straight alpha."""
-    count = int(np.max([1, *(each.sets.stop for each in live.attributes.values())]))
-    if len(_DIRECTIONS) + count > MOST_FIELDS:
-        names = ", ".join(repr(name) for name in live.attributes if ":" not in name)
-        raise ShadeloomError(
-            f"{live.name} reads more attributes than a stage has room for: {names}"
-        )
-    sets = {f"uv{k}": Vec2 for k in range(count)}
+    live.require_uv_sets(MOST_FIELDS - len(_DIRECTIONS), "a stage")
+    sets = {f"uv{k}": Vec2 for k in range(live.uv_sets[-1] + 1)}
     corner = _struct("Corner", {"position": Vec3, "normal": Vec3, "tangent": Vec4} | sets)
     point = _struct("Point", dict.fromkeys(_DIRECTIONS, Vec3) | sets)
     reads = live.function(target).inputs

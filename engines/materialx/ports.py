@@ -8,7 +8,7 @@ from typing import Any
 from ...edsl.live.interface import CLOCK, POSE, LiveFunction
 from ...edsl.tracer.names import Names
 from ...edsl.types.basic_types import Color
-from ...edsl.types.pbr import PBR
+from ...edsl.types.pbr import CORE_CHANNELS, PBR
 from ..controls import CENTER, SIZE, Control
 from ..feed import directions_read
 from ..live import Live
@@ -29,8 +29,6 @@ RENAMED = {
     "anisotropy_direction": "tangent",
 }
 FACTORS = ("ior", "iridescence_ior", "attenuation_color", "attenuation_distance")  # may not vary
-# gltf_pbr's own defaults differ from PBR's for these.
-_ALWAYS = {"base_color", "metallic", "roughness"}
 _WITH = {"iridescence": "iridescence_thickness", "anisotropy": "anisotropy_direction"}
 
 
@@ -61,7 +59,7 @@ class Ports:
     """`inputs` are by what each stands for: a control's or a direction's name, or a pair."""
 
     def __init__(self, live: Live, function: LiveFunction) -> None:
-        channels = (live.channels | _ALWAYS) - set(FACTORS)
+        channels = {*live.channels, *CORE_CHANNELS} - set(FACTORS)
         channels |= {other for channel, other in _WITH.items() if channel in channels}
         channels -= set() if "anisotropy" in channels else {"anisotropy_direction"}
         self.outputs = {
@@ -84,7 +82,7 @@ class Ports:
             add(name, name, "vector3", defaultgeomprop=GEOMETRY[name])
         if any(each.source == "uv" for each in function.inputs):
             add(("uv", 0), "texcoord", "vector2", defaultgeomprop="UV0")
-        for k in sorted(k for each in live.attributes.values() for k in each.sets if k > 1):
+        for k in (k for k in live.uv_sets if k > 1):
             add(("uv", k), f"texcoord_{k}", "vector2", value=(0.0, 0.0))
         for row in range(live.masks.rows if live.masks else 0):
             add(("masks", row), f"masks_{row}", "vector3", value=(0.0, 0.0, 0.0))

@@ -33,9 +33,7 @@ def files(live: Live, stem: str) -> dict[str, bytes]:
         raise ShadeloomError(
             f"{live.name} reads {count} images, and three.js has room for {_MOST_SAMPLERS}: bake it"
         )
-    if any(each.sets.stop > _MOST_UV_SETS for each in live.attributes.values()):
-        names = ", ".join(repr(name) for name in live.attributes if ":" not in name)
-        raise ShadeloomError(f"{live.name} reads more attributes than WebGL has room for: {names}")
+    live.require_uv_sets(_MOST_UV_SETS, "WebGL")
     images, assets = _images(live, function)
 
     def module(url_of: Callable[[str], str]) -> str:

@@ -91,7 +91,7 @@ def shader_chunks(live: Live, function: LiveFunction) -> dict[str, str]:
     read = directions_read(live, function.inputs)
     read |= {"world_position"} if "tangent" in read else set()
     directions = {name: pair for name, pair in _DIRECTIONS.items() if name in read}
-    sets = sorted({0, *(k for each in live.attributes.values() for k in each.sets)})
+    sets = live.uv_sets
     varyings = [f"varying vec3 {name}In;" for name, _ in directions.values()]
     varyings += [f"varying vec2 slmUv{k}In;" for k in sets]
     vertex = [_MODEL, *[_TURN] * ("world_normal" in read), *[_ALONG] * ("tangent" in read)]

@@ -16,6 +16,7 @@ from support.blender_scenes import (
     snapshot,
     texels,
 )
+from support.sidebar import reopen
 
 from shadeloom.addon import actions, status, tasks
 from shadeloom.addon.baking.apply import apply
@@ -27,11 +28,6 @@ from shadeloom.edsl.errors import Cancelled, ShadeloomError
 from shadeloom.loading.resolve import load_material
 
 pytestmark = pytest.mark.usefixtures("addon")
-
-
-def reopen(path):
-    bpy.ops.wm.save_as_mainfile(filepath=str(path))
-    bpy.ops.wm.open_mainfile(filepath=str(path))
 
 
 def blocks():

@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from support import sidebar
+from support.colors import from_srgb
 from support.layered import add_fill, baked, do, red_plane
 
 from shadeloom.addon.watching import stamps
@@ -30,7 +31,7 @@ def assert_balls(colors, places, radius):
     squares = (((texels[:, :, None] - places) / radius) ** 2).sum(axis=3)
     expected = np.minimum((np.maximum(1 - squares, 0) ** 2).sum(axis=2), 1)
     blue = colors[..., 2] / 255
-    blue = np.where(blue < 0.04045, blue / 12.92, ((blue + 0.055) / 1.055) ** 2.4)
+    blue = from_srgb(blue)
     assert expected.max() > 0.7 and np.abs(blue - expected).max() < 0.17
 
 

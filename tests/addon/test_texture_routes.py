@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from support.blender_scenes import add, feed, get_uv, node, node_material, set_uv
+from support.colors import from_srgb
 from support.judging import decibels, exported
 from support.versions import needs
 
@@ -150,7 +151,7 @@ def test_a_dim_glow_survives_beside_bright_cracks(tmp_path):
     (material,) = glb["materials"]
     strength = material["extensions"]["KHR_materials_emissive_strength"]["emissiveStrength"]
     codes = glb.texels(material["emissiveTexture"])[..., :3] / 255
-    linear = np.where(codes < 0.04045, codes / 12.92, ((codes + 0.055) / 1.055) ** 2.4)
+    linear = from_srgb(codes)
     columns = linear.mean(axis=0) * material["emissiveFactor"] * strength / (1, 0.25, 0.03)
     x = (np.arange(128)[:, None] + 0.5) / 128
     assert np.abs(columns - x)[:112].max() < 0.01 and np.abs(columns[112:] / 501 - 1).max() < 0.02

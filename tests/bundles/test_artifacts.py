@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support.files import edit
 
 from shadeloom import *
 from shadeloom.cli.main import main
@@ -28,11 +29,6 @@ def folder(tmp_path):
 def needs(tool):
     if not shutil.which(tool) and not (tool == "glslangValidator" and os.environ.get("CI")):
         pytest.skip(f"needs {tool}")
-
-
-def edit(file, old, new):
-    assert old in file.read_text()
-    file.write_text(file.read_text().replace(old, new))
 
 
 def build_spirv(folder, entry="affine"):

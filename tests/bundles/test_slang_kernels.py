@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support.files import edit
 
 from shadeloom import load_bundle
 from shadeloom.cli.main import main
@@ -22,11 +23,6 @@ def folder(tmp_path):
     return shutil.copytree(
         Path(__file__).with_name("handwritten"), tmp_path / "é -x", ignore=others
     )
-
-
-def edit(file, old, new):
-    assert old in file.read_text()
-    file.write_text(file.read_text().replace(old, new))
 
 
 def precompile(folder):

@@ -15,3 +15,11 @@ def everything():
     other = replace(mesh, generated=mesh.generated[:, ::-1].copy())
     subject.scene.instances = [replace(cube, mesh=mesh), replace(cube, mesh=other, placed=turned)]
     return subject
+
+
+@pytest.fixture(scope="module")
+def three(tmp_path_factory):
+    from support.live_three import viewer  # which needs Playwright
+
+    with viewer(tmp_path_factory.mktemp("live")) as found:
+        yield found

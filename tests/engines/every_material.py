@@ -10,7 +10,7 @@ import pytest
 from live_materials import GRADIENTS, exported, subject_of
 from PIL import Image
 from support import mtlx
-from support.live_three import assert_alike, viewer
+from support.live_three import assert_alike
 
 from shadeloom.engines.subject import on_model
 from shadeloom.files.srgb import to_linear
@@ -32,12 +32,6 @@ EDGES = """
 def edges(s: Surface) -> PBR:
     return PBR(base_color=Color(0.5 * s.curvature_at(0.5)), unlit=1)
 """
-
-
-@pytest.fixture(scope="module")
-def three(tmp_path_factory):
-    with viewer(tmp_path_factory.mktemp("live")) as found:
-        yield found
 
 
 def judge(three, subject):

@@ -1,6 +1,7 @@
 """Small materials that read all that a live shader can."""
 
 import numpy as np
+from support.colors import from_srgb
 
 from shadeloom.engines.folder import write_shader
 from shadeloom.engines.live import make_live
@@ -49,9 +50,7 @@ def everything(
 def photo():
     """As an 8-bit sRGB file gives it."""
     levels = np.random.default_rng(0).integers(0, 256, (4, 6, 4)) / 255
-    levels[..., :3] = np.where(levels > 0.04045, ((levels + 0.055) / 1.055) ** 2.4, levels / 12.92)[
-        ..., :3
-    ]
+    levels[..., :3] = from_srgb(levels[..., :3])
     return levels.astype(np.float32)
 
 

@@ -8,7 +8,7 @@ import pytest
 from live_materials import HOSTILE, exported, subject_of
 from PIL import Image
 from support.browser import THREE
-from support.live_three import agreement, assert_alike, floats, on_the_grid, viewer
+from support.live_three import agreement, assert_alike, floats, on_the_grid
 
 from shadeloom.bake.job import Settings
 from shadeloom.gltf.bake import Model
@@ -24,12 +24,6 @@ def ripples(sh, s: Surface, tint: Color = (0.8, 0.3, 0.1), holes: Float = param(
     )
 """
 SIZE = 64
-
-
-@pytest.fixture(scope="module")
-def three(tmp_path_factory):
-    with viewer(tmp_path_factory.mktemp("live")) as found:
-        yield found
 
 
 def test_every_input_and_channel_is_as_in_a_bake(three, everything, monkeypatch):

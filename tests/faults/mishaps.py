@@ -81,9 +81,5 @@ def read_only(folder):
         folder.chmod(0o755)
 
 
-def contents(folder):
-    return {path.name: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
-
-
 def other_children(device):
     return {child.pid for child in psutil.Process().children(recursive=True)} - {device.pid}

@@ -16,7 +16,6 @@ from mishaps import (
     ENDLESS,
     SCRIPT,
     at_stage,
-    contents,
     kill,
     limited,
     linux_only,
@@ -25,6 +24,7 @@ from mishaps import (
     read_only,
     with_memory,
 )
+from support.files import contents
 
 from shadeloom.cli.main import main
 from shadeloom.files.writing import write_file

@@ -3,13 +3,10 @@ import os
 from pathlib import Path
 
 import pytest
+from support.files import contents
 
 from shadeloom.edsl.errors import ShadeloomError
 from shadeloom.files.writing import check_writable, safe_name, safe_names, write_file, write_files
-
-
-def contents(folder):
-    return {path.name: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support.files import slots
 from support.models import QUAD, QUAD_UV, Builder
 
 from shadeloom import PBR, Color, material, preview
@@ -63,13 +64,6 @@ def rich_model():
     b.add("animations", samplers=[keys], channels=[moving])
     b.root["extensionsUsed"] = ["KHR_materials_ior", "KHR_texture_transform", *copies]
     return b
-
-
-def slots(value):
-    keys = value if isinstance(value, dict) else range(len(value)) if type(value) is list else ()
-    for key in keys:
-        yield value, key
-        yield from slots(value[key])
 
 
 def damaged(seed):

@@ -2,15 +2,10 @@
 
 import numpy as np
 import pytest
+from graph_examples import add_earlier
 
 from shadeloom import *
 from shadeloom.runtime.errors import BadArgument
-
-
-@kernel
-def add_earlier(sh, old: Buffer[Int], new: Output[Int], distance: Int):
-    sh.i = thread_index()
-    new[sh.i] = old[sh.i] + select(sh.i >= distance, old[sh.i - distance], 0)
 
 
 @kernel

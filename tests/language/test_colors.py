@@ -3,6 +3,7 @@ import itertools
 
 import numpy as np
 import pytest
+from support.colors import as_srgb, from_srgb
 from support.language import evaluate
 
 from shadeloom import Color, Float, TraceError, Vec3, colors
@@ -50,10 +51,10 @@ def test_srgb_and_luminance():
         ),
         (Color, RGB),
     )
-    decoded = np.where(RGB <= 0.04045, RGB / 12.92, ((RGB + 0.055) / 1.055) ** 2.4)
+    decoded = from_srgb(RGB)
     np.testing.assert_allclose(linear, decoded, atol=1e-5)
     np.testing.assert_allclose(one, decoded[:, 1], atol=1e-5)
-    expected = np.where(RGB <= 0.0031308, RGB * 12.92, 1.055 * RGB ** (1 / 2.4) - 0.055)
+    expected = as_srgb(RGB)
     np.testing.assert_allclose(encoded, expected, atol=1e-5)
     np.testing.assert_allclose(bright, RGB @ [0.2126, 0.7152, 0.0722], atol=1e-6)
     assert colors.from_hex("#ff8000").plain() == pytest.approx((1, 0.2158605, 0), abs=1e-6)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support.colors import as_srgb
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -44,7 +45,7 @@ def test_each_permutation_has_its_own_features_and_no_others(backend):
         color += on["specular"] * (normal @ half).clip(0) ** 32
         color += on["fog"] * ([0.5, 0.6, 0.7] - color) * (1 - np.exp(normal[..., 2:] - 1))
         if on["srgb"]:
-            color = np.where(color <= 0.0031308, color * 12.92, 1.055 * color ** (1 / 2.4) - 0.055)
+            color = as_srgb(color)
         picture = names["lit_ball"].run(picture=(12, 12), backend=backend, **on)
         np.testing.assert_allclose(picture, color * (normal[..., 2:] > 0), atol=2e-5)
         source = names["lit_ball"].program("wgsl", **on).source

@@ -5,6 +5,7 @@ import pytest
 
 bpy = pytest.importorskip("bpy")
 from mathutils import Matrix, Vector
+from support.colors import as_srgb
 
 from shadeloom import preview
 from shadeloom.bake.job import Settings
@@ -49,7 +50,7 @@ def decibels(model):
     covered = (ours[..., 3] > 0) | (theirs[..., 3] > 0)
     both = np.array([ours[covered, :3], theirs[covered, :3]]).clip(0, 1)
     assert both.mean() > 0.01
-    both = np.where(both < 0.0031308, 12.92 * both, 1.055 * both ** (1 / 2.4) - 0.055)
+    both = as_srgb(both)
     return -10 * np.log10(np.mean((both[0] - both[1]) ** 2))
 
 

@@ -17,6 +17,7 @@ from shipped_models import (
     triangles,
     untidy,
 )
+from support.files import slots
 from support.models import QUAD, QUAD_UV, Builder, make_maps, wearing
 from support.posed import decibels, three_js
 from support.validator import assert_valid
@@ -252,13 +253,6 @@ def test_a_material_sees_quantised_positions_and_uvs_in_their_own_units(tmp_path
     assert uv == pytest.approx(QUAD_UV)
     save(reader.document, tmp_path / "out.glb")
     assert_same_surface(tmp_path / "in.gltf", tmp_path / "out.glb", 1e-5)
-
-
-def slots(value):
-    keys = value if isinstance(value, dict) else range(len(value)) if type(value) is list else ()
-    for key in keys:
-        yield value, key
-        yield from slots(value[key])
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")

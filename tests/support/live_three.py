@@ -11,7 +11,7 @@ import numpy as np
 
 from shadeloom.bake.baker import bake
 from shadeloom.bake.job import Settings
-from shadeloom.bake.maps import MAPS
+from shadeloom.bake.maps import CHANNEL_SLOTS
 from shadeloom.bake.texels import encode
 from shadeloom.engines import model
 from shadeloom.engines.folder import write_shader
@@ -42,7 +42,6 @@ SHOWN = {
     "iridescence_thickness": "iridescenceThicknessMaximum",
     "anisotropy_direction": "slm.anisotropy_direction, 0.0",
 }
-SLOTS = {slot.channel: (name, slot) for name, slots in MAPS.items() for slot in slots}
 
 
 def floats(text, size):
@@ -75,9 +74,9 @@ class Viewer:
         subject = subject.with_values(values or {})
         submeshes = model.submeshes_of(subject)
         layouts = on_the_grid(submeshes, size, lambda: None).uv
-        parts = [model.dressed(subject, *x).part for x in zip(submeshes, layouts, strict=True)]
+        parts = [model.model_object(subject, *x).part for x in zip(submeshes, layouts, strict=True)]
         settings = Settings(size, size, 1, 2, bits=16, time=TIME, frame=TIME * subject.frame_rate)
-        channels = [name for name in SLOTS if name in live.channels]
+        channels = [name for name in CHANNEL_SLOTS if name in live.channels]
         pictures = self.page.evaluate(
             "laidFlat",
             {
@@ -99,7 +98,7 @@ class Viewer:
 
         found = {}
         for channel, picture in zip(channels, pictures, strict=True):
-            (name, slot), drawn = SLOTS[channel], floats(picture, size)
+            (name, slot), drawn = CHANNEL_SLOTS[channel], floats(picture, size)
             covered, scale = drawn[..., 3] == 1, maps(0).scales.get(channel, 1)
             assert covered.mean() > 0.2
             own = encode(drawn[covered][:, : slot.width] / scale, slot, np.uint16)

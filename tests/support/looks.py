@@ -7,6 +7,8 @@ from support.blender_exports import Glb, export
 
 from shadeloom.addon import status
 
+from .colors import as_srgb
+
 ROUTES = ("command", "exporter")
 HALF = 3  # of the view's width
 
@@ -75,5 +77,5 @@ def around(pixels, x, y, radius=0.9):
 def decibels(a, b):
     """PSNR of sRGB values, over the pixels that either covers."""
     both = np.array([a, b])[:, (a[..., 3] > 0.5) | (b[..., 3] > 0.5), :3].clip(0, 1)
-    both = np.where(both < 0.0031308, 12.92 * both, 1.055 * both ** (1 / 2.4) - 0.055)
+    both = as_srgb(both)
     return -10 * np.log10(np.mean((both[0] - both[1]) ** 2) + 1e-12)

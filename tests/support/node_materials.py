@@ -10,6 +10,8 @@ from shadeloom.addon.baking.read import read_scene
 from shadeloom.addon.baking.request import BakeRequest
 from shadeloom.bake.job import Settings
 
+from .colors import from_srgb
+
 
 def shaded(build, name="material", displacement=None):
     """A material whose surface is `build(tree)`, and whose displacement may be built too."""
@@ -68,7 +70,7 @@ def bake_in_cycles(obj, size, kind="EMIT", samples=1):
 def emitted(maps):
     """The linear emission of a 16-bit bake."""
     stored = maps.images["emission"][..., :3] / 65535
-    linear = np.where(stored <= 0.04045, stored / 12.92, ((stored + 0.055) / 1.055) ** 2.4)
+    linear = from_srgb(stored)
     return linear * maps.scales.get("emission", 1)
 
 
