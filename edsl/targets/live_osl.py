@@ -36,7 +36,7 @@ class LiveOSL(RasterTarget, OSL):
     operations = {**OSL.operations, "dx": call("Dx"), "dy": call("Dy")}  # noqa: RUF012
     top_row_first = True
     in_out_type = OSL.in_out_type
-    substitute = OSL.substitute  # type: ignore[assignment]
+    substitute = OSL.substitute
 
     def struct(self, name: str, fields: Sequence[tuple[str, str]]) -> str:
         """The context is written last and goes first, so it brings the structs of vectors."""
