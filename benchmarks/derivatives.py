@@ -1,6 +1,6 @@
 """Would bumps gain from derivatives? CPU time, and the distance from Cycles, both ways.
 
-The trial is patched in from here. docs/derivatives.md has the figures.
+The trial is patched in from here. docs/architecture.md has the outcome.
 """
 
 from __future__ import annotations

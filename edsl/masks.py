@@ -35,7 +35,7 @@ def supply_masks(masks: Masks) -> None:
     """Answer the masks of the program being traced. Call it before the material.
 
     A bake answers from layers that it computed beforehand. Another renderer may answer from
-    formulas, or from its own rays: docs/masks.md has an example.
+    formulas, or from its own rays: docs/python.md has an example.
     """
     active().trace.once["masks"] = masks
 

@@ -1,1 +1,1 @@
-"""Devices, arrays and dispatch. The GPU is driven from a worker process: see docs/runtime.md."""
+"""Devices, arrays and dispatch. The GPU is driven from a worker process: see docs/python.md."""

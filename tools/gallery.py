@@ -37,7 +37,7 @@ INTRODUCTION = """\
 <!-- Written by `python tools/gallery.py`. -->
 
 Each material is a short script: copy one to start your own. The pictures are the default bake on a
-2 m ball, drawn by [the preview](preview.md).
+2 m ball, drawn by [the preview](command-line.md#preview).
 
 ```sh
 shadeloom preview marble -o marble.png --set veins=0.8

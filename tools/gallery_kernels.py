@@ -44,6 +44,6 @@ def rained_on(sh: Shader, s: Surface) -> PBR:
 SHOWN: dict[str, tuple[Any, str]] = {
     "point_density": (
         rained_on,
-        "Here 1,100 points wet `sandstone`. See [Point density](fields.md#point-density).",
+        "Here 1,100 points wet `sandstone`. See [Point density](kernels.md#point-density).",
     ),
 }

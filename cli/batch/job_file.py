@@ -1,4 +1,4 @@
-"""Reading a TOML job list. docs/batch.md describes the format."""
+"""Reading a TOML job list. docs/command-line.md describes the format."""
 
 from __future__ import annotations
 

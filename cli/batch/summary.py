@@ -1,4 +1,4 @@
-"""The report of a batch. docs/batch.md lists its fields."""
+"""The report of a batch. docs/command-line.md lists its fields."""
 
 from __future__ import annotations
 

@@ -19,24 +19,40 @@ def rows(section):
     """Each argument's meaning and default."""
     found = re.findall(r"^\| (`.*?`) \| (.*?) \|(.*)\|$", section, re.MULTILINE)
     own = {name: rest for names, *rest in found for name in re.findall(r"`(\w+)`", names)}
-    for shared in ("Bake arguments", "Mesh map arguments", "Shipping arguments"):
-        own |= rows(SECTIONS[shared]) if f"the {shared.lower()}" in section else {}
+    words = " ".join(section.split())
+    for shared in (
+        "Bake arguments",
+        "Mesh map arguments",
+        "Shipping arguments",
+        "Folder arguments",
+    ):
+        own |= rows(SECTIONS[shared]) if f"the {shared.lower()}" in words else {}
     return own
 
 
+def signatures():
+    """The same for each operator that is one row of a table."""
+    found = re.findall(r"^\| `(\w+)\((.*)\)` \| (.*) \|$", MANUAL, re.MULTILINE)
+    return {
+        name: {
+            key: (meaning, " " + default.replace('"', "`") + " ")
+            for key, default in re.findall(r"(\w+)=([^,]+)", arguments)
+        }
+        for name, arguments, meaning in found
+    }
+
+
 def test_every_operator_is_described_as_it_is():
-    names = dir(bpy.ops.shadeloom)
-    assert sorted(re.findall(r"^### `(\w+)`", MANUAL, re.MULTILINE)) == sorted(names)
-    for name in names:
-        real, written = (
-            getattr(bpy.ops.shadeloom, name).get_rna_type().properties,
-            rows(SECTIONS[name]),
-        )
+    headings = re.findall(r"^### `(\w+)`", MANUAL, re.MULTILINE)
+    described = signatures() | {name: rows(SECTIONS[name]) for name in headings}
+    assert sorted(described) == sorted(dir(bpy.ops.shadeloom))
+    for name, written in described.items():
+        real = getattr(bpy.ops.shadeloom, name).get_rna_type().properties
         assert set(written) == set(real.keys()) - FOR_THE_FILE_BROWSER, name
         for key, (meaning, default) in written.items():
             choices = getattr(real[key], "enum_items", ())
             assert all(f"`{each.identifier}`" in meaning for each in choices), (name, key)
-            if literal := re.fullmatch(r" (?:`(.*)`|(-?\d+|True|False)) ", default):
+            if literal := re.fullmatch(r" (?:`(.+)`|(-?\d+|True|False)) ", default):
                 assert real[key].default == (literal[1] or ast.literal_eval(literal[2])), (
                     name,
                     key,

@@ -1,31 +1,25 @@
-"""The Python in the pages on graphs, bundles and hosts runs."""
+"""The Python in the page on bundles runs."""
 
 import re
 import shutil
 from pathlib import Path
-
-import pytest
 
 from shadeloom.loading.script import run_file
 
 HERE = Path(__file__).parent
 
 
-def blocks(page, language):
-    text = (HERE.parents[1] / "docs" / f"{page}.md").read_text(encoding="utf-8")
+def blocks(language):
+    text = (HERE.parents[1] / "docs/bundles.md").read_text(encoding="utf-8")
     return re.findall(rf"^```{language}\n(.*?)^```$", text, re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize(
-    ("page", "name"), [("graphs", "g"), ("bundles", "dusty"), ("hosts", "host")]
-)
-def test_the_snippets_run(exported, tmp_path, page, name):
+def test_the_snippets_run(exported, tmp_path):
     shutil.copy(exported("rusty_paint", suffix=".zip"), tmp_path / "rusty.zip")
-    (tmp_path / "page.py").write_text("\n".join(blocks(page, "python")))
-    made = getattr(run_file(tmp_path / "page.py").module, name)
-    assert page != "bundles" or "linked_rusty_paint" in made.program().source
+    (tmp_path / "page.py").write_text("\n".join(blocks("python")))
+    page = run_file(tmp_path / "page.py").module
+    assert page.host and "linked_rusty_paint" in page.dusty.program().source
 
 
 def test_the_hand_written_manifest_is_the_one_that_is_tested():
-    assert blocks("bundles", "json") == [(HERE / "handwritten/affine.json").read_text()]
-    assert blocks("bundles", "slang") == [(HERE / "handwritten/affine.slang").read_text()]
+    assert blocks("json") == [(HERE / "handwritten/affine.json").read_text()]

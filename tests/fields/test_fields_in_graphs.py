@@ -1,6 +1,5 @@
 """Fields in graphs, bundles and hosts."""
 
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -143,15 +142,6 @@ def test_so_does_one_on_a_borrowed_device():
         "check_host(find_adapters()[0].request_device_sync())"
     )
     subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parent, check=True)
-
-
-def test_the_manuals_snippets_run():
-    page = Path(__file__).parents[2] / "docs/fields.md"
-    blocks = re.findall(
-        r"^```python\n(.*?)^```$", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL
-    )
-    exec(compile("\n".join(blocks), str(page), "exec"), names := {})
-    assert names["blurred"].active_blocks
 
 
 @pytest.mark.cuda

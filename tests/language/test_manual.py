@@ -12,19 +12,7 @@ from shadeloom.edsl.targets import NAMES
 from shadeloom.runtime.device import get_device
 
 DOCS = Path(__file__).parents[2] / "docs"
-PAGES = [
-    "tutorial",
-    "language",
-    "library",
-    "targets",
-    "stages",
-    "runtime",
-    "textures",
-    "layers",
-    "debugging",
-    "derivatives",
-    "tiles",
-]
+PAGES = ["tutorial", "language", "library", "targets", "python", "tiles"]
 
 
 def text(page):
@@ -39,10 +27,11 @@ def blocks(page, language):
 
 @functools.cache
 def run(page):
-    """A page's blocks share their names."""
+    """A page's blocks share their names. Those for Blender are left out."""
     names = {}
     for before, block in blocks(page, "python"):
-        exec(compile("\n" * before + block, str(DOCS / f"{page}.md"), "exec"), names)
+        if "bpy." not in block:
+            exec(compile("\n" * before + block, str(DOCS / f"{page}.md"), "exec"), names)
     return names
 
 
@@ -56,17 +45,18 @@ def test_snippets_run_and_their_materials_trace(page):
 
 
 def test_the_snippets_that_join_kernels_trace():
-    assert [each.kernel.name for each in run("computed")["coral"].program().computed] == [
+    assert [each.kernel.name for each in run("kernels")["coral"].program().computed] == [
         "reaction_diffusion",
         "erosion",
     ]
-    assert len(run("graphs")["worn_maze"].program().programs) == 7
+    assert len(run("compute")["worn_maze"].program().programs) == 7
+    assert run("compute")["blurred"].active_blocks
+    assert run("python")["shade_ball"].program().source
 
 
-@pytest.mark.parametrize("target", NAMES)
-def test_the_outputs_shown_are_the_scripts(target):
-    ((_, shown),) = blocks("targets", target.replace("slang", "hlsl"))
-    source = run("targets")["rings"].program(target).source
+def test_the_output_shown_is_the_scripts():
+    ((_, shown),) = blocks("targets", "wgsl")
+    source = run("targets")["rings"].program("wgsl").source
     for function in shown.split("\n\n"):
         assert function in source
 
@@ -79,7 +69,7 @@ def test_the_library_is_listed(module):
 
 @pytest.mark.parametrize("module", ["layering", "generators"])
 def test_the_functions_of_layers_are_listed(module):
-    listed = re.findall(rf"`{module}\.(\w+)", text("layers"))
+    listed = re.findall(rf"`{module}\.(\w+)", text("library"))
     assert set(getattr(shadeloom, module).__all__) == set(listed)
 
 

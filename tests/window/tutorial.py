@@ -1,4 +1,4 @@
-"""The steps of docs/layers-tutorial.md, by their buttons. Blender runs this."""
+"""The steps of docs/layers.md, by their buttons. Blender runs this."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""`make tutorial`: the steps of docs/layers-tutorial.md in a window, which renews its pictures."""
+"""`make tutorial`: the steps of docs/layers.md in a window, which renews its pictures."""
 
 import re
 
@@ -12,7 +12,7 @@ SHOWN = 130, 80, 1280, 1000  # the model and the sidebar
 def test_the_tutorial(tmp_path):
     play("tutorial", tmp_path, (1280, 1200))
     assert_valid(tmp_path / "crate.glb")
-    page = (ROOT / "docs/layers-tutorial.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/layers.md").read_text(encoding="utf-8")
     for name in re.findall(r"images/layers/(\w+)\.webp", page):
         with Image.open(ROOT / f"out/window/tutorial/{name}.png") as picture:
             picture.crop(SHOWN).save(ROOT / f"docs/images/layers/{name}.webp", quality=85)
