@@ -12,13 +12,14 @@ import math
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import compress
 from typing import Any, NamedTuple
 
 import wgpu
 from wgpu.backends.wgpu_native._ffi import ffi
 from wgpu.classes import GPUError
 
-from . import fxc
+from . import fxc, mirrors
 from .backend import BATCH_DISPATCHES, Code, Triple
 from .llvmpipe import params_as_storage
 from .memory import Segment
@@ -36,6 +37,8 @@ _COPY_SLICE_BYTES = 2 << 20  # the least that is worth a thread
 class _Pipeline(NamedTuple):
     handle: Any
     layout: Any
+    writable: tuple[bool, ...]
+    mirrored: tuple[tuple[int, int], ...]  # the slots that are textures, and their texels' words
 
 
 class _Complaints(logging.Handler):
@@ -60,6 +63,7 @@ class WgpuBackend:
     """See Backend. It runs on the GPUDevice given, or else on the best adapter."""
 
     def __init__(self, device: Any = None) -> None:
+        is_lent = device is not None  # Its owner may write buffers, unknown to their mirrors.
         device, passed_over = open_first(find_adapters()) if device is None else (device, "")
         self._device = device
         self._limits = limits = device.limits
@@ -81,6 +85,8 @@ class WgpuBackend:
             limits[f"min-{kind}-buffer-offset-alignment"] for kind in ("uniform", "storage")
         )
         self._bind_groups: dict[tuple[Any, ...], Any] = {}
+        self._uses_mirrors = not is_lent and mirrors.are_faster_on(self.adapter)
+        self._mirrors = mirrors.Mirrors(device, self._between_passes, self._bind_groups.clear)
         self._encoder: Any = None
         self._pass: Any = None
         self._running = False
@@ -120,18 +126,20 @@ class WgpuBackend:
             raise Refusal(reason) from None
 
     def free(self, buffer: Any) -> None:
+        self._mirrors.free(buffer)
         self._bind_groups.clear()
 
     def clear(self, buffer: Any) -> None:
-        self._end_pass()
-        self._commands().clear_buffer(buffer)
+        self._mirrors.outdate(buffer)
+        self._between_passes().clear_buffer(buffer)
 
     def copy(self, source: Any, destination: Any) -> None:
-        self._end_pass()
+        self._mirrors.outdate(destination)
         size = min(source.size, destination.size)
-        self._commands().copy_buffer_to_buffer(source, 0, destination, 0, size)
+        self._between_passes().copy_buffer_to_buffer(source, 0, destination, 0, size)
 
     def write(self, buffer: Any, offset: int, data: memoryview) -> None:
+        self._mirrors.outdate(buffer)
         self._device.queue.write_buffer(buffer, offset, data)
 
     def read(self, buffer: Any, offset: int, size: int, address: int) -> None:
@@ -185,11 +193,17 @@ class WgpuBackend:
         if self.adapter["api"] == "D3D12" and isinstance(code, str):
             code = fxc.storing_through_copies(code)
         kinds += [{"type": "storage" if writes else "read-only-storage"} for writes in writable]
+        entries: list[dict[str, Any]] = [{"buffer": kind} for kind in kinds]
+        mirrored: dict[int, int] = {}
+        if self._uses_mirrors and isinstance(code, str):
+            code, mirrored = mirrors.inputs_as_textures(code, writable)
+        for slot in mirrored:
+            entries[slot] = mirrors.TEXTURE_BINDING
         try:
             layout = self._device.create_bind_group_layout(
                 entries=[
-                    {"binding": index, "visibility": wgpu.ShaderStage.COMPUTE, "buffer": kind}
-                    for index, kind in enumerate(kinds)
+                    {"binding": index, "visibility": wgpu.ShaderStage.COMPUTE, **kind}
+                    for index, kind in enumerate(entries)
                 ]
             )
             handle = self._device.create_compute_pipeline(
@@ -202,7 +216,7 @@ class WgpuBackend:
         except GPUError as error:
             self._complaints.check()
             raise Refusal(fxc.explain(str(error))) from None
-        return _Pipeline(handle, layout)
+        return _Pipeline(handle, layout, tuple(writable), tuple(mirrored.items()))
 
     def _check_limits(self, buffers: int, uniform_bytes: int, group: Triple) -> None:
         limits = self._limits
@@ -222,24 +236,30 @@ class WgpuBackend:
     def dispatch(
         self, pipeline: _Pipeline, uniforms: bytes, buffers: list[Any], groups: Triple
     ) -> None:
+        views = self._mirrors.views(buffers, pipeline.mirrored) if pipeline.mirrored else {}
+        for buffer in compress(buffers, pipeline.writable) if self._uses_mirrors else ():
+            self._mirrors.outdate(buffer)
         if self._pass is None:
             self._pass = self._commands().begin_compute_pass()
         self._pass.set_pipeline(pipeline.handle)
-        bind_group = self._bind_group(pipeline, len(uniforms), buffers)
+        bind_group = self._bind_group(pipeline, len(uniforms), buffers, views)
         self._pass.set_bind_group(0, bind_group, [len(self._uniforms)])
         self._pass.dispatch_workgroups(*groups)
         padding = -len(uniforms) % self._alignment
         self._uniforms += uniforms + bytes(padding)
 
-    def _bind_group(self, pipeline: _Pipeline, uniform_bytes: int, buffers: list[Any]) -> Any:
-        key = (pipeline, uniform_bytes, *buffers)
+    def _bind_group(
+        self, pipeline: _Pipeline, uniform_bytes: int, buffers: list[Any], views: dict[int, Any]
+    ) -> Any:
+        key = (pipeline, uniform_bytes, *buffers, *views.values())
         if key not in self._bind_groups:
             sized = [(self._uniform_buffer, uniform_bytes), *((b, b.size) for b in buffers)]
+            whole = ({"buffer": buffer, "offset": 0, "size": size} for buffer, size in sized)
             self._bind_groups[key] = self._device.create_bind_group(
                 layout=pipeline.layout,
                 entries=[
-                    {"binding": index, "resource": {"buffer": buffer, "offset": 0, "size": size}}
-                    for index, (buffer, size) in enumerate(sized)
+                    {"binding": index, "resource": views.get(index, resource)}
+                    for index, resource in enumerate(whole)
                 ],
             )
         return self._bind_groups[key]
@@ -248,6 +268,10 @@ class WgpuBackend:
         if self._encoder is None:
             self._encoder = self._device.create_command_encoder()
         return self._encoder
+
+    def _between_passes(self) -> Any:
+        self._end_pass()
+        return self._commands()
 
     def _end_pass(self) -> None:
         if self._pass is not None:
