@@ -97,8 +97,8 @@ class Mirrors:
 
     def free(self, buffer: Any) -> None:
         """Its textures serve other buffers, as new memory takes longer to clear than to fill."""
-        found = (self._kept.pop((buffer, width), None) for width in _FORMATS)
-        self._spare += filter(None, found)
+        keys = [(buffer, width) for width in _FORMATS]
+        self._spare += [self._kept.pop(key) for key in keys if key in self._kept]
 
     def views(self, buffers: list[Any], widths: Iterable[tuple[int, int]]) -> dict[int, Any]:
         """By slot, for one dispatch: textures that will hold what these buffers hold now."""
