@@ -43,6 +43,9 @@ def _open_backend(name: str) -> Backend:
             from .cuda_backend import CudaBackend
 
             return CudaBackend()
+        from .wgpu_header import import_native
+
+        import_native()
         from .wgpu_backend import WgpuBackend
 
         return WgpuBackend()

@@ -11,7 +11,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 BLENDER = {"bpy", "bmesh", "mathutils", "bpy_extras", "gpu", "gpu_extras", "blf", "addon_utils"}
 BLENDER |= {"bl_math", "bl_ui", "idprop", "io_scene_gltf2", "cycles", "_cycles"}
-RUNTIME = {".edsl", ".runtime", "numpy", "wgpu", "cuda", "nvidia"}
+RUNTIME = {".edsl", ".runtime", "numpy", "wgpu", "cffi", "cuda", "nvidia"}
 GEOMETRY = {".geometry", ".cache", "numpy"}
 PLAN = GEOMETRY | {".plan", ".edsl", ".naming"}
 BAKE = PLAN | {".runtime", ".bake", ".files", "PIL"}

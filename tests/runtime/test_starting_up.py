@@ -54,6 +54,31 @@ def test_an_adapter_that_does_not_open_is_passed_over_and_named():
     assert told == f"llvmpipe (Vulkan, software, on the CPU), since {reason}"
 
 
+HEADER = """
+import sys
+from shadeloom.runtime.worker import wgpu_header
+
+sys.pycache_prefix, sys.dont_write_bytecode = sys.argv[1], False
+ffi = wgpu_header._CompiledFfi()
+ffi.cdef(sys.argv[2])
+print(ffi.sizeof("Pair"), "pycparser" in sys.modules)
+"""
+
+
+def test_a_header_is_parsed_again_only_if_it_or_what_was_kept_has_changed(tmp_path):
+    def load(kind, folder=tmp_path):
+        header = f"typedef struct {{ {kind} a, b; }} Pair;"
+        return subprocess.check_output([sys.executable, "-c", HEADER, folder, header]).split()
+
+    assert load("int32_t") == [b"8", b"True"]
+    assert load("int32_t") == [b"8", b"False"]
+    assert load("int64_t") == [b"16", b"True"]
+    (kept,) = tmp_path.rglob("*.header")
+    kept.write_bytes(kept.read_bytes()[:-9])
+    assert load("int64_t") == [b"16", b"True"]
+    assert load("int16_t", kept / "no folder") == [b"4", b"True"]
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_nothing_waits_on_the_standard_input_that_drivers_see(device):
     assert_works(device)
