@@ -43,9 +43,25 @@ _WHITE_HOT = 1024  # where emission is cut off beside a dim glow
 
 def bake(parts: Sequence[Part], settings: Settings, progress: Progress | None = None) -> Maps:
     """Bake the parts into one set of maps. Where their UVs overlap, the later triangle wins."""
+    return _finished(parts, settings, progress).result()
+
+
+def bake_strips(
+    parts: Sequence[Part], settings: Settings, progress: Progress, count: int
+) -> list[Maps]:
+    """The same, with the maps cut into strips of equal height. Each has its own constants.
+
+    A strip must be a 16th of the height or more, and be covered along its left edge.
+    """
+    job = _finished(parts, settings, progress)
+    rows = settings.height // count
+    return [job.result(slice(first, first + rows)) for first in range(0, settings.height, rows)]
+
+
+def _finished(parts: Sequence[Part], settings: Settings, progress: Progress | None) -> _Job:
     device = get_device(settings.backend)
 
-    def work() -> Maps:
+    def work() -> _Job:
         job = _Job(device, parts, settings, progress or (lambda _share, _stage: None))
         with device.watching(job.tell), closing(job):
             job.compile()
@@ -53,7 +69,7 @@ def bake(parts: Sequence[Part], settings: Settings, progress: Progress | None = 
             # Only now is it known what a channel that goes above 1 must be divided by.
             if scales := job.wanted_scales():
                 job.run(scales)
-        return job.result()
+        return job
 
     with suppress(OutOfMemory):
         return loops.watch_loops(device, work)
@@ -161,7 +177,7 @@ class _Job:
                 return False
             self.tell("Reading back")
             written = probes.read().reshape(-1, report.PROBE_WORDS)
-            self.probes.append(written[written[:, 0] == 1])
+            self.probes.append(report.placed(written, band.size, coverage.covered_texel))
             for name, image in self.images.items():
                 rows = band.start - band.bottom, band.stop - band.bottom
                 maps[MAP_PREFIX + name].read(*rows, out=image[band.start : band.stop])
@@ -186,7 +202,7 @@ class _Job:
             "bake:status": self.status,
             "bake:size": band.size,
             "bake:chosen texel": coverage.covered_texel,
-            "bake:probe shift": ((max(band.size) - 1) // report.PROBE_SIDE).bit_length(),
+            "bake:probe shift": report.probe_shift(band.size),
         }
         recording = Recording(self.device, tell)
         self.tell(STAGE)
@@ -236,9 +252,14 @@ class _Job:
             )
         return scales
 
-    def result(self) -> Maps:
+    def result(self, rows: slice | None = None) -> Maps:
         images = {name: self.images[name] for name in MAPS if name in self.images}
-        constants, warnings = find_constants(images, np.concatenate(self.probes), self.varying)
+        probes, varying = np.concatenate(self.probes), self.varying
+        if rows:
+            images = {name: image[rows] for name, image in images.items()}
+            probes = probes[(rows.start <= probes[:, 0]) & (probes[:, 0] < rows.stop)]
+            varying = varying_in(images)
+        constants, warnings = find_constants(images, probes, varying)
         warnings += self.warnings + self.cut_off
         self.share = 1.0
         self.tell("Done")

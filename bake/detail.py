@@ -7,7 +7,7 @@ is nearly the error of a map whose texels are so far apart.
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,14 +16,16 @@ from ..geometry.mesh import Mesh, Occluder
 from ..geometry.topology import Array, unit
 from ..plan.detail import Detail
 from ..plan.plan import Submesh
-from .baker import bake
 from .job import Progress, Settings
+from .maps import Maps
 from .parts import part_of
 from .sample_meshes import sample_mesh, shape_of, spread_over
+from .squares import bake_squares
 
-_SIDE = 80
+_SIDE, _SIDE_FOR_MANY = 80, 34
+_FEW = 16  # materials. Each of more has a small share of the scene, and needs a less exact measure.
 _ACROSS = 2.0 ** np.arange(4, 15)  # texels across a square of the surface's area
-_COUNT = _SIDE**2 // (1 + 2 * len(_ACROSS))
+_POINTS = 1 + 2 * len(_ACROSS)  # for each place that is measured
 _BILINEAR = 0.3  # of that squared difference, is what filtered texels get wrong at an edge
 # How much each component of a map shows.
 WEIGHTS = {
@@ -36,21 +38,31 @@ ANY_OTHER = (1 / 16, 1 / 16, 1 / 16, 1 / 16)
 
 
 def measure_detail(
-    submesh: Submesh,
-    ignored: Collection[str],
+    submeshes: Sequence[Submesh],
     occluders: Sequence[Occluder],
     settings: Settings,
     progress: Progress,
-) -> Detail:
-    """Of all its maps but `ignored`. It runs the program that the bake will."""
-    instance, lengths = submesh.instance, math.sqrt(submesh.area) / _ACROSS
-    samples = _samples(submesh, lengths)
-    part = part_of(samples, shape_of(instance.mesh), submesh.material, instance, occluders)
-    maps = bake([part], replace(settings, width=_SIDE, height=_SIDE, margin=0, bits=8), progress)
+) -> list[Detail]:
+    """Of the maps that lie on each one's surface. It runs the program that the bake will."""
+    side = _SIDE if len(submeshes) <= _FEW else _SIDE_FOR_MANY
+    count, squares = side**2 // _POINTS, []
+    for each in submeshes:
+        samples, shape = _samples(each, count, side), shape_of(each.mesh)
+        squares.append([part_of(samples, shape, each.material, each.instance, occluders)])
+    baked = bake_squares(squares, side, replace(settings, bits=8), progress)
+    return [_detail(each, maps, count) for each, maps in zip(submeshes, baked, strict=True)]
+
+
+def _lengths(submesh: Submesh) -> Array:
+    return np.asarray(math.sqrt(submesh.area) / _ACROSS)
+
+
+def _detail(submesh: Submesh, maps: Maps, count: int) -> Detail:
+    lengths = _lengths(submesh)
     errors, tilts = np.zeros(len(lengths)), np.zeros(len(lengths))
-    for name in maps.images.keys() - set(ignored):
-        texels = maps.images[name].reshape(-1, 4)[: len(samples.triangles)] / 255
-        here, there = texels[:_COUNT], texels[_COUNT:].reshape(2, len(lengths), _COUNT, 4)
+    for name in maps.images.keys() - submesh.material.maps_in_images:
+        texels = maps.images[name].reshape(-1, 4)[: count * _POINTS] / 255
+        here, there = texels[:count], texels[count:].reshape(2, len(lengths), count, 4)
         squares = np.square(here - there.mean(axis=0)).mean(axis=1) * _BILINEAR
         errors += squares @ WEIGHTS.get(name, ANY_OTHER)
         if name == "normal":
@@ -58,10 +70,10 @@ def measure_detail(
     return Detail(lengths, errors, tilts)
 
 
-def _samples(submesh: Submesh, lengths: Array) -> Mesh:
+def _samples(submesh: Submesh, count: int, side: int) -> Mesh:
     """The points, and then their neighbours on either side. Those may lie beyond the triangle."""
-    instance = submesh.instance
-    triangles, centres = spread_over(instance, submesh.selection, _COUNT)
+    instance, lengths = submesh.instance, _lengths(submesh)
+    triangles, centres = spread_over(instance, submesh.selection, count)
     corners = instance.mesh.positions[triangles] @ instance.matrix[:3, :3].T
     edges = corners[:, 1:] - corners[:, :1]
     along = unit(edges[:, 0])
@@ -74,9 +86,9 @@ def _samples(submesh: Submesh, lengths: Array) -> Mesh:
         weights = np.einsum("tx,txk->tk", way, weights_of)
         return np.column_stack([-weights.sum(axis=1), weights])
 
-    angles = np.random.default_rng(1).uniform(0, math.pi, _COUNT)
+    angles = np.random.default_rng(1).uniform(0, math.pi, count)
     distances = np.concatenate([[0], lengths, -lengths])
     places = centres + distances[:, None, None] * step(angles)
-    outline = np.stack([step(np.full(_COUNT, turn * math.tau / 3)) for turn in range(3)], axis=1)
+    outline = np.stack([step(np.full(count, turn * math.tau / 3)) for turn in range(3)], axis=1)
     weights = (places[:, :, None] + outline * lengths[-1]).reshape(-1, 3, 3)
-    return sample_mesh(instance.mesh, np.tile(triangles, (len(distances), 1)), weights, 0, _SIDE)
+    return sample_mesh(instance.mesh, np.tile(triangles, (len(distances), 1)), weights, 0, side)

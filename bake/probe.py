@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -17,12 +16,12 @@ from ..plan.detail import Detail
 from ..plan.plan import Finding, Submesh
 from ..plan.route import look_of
 from ..plan.scene import Instance, Scene
-from .baker import bake
 from .detail import measure_detail
 from .job import Part, Progress, Settings
 from .maps import Maps
 from .parts import part_of
 from .sample_meshes import sample_mesh, shape_of, spread_over
+from .squares import bake_squares
 
 _SIDE = 32
 _SAMPLE_SIZE = 1 / 64  # of its triangle
@@ -34,32 +33,32 @@ class Prober:
     """A `Probe` for the planner, which keeps what it has baked."""
 
     def __init__(self, scene: Scene, settings: Settings, progress: Progress) -> None:
-        self._scene, self._progress = scene, progress
-        self._settings = replace(settings, width=_SIDE, height=_SIDE, margin=0)
+        self._scene, self._settings, self._progress = scene, settings, progress
         self._known: dict[Hashable, Maps] = {}
 
-    def __call__(self, submeshes: Sequence[Submesh]) -> Finding:
-        return _finding(self.maps(submeshes))
+    def __call__(self, looks: Sequence[Sequence[Submesh]]) -> list[Finding]:
+        self._bake(looks)
+        return [_finding(self.maps(submeshes)) for submeshes in looks]
 
-    def detail(self, submesh: Submesh) -> Detail:
-        """Of a submesh whose own material is traced."""
-        material = submesh.material
-        stage, ignored = f"Trying {material.name}", material.maps_in_images
+    def detail(self, submeshes: Sequence[Submesh]) -> list[Detail]:
+        """Of submeshes whose own materials are traced."""
         return measure_detail(
-            submesh,
-            ignored,
-            self._scene.occluders,
-            self._settings,
-            lambda *_: self._progress(0.0, stage),
+            submeshes, self._scene.occluders, self._settings, self._trying(submeshes[0])
         )
 
     def maps(self, submeshes: Sequence[Submesh]) -> Maps:
         """For submeshes that show the same material."""
-        if (look := look_of(submeshes[0])) not in self._known:
-            stage = f"Trying {submeshes[0].material.name}"
-            parts = self._parts(submeshes)
-            self._known[look] = bake(parts, self._settings, lambda *_: self._progress(0.0, stage))
-        return self._known[look]
+        self._bake([submeshes])
+        return self._known[look_of(submeshes[0])]
+
+    def _bake(self, looks: Sequence[Sequence[Submesh]]) -> None:
+        new = {look_of(each[0]): each for each in looks if look_of(each[0]) not in self._known}
+        squares = [self._parts(submeshes) for submeshes in new.values()]
+        baked = bake_squares(squares, _SIDE, self._settings, self._trying(looks[0][0]))
+        self._known.update(zip(new, baked, strict=True))
+
+    def _trying(self, submesh: Submesh) -> Progress:
+        return lambda *_: self._progress(0.0, f"Trying {submesh.material.name}")
 
     def _parts(self, submeshes: Sequence[Submesh]) -> list[Part]:
         shown = [(each.instance, each.material, each.selection) for each in submeshes]

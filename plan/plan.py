@@ -77,12 +77,12 @@ class Submesh:
 
 
 class Probe(Protocol):
-    """Evaluates materials for the planner."""
+    """Evaluates materials for the planner. Those of one call differ only in their values."""
 
-    def __call__(self, submeshes: Sequence[Submesh]) -> Finding:
-        """One material, on some of its submeshes."""
+    def __call__(self, looks: Sequence[Sequence[Submesh]]) -> list[Finding]:
+        """Each material, on some of its submeshes."""
 
-    def detail(self, submesh: Submesh) -> Detail: ...
+    def detail(self, submeshes: Sequence[Submesh]) -> list[Detail]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,9 +139,9 @@ class TextureSet:
         found = {tile for chart in self.charts.values() for tile in chart.tile_numbers}
         return sorted(found) or [FIRST_TILE]
 
-    @property
+    @cached_property
     def repeats(self) -> bool:
-        """Whether its UVs lie outside the unit square."""
+        """Whether its UVs lie outside the unit square. Ask only once it has its charts."""
         return any(c.origin(tile).any() for c in self.charts.values() for tile in c.tile_numbers)
 
 

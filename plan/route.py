@@ -16,23 +16,25 @@ _MOST_PROBED = 4  # submeshes of one material, the largest first
 
 
 class Findings:
-    """Probes each material once, and only when asked, as that compiles it."""
+    """Probes each material once, and a program only when asked, as that compiles it."""
 
     def __init__(self, submeshes: Sequence[Submesh], probe: Probe) -> None:
         self._probe = probe
         self._known: dict[Hashable, Finding] = {}
         self._details: dict[Hashable, Detail] = {}
         self._wearers: dict[Hashable, list[Submesh]] = {}
+        self._siblings: dict[Hashable, list[Hashable]] = {}
         for submesh in submeshes:
             self._wearers.setdefault(look_of(submesh), []).append(submesh)
+        for look, (first, *_) in self._wearers.items():
+            self._siblings.setdefault(_program_of(first), []).append(look)
 
     def of(self, submesh: Submesh) -> Finding:
         """For a submesh whose material is traced."""
         if (look := look_of(submesh)) not in self._known:
-            wearers = self._wearers[look]
-            if len(wearers) > _MOST_PROBED:
-                wearers = sorted(wearers, key=lambda each: -each.area)[:_MOST_PROBED]
-            self._known[look] = self._probe(wearers)
+            looks = self._siblings[_program_of(self._wearers[look][0])]
+            found = self._probe([self._largest(each, _MOST_PROBED) for each in looks])
+            self._known.update(zip(looks, found, strict=True))
         return self._known[look]
 
     def detail(self, submesh: Submesh) -> Detail | None:
@@ -40,10 +42,23 @@ class Findings:
         if submesh.material.program is None or submesh.instance.high or not submesh.area > 0:
             return None
         if (look := look_of(submesh)) not in self._details:
-            largest = max(self._wearers[look], key=lambda each: each.area)
-            found = self._probe.detail(largest)
-            self._details[look] = found._replace(lengths=found.lengths / _unit(largest))
+            looks = self._siblings[_program_of(self._wearers[look][0])]
+            largest = [each for look in looks for each in self._largest(look, 1) if each.area > 0]
+            for each, found in zip(largest, self._probe.detail(largest), strict=True):
+                self._details[look_of(each)] = found._replace(lengths=found.lengths / _unit(each))
         return self._details[look]._replace(lengths=self._details[look].lengths * _unit(submesh))
+
+    def _largest(self, look: Hashable, count: int) -> list[Submesh]:
+        wearers = self._wearers[look]
+        if len(wearers) <= count:
+            return wearers
+        return sorted(wearers, key=lambda each: -each.area)[:count]
+
+
+def _program_of(submesh: Submesh) -> Hashable:
+    """Equal for materials that differ only in their values."""
+    program = submesh.material.program
+    return submesh if program is None or submesh.instance.high else program.key
 
 
 def _unit(submesh: Submesh) -> float:

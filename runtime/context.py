@@ -24,6 +24,7 @@ from .worker.wire import Refusal
 
 PIPELINE_CACHE_SIZE = 64
 _TABLE_CACHE_SIZE = 256
+_SMALL_BYTES = 1 << 16  # Such an array goes with its command, and nobody waits for it to be made.
 
 
 @dataclass
@@ -78,10 +79,12 @@ class Context:
         self, layout: Layout, shape: tuple[int, ...], data: Bytes | None = None
     ) -> DeviceArray:
         """A new array, of `data` or of zeros."""
-        size = self.checked_size(layout, shape)
+        size, number = self.checked_size(layout, shape), next(self._numbers)
+        if size <= _SMALL_BYTES:
+            self.worker.post("create", number, size, b"" if data is None else data.tobytes())
+            return DeviceArray(self, number, layout, shape)
         if self.is_software:
             require_memory(size, "an array")
-        number = next(self._numbers)
         try:
             self.worker.call("allocate", number, size)
         except Refusal as refusal:

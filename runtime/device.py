@@ -350,8 +350,8 @@ def _check_array(binding: Binding | PlannedArray, arrays: Mapping[str, DeviceArr
     if len(array.shape) != binding.dimensions:
         expected = "(count,)" if binding.dimensions == 1 else "(height, width)"
         raise BadArgument(f"{name} must be of shape {expected}, not {array.shape}")
-    for other_name, other in arrays.items():
-        if binding.writable and other is array and other_name != name:
+    for other_name, other in arrays.items() if binding.writable else ():
+        if other is array and other_name != name:
             raise BadArgument(f"{name} is written, so it must be its own array, not {other_name}'s")
 
 

@@ -29,6 +29,20 @@ PROBED = tuple(channel for channel in DEFAULTS if channel not in NORMALS)
 PROBE_WORDS = 1 + 3 * len(PROBED)
 
 
+def probe_shift(size: tuple[int, int]) -> int:
+    """The lattice of probes has a point for every 2 ** shift texels."""
+    return ((max(size) - 1) // PROBE_SIDE).bit_length()
+
+
+def placed(probes: Any, size: tuple[int, int], chosen_texel: Any) -> Any:
+    """Those that were written, each with the row of its texel in place of its flag."""
+    (numbers,) = probes[:, 0].nonzero()
+    written = probes[numbers]
+    written[:, 0] = (numbers - 1) // PROBE_SIDE << probe_shift(size)
+    written[numbers == 0, 0] = chosen_texel[1]
+    return written
+
+
 def count(counter: Any) -> None:
     bind("bake:status", Atomic[UInt]).add(counter, 1)
 

@@ -14,16 +14,18 @@ from ...edsl.calls.kernel import KernelSource
 from ...edsl.errors import ShadeloomError
 from ...edsl.types.basic_types import Int, IVec2, UInt
 from ...geometry.mesh import Mesh
+from ...runtime.convert import convert
 from ...runtime.device import Device, DeviceArray, new_pace
 from ..passes import margin as margins
 from ..passes.interpolate import Corner, Triangle
 from ..passes.keys import BLOCK, MOST_TRIANGLES
 from ..passes.raster import Footprint, rasterise
-from .footprints import footprints, texel_corners, visible
+from .batches import batches
+from .footprints import blocks_under, footprints, texel_corners, visible
 
 _BAND_TEXELS = 2**24
 _LARGEST_TEXEL_BYTES = 8
-CHUNK_TRIANGLES = 2**17
+_FEW_TRIANGLES = 2**12
 _MOST_KEPT_TRIANGLES = 2**19
 
 
@@ -70,6 +72,7 @@ class Coverage:
     def __init__(self, device: Device, meshes: Sequence[Mesh], band: Band) -> None:
         self.device, self.band, self._pace = device, band, new_pace()
         self.keys = device.array(UInt._layout, band.size[0] * band.size[1])
+        self._boxes: dict[int, NDArray[np.int32]] = {}  # of small chunks, by their first triangle
         self.chunks = list(self._rasterise(meshes))
         seeds, self._covered, self._triangles = self._survey()
         self._occupied = self._triangles[..., 1] >= 0
@@ -97,34 +100,35 @@ class Coverage:
 
     def _rasterise(self, meshes: Sequence[Mesh]) -> Iterator[Chunk]:
         band, upload, first = self.band, self.device.upload, 0
-        for number, mesh in enumerate(meshes):
-            order = _in_band(mesh, band)
-            for start in range(0, len(order), CHUNK_TRIANGLES):
-                selection = order[start : start + CHUNK_TRIANGLES]
-                some = mesh.select(selection)
-                corners = texel_corners(some, band.width, band.height) - (0, band.bottom)
-                kept = visible(corners, band.size)
-                if not len(kept):
-                    continue
-                if len(kept) < len(selection):
-                    selection, some, corners = selection[kept], some.select(kept), corners[:, kept]
-                shapes = footprints(corners, band.size)
-                if first + len(kept) > MOST_TRIANGLES or shapes.spans >= 2**31:
-                    raise ShadeloomError(
-                        "too many triangles lie on one set of maps: bake fewer at once"
-                    )
-                self.run(
-                    rasterise,
-                    shapes.spans,
-                    footprints=upload(Footprint._layout, shapes.fields),
-                    starts=upload(Int._layout, shapes.starts),
-                    first_triangle=first,
-                    width=band.width,
-                    keys=self.keys,
+        for offered in batches(meshes, band.height, band.bottom, band.size[1]):
+            corners = texel_corners(offered.mesh, band.width, band.height) - (0, band.bottom)
+            kept = visible(corners, band.size)
+            if not len(kept):
+                continue
+            batch = offered
+            if len(kept) < len(offered.selection):
+                batch, corners = offered.select(kept), corners[:, kept]
+            shapes = footprints(corners, band.size)
+            if first + len(kept) > MOST_TRIANGLES or shapes.spans >= 2**31:
+                raise ShadeloomError(
+                    "too many triangles lie on one set of maps: bake fewer at once"
                 )
-                records = upload(Triangle._layout, records_of(some, corners))
-                yield Chunk(number, selection, first, records)
-                first += len(kept)
+            self.run(
+                rasterise,
+                shapes.spans,
+                footprints=upload(Footprint._layout, shapes.fields),
+                starts=upload(Int._layout, shapes.starts),
+                first_triangle=first,
+                width=band.width,
+                keys=self.keys,
+            )
+            records = convert("triangles", Triangle._layout, records_of(batch.mesh, corners), 1)
+            for number, own in batch.runs():
+                triangles = upload(Triangle._layout, records[own])
+                yield Chunk(number, batch.selection[own], first + own.start, triangles)
+                if own.stop - own.start <= _FEW_TRIANGLES:
+                    self._boxes[first + own.start] = shapes.boxes(own)
+            first += len(kept)
 
     def _survey(self) -> tuple[DeviceArray, DeviceArray, NDArray[np.int32]]:
         width, height = self.band.size
@@ -155,15 +159,21 @@ class Coverage:
         self.run(margins.link_near, threads_for(near), blocks=near, margin=margin, **shared)
         self.unfilled_blocks = self._listed(unfilled)
 
-    def _listed(self, blocks: NDArray[np.bool_]) -> DeviceArray:
-        return self.device.upload(IVec2._layout, np.argwhere(blocks)[:, ::-1].astype(np.int32))
+    def _listed(self, blocks: NDArray[np.bool_], corner: Any = 0) -> DeviceArray:
+        places = np.argwhere(blocks)[:, ::-1] + corner
+        return self.device.upload(IVec2._layout, places.astype(np.int32))
 
     def blocks_of(self, chunk: Chunk) -> DeviceArray:
         """The blocks that may hold one of the chunk's triangles."""
         if chunk.first not in self._blocks:
-            lowest, highest = self._triangles[..., 0], self._triangles[..., 1]
+            ranges, reached, corner = self._triangles, np.True_, np.zeros(2, int)
+            # In an atlas, a block between two parts seems to hold all that are numbered between.
+            if (boxes := self._boxes.pop(chunk.first, None)) is not None:
+                corner, reached = blocks_under(boxes)
+                ranges = ranges[corner[1] :, corner[0] :][: reached.shape[0], : reached.shape[1]]
+            lowest, highest = ranges[..., 0], ranges[..., 1]
             overlaps = (highest >= chunk.first) & (lowest < chunk.first + len(chunk.selection))
-            self._blocks[chunk.first] = self._listed(overlaps)
+            self._blocks[chunk.first] = self._listed(overlaps & reached, corner)
         return self._blocks[chunk.first]
 
 
@@ -179,23 +189,6 @@ def coverage_of(device: Device, meshes: Sequence[Mesh], band: Band) -> Coverage:
 
 def threads_for(blocks: DeviceArray) -> int:
     return blocks.shape[0] * BLOCK**2
-
-
-def _in_band(mesh: Mesh, band: Band) -> NDArray[np.intp]:
-    """The triangles that may reach a band. If they fill several chunks, from the bottom up.
-
-    Each chunk is shaded over all the blocks that it touches, so chunks must not be interleaved.
-    """
-    if len(mesh.triangles) <= CHUNK_TRIANGLES:
-        return np.arange(len(mesh.triangles))
-    heights = np.ascontiguousarray(mesh.bake_uv[:, 1]) * band.height - band.bottom
-    a, b, c = (heights.take(corner) for corner in mesh.triangles.T)
-    low, high = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
-    near = np.flatnonzero((high > -1) & (low < band.size[1] + 1))
-    if len(near) <= CHUNK_TRIANGLES:
-        return near
-    rows = (low[near].clip(0) // BLOCK).astype(np.uint16)  # which numpy sorts in linear time
-    return near[np.argsort(rows, kind="stable")]
 
 
 def records_of(mesh: Mesh, corners: NDArray[np.float64]) -> dict[str, Any]:

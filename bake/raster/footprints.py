@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...geometry.mesh import Mesh
+from ..passes.keys import BLOCK
 from ..passes.raster import REACH, SPAN
 
 _SMALLEST_AREA = 1e-9  # doubled, in square texels
@@ -48,6 +49,26 @@ class Footprints:
     fields: dict[str, NDArray[Any]]
     starts: NDArray[np.int64]  # the number of each triangle's first span
     spans: int
+
+    def boxes(self, some: slice) -> NDArray[np.int32]:
+        """(2, triangles, 2): the first texel of each, and its last."""
+        first = self.fields["first"][some]
+        return np.stack([first, first + self.fields["size"][some] - 1])
+
+
+def blocks_under(boxes: NDArray[np.int32]) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+    """The lowest block that the boxes touch, and from there on which they do."""
+    corner = boxes[0].min(axis=0) // BLOCK
+    (left, bottom), (right, top) = (boxes // BLOCK - corner + [[[0]], [[1]]]).transpose(0, 2, 1)
+    steps = np.zeros((top.max() + 1, right.max() + 1), np.int16)
+    for row, column, sign in (
+        (bottom, left, 1),
+        (bottom, right, -1),
+        (top, left, -1),
+        (top, right, 1),
+    ):
+        np.add.at(steps, (row, column), sign)
+    return corner, steps.cumsum(0, np.int16).cumsum(1, np.int16)[:-1, :-1] > 0
 
 
 def footprints(corners: NDArray[np.float64], size: tuple[int, int]) -> Footprints:

@@ -53,7 +53,7 @@ def _as_vec4(values: NDArray[Any]) -> NDArray[np.float32]:
 
 
 class PartInputs:
-    """The inputs that are the same in every band. `uploads` lets parts share their images."""
+    """The inputs that are the same in every band. `uploads` lets parts share their arrays."""
 
     def __init__(
         self,
@@ -92,8 +92,10 @@ class PartInputs:
             values = given | {TIME: settings.time, FRAME: settings.frame}
             self._arguments |= computed_arrays(device, program, values, subject_of(part), tell)
         if "bake:offsets" in self._bindings:
-            offsets = sample_offsets(settings.samples)
-            self._arguments["bake:offsets"] = self._upload("bake:offsets", offsets)
+            if id(settings) not in uploads:
+                offsets = sample_offsets(settings.samples)
+                uploads[id(settings)] = self._upload("bake:offsets", offsets)
+            self._arguments["bake:offsets"] = uploads[id(settings)]
 
     @property
     def arguments(self) -> dict[str, Any]:

@@ -22,7 +22,8 @@ from ..masks.supply import MaskSupply, Where
 from ..passes import project as passes
 from ..passes.interpolate import Triangle
 from ..passes.sample_points import SamplePoint
-from ..raster.coverage import CHUNK_TRIANGLES, Chunk, records_of
+from ..raster.batches import CHUNK_TRIANGLES
+from ..raster.coverage import Chunk, records_of
 from ..raster.sheets import Sheet
 from .part_inputs import PartInputs
 from .recording import launch

@@ -137,6 +137,14 @@ class _Server:
     def on_allocate(self, number: int, size: int) -> None:
         self._buffers[number] = self._backend.allocate(size)
 
+    def on_create(self, number: int, size: int, data: bytes) -> None:
+        try:
+            self.on_allocate(number, size)
+        except wire.Refusal as refusal:
+            raise MemoryError(str(refusal)) from None
+        if data:
+            self._backend.write(self._buffers[number], 0, memoryview(bytearray(data)))
+
     def on_free(self, number: int) -> None:
         self._backend.free(self._buffers.pop(number))
 

@@ -8,7 +8,7 @@ from shadeloom import *
 from shadeloom import cache
 from shadeloom.bake import baker, shapes
 from shadeloom.bake.passes.keys import BLOCK, INDEX_BITS, INSIDE
-from shadeloom.bake.raster import coverage
+from shadeloom.bake.raster import batches, coverage
 from shadeloom.runtime.device import get_device
 
 
@@ -99,7 +99,7 @@ def test_bands_and_chunks_change_nothing_within_the_margin(monkeypatch):
     mesh = shapes.sphere()
     whole = baked(mesh, coordinates, 128, samples=4, margin=4).images["orm"]
     monkeypatch.setattr(coverage, "_BAND_TEXELS", 128 * 30)
-    monkeypatch.setattr(coverage, "CHUNK_TRIANGLES", 500)
+    monkeypatch.setattr(batches, "CHUNK_TRIANGLES", 500)
     cache.clear()
     tiled = baked(mesh, coordinates, 128, samples=4, margin=4).images["orm"]
     covered = keys_of(mesh.bake_uv[mesh.triangles], 128, 128, 4)[0] > 0

@@ -4,12 +4,12 @@ import numpy as np
 
 from shadeloom.bake import shapes
 from shadeloom.bake.passes.keys import BLOCK
-from shadeloom.bake.raster import coverage
+from shadeloom.bake.raster import batches, coverage
 from shadeloom.runtime.device import get_device
 
 
 def test_shuffled_triangles_do_not_shade_each_block_once_for_each_chunk(monkeypatch):
-    monkeypatch.setattr(coverage, "CHUNK_TRIANGLES", 400)
+    monkeypatch.setattr(batches, "CHUNK_TRIANGLES", 400)
     mesh = shapes.sphere()
     mesh = mesh.select(np.random.default_rng(0).permutation(len(mesh.triangles)))
     found = coverage.Coverage(get_device(), [mesh], coverage.Band(512, 512, 0, 512, 2))

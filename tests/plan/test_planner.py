@@ -34,12 +34,17 @@ def placed(sh, s: Surface) -> PBR:
 class Known:
     """What a probe would find: a material named Glass transmits, and one named Sharp has edges."""
 
-    def __call__(self, submeshes):
-        found = submeshes[0].material
+    def __call__(self, looks):
+        return [self.finding(submeshes[0].material) for submeshes in looks]
+
+    def detail(self, submeshes):
+        return list(map(self.detail_of, submeshes))
+
+    def finding(self, found):
         features = ("transmission",) if found.name == "Glass" else ()
         return Finding(features, (), () if found.shader is flat else ("base_color",))
 
-    def detail(self, submesh):
+    def detail_of(self, submesh):
         lengths = submesh.area**0.5 / 2.0 ** np.arange(4, 15)
         errors = {"Sharp": lengths, "Smooth": 0 * lengths}.get(submesh.material.name)
         return Detail(lengths, 1e-4 + 0 * lengths if errors is None else errors, 0 * lengths)
