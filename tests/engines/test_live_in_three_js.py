@@ -1,6 +1,7 @@
 """The module and its page, in Chromium. `make test-live` compares every preset."""
 
 import io
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -113,10 +114,12 @@ def test_the_page_opens_from_a_disk_and_its_slider_works(three, tmp_path):
     file = exported(subject_of(code, "cube", HOSTILE), "three", tmp_path).with_suffix(".html")
     page, errors = three.page.context.browser.new_page(viewport={"width": 700, "height": 200}), []
     page.on("pageerror", errors.append)
+    fetched = set()
 
     def from_the_installed_copy(route):
         _, found, rest = route.request.url.partition("/three@0.188.0/")
         assert found
+        fetched.add(route.request.url)
         route.fulfill(path=THREE / rest, headers={"Access-Control-Allow-Origin": "*"})
 
     def orange():
@@ -128,6 +131,10 @@ def test_the_page_opens_from_a_disk_and_its_slider_works(three, tmp_path):
     page.set_default_timeout(90_000)
     page.goto(file.as_uri())
     page.get_by_text("Drag to turn").wait_for()
+    # Chromium has checked each of these against its hash.
+    assert (
+        fetched == json.loads(page.locator("[type=importmap]").text_content())["integrity"].keys()
+    )
     assert page.locator("h1").text_content() == HOSTILE
     assert page.locator("label").last.get_attribute("title") == HOSTILE
     assert orange() > 0.1
