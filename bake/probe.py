@@ -78,12 +78,15 @@ def _samples(instance: Instance, selection: Array, cells: Array) -> Mesh:
     return sample_mesh(instance.mesh, triangles, weights, cells[0], _SIDE)
 
 
+def is_blended(alpha: Array) -> bool:
+    """Whether too many samples are partly clear for a cut-out."""
+    return bool(np.mean((alpha > 0) & (alpha < np.iinfo(alpha.dtype).max)) > _MOST_PARTIAL)
+
+
 def _finding(maps: Maps) -> Finding:
     features = list(maps.features)
     if maps.is_set("alpha"):
-        alpha = maps.images["base_color"][..., 3]
-        partial = np.mean((alpha > 0) & (alpha < np.iinfo(alpha.dtype).max))
-        features.append("cutout" if partial <= _MOST_PARTIAL else "blend")
+        features.append("blend" if is_blended(maps.images["base_color"][..., 3]) else "cutout")
     peak = max(maps.scales.get("emission", 1.0), *maps.constants.get("emission", (1.0,)))
     limits = (
         round(maps.constants["ior"], 3),

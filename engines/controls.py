@@ -36,12 +36,17 @@ class Control:
         return self.layout.name == "Color"
 
 
-def controls_of(parameters: Mapping[str, Parameter], notes: list[str]) -> dict[str, Control]:
+def is_adjustable(layout: Layout) -> bool:
     """Matrices, arrays and structs are compiled in."""
+    return not (layout.fields or len(layout.shape) > 1 or "[" in layout.name)
+
+
+def controls_of(parameters: Mapping[str, Parameter], notes: list[str]) -> dict[str, Control]:
+    """Those that are adjustable, with a note on any others."""
     names, found = Names(lambda _: False), {}
     for name, each in parameters.items():
         layout = each.layout
-        if not (layout.fields or len(layout.shape) > 1 or "[" in layout.name):
+        if is_adjustable(layout):
             convert = {"f32": _float, "bool": bool}.get(layout.scalar, int)
             numbers = tuple(map(convert, np.ravel(each.default)[: layout.words].tolist()))
             key = names.claim(identifier(each.name).lower())

@@ -6,11 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
-
 from ..bake.job import Progress, Settings, share_of
-from ..bake.maps import Maps
-from ..bake.probe import Prober
 from ..edsl.errors import ShadeloomError
 from ..edsl.live.function import live_function
 from ..edsl.live.interface import ATTRIBUTE, SURFACE, Input, LiveFunction, LiveOptions
@@ -18,15 +14,13 @@ from ..edsl.targets.base import Target
 from ..geometry.packing import GAP
 from ..naming import listed
 from ..plan.scene import SceneMaterial
-from . import model
+from . import model, probing
 from .controls import Control, controls_of, texture_space
 from .kernel_outputs import with_kernel_outputs
 from .mask_map import MaskMap, all_questions, bake_masks
 from .model import GENERATED, MASK_UV, ModelObject, VertexData
 from .subject import Subject
 from .targets import DEFAULT_MASK_SIZE, LEAST_MASK_SIZE, MOST_MASK_SIZE
-
-_MOST_PARTIAL = 0.1  # of a cut-out's samples
 
 
 @dataclass(eq=False)
@@ -112,9 +106,11 @@ def make_live(
         meshes = "the meshes of the .glb" if layout[MASK_UV].first_set else "the mesh's own UVs"
         distances = ", at their present distances" * bool(masks.distances)
         notes.append(f"The masks are baked for {meshes}{distances}")
-    probes = _probes(subject, settings, tell) if function.channels & {"alpha", "unlit"} else []
+    probes = (
+        probing.probes(subject, settings, tell) if function.channels & {"alpha", "unlit"} else []
+    )
     quiet = share_of(None, 0, 1)
-    alpha_mode = _alpha_mode(probes)
+    alpha_mode = probing.alpha_mode(probes)
     return Live(
         material=worn,
         options=options,
@@ -127,7 +123,9 @@ def make_live(
         alpha_mode=alpha_mode,
         is_unlit=any("unlit" in each.features for each in probes[:1]),
         frame_rate=subject.frame_rate,
-        factors=lambda: (probes[0] if probes else _probe(subject, settings, quiet)).constants,
+        factors=lambda: (
+            (probes[0] if probes else probing.probe(subject, settings, quiet)).constants
+        ),
         notes=notes,
         warnings=warnings,
     )
@@ -160,37 +158,9 @@ def _with_masks(
     objects = [
         model.model_object(subject, *pair) for pair in zip(submeshes, packed.uv, strict=True)
     ]
-    questions = all_questions(kinds, _probe(subject, settings, tell).masks) if kinds else []
+    questions = all_questions(kinds, probing.probe(subject, settings, tell).masks) if kinds else []
     parts = [each.part for each in objects]
     return objects, bake_masks(parts, [*questions, *fields], settings, tell)
-
-
-def _probe(subject: Subject, settings: Settings, tell: Progress) -> Maps:
-    return Prober(subject.scene, settings, tell).maps(model.submeshes_of(subject))
-
-
-def _probes(subject: Subject, settings: Settings, tell: Progress) -> list[Maps]:
-    """As it is, and with its sliders moved and time passed: what is opaque now may not stay so."""
-    found = [_probe(subject, settings, tell)]
-    for share in (0.3, 0.7):
-        moved = {
-            name: each.default * share + share / 2
-            if each.min is None or each.max is None
-            else each.min + share * (each.max - each.min)
-            for name, each in subject.controls.items()
-            if each.layout.name == "Float"
-        }
-        later = replace(settings, time=settings.time + 3 * share, frame=settings.frame + 72 * share)
-        found.append(_probe(subject.with_values(moved), later, tell))
-    return found
-
-
-def _alpha_mode(probes: Sequence[Maps]) -> str:
-    alphas = [each.images["base_color"][..., 3] for each in probes]
-    if all((each == 255).all() for each in alphas):
-        return "OPAQUE"
-    is_soft = any(np.mean((each > 0) & (each < 255)) > _MOST_PARTIAL for each in alphas)
-    return "BLEND" if is_soft else "MASK"
 
 
 def _check_meshes(subject: Subject, inputs: Sequence[Input]) -> list[str]:

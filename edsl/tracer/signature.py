@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -31,7 +32,8 @@ def param(
     """A parameter's default, with the range and the tooltip of its control."""
     if min is not None and max is not None and min > max:
         raise TypeMismatch(f"param(): min is {min}, which is above max, {max}")
-    return Control(default, min, max, description)
+    low, high = (None if end in (-math.inf, math.inf) else end for end in (min, max))
+    return Control(default, low, high, description)
 
 
 @dataclass(frozen=True)

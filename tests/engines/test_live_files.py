@@ -6,12 +6,14 @@ import subprocess
 
 import numpy as np
 import pytest
-from live_materials import HOSTILE, exported
+from live_materials import HOSTILE, exported, subject_of
 from PIL import Image
 from support.command import call
+from support.files import contents
 from support.validator import assert_valid
 
 from shadeloom.cli.emitting import split_blend
+from shadeloom.engines.live import make_live
 from shadeloom.engines.targets import TARGETS
 from shadeloom.files.dds import encode_dds
 
@@ -48,10 +50,6 @@ def out(tmp_path, monkeypatch):
     (tmp_path / "m.py").write_text(SCRIPT)
     Image.fromarray(np.arange(48, dtype=np.uint8).reshape(4, 4, 3) * 5).save("photo.png")
     return tmp_path / "out"
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def test_the_targets_of_a_material_share_a_folder(out, capfd):
@@ -125,6 +123,42 @@ def test_a_refusal_writes_nothing(out, capfd, line, status, message):
 )
 def test_a_blend_is_split_from_its_material(spec, parts):
     assert split_blend(spec) == parts
+
+
+SWITCHED = """
+@material
+def fence(
+    sh,
+    s: Surface,
+    is_open: Bool = False,
+    gaps: Int = param(0, min=0, max=2**30),
+    burn: Float = param(0, min=0, max=1),
+    veil: Color = (1, 1, 1),
+    gain: Float = param(1, min=0, max=float("inf")),
+):
+    return PBR(roughness=gain, alpha=ALPHA)
+"""
+
+
+@pytest.mark.parametrize(
+    ("alpha", "mode"),
+    [
+        ("select(is_open, step(0.5, s.uv.x), 1.0)", "MASK"),
+        ("step(Float(gaps), 10 * s.uv.x)", "MASK"),
+        ("step(10 * burn - 9, s.uv.x)", "MASK"),
+        ("veil.r", "BLEND"),
+        ("1 + gain", "OPAQUE"),
+    ],
+)
+def test_alpha_stays_wherever_a_control_can_open_holes(alpha, mode):
+    assert make_live(subject_of(SWITCHED.replace("ALPHA", alpha), "plane")).alpha_mode == mode
+
+
+def test_an_endless_range_is_left_out_of_json_which_cannot_hold_it(tmp_path):
+    exported(subject_of(SWITCHED.replace("ALPHA", "1"), "plane"), "glsl", tmp_path)
+    listed = json.loads((tmp_path / "fence.glsl.json").read_text(), parse_constant=pytest.fail)
+    (gain,) = (each for each in listed["function"]["uniforms"] if each["label"] == "gain")
+    assert gain["min"] == 0 and "max" not in gain
 
 
 def test_godots_files(everything, tmp_path):
