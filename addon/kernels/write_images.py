@@ -8,13 +8,15 @@ from typing import Any
 
 import bpy
 
+from ...files.ownership import digest
 from ...files.writing import safe_name, write_files
 from ..journal import Journal, is_editable
 from ..stored.images import use_srgb
 from .image_files import place_images
 from .job import ImageChange, Outcome, numbered
 
-MARK = "shadeloom_kernel"  # a custom property on each image that a kernel made, and may replace
+# A custom property on each image that a kernel made. On a packed one it is the file's digest.
+MARK = "shadeloom_kernel"
 
 
 def store_images(outcome: Outcome, journal: Journal) -> list[Any]:
@@ -54,7 +56,7 @@ def _packed(change: ImageChange, frame: int | None, data: bytes, journal: Journa
     image = _new_image(journal)
     image.filepath_raw = f"//textures/{numbered(safe_name(change.name), frame)}{change.suffix}"
     image.pack(data=data, data_len=len(data))
-    image.source = "FILE"
+    image.source, image[MARK] = "FILE", digest(data)
     _interpret(image, change)
     return image
 
@@ -79,7 +81,10 @@ def _as_stored(path: Path) -> str:
 
 
 def _is_spent(image: Any) -> bool:
-    return is_editable(image) and bool(image.get(MARK)) and not image.is_dirty
+    """Whether it is an earlier result, on which nobody has painted since."""
+    if not is_editable(image) or not image.get(MARK) or image.is_dirty:
+        return False
+    return not image.packed_file or image[MARK] == digest(image.packed_file.data)
 
 
 def _take_place(image: Any, name: str, notes: list[str], journal: Journal) -> Any:

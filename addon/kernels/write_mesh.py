@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ...edsl.errors import ShadeloomError
 from ..journal import Journal
-from ..scene import timeline
 from ..scene.mesh_arrays import read
 from .domains import Array
 from .job import KernelRun, MeshChange, numbered
 from .mesh_values import STORAGE, TRANSPOSED, attribute_rows, group_members
+from .shape_key_frames import move_points, store_frame
 
 
 def store(obj: Any, change: MeshChange, request: KernelRun, journal: Journal) -> None:
@@ -26,7 +25,7 @@ def store(obj: Any, change: MeshChange, request: KernelRun, journal: Journal) ->
     elif change.frame is None:
         _store_positions(obj, change.load(), journal)
     else:
-        _store_frame(obj, change, request, journal)
+        store_frame(obj, change, request, journal)
 
 
 def store_attribute(
@@ -87,23 +86,18 @@ def _set_members(obj: Any, name: str, members: dict[int, float]) -> None:
         group.add((index,), weight, "REPLACE")
 
 
-def _move(points: Any, positions: Array, journal: Journal) -> None:
-    journal.callback(points.foreach_set, "co", read(points, "co", 3).ravel())
-    points.foreach_set("co", np.ascontiguousarray(positions, np.float32).ravel())
-
-
 def _store_positions(obj: Any, positions: Array, journal: Journal) -> None:
     """As in Edit Mode, the active shape key changes, and those relative to it follow."""
     keys, active = obj.data.shape_keys, obj.active_shape_key
     if not keys or active == keys.reference_key:
-        _move(obj.data.vertices, positions, journal)
+        move_points(obj.data.vertices, positions, journal)
     if not keys:
         return
     shift = positions - read(active.data, "co", 3)
-    _move(active.data, positions, journal)
+    move_points(active.data, positions, journal)
     for key in keys.key_blocks if keys.use_relative else ():
         if key not in (active, keys.reference_key) and _depends_on(key, active):
-            _move(key.data, read(key.data, "co", 3) + shift, journal)
+            move_points(key.data, read(key.data, "co", 3) + shift, journal)
 
 
 def _depends_on(key: Any, base: Any) -> bool:
@@ -112,38 +106,3 @@ def _depends_on(key: Any, base: Any) -> bool:
         seen.append(key)
         key = key.relative_key
     return base in seen
-
-
-def _store_frame(obj: Any, change: MeshChange, request: KernelRun, journal: Journal) -> None:
-    """A shape key that is at full strength in its frame, and off in the frames beside it."""
-    assert change.frame is not None
-    name = numbered(request.kernel.name[:50], change.frame)
-    if not obj.data.shape_keys:
-        journal.callback(obj.shape_key_clear)
-        obj.shape_key_add(name="Basis", from_mix=False)
-    keys, base = obj.data.shape_keys, obj.active_shape_key
-    if name == base.name:
-        raise ShadeloomError(f"The active shape key of {obj.name} is a frame: choose its basis")
-    if (key := keys.key_blocks.get(name)) is None:
-        key = obj.shape_key_add(name=name, from_mix=False)
-        journal.callback(obj.shape_key_remove, key)
-        _animate(key, change.frame, request.frames.step, journal)
-        key.data.foreach_set("co", np.ascontiguousarray(change.load(), np.float32).ravel())
-    else:
-        _move(key.data, change.load(), journal)
-    journal.set(key, "relative_key", base)
-
-
-def _animate(key: Any, peak: int, step: int, journal: Journal) -> None:
-    keys, actions = key.id_data, set(bpy.data.actions)
-    if keys.animation_data is None:
-        journal.callback(keys.animation_data_clear)
-    journal.callback(lambda: bpy.data.batch_remove(set(bpy.data.actions) - actions))
-    for frame in (peak - step, peak, peak + step):
-        key.value = float(frame == peak)
-        key.keyframe_insert("value", frame=frame)
-        journal.callback(key.keyframe_delete, "value", frame=frame)
-    # Blender would keep the last value that was set until the frame changes.
-    path = key.path_from_id("value")
-    curve = next(each for each in timeline.curves(keys.animation_data) if each.data_path == path)
-    key.value = curve.evaluate(timeline.now()[0])

@@ -65,6 +65,17 @@ def test_a_result_takes_the_place_of_its_namesake_and_a_users_image_is_kept(run)
     assert_allclose(pixels("Wood (before)") * 255, BYTES, atol=1e-4)
 
 
+def test_painting_that_was_saved_on_a_result_outlasts_the_next_run(run):
+    run("fill", width=2)
+    painted = bpy.data.images["color"]
+    painted.pixels[:4] = 1, 0, 0, 1
+    painted.pack()
+    assert not painted.is_dirty
+    run("fill", width=2)
+    assert bpy.data.images.keys() == ["color", "color (before)", "data"]
+    assert_allclose(pixels("color (before)")[0, 0], (1, 0, 0, 1), atol=1e-4)
+
+
 def test_frames_are_packed_one_by_one(run):
     run("fill", "rate=0.25", width=2, frames="2-3")
     found = [pixels(f"color_000{frame}")[0, 0, 0] for frame in (2, 3)]

@@ -242,6 +242,16 @@ def test_a_range_of_frames_follows_animation(run, scene):
         assert_allclose(get(obj.data, f"facing_000{frame}"), [(0, 0, 1)] * 10, atol=1e-6)
 
 
+@pytest.mark.parametrize("ranges", [("1-5:2", "1-5"), ("1-5:2", "1-2"), ("1-5", "1-5:4")])
+def test_frames_at_another_step_do_not_add_to_the_earlier_ones(run, scene, ranges):
+    obj = add("plane")
+    for frames in ranges:
+        run("lift", "frame=1", frames=frames)
+    for frame in range(1, 6):
+        scene.frame_set(frame)
+        assert_allclose(points(obj)[:, 2], 1, atol=1e-5)
+
+
 def test_shape_keys_change_as_in_edit_mode(run):
     obj = add("cube")
     start = points(obj)
