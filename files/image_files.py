@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import io
+import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,8 +18,9 @@ from .srgb import to_linear
 SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tga", ".bmp", ".tif", ".tiff", ".exr", ".hdr")
 _PILLOW_FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "TIFF", "TGA")
 _NON_COLOR = ":non-color"
-# Pillow keeps the high bytes of a 16-bit colour PNG. Read as these, it gives the low ones.
-_LOW_BYTES = {"RGB;16B": "RGB;16L", "RGBA;16B": "RGBA;16L", "LA;16B": "RGBA"}
+_BITS_TAG, _PLANAR_TAG = 258, 284  # of a TIFF
+# Pillow keeps the high bytes of 16-bit colours. Told the other byte order, it gives the low ones.
+_OTHER_ORDER = {"B": "L", "L": "B", "N": "B" if sys.byteorder == "little" else "L"}
 
 
 class ImageFile(NamedTuple):
@@ -94,25 +96,49 @@ def _as_rgba(pixels: NDArray[Any]) -> NDArray[Any]:
 def _with_pillow(data: bytes, path: Path) -> NDArray[Any]:
     from PIL import Image, UnidentifiedImageError
 
-    def opened() -> Any:
-        return Image.open(io.BytesIO(data), formats=_PILLOW_FORMATS)
+    def opened(raw_mode: str = "") -> Any:
+        image: Any = Image.open(io.BytesIO(data), formats=_PILLOW_FORMATS)
+        image.tile = [_with_raw_mode(each, raw_mode) if raw_mode else each for each in image.tile]
+        return image
 
     try:
         image = opened()
         if image.mode == "F" or image.mode.startswith("I"):
             return np.asarray(image).astype(np.float32 if image.mode == "F" else np.uint16)
-        tile = image.tile[0] if image.format == "PNG" else None
-        if tile is None or tile[3] not in _LOW_BYTES:
+        channels, _, order = _raw_mode(image).partition(";16")
+        tags = getattr(image, "tag_v2", {})
+        if tags.get(_PLANAR_TAG) == 2 and 16 in tags.get(_BITS_TAG, ()):
+            if not order:  # Pillow would take each byte for a pixel.
+                raise ValueError("its channels lie apart: save it as an interleaved TIFF")
+            order = ""  # Pillow has only the high bytes of these.
+        if channels not in ("LA", "RGB", "RGBX", "RGBA", "RGBa") or order not in _OTHER_ORDER:
             return np.asarray(image.convert("RGBA"))
-        other, changed = opened(), (*tile[:3], _LOW_BYTES[tile[3]])
-        other.tile = [getattr(tile, "_make", tuple)(changed)]  # a named tuple from Pillow 11 on
-        low = np.asarray(other)[..., [1, 1, 1, 3] if tile[3] == "LA;16B" else slice(None)]
-        return np.asarray(np.asarray(image).astype(np.uint16) << 8 | low)
+        if channels == "LA":
+            high, low = np.asarray(image), np.asarray(opened("RGBA"))[..., [1, 1, 1, 3]]
+        else:
+            orders = order, _OTHER_ORDER[order]
+            high, low = (np.asarray(opened(f"{channels.upper()};16{each}")) for each in orders)
+        words: NDArray[Any] = high.astype(np.uint16) << 8 | low
+        if channels == "RGBa":  # whose colours are multiplied by alpha
+            straight = words[..., :3] / words[..., 3:].clip(1)
+            words[..., :3] = np.rint(straight.clip(0, 1) * 0xFFFF)
+        return words
     except UnidentifiedImageError:
         kinds = "PNG, JPEG, WebP, TGA, BMP, TIFF, EXR or HDR"
         raise ShadeloomError(f"{path} is not a {kinds} image") from None
     except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
         raise ShadeloomError(f"cannot read {path}: {error}") from None
+
+
+def _raw_mode(image: Any) -> str:
+    """How the samples of a PNG or a TIFF are stored, such as "RGB;16B"."""
+    arguments = image.tile[0][3] if image.format in ("PNG", "TIFF") else ""
+    return str(arguments if isinstance(arguments, str) else arguments[0])
+
+
+def _with_raw_mode(tile: Any, raw_mode: str) -> Any:
+    arguments = raw_mode if isinstance(tile[3], str) else (raw_mode, *tile[3][1:])
+    return getattr(tile, "_make", tuple)((*tile[:3], arguments))  # named from Pillow 11 on
 
 
 def _exr(data: bytes, path: Path) -> tuple[NDArray[Any], bool]:

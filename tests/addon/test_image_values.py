@@ -7,7 +7,8 @@ from PIL import Image
 from support.blender_scenes import add, texels
 from support.sidebar import color_map, control, new_text, plane_with
 
-from shadeloom import Vec4
+from shadeloom import ShadeloomError, Vec4
+from shadeloom.addon import bundled
 from shadeloom.addon.scripting import scene_inputs, sources
 from shadeloom.files.image_files import ImageFile
 from shadeloom.files.png import encode_png
@@ -44,6 +45,7 @@ FILES = {
     "rgb16.png": lambda path: path.write_bytes(encode_png(WORDS[..., :3])),
     "rgba16.png": lambda path: path.write_bytes(encode_png(WORDS)),
     "grey16.tif": Image.fromarray(WORDS[..., 0]).save,
+    "rgb16.tif": by_blender("TIFF"),
     "rgb.tga": Image.fromarray(BYTES[..., :3]).save,
     "light.exr": by_blender("OPEN_EXR"),
     "light.hdr": by_blender("HDR"),
@@ -77,3 +79,24 @@ def test_operators_take_a_file(tmp_path, monkeypatch):
     assert sources.lasting_values("a=1; picture=photo.png") == f"a=1;picture={tmp_path}/photo.png"
     plane_with("text:photo.py", "picture=//photo.png")
     assert tuple(control("picture").image.size) == (1, 2)
+
+
+def test_a_colour_tiff_keeps_its_16_bits_or_is_refused(tmp_path):
+    bundled.expose("OpenImageIO")
+    oiio = pytest.importorskip("OpenImageIO")
+
+    def read(pixels, **attributes):
+        spec, path = oiio.ImageSpec(5, 3, 4, "uint16"), str(tmp_path / "deep.tif")
+        for name, value in attributes.items():
+            spec[name] = value
+        file = oiio.ImageOutput.create(path)
+        assert file.open(path, spec) and file.write_image(pixels) and file.close()
+        return ImageFile(path, is_data=True).texels(Vec4._layout)[::-1] * 65535
+
+    for compression in ("none", "lzw"):
+        straight = {"oiio:UnassociatedAlpha": 1, "compression": compression}
+        assert read(WORDS, **straight) == pytest.approx(WORDS, abs=0.01)
+    quarter = np.dstack([WORDS[..., :3] // 4, np.full((3, 5), 16384, np.uint16)])
+    assert read(quarter)[..., :3] == pytest.approx(WORDS[..., :3], abs=4)
+    with pytest.raises(ShadeloomError, match="interleaved"):
+        read(WORDS, **{**straight, "compression": "none", "planarconfig": "separate"})
