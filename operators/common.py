@@ -211,6 +211,18 @@ class Stepwise:
         editors.redraw()
 
 
+class MaterialExport(Stepwise):
+    """An operator that writes one material, by default the active one, to a chosen folder."""
+
+    def invoke(self: Any, context: Any, event: Any) -> Any:
+        take_sidebar_options(self, context)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def objects_to_trace(self: Any) -> list[Any]:
+        return [bpy.context.object] if bpy.context.object and not self.material else []
+
+
 def selection(context: Any) -> list[Any]:
     """The selected objects, and those being edited, which need not be selected."""
     return [obj for obj in context.view_layer.objects if obj.select_get() or obj.mode != "OBJECT"]

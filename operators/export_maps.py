@@ -41,12 +41,21 @@ _NORMALS = [
 _ONCE: Any = {"SKIP_SAVE"}
 
 
-def shown_file_options(operator: Any) -> list[str]:
+def draw_file_options(operator: Any) -> None:
     """Those that count for its format."""
     usual = "webp" if operator.profile == "web" else "png"
-    kind = usual if operator.format == "auto" else operator.format
-    detail = {"png": ["bits"], "exr": []}.get(kind, ["qualities"])
-    return ["profile", "format", *detail, "packing", "normals", "names", "pack", "height_map"]
+    kind, column = usual if operator.format == "auto" else operator.format, operator.layout.column()
+    for name in ("profile", "format", *["bits"] * (kind == "png")):
+        column.prop(operator, name)
+    if kind not in ("png", "exr"):
+        shipping_settings.draw_qualities(column, operator.properties)
+    for name in ("packing", "normals", "names", "pack", "height_map"):
+        column.prop(operator, name)
+
+
+def map_arguments(*names: str) -> dict[str, Any]:
+    """Some properties of Export Maps, for another operator that writes a folder."""
+    return {name: SHADELOOM_OT_export_maps.__annotations__[name] for name in names}
 
 
 class SHADELOOM_OT_export_maps(Stepwise, bpy.types.Operator):
@@ -94,13 +103,10 @@ class SHADELOOM_OT_export_maps(Stepwise, bpy.types.Operator):
         draw_bake_options(self)
         labels.mesh_maps(self.layout, self.properties, for_gltf=False)
         frames = ["frame_start", "frame_end", "frame_step"] if self.animation else []
-        for names in (shown_file_options(self), ["animation", *frames]):
-            column = self.layout.column()
-            for name in names:
-                if name == "qualities":
-                    shipping_settings.draw_qualities(column, self.properties)
-                else:
-                    column.prop(self, name)
+        draw_file_options(self)
+        column = self.layout.column()
+        for name in ("animation", *frames):
+            column.prop(self, name)
 
     def steps(self: Any) -> Any:
         from ..addon import actions

@@ -1,5 +1,7 @@
 """Export Tile, with node materials."""
 
+from types import SimpleNamespace
+
 import bpy
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from support.node_materials import group, wear
 from support.tiles import seams_in
 
 from shadeloom.addon import status
+from shadeloom.operators.export_tile import SHADELOOM_OT_export_tile
 
 pytestmark = pytest.mark.usefixtures("addon")
 
@@ -66,3 +69,14 @@ def test_a_node_that_cannot_repeat_is_named_and_strict_writes_nothing(tmp_path):
 def test_there_must_be_a_material(tmp_path):
     with pytest.raises(RuntimeError, match="Select an object with a material"):
         export(tmp_path)
+
+
+@pytest.mark.parametrize("form", ["png", "jpeg", "webp", "exr"])
+def test_the_dialog_draws_only_properties_that_exist(form):
+    properties = bpy.context.window_manager.operator_properties_last("shadeloom.export_tile")
+    drawn = []
+    layout = SimpleNamespace(column=lambda: layout, prop=lambda _, name, **__: drawn.append(name))
+    dialog = SimpleNamespace(layout=layout, properties=properties, profile="gltf", format=form)
+    SHADELOOM_OT_export_tile.draw(dialog, bpy.context)
+    assert set(drawn) <= set(properties.bl_rna.properties.keys())
+    assert ("quality" in drawn) == (form in ("jpeg", "webp"))
