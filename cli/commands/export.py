@@ -76,7 +76,10 @@ def run(arguments: argparse.Namespace) -> None:
         files = bundle_files(
             thing, values, arguments.target, arguments.artifact, arguments.architecture
         )
-    is_again = is_bundle(locate(arguments.material)[0])  # A bundle may be exported in place.
+    source = locate(arguments.material)[0]
+    is_again = is_bundle(source)  # A bundle may be exported in place.
+    if is_again and output in Inputs([source]):
+        _refuse_loss(source, files)
     inputs = Inputs(() if is_again else [*read, *material_files(arguments.material)])
     inputs.protect(output, *(output / name for name in files))
     if is_zip:
@@ -84,6 +87,17 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         _write_folder(output, files)
     print(f"wrote {output}: {len(files)} files, {sum(map(len, files.values())):,} bytes")
+
+
+def _refuse_loss(bundle: Path, files: Mapping[str, bytes]) -> None:
+    """Without its script, a language or an artifact that it loses cannot always be made again."""
+    from ...runtime.bundles.container import Container
+
+    old, new = (
+        {Path(x).suffix for x in each} for each in (Container(bundle).manifest["files"], files)
+    )
+    if lost := ", ".join(sorted(old - new)):
+        raise ShadeloomError(f"{bundle} would lose its {lost} files: export it to another place")
 
 
 def _write_folder(folder: Path, files: Mapping[str, bytes]) -> None:

@@ -158,6 +158,17 @@ def test_a_graph_runs_as_its_script_does(exported, backend):
     assert result.picture.shape == (20, 5, 4) and result.counts.tolist() == [6, 0, 0]
 
 
+@pytest.mark.parametrize("name", ["kernel", "kernel.zip"])
+def test_a_bundle_exported_onto_itself_takes_new_values_and_loses_nothing(tmp_path, name, capfd):
+    path = str(tmp_path / name)
+    assert main(["export", f"{SUBJECTS}:distances", "-o", path]) == 0
+    assert main(["export", path, "-o", path, "--set", "scale=3"]) == 0
+    before = files_of(tmp_path)
+    assert main(["export", path, "-o", path, "--target", "cuda"]) == 1
+    assert "would lose its .bin, .wgsl files" in capfd.readouterr().err
+    assert files_of(tmp_path) == before and load(path).parameters[0].default == 3
+
+
 def test_loading_again_gives_the_same_object_until_it_is_exported_again(tmp_path):
     export = ["export", f"{SUBJECTS}:distances", "-o", str(tmp_path / "kernel")]
     assert main([*export, "--artifact", "ptx"]) == 0
