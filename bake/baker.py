@@ -12,6 +12,7 @@ from .. import cache
 from ..edsl.errors import ShadeloomError
 from ..edsl.types.basic_types import Float, UInt
 from ..runtime import loops
+from ..runtime.array import Rows, read_together
 from ..runtime.device import Device, DeviceArray, get_device
 from ..runtime.errors import OutOfMemory
 from .job import Part, Progress, Settings
@@ -38,6 +39,8 @@ from .shading.shadings import STAGE, ProjectedShading, Shading, maps_of, shading
 from .shading.status import warnings_of
 
 _SHADING_SHARE = 0.95  # of a band's progress; the rest is for reading it back
+_FILLING = "Filling margins"
+_SAFE_TEXELS = 2**24  # that the slowest GPU copies or scans in all maps within half a second
 _WHITE_HOT = 1024  # where emission is cut off beside a dim glow
 
 
@@ -119,7 +122,7 @@ class _Job:
         """False if a material turned out to want a mask that it was not given."""
         settings, self.share = self.settings, 0.0
         self.status = self.device.array(UInt._layout, report.STATUS_WORDS)
-        self.varies = self.device.array(UInt._layout, 1) if scans_on(self.device) else None
+        self.varies = self.device.array(UInt._layout, 1)
         self.probes: list[NDArray[np.float32]] = []
         empty: list[Band] = []
         filled: list[int] = []  # their first rows
@@ -139,16 +142,15 @@ class _Job:
             for image in self.images.values():
                 image[band.start : band.stop] = image[filled[0], 0]
         self.varying = self._varying(filled)
-        self.counters = self.status.read()
         self.warnings = warnings_of(self.counters, self.parts, "texels")
         return True
 
     def _varying(self, first_rows: list[int]) -> int:
-        if self.varies is None:
+        if not scans_on(self.device):
             return varying_in(self.images)
         # The device has compared each band's texels with the first of them.
         firsts = {name: image[first_rows, :1] for name, image in self.images.items()}
-        return int(self.varies.read()[0]) | varying_in(firsts)
+        return int(self.varied[0]) | varying_in(firsts)
 
     def _fill(self, coverage: Coverage) -> bool:
         """A band of the images. False if a mask was lacking."""
@@ -160,11 +162,14 @@ class _Job:
             if sum(shading.learn() for shading in self.shadings):
                 return False
             self.tell("Reading back")
-            written = probes.read().reshape(-1, report.PROBE_WORDS)
+            rows = band.start - band.bottom, band.stop - band.bottom
+            wanted = [Rows(probes), Rows(self.status), Rows(self.varies)] + [
+                Rows(maps[MAP_PREFIX + name], *rows, image[band.start : band.stop])
+                for name, image in self.images.items()
+            ]
+            written, self.counters, self.varied, *_ = read_together(wanted)
+            written = written.reshape(-1, report.PROBE_WORDS)
             self.probes.append(written[written[:, 0] == 1])
-            for name, image in self.images.items():
-                rows = band.start - band.bottom, band.stop - band.bottom
-                maps[MAP_PREFIX + name].read(*rows, out=image[band.start : band.stop])
         return True
 
     def _record(self, coverage: Coverage, outputs: dict[str, DeviceArray]) -> Recording:
@@ -203,8 +208,8 @@ class _Job:
             "seeds": coverage.seeds,
         }
         margins |= {"size": band.size, "maps": maps, **outputs}
-        recording.add(fill, threads_for(blocks), margins, "Filling margins")
-        if self.varies is None:
+        recording.add(fill, threads_for(blocks), margins, _FILLING, 0, _SAFE_TEXELS)
+        if not scans_on(self.device):
             return recording
         scan = {
             "bottom": band.start - band.bottom,
@@ -213,7 +218,8 @@ class _Job:
             "bits": self.settings.bits,
         }
         scanning = THREADS_A_ROW * (band.stop - band.start)
-        recording.add(find_variation, scanning, scan | outputs, "Finding constants")
+        safe = THREADS_A_ROW * (_SAFE_TEXELS // band.width)
+        recording.add(find_variation, scanning, scan | outputs, _FILLING, 0, safe)
         return recording
 
     def wanted_scales(self) -> dict[str, float]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import weakref
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,7 @@ from .layouts import from_bytes, host_dtype, is_stored_as_is, to_bytes
 
 if TYPE_CHECKING:
     from .context import Context
+    from .transfer import Bytes
 
 
 class DeviceArray:
@@ -49,6 +51,12 @@ class DeviceArray:
         self, start: int = 0, stop: int | None = None, out: NDArray[Any] | None = None
     ) -> NDArray[Any]:
         """A range of the first axis, after all queued work. It is written to `out` if given."""
+        return read_together([Rows(self, start, stop, out)])[0]
+
+    def _destination(
+        self, start: int, stop: int | None, out: NDArray[Any] | None
+    ) -> tuple[int, Bytes, Callable[[], NDArray[Any]]]:
+        """The offset of a range, the bytes to read it into, and what then gives the result."""
         stop = self.shape[0] if stop is None else stop
         if not 0 <= start <= stop <= self.shape[0]:
             raise BadArgument(f"A range must be within 0 to {self.shape[0]}, not {start} to {stop}")
@@ -56,22 +64,18 @@ class DeviceArray:
         row_bytes = math.prod(shape[1:]) * self.layout.words * 4
         if out is not None:
             self._check_out(out, shape)
-        direct = out is not None and out.flags.c_contiguous and is_stored_as_is(self.layout)
-        context = self._context
-        with context.lock:
-            self.check_usable()
-            if direct and out is not None:
-                data = out.reshape(-1).view(np.uint8)
-            else:
-                data = context.transfers.empty(shape[0] * row_bytes)
-            if data.size:
-                context.transfers.read(self._number, int(start) * row_bytes, data)
-                context.worker.busy = False
-        if out is None:
-            return from_bytes(self.layout, data, shape)
-        if not direct:
+        self.check_usable()
+        if out is not None and out.flags.c_contiguous and is_stored_as_is(self.layout):
+            return int(start) * row_bytes, out.reshape(-1).view(np.uint8), lambda: out
+        data = self._context.transfers.empty(shape[0] * row_bytes)
+
+        def result() -> NDArray[Any]:
+            if out is None:
+                return from_bytes(self.layout, data, shape)
             out[...] = from_bytes(self.layout, data, shape)
-        return out
+            return out
+
+        return int(start) * row_bytes, data, result
 
     def _check_out(self, out: NDArray[Any], shape: tuple[int, ...]) -> None:
         dtype, shape = host_dtype(self.layout), shape + self.layout.shape
@@ -128,3 +132,27 @@ class DeviceArray:
         if not self.belongs_to(context):
             raise BadArgument(f"This array of {self.layout.name} belongs to another device")
         return self._number
+
+
+class Rows(NamedTuple):
+    """An array, and the arguments of its `read`."""
+
+    array: DeviceArray
+    start: int = 0
+    stop: int | None = None
+    out: NDArray[Any] | None = None
+
+
+def read_together(wanted: Sequence[Rows]) -> list[NDArray[Any]]:
+    """Several reads from one device, with one wait and no pause between them."""
+    context, ranges, results = wanted[0].array._context, [], []
+    with context.lock:
+        for array, start, stop, out in wanted:
+            offset, data, result = array._destination(start, stop, out)
+            results.append(result)
+            if data.size:
+                ranges.append((array.number_in(context), offset, data))
+        if ranges:
+            context.transfers.read(ranges)
+            context.worker.busy = False
+    return [result() for result in results]

@@ -24,6 +24,7 @@ from .worker.wire import Refusal
 
 PIPELINE_CACHE_SIZE = 64
 _TABLE_CACHE_SIZE = 256
+_SMALL_BYTES = 1 << 19  # Not waited for: a GPU that lacks this much cannot go on anyway.
 
 
 @dataclass
@@ -83,7 +84,8 @@ class Context:
             require_memory(size, "an array")
         number = next(self._numbers)
         try:
-            self.worker.call("allocate", number, size)
+            send = self.worker.post if size <= _SMALL_BYTES else self.worker.call
+            send("allocate", number, size)
         except Refusal as refusal:
             raise OutOfMemory(
                 f"The GPU is out of memory for {_described(layout, shape)}: use a smaller size, "

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import weakref
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,26 +59,43 @@ class Transfers:
             self._open_window()[: part.size] = part
             self._worker.call("write", buffer, start, part.size, 0)
 
-    def read(self, buffer: int, offset: int, out: Bytes) -> None:
-        """Fills `out` from a buffer, after all queued work."""
-        address = out.ctypes.data
-        for number, segment in self._segments.items():
-            if 0 <= (place := address - segment.address) <= segment.size - out.size:
-                self._worker.call("read", buffer, offset, out.size, number, place)
-                return
-        window = self._open_window()
-        for start in range(0, out.size, _WINDOW_BYTES):
-            part = out[start : start + _WINDOW_BYTES]
-            self._worker.call("read", buffer, offset + start, part.size, 0, 0)
-            part[:] = window[: part.size]
+    def read(self, wanted: Iterable[tuple[int, int, Bytes]]) -> None:
+        """Fills each array from a buffer at an offset, after all queued work."""
+        ranges: list[tuple[int, int, int, int, int]] = []
+        passing: list[tuple[Bytes, Bytes]] = []  # through the window
+        used = 0
+
+        def fetch() -> None:
+            self._worker.call("read", ranges)
+            for part, arrived in passing:
+                part[:] = arrived
+
+        for buffer, offset, out in wanted:
+            if shared := self._place_of(out):
+                ranges.append((buffer, offset, out.size, *shared))
+                continue
+            for start in range(0, out.size, _WINDOW_BYTES):
+                part = out[start : start + _WINDOW_BYTES]
+                if used + part.size > _WINDOW_BYTES:
+                    fetch()
+                    ranges, passing, used = [], [], 0
+                passing.append((part, self._open_window()[used : used + part.size]))
+                ranges.append((buffer, offset + start, part.size, 0, used))
+                used += part.size
+        fetch()
 
     def read_starts(self, buffers: Sequence[int], size: int) -> Bytes:
         """A row of the first few bytes of each buffer, for the wait of one read."""
-        window = self._open_window()
-        for row, buffer in enumerate(buffers):
-            send = self._worker.call if row == len(buffers) - 1 else self._worker.post
-            send("read", buffer, 0, size, 0, row * size)
-        return window[: len(buffers) * size].reshape(-1, size).copy()
+        rows = np.empty((len(buffers), size), np.uint8)
+        self.read((buffer, 0, row) for buffer, row in zip(buffers, rows, strict=True))
+        return rows
+
+    def _place_of(self, out: Bytes) -> tuple[int, int] | None:
+        address = out.ctypes.data
+        for number, segment in self._segments.items():
+            if 0 <= (place := address - segment.address) <= segment.size - out.size:
+                return number, place
+        return None
 
     def close(self) -> None:
         """Lets go of all shared memory. Arrays that were lent some keep it."""

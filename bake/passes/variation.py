@@ -15,7 +15,7 @@ from ..maps import MAPS
 from .encode import MAP_PREFIX, map_annotation
 
 SLOTS = [slot for slots in MAPS.values() for slot in slots]
-THREADS_A_ROW = 32
+THREADS_A_ROW = 256
 
 
 @KernelSource

@@ -29,6 +29,7 @@ class Recording:
         arguments: Mapping[str, Any],
         stage: str = "",
         weight: float = 0.0,
+        safe_threads: int = 0,
     ) -> None:
         """Arguments that the program does not take are left out."""
         if isinstance(program, KernelSource):
@@ -40,7 +41,8 @@ class Recording:
             for each in program.bindings
             if each.data is None
         }
-        self._steps.append(Dispatch(program, (threads, 1, 1), arrays, values, label=stage))
+        step = Dispatch(program, (threads, 1, 1), arrays, values, {}, stage, safe_threads)
+        self._steps.append(step)
         self._pending += weight
 
     def play(self) -> None:

@@ -19,6 +19,7 @@ from ..fields.failures import STATUS_WORDS, check_written
 from ..foreign import compile_arguments, is_divisible
 from ..graphs.commands import Run, Shape
 from ..layouts import describe, from_bytes, same_storage, to_bytes
+from ..worker.backend import Range, missing_package
 from ..worker.player import Compiled, Player
 from ..worker.wire import Refusal
 from .loop_guard import LoopGuard
@@ -170,7 +171,7 @@ class _Lent:
         with self._using() as backend:
             backend.finish()
             if data.size:
-                backend.read(buffer, 0, data.size, data.ctypes.data)
+                backend.read([Range(buffer, 0, data.size, data.ctypes.data)])
         return from_bytes(layout, data, shape)
 
     def compile(self, programs: Sequence[Program]) -> None:
@@ -248,7 +249,6 @@ class _LentCuda(_Lent):
     target = "cuda"
 
     def __init__(self, context: CudaContext) -> None:
-        from ..worker.backend import missing_package
 
         super().__init__()
         try:

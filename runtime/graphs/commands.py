@@ -160,7 +160,8 @@ class _Writer:
         if not is_divisible(program):
             self._run.undivided.append((program.entry, groups))
         places = [self._places[name] for name in names.values()]
-        return "dispatch", self._programs[id(program)], bytes(block), places, groups, step.label
+        number = self._programs[id(program)]
+        return "dispatch", number, bytes(block), places, groups, step.label, step.safe_threads
 
     def _table(self, data: bytes, layout: Layout) -> str:
         run = self._run

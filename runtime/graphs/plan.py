@@ -42,6 +42,7 @@ class Dispatch:
     values: Mapping[str, Any] = field(default_factory=dict)
     formulas: Mapping[str, tuple[Formula, ...]] = field(default_factory=dict)  # one a scalar
     label: str = ""
+    safe_threads: int = 0  # that any GPU runs within its watchdog's time; 0 has that measured
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from .memory import Segment
 from .wire import Refusal
@@ -18,6 +18,15 @@ _MISSING_PACKAGE = {
     "wgpu": "install it with `pip install wgpu`, or install the extension again",
     "cuda": 'install it with `pip install "shadeloom[cuda]"`',
 }
+
+
+class Range(NamedTuple):
+    """Part of a buffer, and where in the host's memory it is to go."""
+
+    buffer: Any
+    offset: int
+    size: int
+    address: int
 
 
 class Backend(Protocol):
@@ -50,8 +59,8 @@ class Backend(Protocol):
     def write(self, buffer: Any, offset: int, data: memoryview) -> None:
         """Fills part of a buffer that no queued work uses. `data` is free again on return."""
 
-    def read(self, buffer: Any, offset: int, size: int, address: int) -> None:
-        """Copies part of a buffer to host memory. All earlier work has finished."""
+    def read(self, ranges: Sequence[Range]) -> None:
+        """Copies parts of buffers to host memory. All earlier work has finished."""
 
     def compile(
         self, code: Code, entry: str, writable: Sequence[bool], uniform_bytes: int, group: Triple
@@ -65,7 +74,7 @@ class Backend(Protocol):
         """Queues a dispatch."""
 
     def submit(self) -> None:
-        """Waits for the batch before, then starts what has been queued since."""
+        """Starts what has been queued, and waits for the batch before it."""
 
     def finish(self) -> None:
         """Waits for all that has been submitted."""

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from cuda.bindings import driver
 
-from .backend import Code, Triple, allowed_adapters, missing_package
+from .backend import Code, Range, Triple, allowed_adapters, missing_package
 from .entries import fits, missing_entry
 from .memory import Segment
 from .wire import Refusal
@@ -154,8 +154,9 @@ class CudaBackend:
         source = ctypes.addressof(ctypes.c_char.from_buffer(data))
         _check(driver.cuMemcpyHtoD(buffer.address + offset, source, data.nbytes))
 
-    def read(self, buffer: Buffer, offset: int, size: int, address: int) -> None:
-        _check(driver.cuMemcpyDtoH(address, buffer.address + offset, size))
+    def read(self, ranges: Sequence[Range]) -> None:
+        for buffer, offset, size, address in ranges:
+            _check(driver.cuMemcpyDtoH(address, buffer.address + offset, size))
 
     def compile(
         self, code: Code, entry: str, writable: Sequence[bool], uniform_bytes: int, group: Triple

@@ -2,7 +2,7 @@
 
 A command is one of these. Numbers stand for places in the lists of pipelines and buffers.
 
-    ("dispatch", pipeline, uniform block, buffers, workgroups, label)
+    ("dispatch", pipeline, uniform block, buffers, workgroups, label[, safe threads])
     ("clear", buffer)    ("copy", source, destination)    ("swap", first, second)
     ("repeat", count, commands)
 """
@@ -102,7 +102,13 @@ class Player:
                 self._count()
 
     def _dispatch(
-        self, number: int, uniforms: bytes, places: list[int], groups: Triple, label: str
+        self,
+        number: int,
+        uniforms: bytes,
+        places: list[int],
+        groups: Triple,
+        label: str,
+        safe_threads: int = 0,
     ) -> None:
         handle, group, divisible = self._pipelines[number]
         buffers, block = [self._buffers[place] for place in places], bytearray(uniforms)
@@ -114,6 +120,9 @@ class Player:
             self._labels.add(label)
             self._label = label
             self._report(self._done / self._total, label)
+        if safe_threads:
+            self._dispatch_unmeasured(number, block, buffers, groups, safe_threads)
+            return
         group_threads = math.prod(group)
         fits = math.prod(groups) * group_threads <= min(self.allowed[number], self._most)
         is_spread = divisible and self._backend.has_watchdog and not fits
@@ -139,6 +148,24 @@ class Player:
             self._done += threads
             self._threads[number] += threads
             self._load += threads / self.allowed[number]
+            self._count()
+
+    def _dispatch_unmeasured(
+        self, number: int, block: bytearray, buffers: list[Any], groups: Triple, safe_threads: int
+    ) -> None:
+        """A pass of known cost, of which that many threads fill a batch."""
+        handle, group, _ = self._pipelines[number]
+        weight = math.prod(group) * _MOST_THREADS / safe_threads  # of a workgroup
+        done = 0
+        while done < math.prod(groups):
+            room = math.ceil((self._most - self._threads.total()) / weight)
+            first, part = next_part(groups, done, room, self._backend.max_groups)
+            _ORIGIN.pack_into(block, _ORIGIN_AT, *map(int.__mul__, first, group))
+            self._started = self._started or time.perf_counter()
+            self._backend.dispatch(handle, bytes(block), buffers, part)
+            done += math.prod(part)
+            self._done += math.prod(part) * math.prod(group)
+            self._threads[number] += math.ceil(math.prod(part) * weight)
             self._count()
 
     def _count(self) -> None:

@@ -12,7 +12,7 @@ import traceback
 from typing import Any
 
 from . import wire
-from .backend import BATCH_DISPATCHES, Backend, Triple, missing_package
+from .backend import BATCH_DISPATCHES, Backend, Range, Triple, missing_package
 from .memory import Segment
 from .player import Commands, Compiled, Player
 
@@ -149,10 +149,14 @@ class _Server:
         self._backend.write(self._buffers[number], offset, data)
         self._count_queued(size // 4)
 
-    def on_read(self, number: int, offset: int, size: int, segment: int, place: int) -> None:
+    def on_read(self, ranges: list[tuple[int, int, int, int, int]]) -> None:
         self.on_wait()
-        address = self._segments[segment].address + place
-        self._backend.read(self._buffers[number], offset, size, address)
+        self._backend.read(
+            [
+                Range(self._buffers[number], offset, size, self._segments[segment].address + place)
+                for number, offset, size, segment, place in ranges
+            ]
+        )
 
     def on_compile(self, number: int, divisible: bool, *arguments: Any) -> None:
         pipeline = self._backend.compile(*arguments)

@@ -6,32 +6,26 @@ which wgpu defers until their work is done, and a staging buffer is unmapped bef
 
 from __future__ import annotations
 
-import ctypes
 import logging
 import math
 import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import compress
 from typing import Any, NamedTuple
 
 import wgpu
-from wgpu.backends.wgpu_native._ffi import ffi
 from wgpu.classes import GPUError
 
 from . import fxc, mirrors
-from .backend import BATCH_DISPATCHES, Code, Triple
+from .backend import BATCH_DISPATCHES, Code, Range, Triple
 from .llvmpipe import params_as_storage
 from .memory import Segment
 from .wgpu_adapter import describe, find_adapters, open_first
+from .wgpu_queue import Reader, submit, wait_for
 from .wire import Refusal
 
 _USAGE = wgpu.BufferUsage
 _MAX_UNIFORM_BYTES = 1 << 16
-_STAGING_BYTES = 32 << 20
-_SOFTWARE_STAGING_BYTES = 4 << 20  # There the staging buffers are taken from the host's memory.
-_COPY_THREADS = min(8, os.cpu_count() or 1)
-_COPY_SLICE_BYTES = 2 << 20  # the least that is worth a thread
 
 
 class _Pipeline(NamedTuple):
@@ -89,9 +83,8 @@ class WgpuBackend:
         self._mirrors = mirrors.Mirrors(device, self._between_passes, self._bind_groups.clear)
         self._encoder: Any = None
         self._pass: Any = None
-        self._running = False
-        self._staging: list[Any] = [None, None]
-        self._copiers = ThreadPoolExecutor(_COPY_THREADS)
+        self._running = 0  # the last submission, until it has been waited for
+        self._reader = Reader(device, self.adapter["software"])
 
     def attach(self, segment: Segment) -> None:
         pass
@@ -142,42 +135,11 @@ class WgpuBackend:
         self._mirrors.outdate(buffer)
         self._device.queue.write_buffer(buffer, offset, data)
 
-    def read(self, buffer: Any, offset: int, size: int, address: int) -> None:
-        """The GPU fills one staging buffer while the other is copied out."""
-        step = _SOFTWARE_STAGING_BYTES if self.adapter["software"] else _STAGING_BYTES
-        staging, mapping = self._stage(buffer, offset, min(step, size))
-        for start in range(0, size, step):
-            mapping.sync_wait()
-            ready, rest = staging, size - start - step
-            if rest > 0:
-                self._staging.reverse()
-                staging, mapping = self._stage(buffer, offset + start + step, min(step, rest))
-            self._copy_out(ready.read_mapped(copy=False), address + start)
-            ready.unmap()
-        self._complaints.check()
-
-    def _stage(self, buffer: Any, offset: int, size: int) -> tuple[Any, Any]:
-        staging = self._staging[0]
-        if staging is None or staging.size < size:
-            staging = self._staging[0] = self._device.create_buffer(
-                size=1 << (size - 1).bit_length(), usage=_USAGE.MAP_READ | _USAGE.COPY_DST
-            )
-        encoder = self._device.create_command_encoder()
-        encoder.copy_buffer_to_buffer(buffer, offset, staging, 0, size)
-        self._device.queue.submit([encoder.finish()])
-        return staging, staging.map_async(wgpu.MapMode.READ, 0, size)
-
-    def _copy_out(self, mapped: memoryview, address: int) -> None:
-        """One core copies several times slower than the bus delivers."""
-        source, size = int(ffi.cast("uintptr_t", ffi.from_buffer(mapped))), mapped.nbytes
-        step = max(_COPY_SLICE_BYTES, -(-size // _COPY_THREADS))
-        others = [
-            self._copiers.submit(ctypes.memmove, address + at, source + at, min(step, size - at))
-            for at in range(step, size, step)
-        ]
-        ctypes.memmove(address, source, min(step, size))
-        for other in others:
-            other.result()
+    def read(self, ranges: Sequence[Range]) -> None:
+        try:
+            self._reader.read(ranges)
+        finally:
+            self._complaints.check()
 
     def compile(
         self, code: Code, entry: str, writable: Sequence[bool], uniform_bytes: int, group: Triple
@@ -281,21 +243,21 @@ class WgpuBackend:
     def submit(self) -> None:
         self._end_pass()
         commands, self._encoder = self._commands().finish(), None
-        self.finish()
         if self._uniforms:
             self._device.queue.write_buffer(self._uniform_buffer, 0, self._uniforms)
             self._uniforms = bytearray()
-        self._device.queue.submit([commands])
-        self._running = True
+        started = submit(self._device, commands)
+        self.finish()
+        self._running = started
 
     def finish(self) -> None:
         if self._running:
-            self._device.queue.on_submitted_work_done_sync()
-            self._running = False
+            wait_for(self._device, self._running)
+            self._running = 0
         self._complaints.check()
 
     def close(self) -> None:
         logging.getLogger("wgpu").removeHandler(self._complaints)
-        self._copiers.shutdown()
+        self._reader.close()
         self._bind_groups.clear()
-        self._staging, self._uniform_buffer = [None, None], None
+        self._uniform_buffer = None

@@ -78,3 +78,12 @@ def test_a_large_gpu_without_a_watchdog_gets_few_batches(monkeypatch):
     monkeypatch.setattr(Timeline, "batch_scale", 16)
     monkeypatch.setattr(Timeline, "has_watchdog", False)
     assert len(play(monkeypatch, costs)) == 3 < small
+
+
+@pytest.mark.parametrize("safe", [2**24, 2**22, 100_000])
+def test_a_pass_of_known_cost_is_not_measured_and_keeps_to_its_bound(safe):
+    backend = Timeline(np.full((1, SIDE, SIDE), 64.0))  # a second for each thread
+    step = ("dispatch", 0, bytes(32), [], (SIDE, SIDE, 1), "", safe)
+    Player(backend, [Compiled(None, (8, 8, 1), True)], [], lambda *_: None).play([step] * 2, [])
+    assert (backend.visits == 2).all()
+    assert max(backend.batches) <= safe + 64 and len(backend.batches) <= 2**25 // safe + 1

@@ -8,6 +8,7 @@ import pytest
 from runtime_kernels import FLOAT
 
 from shadeloom.edsl.program import Layout
+from shadeloom.runtime.array import Rows, read_together
 from shadeloom.runtime.errors import BadArgument, DeviceError
 from shadeloom.runtime.layouts import host_dtype, same_storage, to_bytes
 
@@ -84,6 +85,20 @@ def test_an_array_larger_than_window_and_staging_arrives_by_every_route(device):
     array.read(5, 700, out=shared[10:705])
     assert_same(shared[10:705], data[5:700])
     assert not shared[:10].any() and not shared[705:].any()
+
+
+def test_reads_of_every_size_and_destination_go_together(device):
+    random = np.random.default_rng(0)
+    data = [random.random(n, np.float32) for n in (3, 700_001, 0, 3_000_000, 1000, 1_500_000)]
+    arrays = [device.upload(FLOAT, each) for each in data]
+    own, shared = np.zeros(2_999_990, np.float32), device.host_array(FLOAT, 1_500_000)
+    wanted = [Rows(each) for each in arrays]
+    wanted[3], wanted[5] = Rows(arrays[3], 10, None, own), Rows(arrays[5], out=shared)
+    data[3] = data[3][10:]
+    results = read_together(wanted)
+    assert results[3] is own and results[5] is shared
+    for result, expected in zip(results, data, strict=True):
+        assert_same(result, expected)
 
 
 def test_a_result_is_never_overwritten_while_a_view_of_it_lives(device):
