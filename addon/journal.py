@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import bpy
 
@@ -14,6 +14,7 @@ from . import current
 Block = TypeVar("Block", bound=bpy.types.ID)
 
 _SET_ASIDE = " (set aside)"
+_NUMEROUS = ("MESH", "MATERIAL")
 _COLLECTIONS = {
     "MESH": "meshes",
     "OBJECT": "objects",
@@ -30,6 +31,16 @@ _COLLECTIONS = {
 class Journal(ExitStack):
     """Leaving the `with` block undoes everything recorded, unless `pop_all` kept it."""
 
+    _batch: list[Any] | None = None  # the datablocks that the latest entry removes, if any
+
+    def callback(self, undo: Any, /, *arguments: Any, **named: Any) -> Any:
+        self._batch = None
+        return super().callback(undo, *arguments, **named)
+
+    def pop_all(self) -> Self:
+        self._batch = None
+        return super().pop_all()
+
     def set(self, owner: Any, name: str, value: Any) -> None:
         """Assign a property. An equal value is not assigned, as that would re-evaluate things."""
         old = getattr(owner, name)
@@ -44,7 +55,13 @@ class Journal(ExitStack):
 
     def own(self, block: Block) -> Block:
         """Remove this new datablock when undoing."""
-        self.callback(remove, block)
+        if block.id_type not in _NUMEROUS:
+            self.callback(remove, block)
+        elif self._batch:
+            self._batch.append(block)
+        else:
+            self.callback(_remove_together, batch := [block])
+            self._batch = batch
         return block
 
     def link(self, obj: bpy.types.Object, collection: bpy.types.Collection) -> None:
@@ -72,6 +89,12 @@ def _put_back(owner: Any, name: str, value: Any) -> None:
 def remove(block: bpy.types.ID) -> None:
     """Delete a datablock of one of the kinds that the add-on makes."""
     getattr(bpy.data, _COLLECTIONS[block.id_type]).remove(block)
+
+
+def _remove_together(blocks: list[Any]) -> None:
+    """Blender searches the whole file for the users of what it removes, once for each call."""
+    bpy.data.batch_remove(blocks)
+    blocks.clear()
 
 
 def copy_of(material: Any) -> Any:

@@ -20,10 +20,9 @@ from .job import Progress, Settings
 from .maps import Maps
 from .parts import part_of
 from .sample_meshes import sample_mesh, shape_of, spread_over
-from .squares import bake_squares
+from .squares import FEW_MATERIALS, bake_squares
 
 _SIDE, _SIDE_FOR_MANY = 80, 34
-_FEW = 16  # materials. Each of more has a small share of the scene, and needs a less exact measure.
 _ACROSS = 2.0 ** np.arange(4, 15)  # texels across a square of the surface's area
 _POINTS = 1 + 2 * len(_ACROSS)  # for each place that is measured
 _BILINEAR = 0.3  # of that squared difference, is what filtered texels get wrong at an edge
@@ -44,7 +43,7 @@ def measure_detail(
     progress: Progress,
 ) -> list[Detail]:
     """Of the maps that lie on each one's surface. It runs the program that the bake will."""
-    side = _SIDE if len(submeshes) <= _FEW else _SIDE_FOR_MANY
+    side = _SIDE if len(submeshes) <= FEW_MATERIALS else _SIDE_FOR_MANY
     count, squares = side**2 // _POINTS, []
     for each in submeshes:
         samples, shape = _samples(each, count, side), shape_of(each.mesh)

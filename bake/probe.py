@@ -21,9 +21,9 @@ from .job import Part, Progress, Settings
 from .maps import Maps
 from .parts import part_of
 from .sample_meshes import sample_mesh, shape_of, spread_over
-from .squares import bake_squares
+from .squares import FEW_MATERIALS, bake_squares
 
-_SIDE = 32
+_SIDE, _SIDE_FOR_MANY = 32, 16
 _SAMPLE_SIZE = 1 / 64  # of its triangle
 _EMISSION_STEP = 8  # Peaks further apart than this would leave the dimmer few of its 8 bits.
 _MOST_PARTIAL = 0.1  # of a cut-out's samples
@@ -53,29 +53,31 @@ class Prober:
 
     def _bake(self, looks: Sequence[Sequence[Submesh]]) -> None:
         new = {look_of(each[0]): each for each in looks if look_of(each[0]) not in self._known}
-        squares = [self._parts(submeshes) for submeshes in new.values()]
-        baked = bake_squares(squares, _SIDE, self._settings, self._trying(looks[0][0]))
+        side = _SIDE if len(new) <= FEW_MATERIALS else _SIDE_FOR_MANY
+        squares = [self._parts(submeshes, side) for submeshes in new.values()]
+        baked = bake_squares(squares, side, self._settings, self._trying(looks[0][0]))
         self._known.update(zip(new, baked, strict=True))
 
     def _trying(self, submesh: Submesh) -> Progress:
         return lambda *_: self._progress(0.0, f"Trying {submesh.material.name}")
 
-    def _parts(self, submeshes: Sequence[Submesh]) -> list[Part]:
+    def _parts(self, submeshes: Sequence[Submesh], side: int) -> list[Part]:
         shown = [(each.instance, each.material, each.selection) for each in submeshes]
         if highs := submeshes[0].instance.high:
             firsts = {pair[0]: (high, pair) for high in highs for pair in high.slots_of.items()}
             shown = [(high, m, high.mesh.in_slots(slots)) for high, (m, slots) in firsts.values()]
-        cells = np.array_split(np.arange(_SIDE**2), min(len(shown), _SIDE**2))
+        cells = np.array_split(np.arange(side**2), min(len(shown), side**2))
+        occluders = self._scene.occluders
         return [
-            part_of(_samples(at, some, own), shape_of(at.mesh), material, at, self._scene.occluders)
+            part_of(_samples(at, some, own, side), shape_of(at.mesh), material, at, occluders)
             for (at, material, some), own in zip(shown, cells, strict=False)
         ]
 
 
-def _samples(instance: Instance, selection: Array, cells: Array) -> Mesh:
+def _samples(instance: Instance, selection: Array, cells: Array, side: int) -> Mesh:
     triangles, centres = spread_over(instance, selection, len(cells))
     weights = centres[:, None] * (1 - _SAMPLE_SIZE) + np.eye(3) * _SAMPLE_SIZE
-    return sample_mesh(instance.mesh, triangles, weights, cells[0], _SIDE)
+    return sample_mesh(instance.mesh, triangles, weights, cells[0], side)
 
 
 def _finding(maps: Maps) -> Finding:

@@ -26,7 +26,8 @@ def sample_mesh(mesh: SceneMesh, triangles: Array, weights: Array, first: int, s
     count = len(triangles)
 
     def blended(values: Floats) -> Floats:
-        corners = np.nan_to_num(values[triangles], posinf=0, neginf=0).reshape(count, 3, -1)
+        corners = values.take(triangles, axis=0).reshape(count, 3, -1)
+        corners = np.where(np.isfinite(corners), corners, 0).astype(np.float64)
         return np.asarray(weights @ corners, np.float32).reshape(3 * count, -1)
 
     texels = np.column_stack(np.divmod(first + np.arange(count), side)[::-1])

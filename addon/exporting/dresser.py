@@ -222,4 +222,6 @@ def _new_proxy(baked: BakedSet, culls: bool, journal: Journal) -> Any:
         node.layer_name = COLORS
         tree.links.new(node.outputs["Alpha"], inputs["Alpha"])
         tree.links.new(node.outputs["Color"], inputs["Base Color"])
+    elif material.node_tree:  # which the exporter would search for each of its channels
+        material.node_tree.nodes.clear()
     return material
