@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support.files import edit
 
 from shadeloom import load_bundle
 from shadeloom.cli.main import main
@@ -24,14 +25,10 @@ def folder(tmp_path):
     )
 
 
-def edit(file, old, new):
-    assert old in file.read_text()
-    file.write_text(file.read_text().replace(old, new))
-
-
 def precompile(folder):
     for name in ("affine", "lines"):
-        (folder / f"{name}.slang-module").write_bytes(slang.precompile(folder / f"{name}.slang"))
+        source, module = f"./{name}.slang", f"./{name}.slang-module"
+        (folder / module).write_bytes(slang._run(folder / source, source, "-o", module))
     for name in ("affine", "lines"):
         (folder / f"{name}.slang").unlink()
 
