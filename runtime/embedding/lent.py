@@ -18,6 +18,7 @@ from ..fields.failures import STATUS_WORDS, check_written
 from ..foreign import compile_arguments, is_divisible
 from ..graphs.commands import Run, Shape
 from ..layouts import from_bytes, to_bytes
+from ..worker.backend import Range, missing_package
 from ..worker.player import Compiled, Player
 from ..worker.wire import Refusal
 
@@ -79,7 +80,7 @@ class _Lent:
         with self._using() as backend:
             backend.finish()
             if data.size:
-                backend.read(buffer, 0, data.size, data.ctypes.data)
+                backend.read([Range(buffer, 0, data.size, data.ctypes.data)])
         return from_bytes(layout, data, shape)
 
     def compile(self, programs: Sequence[Program]) -> None:
@@ -157,8 +158,6 @@ class LentCuda(_Lent):
     target = "cuda"
 
     def __init__(self, context: CudaContext) -> None:
-        from ..worker.backend import missing_package
-
         super().__init__()
         try:
             from ..worker import cuda_backend
