@@ -13,12 +13,15 @@ import threading
 from contextlib import suppress
 from typing import NoReturn
 
+# Python's own threshold has it search all that is imported for garbage, again and again.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _WRITERS = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
 
 
 def run() -> NoReturn:
     """What `shadeloom` and `python -m shadeloom` call."""
     _restart_in_utf8()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from .main import main
 
     status = main()
