@@ -23,10 +23,10 @@ class Exposed(NamedTuple):
 
 def exposed(stack: Stack, namer: Namer) -> list[Exposed]:
     """The colour of what lies all over, and for each other layer, how much of it there is."""
-    return [each._replace(name=namer.claim(each.name)) for each in _wished(stack)]
+    return [each._replace(name=namer.claim(each.name)) for each in _candidates(stack)]
 
 
-def _wished(stack: Stack) -> Iterator[Exposed]:
+def _candidates(stack: Stack) -> Iterator[Exposed]:
     if stack.base and (color := _color(stack.base, BASE, "color", "The colour of the base")):
         yield color
     for number, layer in enumerate(stack.layers):
@@ -43,13 +43,13 @@ def _wished(stack: Stack) -> Iterator[Exposed]:
             yield color
         elif amounts:
             (owner, amount), about = amounts[0], f"How much {title} there is"
-            yield Exposed(title, f"{source_prefix(owner)}amount", Float, _share(amount), about)
+            yield Exposed(title, f"{source_prefix(owner)}amount", Float, _saturated(amount), about)
         else:
             about = f"The opacity of the {title}"
-            yield Exposed(title, f"{prefix}opacity", Float, _share(layer.opacity), about)
+            yield Exposed(title, f"{prefix}opacity", Float, _saturated(layer.opacity), about)
 
 
-def _share(value: float) -> float:
+def _saturated(value: float) -> float:
     return min(max(float(value), 0.0), 1.0)
 
 

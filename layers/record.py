@@ -116,7 +116,7 @@ def _source(settings: dict[str, Any], shaders: Mapping[str, Any]) -> Source:
     if MATERIAL in settings and shaders is LAYER_SHADERS:
         name = str(settings.pop(MATERIAL))
         shader = load_material(name)
-        return Source(MATERIAL, shader, _values(settings.pop("values", {})), _lasting(name))
+        return Source(MATERIAL, shader, _values(settings.pop("values", {})), _absolute_spec(name))
     if len(kinds := settings.keys() & shaders.keys()) != 1:
         raise ShadeloomError(f"it needs one of {', '.join(shaders)}")
     (kind,) = kinds
@@ -135,11 +135,11 @@ def _value(value: Any) -> Any:
     if isinstance(value, dict) and isinstance(name := value.get("kernel"), str):
         own, grid = _values(value.get("values", {})), value.get("grid")
         grid = grid and tuple(grid)
-        return Feed(load_kernel(name), _lasting(name), value.get("output", ""), grid, (), own)
+        return Feed(load_kernel(name), _absolute_spec(name), value.get("output", ""), grid, (), own)
     return _array(value["file"]) if isinstance(value, dict) and [*value] == ["file"] else value
 
 
-def _lasting(name: str) -> str:
+def _absolute_spec(name: str) -> str:
     """A file is to be found again from any folder."""
     where, entry = split_spec(name)
     return (

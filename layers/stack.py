@@ -36,7 +36,7 @@ class Source:
     kind: str
     shader: Any = None  # a Function; None while it lacks its image or its object
     values: Mapping[str, Any] = field(default_factory=dict)
-    name: str = ""  # of a MATERIAL, as `load_material` takes it; of a TEXT, that in its code
+    name: str = ""  # a MATERIAL's spec for `load_material`, or a TEXT's function
     text: str = ""  # the code of a TEXT
     graph: Graph | None = None  # of NODES, whose shader takes its values by itself
 

@@ -187,7 +187,7 @@ class _Tracer:
             slot.name: self._argument(prefix + slot.name, slot, value)
             for slot, value in given(source)
         }
-        # Nodes correct the record of what has been read, and must see only their own part of it.
+        # Tracing nodes edits the sets of reads and channels, so each source starts with empty ones.
         reads, channels = set(trace.reads), set(trace.channels)
         trace.reads.clear()
         trace.channels.clear()

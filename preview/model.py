@@ -26,7 +26,9 @@ def read_model(path: Path | str, *, trust_paths: bool = False) -> Scene:
         dressed: dict[Mesh, Piece] = {}
         for instance in shown:
             if instance.mesh not in dressed:
-                dressed[instance.mesh] = _dressed(instance.mesh, looks.get(instance.material))
+                dressed[instance.mesh] = _textured_piece(
+                    instance.mesh, looks.get(instance.material)
+                )
         pieces = [dressed[each.mesh]._replace(matrix=each.matrix) for each in shown]
         return Scene(pieces, list(looks.warnings))
 
@@ -35,7 +37,7 @@ def _uv(mesh: Mesh, number: int) -> Array:
     return mesh.attributes.get(f"TEXCOORD_{number}", np.zeros((len(mesh.positions), 2)))
 
 
-def _dressed(mesh: Mesh, material: ModelLook) -> Piece:
+def _textured_piece(mesh: Mesh, material: ModelLook) -> Piece:
     look, uv_sets = material
     if "normal" in look.textures and (number := uv_sets[look.textures["normal"].uv_set]):
         uv = np.nan_to_num(_uv(mesh, number), posinf=0, neginf=0)

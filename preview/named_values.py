@@ -121,7 +121,7 @@ def picture_of_value(
     progress: Progress | None = None,
 ) -> ValuePicture:
     """The parts fill the picture. Of the settings, only `backend`, `time` and `frame` count."""
-    triangles, weights, spacing = _seen(parts, size, camera, settings.backend)
+    triangles, weights, spacing = _visibility(parts, size, camera, settings.backend)
     values, sizes = np.zeros((len(triangles), 4), np.float32), np.zeros(len(triangles), int)
     first = 0
     for number, part in enumerate(parts):
@@ -142,7 +142,7 @@ def picture_of_value(
     return ValuePicture(str(name), name.is_color, used, *masks)
 
 
-def _seen(
+def _visibility(
     parts: Sequence[Part], size: tuple[int, int], camera: Camera, backend: str
 ) -> tuple[Array, Array, float]:
     """Each pixel's triangle or -1, its weights, and the width in the world that a pixel covers."""

@@ -26,7 +26,7 @@ from ..edsl.types.matrices import Mat3
 from ..edsl.types.structs import Struct
 from .camera import Camera
 
-ROUNDS = 4  # of environment samples for each ray from the camera, which costs far more
+ROUNDS = 4  # of environment samples for each camera ray, since that ray costs far more
 _R2 = (0.7548776662, 0.5698402910)  # Roberts' steps, which fill a square evenly
 
 

@@ -45,10 +45,10 @@ def free_bytes(root: Path = Path("/")) -> float:
         return status[4] if ctypes.windll.kernel32.GlobalMemoryStatusEx(status) else math.inf
     if sys.platform != "linux":  # macOS compresses and swaps on demand
         return 2 * os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return min(_rooms_on_linux(root), default=math.inf)
+    return min(_free_by_each_linux_limit(root), default=math.inf)
 
 
-def _rooms_on_linux(root: Path) -> Iterator[int]:
+def _free_by_each_linux_limit(root: Path) -> Iterator[int]:
     system = _numbers(root / "proc/meminfo")
     swap = system.get("SwapFree", 0) * 1024
     if "MemAvailable" in system:

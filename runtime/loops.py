@@ -130,7 +130,7 @@ def watch_loops(device: Device, work: Callable[[], T]) -> T:
     except MemoryError:
         raise OutOfMemory(NO_MEMORY) from None
     except (Tripped, DeviceError) as error:
-        # That one of the work's own arrays was lost is no news to its caller.
+        # Report why the device failed, and not that an array was lost with it.
         failure = error.__cause__ if isinstance(error.__cause__, DeviceError) else error
     raise explained(device, work, failure, generation) if watch.has_looped else failure
 

@@ -23,7 +23,7 @@ def make_temporary_folder() -> Path:
         return Path(tempfile.mkdtemp(prefix="shadeloom-"))
     except OSError as error:
         if tempfile.tempdir and error.errno in _NO_ROOM:
-            raise _full(Path(tempfile.tempdir)) from error
+            raise _disk_full(Path(tempfile.tempdir)) from error
         message = f"no temporary folder can be written to ({error.strerror}). {_MEND}"
         raise ShadeloomError(message) from error
 
@@ -36,7 +36,7 @@ def temporary_folder() -> Iterator[Path]:
         yield folder
     except Exception as error:
         if not isinstance(error, Cancelled) and _has_run_out(folder, error):
-            raise _full(folder.parent) from error
+            raise _disk_full(folder.parent) from error
         raise
     finally:
         shutil.rmtree(folder, ignore_errors=True)
@@ -52,5 +52,5 @@ def _has_run_out(folder: Path, error: BaseException) -> bool:
     return False
 
 
-def _full(folder: Path) -> ShadeloomError:
+def _disk_full(folder: Path) -> ShadeloomError:
     return ShadeloomError(f"the temporary folder {folder} is full. {_MEND}")

@@ -64,11 +64,11 @@ def _run(path: Path, *arguments: str) -> bytes:
     except subprocess.TimeoutExpired:
         raise CompileError(f"Slang took over {_SECONDS} s for {path.name}") from None
     if done.returncode or not done.stdout:
-        raise CompileError(_complaint(path, done.stderr.decode(errors="replace").strip()))
+        raise CompileError(_error_message(path, done.stderr.decode(errors="replace").strip()))
     return done.stdout
 
 
-def _complaint(path: Path, log: str) -> str:
+def _error_message(path: Path, log: str) -> str:
     log = log.replace("\r\n", "\n")
     if error := _ERROR.search(log):
         shown = log[error.end() :].partition("\n--")[0]

@@ -12,7 +12,7 @@ from ...edsl.errors import ShadeloomError
 from ..journal import Journal, is_editable, remove
 from ..names import BAKE_UV
 from ..stored import links, painted, stand_in, switch, wiring
-from ..stored.materials import Materials, Wish
+from ..stored.materials import Materials, SlotRequest
 from ..stored.switch import Place
 from .dressing import Dressing, wishes_of
 from .read import find_objects
@@ -82,7 +82,7 @@ def _check_strokes(result: BakeResult, olds: list[Any], request: BakeRequest) ->
 
 
 def _other_slots(
-    earlier: Mapping[Place, Any], wishes: Mapping[Place, Wish], only: int | None
+    earlier: Mapping[Place, Any], wishes: Mapping[Place, SlotRequest], only: int | None
 ) -> dict[Place, Any]:
     return {at: old for at, old in earlier.items() if only is not None and at not in wishes}
 
@@ -102,7 +102,7 @@ def _blocks(olds: list[Any], objects: list[Any]) -> list[Any]:
 
 
 def _remove_unused(
-    blocks: list[Any], spares_edits: bool, wishes: Mapping[Any, Mapping[Place, Wish]]
+    blocks: list[Any], spares_edits: bool, wishes: Mapping[Any, Mapping[Place, SlotRequest]]
 ) -> None:
     continued = {wish.earlier for each in wishes.values() for wish in each.values()}
     for block in blocks:

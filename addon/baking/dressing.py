@@ -20,7 +20,7 @@ from ..scene import mesh_arrays as arrays
 from ..scene.evaluate import Piece
 from ..stored import links, stand_in, switch
 from ..stored.corner_table import Corners, corners_of, uv_for
-from ..stored.materials import Wish
+from ..stored.materials import SlotRequest
 from ..stored.switch import Place
 from .read import ByPiece, key_of, still_fits
 from .read_instances import uid_of
@@ -31,10 +31,10 @@ Worn = Mapping[Place, Any]
 
 def wishes_of(
     result: BakeResult, targets: Mapping[Any, ByPiece], earlier: Mapping[Any, Worn], new_uv: str
-) -> dict[Any, dict[Place, Wish]]:
+) -> dict[Any, dict[Place, SlotRequest]]:
     """What each baked slot of each object is to show."""
     by_uid: dict[Any, Any] = {0: None} | {each.session_uid: each for each in bpy.data.materials}
-    found: dict[Any, dict[Place, Wish]] = {obj: {} for obj in targets}
+    found: dict[Any, dict[Place, SlotRequest]] = {obj: {} for obj in targets}
     for obj, instances in targets.items():
         for number, instance in instances.items():
             key, charts = key_of(instance), result.plan.charts(instance).values()
@@ -46,7 +46,7 @@ def wishes_of(
                 for slot in submesh.slots:
                     source = by_uid[key.materials[slot]]
                     old = switch.bake_at(dict(earlier.get(obj, {})), (number, slot), source)
-                    found[obj][number, slot] = Wish(
+                    found[obj][number, slot] = SlotRequest(
                         result.of(submesh), source, uv_map, material.double_sided, high, old
                     )
     return found
@@ -155,7 +155,7 @@ class Dressing:
 
     def _dresses(
         self, obj: Any, instances: ByPiece, rendered: list[Piece], in_viewport: list[Piece]
-    ) -> list[stand_in.Dress]:
+    ) -> list[stand_in.MeshAssignment]:
         if not still_fits(rendered, instances):
             raise _edited(obj)
         group = obj.shadeloom.stand_in if switch.stand_in_modifiers(obj) else None
@@ -171,7 +171,7 @@ class Dressing:
             uv = old if uv is None else uv
             corners = corners if uv is None else corners._replace(uv=uv)
             materials = {} if self._in_slots[obj] else dress_materials(obj, piece, worn)
-            dress = stand_in.Dress(number, corners, uv is not None, materials)
+            dress = stand_in.MeshAssignment(number, corners, uv is not None, materials)
             is_paired = len(in_viewport) == len(rendered)
             found += [dress, *(for_viewport(dress, in_viewport[number]) if is_paired else ())]
         return found
@@ -185,7 +185,7 @@ def dress_materials(obj: Any, piece: Piece, worn: Mapping[int, Any]) -> dict[int
     return {slot: (None if is_hidden else seen[slot], worn[slot]) for slot in slots}
 
 
-def for_viewport(dress: stand_in.Dress, piece: Piece) -> list[stand_in.Dress]:
+def for_viewport(dress: stand_in.MeshAssignment, piece: Piece) -> list[stand_in.MeshAssignment]:
     """The same for a mesh that the viewport divides less finely than a render."""
     corners = corners_of(piece.mesh, len(piece.materials))
     if corners.has_faces_of(dress.corners):

@@ -39,18 +39,18 @@ def move(owner: Any, items: str, index: int, to: int) -> None:
     order = list(range(len(getattr(owner, items))))
     order.insert(to := min(max(to, 0), len(order) - 1), order.pop(index))
     getattr(owner, items).move(index, to)
-    _follow(owner, items, to, lambda old: order.index(old) if old in order else old)
+    _renumber(owner, items, to, lambda old: order.index(old) if old in order else old)
 
 
 def remove(owner: Any, items: str, index: int) -> None:
     """Likewise. The one before it becomes active."""
     getattr(owner, items).remove(index)
-    _follow(
+    _renumber(
         owner, items, max(index - 1, 0), lambda old: None if old == index else old - (old > index)
     )
 
 
-def _follow(owner: Any, items: str, active: int, new_index: Callable[[int], int | None]) -> None:
+def _renumber(owner: Any, items: str, active: int, new_index: Callable[[int], int | None]) -> None:
     """Keyframes and drivers find an item by its index."""
     setattr(owner, "active_layer" if items == "layers" else "active_mask", active)
     if items == "masks" and owner.viewed_mask >= 0:

@@ -76,7 +76,7 @@ def mode_items(modes: list[str]) -> list[tuple[str, str, str]]:
     return [(mode, mode.replace("_", " ").title(), "") for mode in modes]
 
 
-def _share(name: str, description: str, default: float) -> Any:
+def _factor_property(name: str, description: str, default: float) -> Any:
     return FloatProperty(
         name=name, description=description, default=default, min=0, max=1, subtype="FACTOR"
     )
@@ -111,16 +111,16 @@ def mask_properties() -> dict[str, Any]:
             name="Combine", description="How it joins the masks before it",
             items=mode_items(NUMBER_MODES), default="MULTIPLY", options=set(),
         ),
-        "opacity": _share("Opacity", "How much this mask counts", 1),
-        "low": _share("Black", "The level that becomes black", 0),
-        "high": _share("White", "The level that becomes white", 1),
+        "opacity": _factor_property("Opacity", "How much this mask counts", 1),
+        "low": _factor_property("Black", "The level that becomes black", 0),
+        "high": _factor_property("White", "The level that becomes white", 1),
         "gamma": FloatProperty(
             name="Gamma", description="Higher is lighter", default=1, min=0.01, soft_max=10
         ),
         "invert": BoolProperty(name="Invert", description="Swap black and white"),
-        "amount": _share("Amount", "How much it covers", 0.5),
-        "softness": _share("Softness", "How blurred its border is", 0.5),
-        "grunge": _share("Grunge", "How much noise breaks it up", 0.5),
+        "amount": _factor_property("Amount", "How much it covers", 0.5),
+        "softness": _factor_property("Softness", "How blurred its border is", 0.5),
+        "grunge": _factor_property("Grunge", "How much noise breaks it up", 0.5),
         "scale": _scale(),
         "seed": IntProperty(name="Seed", description="Picks another pattern", min=0, soft_max=1000),
         "distance": FloatProperty(
@@ -158,11 +158,11 @@ def layer_properties(mask: Any, changed: Callable[[Any, Any], None]) -> dict[str
         "projection": EnumProperty(name="Projection", items=_PROJECTIONS, **fixed),
         "scale": _scale(),
         "color": color("Color", 0.8, max=1),
-        "metallic": _share("Metallic", "1 for bare metal", 0),
-        "roughness": _share("Roughness", "From a mirror to matte", 0.5),
+        "metallic": _factor_property("Metallic", "1 for bare metal", 0),
+        "roughness": _factor_property("Roughness", "From a mirror to matte", 0.5),
         "emission": color("Emission", 0, soft_max=1),
         "visible": BoolProperty(name="Visible", default=True, **fixed),
-        "opacity": _share("Opacity", "How much the layer counts", 1),
+        "opacity": _factor_property("Opacity", "How much the layer counts", 1),
         "mode": EnumProperty(
             name="Blend", description="How its colour joins the one below",
             items=mode_items(COLOR_MODES), **fixed,

@@ -96,7 +96,7 @@ def bake(scene: Any, given: Arrays) -> Arrays:
     receiver = _new_receiver(scene, corners, normals, slots)
     for k in maps:
         bumps = _new_image(given[f"normal_image {k}"]) if given[f"is_bumpy {k}"] else None
-        receiver.data.materials.append(_white(targets[k], bumps))
+        receiver.data.materials.append(_white_diffuse(targets[k], bumps))
     texels = np.array([math.prod(each.size) for each in targets])
     count = min(math.ceil(texels.sum() * _JOB["samples"] / _PATHS_A_STEP), _MOST_STEPS)
     along = (np.cumsum(texels) - texels)[slots] + uv[..., 1].mean(axis=1) * texels[slots]
@@ -183,7 +183,7 @@ def _new_material() -> tuple[Any, Any]:
     return material, material.node_tree.nodes.new("ShaderNodeOutputMaterial").inputs["Surface"]
 
 
-def _white(target: Any, normals: Any) -> Any:
+def _white_diffuse(target: Any, normals: Any) -> Any:
     material, surface = _new_material()
     nodes, link = material.node_tree.nodes, material.node_tree.links.new
     matte = nodes.new("ShaderNodeBsdfDiffuse")

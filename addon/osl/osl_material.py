@@ -53,7 +53,7 @@ def attach(objects: Sequence[Any], material: Material, values: Mapping[str, Any]
     with Journal() as journal:
         osl_script.turn_on_osl(scene, journal)
         made = _new_material(material.name, program, given, journal)
-        displaced = {old for obj in surfaces for old in _dress(obj, made, journal) if old}
+        displaced = {old for obj in surfaces for old in _assign_material(obj, made, journal) if old}
         journal.pop_all()
     for old in displaced:
         _keep_or_replace(old, made)
@@ -72,7 +72,7 @@ def _new_material(name: str, program: Program, values: Mapping[str, Any], journa
     return made
 
 
-def _dress(obj: Any, made: Any, journal: Journal) -> list[Any]:
+def _assign_material(obj: Any, made: Any, journal: Journal) -> list[Any]:
     """Gives the materials that the object had."""
     switch.show(obj, False, journal)
     if not obj.material_slots:

@@ -38,7 +38,7 @@ def turn_on_osl(scene: Any, journal: Journal) -> None:
 
 def add_script_node(tree: Any, program: Program, journal: Journal) -> Any:
     """The node, with its sockets. OSL must be on in the current scene."""
-    # Cycles passes it through files in Python's encoding. Only in the bpy module is that no UTF-8.
+    # Cycles writes the source to a file in the locale's encoding, which in bpy may not be UTF-8.
     encoding = codecs.lookup(locale.getpreferredencoding(do_setlocale=False)).name
     if encoding != "utf-8" and not program.source.isascii():
         mend = "set PYTHONUTF8=1 before Python starts"

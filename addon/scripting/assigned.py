@@ -230,7 +230,7 @@ def code_digest(source: Any) -> str:
         return ""
     path = script_of(source) or presets.files()[spec][1]
     known = _files.get(spec)
-    if known is None or known.parts[0] != path or known.times != _times(known.parts):
+    if known is None or known.parts[0] != path or known.times != _file_stamps(known.parts):
         known = _files[spec] = _load_file(source, path, known.parts[1:] if known else [])
     return known.digest
 
@@ -263,19 +263,21 @@ def _load_whole(source: Any) -> Any:
 def _load_file(source: Any, path: Path, earlier: list[Path]) -> _File:
     from ...loading.script import imported_by
 
-    failure, own_time = None, _times([path])
+    failure, own_time = None, _file_stamps([path])
     try:
         _load_whole(source)
         others = sorted(path.rglob("*")) if path.is_dir() else imported_by(path)  # of a bundle
     except ShadeloomError as error:
         failure = error.with_traceback(None)
-        # It may be mended in the file that failed, or by a module that is not there yet.
+        # Watch the file that failed, and the folder, in which a missing module may appear.
         blamed = [Path(error.location.file)] if error.location else []
         others = list(dict.fromkeys([*earlier, *blamed, path.parent]))
     parts = [path, *others]
     contents = [hashlib.sha256(_content(part)).hexdigest() for part in parts]
     name = source.preset_name if source.kind == "PRESET" else source.entry
-    return _File(parts, own_time + _times(others), digest_of(source.kind, name, contents), failure)
+    return _File(
+        parts, own_time + _file_stamps(others), digest_of(source.kind, name, contents), failure
+    )
 
 
 def _content(path: Path) -> bytes:
@@ -285,7 +287,7 @@ def _content(path: Path) -> bytes:
         return b""
 
 
-def _times(paths: list[Path]) -> list[object]:
+def _file_stamps(paths: list[Path]) -> list[object]:
     found: list[object] = []
     for path in paths:
         try:

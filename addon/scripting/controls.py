@@ -18,7 +18,7 @@ ATTRIBUTE_NAME, IMAGE_NAME = "ATTRIBUTE_NAME", "IMAGE_NAME"  # of things that ne
 _INT_RANGE = -(2**31), 2**31 - 1
 
 
-class _Wanted(NamedTuple):
+class _ControlSpec(NamedTuple):
     name: str
     kind: str
     parameter: Any = None
@@ -35,7 +35,7 @@ def in_use(source: Any) -> list[Any]:
 def make(source: Any, script: Any) -> None:
     """Give each parameter of a loaded material or kernel a control."""
     prefix = _prefix(source)
-    wanted = {prefix + each.name: each for each in _wanted(source, script)}
+    wanted = {prefix + each.name: each for each in _control_specs(source, script)}
     for control in source.controls:
         if control.name not in wanted:
             control.order = -1
@@ -169,7 +169,7 @@ def by_parameter(source: Any) -> dict[str, Any]:
     return {control.parameter: control for control in in_use(source)}
 
 
-def _wanted(source: Any, script: Any) -> Iterator[_Wanted]:
+def _control_specs(source: Any, script: Any) -> Iterator[_ControlSpec]:
     from ...edsl.calls.computed import is_from_scene
     from ...loading.values import image_slots
     from . import scene_inputs
@@ -183,19 +183,19 @@ def _wanted(source: Any, script: Any) -> Iterator[_Wanted]:
         for picker in pickers(script):
             image = IMAGE_NAME if picker.is_output else IMAGE
             kind = {"attribute": ATTRIBUTE_NAME, "image": image, "object": OBJECT}[picker.kind]
-            yield _Wanted(picker.name, kind, hint=picker.default)
+            yield _ControlSpec(picker.name, kind, hint=picker.default)
     else:
         for slot in chosen_inputs(source, script):
-            yield _Wanted(
+            yield _ControlSpec(
                 slot.name, IMAGE if slot.name in image_slots(script) else ARRAY, hint=slot.name
             )
     for each in parameters:
         if _is_numbers(each):
-            yield _Wanted(each.name, NUMBERS, each)
+            yield _ControlSpec(each.name, NUMBERS, each)
         elif scene_inputs.takes_object(each):
-            yield _Wanted(each.name, OBJECT)
+            yield _ControlSpec(each.name, OBJECT)
         else:
-            yield _Wanted(each.name, JSON, hint=json.dumps(each.default))
+            yield _ControlSpec(each.name, JSON, hint=json.dumps(each.default))
 
 
 def _is_numbers(parameter: Any) -> bool:

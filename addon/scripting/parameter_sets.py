@@ -118,7 +118,7 @@ def path_of(source: Any, name: str) -> Path:
     name = _checked(name)
     if path := _find(source, name):
         return path
-    # A file that does not hold its name stands for each name that would have given that file.
+    # A set that stores no name matches any name that gives its file's name.
     for each in sets_in(_user_folder(source), source):
         if each.is_named_by_file and each.path.stem.casefold() == safe_name(name).casefold():
             return each.path

@@ -38,7 +38,7 @@ def keep_bakes(objects: Sequence[Any]) -> None:
     bakes = dict.fromkeys(bake for found in shown.values() for bake in found.values())
     kept = {bake: copy_of(bake) if bake in taken else bake for bake in bakes}
     for obj in shown:
-        _wear(obj, kept, uv_map)
+        _assign_kept(obj, kept, uv_map)
     for material in kept.values():
         _make_ordinary(material, uv_map, images)
 
@@ -77,7 +77,7 @@ def _has_own_bake_uv(obj: Any) -> bool:
     return bool(is_own and BAKE_UV in obj.data.uv_layers)
 
 
-def _wear(obj: Any, kept: dict[Any, Any], uv_map: str) -> None:
+def _assign_kept(obj: Any, kept: dict[Any, Any], uv_map: str) -> None:
     with Journal() as journal:
         for index, slot in enumerate(obj.material_slots):
             if kept.get(slot.material, slot.material) != slot.material:

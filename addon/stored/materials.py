@@ -28,7 +28,7 @@ _SHOWS_NO_IMAGE = {
 
 
 @dataclass(eq=False)
-class Wish:
+class SlotRequest:
     """A slot that is to show a set's maps."""
 
     baked: BakedSet
@@ -46,17 +46,19 @@ class Materials:
     What is new is made at once, through the journal. What is used again changes in `finish`.
     """
 
-    def __init__(self, wishes: Sequence[Wish], free: Collection[Any], journal: Journal) -> None:
+    def __init__(
+        self, wishes: Sequence[SlotRequest], free: Collection[Any], journal: Journal
+    ) -> None:
         """`free` are the earlier materials that no other object needs."""
         self._journal = journal
-        alike: dict[Hashable, list[Wish]] = {}
+        alike: dict[Hashable, list[SlotRequest]] = {}
         personal = {old for old in {w.earlier for w in wishes} if old and wiring.is_personal(old)}
         for wish in wishes:
             own = wish.earlier if wish.earlier in personal else None
             key = wish.baked, wish.source, wish.uv_map, wish.is_double_sided, wish.high_poly, own
             alike.setdefault(key, []).append(wish)
         left = {each for each in free if is_editable(each)}
-        self._reused: list[Wish] = []
+        self._reused: list[SlotRequest] = []
         for group in alike.values():
             material = next((each.earlier for each in group if each.earlier in left), None)
             if material:
@@ -102,7 +104,7 @@ class Materials:
                 _keep_as_baked(found[name], baked, name)
         return found
 
-    def _wire(self, wish: Wish) -> None:
+    def _wire(self, wish: SlotRequest) -> None:
         found = {name: self._images[wish.baked][name] for name in _maps_of(wish)}
         for node in wiring.with_nodes(wish.material).nodes:  # A person's copies of ours too.
             image = getattr(node, "image", None)
@@ -135,10 +137,11 @@ def _new_material(baked: BakedSet, journal: Journal) -> Any:
     return journal.own(bpy.data.materials.new(baked.name))
 
 
-def _maps_of(wish: Wish) -> list[str]:
+def _maps_of(wish: SlotRequest) -> list[str]:
     """A person's nodes may read a map that the bake no longer needs."""
     needed = list(next(iter(wish.baked.files.values())))
-    if has_layers(wish.source):  # which come and go, and each new image would be an undo step
+    if has_layers(wish.source):
+        # Layers change which maps are needed, and each new image would be an undo step.
         needed += [name for name in CORE_MAPS if name not in needed]
     if wish.earlier and (kept := painted.baked_images(wish.earlier).keys() - set(needed)):
         needed += sorted(kept) if wiring.has_edited_nodes(wish.earlier) else []

@@ -94,7 +94,7 @@ class _Migration:
                 uv = arrays.read_uv(mesh, BAKE_UV) if BAKE_UV in mesh.uv_layers else None
                 materials = dress_materials(obj, piece, {at[1]: worn[at] for at in places})
                 corners = corners_of(mesh, len(piece.materials), uv)
-                dresses.append(stand_in.Dress(number, corners, uv is not None, materials))
+                dresses.append(stand_in.MeshAssignment(number, corners, uv is not None, materials))
                 if len(in_viewport) == len(pieces):
                     dresses += for_viewport(dresses[-1], in_viewport[number])
         if dresses and is_editable(obj):

@@ -23,7 +23,7 @@ _WIDTH, _HEIGHT = "Width", "Height"  # of the table
 _SAME_PLACE = 1e-4
 
 
-class Dress(NamedTuple):
+class MeshAssignment(NamedTuple):
     """What one mesh is to get."""
 
     piece: int
@@ -34,7 +34,7 @@ class Dress(NamedTuple):
 
 
 def add_stand_in(
-    obj: Any, dresses: Sequence[Dress], uv_map: str, journal: Journal, like: Any = None
+    obj: Any, assignments: Sequence[MeshAssignment], uv_map: str, journal: Journal, like: Any = None
 ) -> Any:
     """End the object's modifiers with one. Returns its node group.
 
@@ -44,19 +44,21 @@ def add_stand_in(
     if modifier is None:
         raise ShadeloomError(f"{obj.name} cannot hold a UV map: convert it to a mesh, or export it")
     journal.callback(obj.modifiers.remove, modifier)
-    modifier.node_group = new_group(dresses, uv_map, journal, like)
+    modifier.node_group = new_group(assignments, uv_map, journal, like)
     modifier.show_in_editmode = modifier.show_expanded = False
     return modifier.node_group
 
 
-def new_group(dresses: Sequence[Dress], uv_map: str, journal: Journal, like: Any = None) -> Any:
-    table, rows = new_table([(each.piece, each.corners) for each in dresses], journal)
-    inner = journal.own(blocks_of(like)[1].copy()) if like else _inner(uv_map, journal)
+def new_group(
+    assignments: Sequence[MeshAssignment], uv_map: str, journal: Journal, like: Any = None
+) -> Any:
+    table, rows = new_table([(each.piece, each.corners) for each in assignments], journal)
+    inner = journal.own(blocks_of(like)[1].copy()) if like else _mesh_group(uv_map, journal)
     for node in (each for each in inner.nodes if each.type == "IMAGE_TEXTURE"):
         node.inputs["Image"].default_value = table
     inner.nodes[_WIDTH].outputs[0].default_value = table.size[0]
     inner.nodes[_HEIGHT].outputs[0].default_value = table.size[1]
-    return _outer(dresses, rows, inner, journal)
+    return _modifier_group(assignments, rows, inner, journal)
 
 
 def name_after(obj: Any, group: Any) -> None:
@@ -132,7 +134,7 @@ class _Group:
         return joined
 
 
-def _inner(uv_map: str, journal: Journal) -> Any:
+def _mesh_group(uv_map: str, journal: Journal) -> Any:
     """For one baked mesh. It gives each face's slot, or -1 on a mesh that is another."""
     numbers = dict.fromkeys(("Row", "Corners", "By Position", "Has UV"), "Float")
     group = _Group(numbers, {"Slot": "Float"}, journal)
@@ -170,19 +172,21 @@ def _inner(uv_map: str, journal: Journal) -> Any:
     return group.tree
 
 
-def _outer(dresses: Sequence[Dress], rows: Sequence[int], inner: Any, journal: Journal) -> Any:
+def _modifier_group(
+    assignments: Sequence[MeshAssignment], rows: Sequence[int], inner: Any, journal: Journal
+) -> Any:
     group = _Group({}, {}, journal)
     geometry, others = group.given[0], []
-    if any(each.materials for each in dresses):  # which hair and points would get too
+    if any(each.materials for each in assignments):  # which hair and points would get too
         parts = {each.name: each for each in group.add("SeparateComponents", {0: geometry})}
         geometry = group.join([parts.pop("Mesh"), parts.pop("Instances")])
         others = list(parts.values())
-    counts = Counter(len(each.corners.uv) for each in dresses)
-    for dress, row in zip(dresses, rows, strict=True):
-        count = len(dress.corners.uv)
-        inputs = {0: geometry, 1: row, 2: count, 3: counts[count] > 1, 4: dress.has_uv}
+    counts = Counter(len(each.corners.uv) for each in assignments)
+    for assignment, row in zip(assignments, rows, strict=True):
+        count = len(assignment.corners.uv)
+        inputs = {0: geometry, 1: row, 2: count, 3: counts[count] > 1, 4: assignment.has_uv}
         geometry, slots = group.add("Group", inputs, node_tree=inner)
-        for slot, (source, baked) in dress.materials.items():
+        for slot, (source, baked) in assignment.materials.items():
             chosen = group.equal(slots, slot)
             if source:
                 worn = group.add("MaterialSelection", {0: source})[0]

@@ -25,7 +25,7 @@ _PATIENCE = 2.0  # for a stale bake's shader to end, since stopping it costs a r
 
 
 @dataclass
-class _Kept:
+class _LastBake:
     """What the last live bake read from the scene, and what it left there."""
 
     key: object
@@ -37,14 +37,14 @@ class _Kept:
 
 
 @dataclass
-class _Wish:
+class _Request:
     uids: frozenset[int]
     since: float
     is_previewed: bool = False
 
 
-_kept: _Kept | None = None
-_wish: _Wish | None = None
+_kept: _LastBake | None = None
+_wish: _Request | None = None
 task: tasks.Task[None] | None = None
 is_refining = False
 
@@ -53,7 +53,7 @@ def request(objects: Iterable[Any]) -> None:
     """Ask for a bake of these objects as they will then be. `advance` does it."""
     global _wish
     uids = frozenset(obj.session_uid for obj in objects)
-    _wish = _Wish(uids | (_wish.uids if _wish else frozenset()), time.monotonic())
+    _wish = _Request(uids | (_wish.uids if _wish else frozenset()), time.monotonic())
     if task and is_refining:
         task.cancel(_PATIENCE)
 
@@ -144,7 +144,7 @@ def _steps(uids: frozenset[int], is_preview: bool) -> tasks.Steps[None]:
         undoing.push(earlier)
 
 
-def _read(uids: frozenset[int]) -> _Kept | None:
+def _read(uids: frozenset[int]) -> _LastBake | None:
     global _kept
     from .. import actions
     from ..baking.apply import require_local
@@ -163,7 +163,7 @@ def _read(uids: frozenset[int]) -> _Kept | None:
     if untraced := [m.name for each in scene.instances for m in each.slots_of if not m.shader]:
         raise ShadeloomError(f"{untraced[0]} needs Cycles, which is not live: press Bake")
     baked = {obj.session_uid: stamps.of_shape(obj) for obj in find_objects(scene)}
-    _kept = _Kept(key, request, scene, baked) if baked else None
+    _kept = _LastBake(key, request, scene, baked) if baked else None
     for uid, obj in objects.items():
         if uid not in baked and shows_bake(obj):  # its own materials need no bake any more
             actions.show([obj], baked=False)
@@ -176,17 +176,17 @@ def _has_fresh_strokes(objects: Iterable[Any]) -> bool:
     return any(is_touched(image) for obj in objects for image in images_of(obj))
 
 
-def _show(kept: _Kept, result: Any) -> None:
+def _show(kept: _LastBake, result: Any) -> None:
     from ..baking.apply import apply
     from ..baking.read import find_objects
 
     is_shown = all(map(shows_bake, find_objects(result.plan.scene)))
-    is_alike = kept.applied is not None and _form(kept.applied) == _form(result)
+    is_alike = kept.applied is not None and _layout_key(kept.applied) == _layout_key(result)
     apply(result, kept.request, has_same_layout=is_shown and is_alike)
     kept.applied = result
 
 
-def _form(result: Any) -> object:
+def _layout_key(result: Any) -> object:
     """Equal for results that put the same surfaces at the same places. UVs come from a cache."""
     return [
         (

@@ -202,12 +202,12 @@ def _look() -> None:
     if not (is_dirty or stored) or not _is_in_a_live_mode():
         return
     now = stamps.of_materials(obj) | _geometry(obj)
-    _follow(obj, now, may_start=not (was_undone or was_frame_change))
+    _request_if_due(obj, now, may_start=not (was_undone or was_frame_change))
     if not live.is_active():
         notes.out_of_date = uid if _is_stale(obj, now) else 0
 
 
-def _follow(obj: Any, now: stamps.Stamp, may_start: bool) -> None:
+def _request_if_due(obj: Any, now: stamps.Stamp, may_start: bool) -> None:
     """Ask for a live bake if one is due. Without `may_start`, only one on show is kept current."""
     parts = _FOLLOWED | _FOLLOWED_ON_SHOW if live.shows_bake(obj) else _FOLLOWED
     followed = {part: now[part] for part in parts & now.keys()}

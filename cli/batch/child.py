@@ -69,7 +69,7 @@ def _listen(pipe: TextIO, orders: queue.SimpleQueue[str]) -> None:
 
 def _bake(job: Job, reads: Reads, result: dict[str, Any], *, verbose: bool) -> None:
     os.chdir(job.directory)
-    forget_scripts()  # or one that reads a file as it loads would do so for its first job only
+    forget_scripts()  # so that each job records the files that a script reads as it loads
     started, path = time.time_ns(), Path(tempfile.gettempdir(), "report.json")
     path.unlink(missing_ok=True)
     arguments = bake_parser().parse_args([f"--report={path}", *job.command_line])

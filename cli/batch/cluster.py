@@ -54,7 +54,7 @@ def run_on_cluster(jobs: Sequence[Job], batch: Batch, client: Any) -> Generator[
             with suppress(TimeoutError, distributed.CancelledError), client.as_current():
                 distributed.wait(list(running), _POLL_SECONDS, "FIRST_COMPLETED")
             finished = [future for future in running if future.done()]
-            deserted = None if finished else _deserted_since(client, deserted, batch.timeout)
+            deserted = None if finished else _without_workers_since(client, deserted, batch.timeout)
             for future in finished:
                 result = _result(client, future)
                 yield running.pop(future), result
@@ -71,7 +71,7 @@ def _require_connection(client: Any) -> None:
         raise ShadeloomError("the Dask scheduler was lost: run the batch again to go on from here")
 
 
-def _deserted_since(client: Any, since: float | None, patience: float) -> float | None:
+def _without_workers_since(client: Any, since: float | None, patience: float) -> float | None:
     """Since when the cluster has had no worker. They may yet come, as on a cluster that scales."""
     _require_connection(client)
     if client.nthreads():

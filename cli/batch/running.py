@@ -101,14 +101,14 @@ def _carry_out(
             results = run_locally(jobs, batch, arguments.workers)
         try:
             with closing(results):
-                _follow(results, summary, len(jobs))
+                _show_progress(results, summary, len(jobs))
         finally:
             remove_drafts(jobs)
             outcome = "failed" if summary.counts["failed"] else "ok"
             summary.write("interrupted" if summary.counts["pending"] else outcome)
 
 
-def _follow(results: Iterable[tuple[Job, Result]], summary: Summary, total: int) -> None:
+def _show_progress(results: Iterable[tuple[Job, Result]], summary: Summary, total: int) -> None:
     clear_line = "\r\x1b[K" if sys.stderr.isatty() else ""
     with ProgressLine(sys.stderr) as progress:
         progress(0.0, str(summary))

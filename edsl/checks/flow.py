@@ -221,13 +221,13 @@ class Flow:
         handler = next(filter(self._is_of_with, self.handlers(entry + 1)), None)
         if handler is None or before != [("LOAD_CONST", None)] * 3:
             return False
-        # Where a swallowed exception goes on is where the block's own end does.
+        # The path after a swallowed exception shows where the block's usual end leads.
         test = next(at for at in range(handler, handler + 4) if self.listed[at].is_jump)
         usual = self._landing(self._starting(self.listed[test].operand) + 4)
         taken = self._landing(leaving + 2)
         if taken != usual and (self._ending(taken) or [None]) != self._ending(usual):
             return True
-        # A jump to just there skips nothing but a loop's further rounds. Only its place is left.
+        # A jump to that same place compiles to a NOP, which only its width in the source tells.
         (_, column), (_, last_column) = self._extent(leaving - 4)
         is_bare_jump = last_column - column in _BARE_JUMP_WIDTHS
         return is_loop and is_bare_jump and self.listed[leaving - 4].name == "NOP"

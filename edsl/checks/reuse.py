@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _KEPT_PROGRAMS = 32
-_MOST_TRACINGS = 100  # of a function that reads what cannot be watched, and has not changed for it
+# A function that reads state which cannot be watched is reused after so many equal tracings.
+_MOST_TRACINGS = 100
 
 
 class _Tracing:

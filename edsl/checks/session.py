@@ -52,7 +52,7 @@ class Session:
         self.growths: dict[Visit, Growth] = {}
         self.visits: Counter[Location] = Counter()
         self.loops: list[Watch] = []  # those that are open
-        # Whether what a block adds to may be read, by the block and the container's id.
+        # By a block and the id of a container that it adds to: whether that may be read later.
         self.is_read: dict[tuple[Location, int], tuple[bool, Any]] = {}
         self._snapshots: dict[Hashable, Snapshot] = {}
 

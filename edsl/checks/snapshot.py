@@ -294,7 +294,7 @@ class Snapshot:
             else:
                 self._follow(label, [owner])
         elif kind.__name__ == "_lru_cache_wrapper":
-            # What it remembers can change, but that it remembers more is of no account.
+            # A change to a cached value counts, but a new entry in the cache does not.
             for each in parts.held_by(thing):
                 self._follow(label, each.values() if type(each) is dict else [each])
             self.is_complete = False

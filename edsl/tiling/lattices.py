@@ -66,14 +66,14 @@ def whole(sh: Shader, step: Any, least: float) -> Any:
     return select(sh.size < least, type(step)(), sh.rounded)
 
 
-def _across(step: Any, other: Any) -> Any:
+def _rejection(step: Any, other: Any) -> Any:
     return step - other * (dot(step, other) / dot(other, other))
 
 
 @function
 def duals(sh: Shader, a: Vec4, b: Vec4) -> Any:
     """Products with them tell how many times each step is in a vector."""
-    sh.across = _across(b, a)
+    sh.across = _rejection(b, a)
     sh.b_dual = select(
         length(sh.across) > 1e-5 * length(b), sh.across / dot(sh.across, sh.across), Vec4()
     )
@@ -96,9 +96,9 @@ def whole_steps(sh: Shader, a: Vec4, b: Vec4, least: float) -> Any:
     sh.a, sh.b = whole(a, least), whole(b, least)
     sh.is_a = length(a) >= length(b)
     sh.long, sh.short = select(sh.is_a, a, b), select(sh.is_a, b, a)
-    sh.is_flat = length(_across(sh.short, sh.long)) < 0.05 * length(sh.short)
-    sh.is_flat &= length(_across(sh.short, sh.long)) < SLIGHT
-    sh.is_flat |= length(_across(sh.b, sh.a)) <= 1e-5 * length(sh.b)
+    sh.is_flat = length(_rejection(sh.short, sh.long)) < 0.05 * length(sh.short)
+    sh.is_flat &= length(_rejection(sh.short, sh.long)) < SLIGHT
+    sh.is_flat |= length(_rejection(sh.b, sh.a)) <= 1e-5 * length(sh.b)
     sh.in_line = sh.is_flat & any(sh.a != 0) & any(sh.b != 0)
     # Along one line, a texture repeats after their common divisor. A simple ratio keeps that long.
     sh.ratio = floor(2 * dot(sh.short, sh.long) / dot(sh.long, sh.long) + _UP) / 2

@@ -57,7 +57,7 @@ class Tiled(Material):
         masks.supply_masks(_on_a_plane)
         follower, place = Follower(body, tile), body.settle(surface.uv - 0.5, "place")
         surface, drifts = _stretched(surface, tile.stretch), Drifts()
-        surface = _stood_up(surface) if self._is_upright else surface
+        surface = _upright(surface) if self._is_upright else surface
         for name, is_measured in _COORDINATES.items():
             span = tile.stretch * (uniform(SIZE, Vec2, (1.0, 1.0)) if is_measured else 1)
             field = list(Surface._fields).index(name)
@@ -109,7 +109,7 @@ def _stretched(surface: Any, stretch: Any) -> Any:
     return surface.replace(**coordinates(surface), **steps)
 
 
-def _stood_up(surface: Any) -> Any:
+def _upright(surface: Any) -> Any:
     def turned(v: Any) -> Any:
         return Vec3(v.x, -v.z, v.y)
 

@@ -140,7 +140,7 @@ class Branch(Block):
         chain.always_returns &= self.scope.returned
         chain.closer_at = len(body.lines)
         body.scope = chain.outer
-        body.emit(_closers(chain.nesting), self.origin)
+        body.emit(_closing_braces(chain.nesting), self.origin)
         if self.keyword == "else_":
             chain.outer.returned |= chain.always_returns
         else:
@@ -151,7 +151,7 @@ class Branch(Block):
 
 
 @functools.cache
-def _closers(nesting: int) -> str:
+def _closing_braces(nesting: int) -> str:
     return "\n".join(INDENT * level + "}" for level in range(nesting, -1, -1))
 
 

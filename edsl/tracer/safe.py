@@ -17,7 +17,7 @@ def choose(condition: Any, chosen: Any, other: Any) -> Any:
     return primitive("select", kind, chosen, kind(other), condition)
 
 
-def _raw(operation: str, *operands: Any) -> Any:
+def _unguarded(operation: str, *operands: Any) -> Any:
     return primitive(operation, type(operands[0]), *operands)
 
 
@@ -35,7 +35,7 @@ def _harmless_divisor(b: Any) -> Any:
 
 @helper
 def floor_divide(a: Any, b: Any) -> Any:
-    quotient = named("quotient", _raw("div", a, _harmless_divisor(b)))
+    quotient = named("quotient", _unguarded("div", a, _harmless_divisor(b)))
     if a._storage == "i32":
         rounded_up = named("rounded_up", (quotient * b != a) & ((a ^ b) < 0))
         quotient = choose(b == -1, -a, quotient - type(a)(rounded_up))
@@ -45,7 +45,7 @@ def floor_divide(a: Any, b: Any) -> Any:
 @helper
 def modulo(a: Any, b: Any) -> Any:
     if a._storage == "u32":
-        return _raw("rem", a, _harmless_divisor(b))
+        return _unguarded("rem", a, _harmless_divisor(b))
     # Vulkan leaves the remainder of negative numbers undefined.
     return choose(b != 0, a - floor_divide(a, b) * b, 0)
 
@@ -53,7 +53,7 @@ def modulo(a: Any, b: Any) -> Any:
 @helper
 def float_floor_divide(a: Any, b: Any) -> Any:
     # A GPU may give 6.9999995 for 49 / 7, so the quotient is checked by multiplying back.
-    nearest = named("nearest", _raw("floor", _raw("div", a, b) + 0.5))
+    nearest = named("nearest", _unguarded("floor", _unguarded("div", a, b) + 0.5))
     is_over = named("is_over", choose(b > 0, nearest * b > a, nearest * b < a))
     return choose(b != 0, nearest - type(a)(is_over), 0)
 
@@ -63,38 +63,40 @@ def float_modulo(a: Any, b: Any) -> Any:
     rest = named("rest", a - b * float_floor_divide(a, b))
     zero = a._zero()
     # A fused multiply and add can leave it just outside.
-    return _raw("min", _raw("max", rest, _raw("min", b, zero)), _raw("max", b, zero))
+    return _unguarded(
+        "min", _unguarded("max", rest, _unguarded("min", b, zero)), _unguarded("max", b, zero)
+    )
 
 
 @helper
 def power(x: Any, exponent: Any) -> Any:
-    size = named("size", _raw("pow", abs(x), exponent))
-    is_whole = named("is_whole", _raw("floor", exponent) == exponent)
-    is_odd = named("is_odd", _raw("fract", exponent * 0.5) != 0)
+    size = named("size", _unguarded("pow", abs(x), exponent))
+    is_whole = named("is_whole", _unguarded("floor", exponent) == exponent)
+    is_odd = named("is_odd", _unguarded("fract", exponent * 0.5) != 0)
     of_negative = named("of_negative", choose(is_whole, choose(is_odd, -size, size), 0))
     return choose(exponent == 0, type(x)(1), choose(x > 0, size, choose(x < 0, of_negative, 0)))
 
 
 def square_root(a: Any) -> Any:
-    return _raw("sqrt", _raw("max", a, a._zero()))
+    return _unguarded("sqrt", _unguarded("max", a, a._zero()))
 
 
 @helper
 def safe_log(x: Any) -> Any:
-    return choose(x > 0, _raw("log", x), 0)
+    return choose(x > 0, _unguarded("log", x), 0)
 
 
 @helper
 def safe_log2(x: Any) -> Any:
-    return choose(x > 0, _raw("log2", x), 0)
+    return choose(x > 0, _unguarded("log2", x), 0)
 
 
 @helper
 def safe_atan2(y: Any, x: Any) -> Any:
     # On the axes, targets differ over the sign of zero, or divide by it.
     on_x_axis = named("on_x_axis", choose(x < 0, type(x)(math.pi), 0))
-    on_y_axis = named("on_y_axis", _raw("sign", y) * (math.pi / 2))
-    return choose(y == 0, on_x_axis, choose(x == 0, on_y_axis, _raw("atan2", y, x)))
+    on_y_axis = named("on_y_axis", _unguarded("sign", y) * (math.pi / 2))
+    return choose(y == 0, on_x_axis, choose(x == 0, on_y_axis, _unguarded("atan2", y, x)))
 
 
 # Vulkan's own asin and acos may be off by 4e-4.
@@ -115,6 +117,6 @@ def unit(v: Any) -> Any:
 
 @helper
 def smooth_step(low: Any, high: Any, x: Any) -> Any:
-    ramp = _raw("saturate", _raw("div", x - low, high - low))
+    ramp = _unguarded("saturate", _unguarded("div", x - low, high - low))
     t = named("t", choose(low != high, ramp, x >= low))
     return t * t * (3 - 2 * t)

@@ -130,13 +130,13 @@ def _handwritten(path: Path, artifact: str | None, trust: Trust) -> tuple[Bundle
         handwritten.sibling(path, artifact) if artifact else path, trust
     )
     first = next(iter(programs.values()))
-    signature = [{"name": each.name, "form": _form(each)} for each in first.bindings]
+    signature = [{"name": each.name, "form": _resource_name(each)} for each in first.bindings]
     signature += [{"name": each.name, "form": "value"} for each in first.parameters]
     slots = _read_slots(signature, first.parameters, first.bindings)
     return BundledKernel(path.stem, slots, programs), description
 
 
-def _form(binding: Binding) -> str:
+def _resource_name(binding: Binding) -> str:
     if binding.layout.is_field:
         return ("Field", "OutputField")[binding.writable]
     forms = ("Buffer", "Output") if binding.dimensions == 1 else ("Image", "OutputImage")

@@ -102,7 +102,7 @@ class Bundle:
             for extension, target in EXTENSIONS.items()
             if target in self.targets
             and any(
-                self._container.has(_beside(each[target]["file"], extension))
+                self._container.has(_with_extension(each[target]["file"], extension))
                 for each in self.manifest["programs"]
             )
         ]
@@ -114,7 +114,7 @@ class Bundle:
         container.listed(file)
         is_source = file.rpartition(".")[2] not in NATIVE
         if self._artifact and EXTENSIONS[self._artifact] == target and is_source:
-            file = _beside(file, self._artifact)
+            file = _with_extension(file, self._artifact)
         require_trust(self.path, file, self._trust)
         return read_program(record, file, container.artifact(file), container.listed)
 
@@ -166,5 +166,5 @@ class Bundle:
             raise BadBundle(f"{file} is not UTF-8 text") from None
 
 
-def _beside(file: str, extension: str) -> str:
+def _with_extension(file: str, extension: str) -> str:
     return f"{file.rpartition('.')[0]}.{extension}"

@@ -59,8 +59,8 @@ def evaluate_shader(code: Callable[..., Any], /, *positional: Any, **named: Any)
 def _call_outside(
     callee: Any, positional: Sequence[Any], named: Mapping[str, Any], kinds: Mapping[str, Any]
 ) -> Any:
-    # Past this frame, the hook's and the callee's. The library goes on with constants of the
-    # language, whose arithmetic is a shader's: Python's would repeat a tuple for `p * 2`.
+    # Frame 3 is the caller's. The library gets the result as a constant of the language, since
+    # with a plain tuple `p * 2` would repeat it.
     frame = sys._getframe(3)
     is_for_library = is_language(frame.f_code.co_filename)
     return _run(callee, positional, named, kinds, "wgpu", is_for_library)

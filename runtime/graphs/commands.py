@@ -63,15 +63,15 @@ def prepare(
     shapes = {name: tuple(size[::-1]) for name, size in facts.sizes.items()}
     run = Run(list(plan.arrays), shapes, list(plan.programs), [])
     run.commands += _Writer(run, facts).write(plan.steps)
-    if (steps := _played(run.commands)) > MAX_STEPS:
+    if (steps := _step_count(run.commands)) > MAX_STEPS:
         raise BadArgument(
             f"A run of {plan.name} has {MAX_STEPS:,} steps at most, not {steps:,}: repeat less"
         )
     return run
 
 
-def _played(commands: Sequence[tuple[Any, ...]]) -> int:
-    return sum(c[1] * max(_played(c[2]), 1) if c[0] == "repeat" else 1 for c in commands)
+def _step_count(commands: Sequence[tuple[Any, ...]]) -> int:
+    return sum(c[1] * max(_step_count(c[2]), 1) if c[0] == "repeat" else 1 for c in commands)
 
 
 def _size(plan: GraphPlan, array: PlannedArray, shape: Shape | None, facts: Facts) -> Shape:
