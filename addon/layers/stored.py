@@ -12,7 +12,7 @@ from .properties import STACK_VERSION
 SCRIPTED = ("PRESET", "TEXT", "FILE")  # the kinds of source that have controls
 SOLO, MASK = "SOLO", "MASK"
 
-# Properties left out of a layer's state: a bake does not show them, or its source's digest has them.
+# Left out of a layer's state, since a bake does not show them or the source's digest has them.
 _UNSEEN = {"rna_type", "name", "version", "active_mask", "masks", "controls", "controls_made_for"}
 _UNSEEN |= {"preset", "preset_in_grid", "filepath", "kernel", "uses_kernel"}
 

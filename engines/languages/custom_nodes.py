@@ -228,7 +228,7 @@ class _Node:
     def _control(self, control: Control) -> str:
         if control not in self._made:
             is_switch = control.layout.name == "Bool" and self._engine is UNITY
-            value = ", ".join(f"{number:.6g}" for number in control.numbers)
+            value = ", ".join(f"{number:.10g}" for number in control.numbers)
             about = (
                 f"{quoted(control.label)}, set to {value}{', a linear colour' * control.is_color}"
             )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import zlib
 from collections.abc import Mapping
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -22,14 +23,14 @@ from .ports import AXES, FACTORS, RENAMED, Port, Ports, has_type
 
 
 def files(live: Live, stem: str) -> dict[str, bytes]:
-    name = identifier(stem)
+    name = _symbol(stem)
     if any(each.first_set for each in live.attributes.values()):
         live.warnings.append(
             f"{live.name} reads more UV sets of its model than the first, and MaterialX's own"
             " viewer and its OSL give only that one"
         )
     fixed = {name for name, each in live.controls.items() if not has_type(each)}
-    options = {"prefix": f"sl_{name[:16].strip('_')}_", "as_arguments": True, "inline_tables": True}
+    options = {"prefix": f"sl_{_symbol(stem, 16)}_", "as_arguments": True, "inline_tables": True}
     options["constants"] = {*live.options.constants, *fixed}
     functions = [live.function(each.dialect, **options) for each in LANGUAGES]
     ports, node = Ports(live, functions[0]), f"shadeloom_{name}"
@@ -42,6 +43,12 @@ def files(live: Live, stem: str) -> dict[str, bytes]:
     for language, function in zip(LANGUAGES, functions, strict=True):
         texts[language.ending] = implementation(live, language, function, ports, node)
     return {ending: text.encode() for ending, text in texts.items()} | assets
+
+
+def _symbol(stem: str, longest: int | None = None) -> str:
+    """Two materials in one scene must not share it, even if neither's name has a Latin letter."""
+    name = identifier(stem)[:longest].strip("_")
+    return name if name == stem else f"{name}_{zlib.crc32(stem.encode()):08x}"
 
 
 def _text(value: Any) -> str:

@@ -40,8 +40,9 @@ class Port:
 
 
 def has_type(control: Control) -> bool:
-    """MaterialX's only vectors are of floats."""
-    return control.layout.scalar == "f32" or len(control.numbers) == 1
+    """MaterialX's only vectors are of floats, and its integers are signed."""
+    numbers = control.numbers
+    return control.layout.scalar == "f32" or (len(numbers) == 1 and numbers[0] < 2**31)
 
 
 def _of_control(name: str, control: Control) -> Port:

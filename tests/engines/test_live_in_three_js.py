@@ -109,6 +109,17 @@ def test_three_js_lights_it_as_it_does_the_bake(three):
         three.page.evaluate("async (x) => ((await materialAt(x)).parameters.holes = 'a')", stem)
 
 
+def test_materials_without_a_latin_letter_keep_their_own_meshes(three):
+    stems = [three.export(subject_of(RIPPLES, "plane", name))[1] for name in "木石"]
+    script = """async (stems) => {
+        const materials = await Promise.all(stems.map(materialAt)), root = new THREE.Group();
+        for (const stem of stems) root.add(await modelAt(`${stem}.glb`));
+        for (const each of [...materials, materials[0].clone(), ...materials]) each.applyTo(root);
+        return root.getObjectsByProperty("isMesh", true).map((x) => materials.indexOf(x.material));
+    }"""
+    assert three.page.evaluate(script, stems) == [0, 1]
+
+
 def test_the_page_opens_from_a_disk_and_its_slider_works(three, tmp_path):
     code = RIPPLES.replace("max=1)", f"max=1, description={HOSTILE!r})")
     file = exported(subject_of(code, "cube", HOSTILE), "three", tmp_path).with_suffix(".html")

@@ -57,3 +57,17 @@ shader judged(vector p = 0, output color base = 0) {{
     points = np.random.default_rng(0).uniform(0, 2, (50, 3)).astype(np.float32)
     wanted = subject.material.shader(points, photo=pixels).base_color
     assert evaluate(build, {"p": points}, osl=True) == pytest.approx(wanted, abs=2e-3)
+
+
+def test_materials_without_a_latin_letter_share_a_document_and_large_seeds_fit(tmp_path):
+    code = """
+@material
+def speckled(s: Surface, seed: UInt = 4_000_000_000):
+    return PBR(roughness=Float(seed % 7) * s.uv.x)
+"""
+    files = [exported(subject_of(code, "plane", name), "materialx", tmp_path) for name in "木石"]
+    document = mtlx.read(files[0])
+    mtlx.library().readFromXmlFile(document, str(files[1]))
+    is_valid, message = document.validate()
+    assert is_valid, message
+    assert len(document.getMaterialNodes()) == 2
