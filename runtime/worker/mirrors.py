@@ -8,6 +8,7 @@ mirrored in a texture, which is filled again whenever its buffer may have change
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -23,11 +24,15 @@ _INPUT = re.compile(
     re.MULTILINE,
 )
 _AS_TEXTURE = (
-    "@group(0) @binding({slot}) var {name}: texture_2d<u32>; "
+    "@group(0) @binding({slot}) var {name}: texture_storage_2d<{format}, read>; "
     "fn {name}__fetch(i: i32) -> {kind} {{ return bitcast<{kind}>("
-    "textureLoad({name}, vec2i(i & {mask}, i >> {bits}u), 0).{parts}); }}"
+    "textureLoad({name}, vec2i(i & {mask}, i >> {bits}u)).{parts}); }}"
 )
-TEXTURE_BINDING = {"texture": {"sample_type": "uint"}}
+
+
+def binding_for(width: int) -> dict[str, Any]:
+    """As a storage texture, which has no mipmaps: finding the level would be half of a fetch."""
+    return {"storage_texture": {"access": "read-only", "format": _FORMATS[width]}}
 
 
 def are_faster_on(adapter: Mapping[str, Any]) -> bool:
@@ -40,24 +45,27 @@ def inputs_as_textures(source: str, writable: Sequence[bool]) -> tuple[str, dict
 
     A buffer stays one unless its name is only ever followed by an index.
     """
+    inputs = {
+        found[2]: found
+        for found in _INPUT.finditer(source)
+        if 0 < int(found[1]) <= len(writable) and not writable[int(found[1]) - 1]
+    }
+    words = Counter(re.findall(r"\w+\[?", source))
+    pointed_at = set(re.findall(r"&[\s(]*(\w+)", source))
     widths: dict[int, int] = {}
-    for found in list(_INPUT.finditer(source)):
-        slot, name, kind, width = int(found[1]), found[2], found[3], int(found[4] or 1)
-        before, _, after = source.partition(found[0])
-        is_input = 0 < slot <= len(writable) and not writable[slot - 1]
-        if not is_input or re.search(
-            rf"\b{name}(?:\b(?!\[)|__fetch)|&[\s(]*{name}\b", before + after
-        ):
-            continue
-        sizes = {"mask": 2**_ROW_BITS - 1, "bits": _ROW_BITS, "parts": "xyzw"[:width]}
-        declared = _AS_TEXTURE.format(slot=slot, name=name, kind=kind, **sizes)
-        source = _fetching(before, name) + declared + _fetching(after, name)
-        widths[slot] = width
+    for name, found in inputs.items():
+        if words[name] == 1 and name not in pointed_at and f"{name}__fetch" not in source:
+            slot, kind, width = int(found[1]), found[3], int(found[4] or 1)
+            sizes = {"mask": 2**_ROW_BITS - 1, "bits": _ROW_BITS, "parts": "xyzw"[:width]}
+            declared = _AS_TEXTURE.format(
+                slot=slot, name=name, kind=kind, format=_FORMATS[width], **sizes
+            )
+            source, widths[slot] = _fetching(source.replace(found[0], declared), name), width
     return source, widths
 
 
 def _fetching(text: str, name: str) -> str:
-    for found in reversed(list(re.finditer(rf"\b{name}\[", text))):
+    for found in reversed(list(re.finditer(rf"{name}\[(?<!\w{name}\[)", text))):
         end, depth = found.end(), 1
         while depth and end < len(text):
             depth += {"[": 1, "]": -1}.get(text[end], 0)
@@ -118,7 +126,7 @@ class Mirrors:
             self._spare.remove(mirror)
             mirror.is_current = False
             return mirror
-        usage = wgpu.TextureUsage.TEXTURE_BINDING | wgpu.TextureUsage.COPY_DST
+        usage = wgpu.TextureUsage.STORAGE_BINDING | wgpu.TextureUsage.COPY_DST
         size = shape[1], shape[0], 1
         texture = self._device.create_texture(size=size, format=_FORMATS[width], usage=usage)
         return _Mirror(texture, texture.create_view(), shape)

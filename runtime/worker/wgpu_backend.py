@@ -21,7 +21,7 @@ from wgpu.classes import GPUError
 
 from . import fxc, mirrors
 from .backend import BATCH_DISPATCHES, Code, Triple
-from .llvmpipe import params_as_storage
+from .llvmpipe import keep_one_loop_counter, params_as_storage
 from .memory import Segment
 from .wgpu_adapter import describe, find_adapters, open_first
 from .wire import Refusal
@@ -87,6 +87,8 @@ class WgpuBackend:
         self._bind_groups: dict[tuple[Any, ...], Any] = {}
         self._uses_mirrors = not is_lent and mirrors.are_faster_on(self.adapter)
         self._mirrors = mirrors.Mirrors(device, self._between_passes, self._bind_groups.clear)
+        if self._uses_mirrors:
+            keep_one_loop_counter()
         self._encoder: Any = None
         self._pass: Any = None
         self._running = False
@@ -197,8 +199,8 @@ class WgpuBackend:
         mirrored: dict[int, int] = {}
         if self._uses_mirrors and isinstance(code, str):
             code, mirrored = mirrors.inputs_as_textures(code, writable)
-        for slot in mirrored:
-            entries[slot] = mirrors.TEXTURE_BINDING
+        for slot, width in mirrored.items():
+            entries[slot] = mirrors.binding_for(width)
         try:
             layout = self._device.create_bind_group_layout(
                 entries=[
