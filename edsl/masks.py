@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -12,6 +13,7 @@ from .tracer.inputs import uniform
 from .types.basic_types import Float
 
 OCCLUSION, THICKNESS, CURVATURE, BEVEL = "occlusion", "thickness", "curvature", "bevel"
+THICKNESS_CONE = math.radians(20)  # around the inward normal, in which thickness is measured
 _PREFIX = "surface:mask "
 
 
@@ -35,7 +37,7 @@ def supply_masks(masks: Masks) -> None:
     """Answer the masks of the program being traced. Call it before the material.
 
     A bake answers from layers that it computed beforehand. Another renderer may answer from
-    formulas, or from its own rays: docs/masks.md has an example.
+    formulas, or from its own rays: docs/python.md has an example.
     """
     active().trace.once["masks"] = masks
 

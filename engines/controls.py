@@ -13,7 +13,7 @@ from ..edsl.tracer.folding import shortest
 from ..edsl.tracer.names import Names, identifier
 from ..edsl.types.basic_types import Vec3
 from ..naming import listed
-from .model import Worn
+from .model import ModelObject
 
 CENTER, SIZE = "shadeloom:texture center", "shadeloom:texture size"
 _SAME_PLACE = 1e-4  # in Generated coordinates
@@ -36,12 +36,17 @@ class Control:
         return self.layout.name == "Color"
 
 
-def controls_of(parameters: Mapping[str, Parameter], notes: list[str]) -> dict[str, Control]:
+def is_adjustable(layout: Layout) -> bool:
     """Matrices, arrays and structs are compiled in."""
+    return not (layout.fields or len(layout.shape) > 1 or "[" in layout.name)
+
+
+def controls_of(parameters: Mapping[str, Parameter], notes: list[str]) -> dict[str, Control]:
+    """Those that are adjustable, with a note on any others."""
     names, found = Names(lambda _: False), {}
     for name, each in parameters.items():
         layout = each.layout
-        if not (layout.fields or len(layout.shape) > 1 or "[" in layout.name):
+        if is_adjustable(layout):
             convert = {"f32": _float, "bool": bool}.get(layout.scalar, int)
             numbers = tuple(map(convert, np.ravel(each.default)[: layout.words].tolist()))
             key = names.claim(identifier(each.name).lower())
@@ -57,7 +62,9 @@ def _float(number: float) -> float:
     return float(shortest(float(np.float32(number))))
 
 
-def texture_space(objects: Sequence[Worn], others: Mapping[str, Control]) -> dict[str, Control]:
+def texture_space(
+    objects: Sequence[ModelObject], others: Mapping[str, Control]
+) -> dict[str, Control]:
     """CENTER and SIZE, if one box gives all Generated coordinates. Any mesh can then wear it."""
     meshes = [each.part.mesh for each in objects]
     points = np.concatenate([each.positions for each in meshes]).astype(np.float64)

@@ -8,7 +8,7 @@ import bpy
 from bpy.props import FloatProperty, StringProperty
 
 from ..addon import current, editors, shipping_settings, status, tasks
-from ..addon.properties import bake_options, mesh_map_options
+from ..addon.bake_options import bake_options, mesh_map_options
 from ..addon.stored import upkeep
 from ..addon.watching import live
 from ..edsl.errors import Cancelled, ShadeloomError
@@ -209,6 +209,18 @@ class Stepwise:
         if context.workspace:
             context.workspace.status_text_set(None)
         editors.redraw()
+
+
+class MaterialExport(Stepwise):
+    """An operator that writes one material, by default the active one, to a chosen folder."""
+
+    def invoke(self: Any, context: Any, event: Any) -> Any:
+        take_sidebar_options(self, context)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def objects_to_trace(self: Any) -> list[Any]:
+        return [bpy.context.object] if bpy.context.object and not self.material else []
 
 
 def selection(context: Any) -> list[Any]:

@@ -12,7 +12,7 @@ import traceback
 from typing import Any
 
 from . import wire
-from .backend import BATCH_DISPATCHES, Backend, Triple, missing_package
+from .backend import BATCH_DISPATCHES, Backend, Range, Triple, missing_package
 from .memory import Segment
 from .player import Commands, Compiled, Player
 
@@ -137,6 +137,14 @@ class _Server:
     def on_allocate(self, number: int, size: int) -> None:
         self._buffers[number] = self._backend.allocate(size)
 
+    def on_create(self, number: int, size: int, data: bytes) -> None:
+        try:
+            self.on_allocate(number, size)
+        except wire.Refusal as refusal:
+            raise MemoryError(str(refusal)) from None
+        if data:
+            self._backend.write(self._buffers[number], 0, memoryview(bytearray(data)))
+
     def on_free(self, number: int) -> None:
         self._backend.free(self._buffers.pop(number))
 
@@ -149,10 +157,14 @@ class _Server:
         self._backend.write(self._buffers[number], offset, data)
         self._count_queued(size // 4)
 
-    def on_read(self, number: int, offset: int, size: int, segment: int, place: int) -> None:
+    def on_read(self, ranges: list[tuple[int, int, int, int, int]]) -> None:
         self.on_wait()
-        address = self._segments[segment].address + place
-        self._backend.read(self._buffers[number], offset, size, address)
+        self._backend.read(
+            [
+                Range(self._buffers[number], offset, size, self._segments[segment].address + place)
+                for number, offset, size, segment, place in ranges
+            ]
+        )
 
     def on_compile(self, number: int, divisible: bool, *arguments: Any) -> None:
         pipeline = self._backend.compile(*arguments)
