@@ -28,10 +28,11 @@ from .passes.encode import (
     map_annotation,
     scale_parameter,
 )
+from .passes.keys import BLOCK
 from .passes.margin import fill
 from .passes.variation import THREADS_A_ROW, find_variation
 from .raster.canvas import canvas
-from .raster.coverage import Band, Coverage, bands, coverage_of, threads_for
+from .raster.coverage import Band, Coverage, bands, columns_of, coverage_of, threads_for
 from .shading.constants import find_constants, has_dim_glow, scans_on, varying_in
 from .shading.projection import BakeContext
 from .shading.recording import Recording
@@ -224,7 +225,7 @@ class _Job:
             "seeds": coverage.seeds,
         }
         margins |= {"size": band.size, "maps": maps, **outputs}
-        recording.add(fill, threads_for(blocks), margins, _FILLING, 0, _SAFE_TEXELS)
+        recording.add(fill, columns_of(blocks), margins, _FILLING, 0, _SAFE_TEXELS // BLOCK)
         if not scans_on(self.device):
             return recording
         scan = {

@@ -11,18 +11,19 @@ from typing import Any
 
 from ...edsl.calls.bits import leading_zeros
 from ...edsl.calls.functions import function
-from ...edsl.calls.intrinsics import all, max, min, select
+from ...edsl.calls.intrinsics import all, any, max, min, select
 from ...edsl.calls.kernel import KernelSource
 from ...edsl.calls.shader import Shader, var
 from ...edsl.calls.threads import grid_size, thread_position
 from ...edsl.lib.lattice import counting
 from ...edsl.tracer.inputs import bind
-from ...edsl.types.basic_types import Int, IVec2, UInt
+from ...edsl.types.basic_types import Float, Int, IVec2, UInt
 from ...edsl.types.buffers import Buffer, Output
 from ...edsl.types.images import Image, OutputImage
 from .keys import BLOCK, MOST_TRIANGLES, index_of, is_covered
 
 WORD = 32
+_TIE_BITS = 10  # for twice the widest margin, and a block
 NOWHERE = -20_000  # further from every texel than any other texel is, and safe to square
 
 
@@ -94,6 +95,27 @@ def listed_texel(sh: Shader, blocks: Buffer[IVec2]) -> IVec2:
     return blocks[sh.number // BLOCK**2] * BLOCK + IVec2(sh.number, sh.number // BLOCK) % BLOCK
 
 
+@function
+def listed_column(sh: Shader, blocks: Buffer[IVec2]) -> IVec2:
+    """The lowest of this thread's texels, in a grid with a thread for each column of each block."""
+    sh.number = thread_position().x
+    return blocks[sh.number // BLOCK] * BLOCK + IVec2(sh.number % BLOCK, 0)
+
+
+@function
+def nearest_in_row(
+    sh: Shader, covered: Buffer[UInt], size: IVec2, texel: IVec2, margin: Int
+) -> Int:
+    """The step along the row to its nearest covered texel, or one that is beyond the margin."""
+    sh.words, sh.step = (size.x + WORD - 1) // WORD, var(margin + 1)
+    sh.last_word = min((texel.x + margin) // WORD, sh.words - 1)
+    for word in counting(sh, "word", max(texel.x - margin, 0) // WORD, sh.last_word):
+        sh.bits, sh.place = covered[texel.y * sh.words + word], texel.x - word * WORD
+        sh.own = nearest_bit(sh.bits, sh.place) - sh.place
+        sh.step = select((sh.bits != 0) & (abs(sh.own) < abs(sh.step)), sh.own, sh.step)
+    return Int(select((texel.y >= 0) & (texel.y < size.y), sh.step, margin + 1))
+
+
 @KernelSource
 def link_near(
     sh: Shader,
@@ -103,27 +125,34 @@ def link_near(
     margin: Int,
     keys: Output[UInt],
 ) -> None:
-    """Searches rows outwards, until none can hold anything nearer."""
-    sh.texel = listed_texel(blocks)
-    sh.index = sh.texel.y * size.x + sh.texel.x
-    sh.words = (size.x + WORD - 1) // WORD
-    sh.first_word = max(sh.texel.x - margin, 0) // WORD
-    sh.last_word = min((sh.texel.x + margin) // WORD, sh.words - 1)
-    is_wanted = all(sh.texel < size) & ~is_covered(keys[sh.index])
-    sh.best, sh.source, sh.turn = var(select(is_wanted, margin * margin + 1, 0)), var(-1), var(0)
-    with sh.while_(lambda: ((sh.turn + 1) // 2) ** 2 < sh.best):
-        sh.rise = select(sh.turn % 2 == 0, -1, 1) * ((sh.turn + 1) // 2)
-        sh.y = sh.texel.y + sh.rise
+    """Searches rows outwards from a column's middle, until none can hold anything nearer.
+
+    A rank is a squared distance, and then what settles a tie: the nearer row, and the upper one.
+    """
+    sh.foot = listed_column(blocks)
+    sh.beyond = margin * margin + 1 << _TIE_BITS
+    ranks, sources = ([f"{name}_{row}" for row in range(BLOCK)] for name in ("rank", "source"))
+    for rank, source in zip(ranks, sources, strict=True):
+        setattr(sh, rank, var(sh.beyond))
+        setattr(sh, source, var(0))
+    sh.turn = var(0)
+    with sh.while_(lambda: True):
+        sh.row = BLOCK // 2 + select(sh.turn % 2 == 0, sh.turn // 2, -1 - sh.turn // 2)
+        sh.step = nearest_in_row(covered, size, sh.foot + IVec2(0, sh.row), margin)
+        sh.found = (sh.foot.y + sh.row) * size.x + sh.foot.x + sh.step
+        for row, (rank, source) in enumerate(zip(ranks, sources, strict=True)):
+            sh.rise = sh.row - row
+            sh.own = (sh.step**2 + sh.rise**2 << _TIE_BITS) + 2 * abs(sh.rise) - Int(sh.rise > 0)
+            setattr(sh, source, select(sh.own < getattr(sh, rank), sh.found, getattr(sh, source)))
+            setattr(sh, rank, min(sh.own, getattr(sh, rank)))
         sh.turn += 1
-        sh.is_row = (sh.y >= 0) & (sh.y < size.y)
-        for word in counting(sh, "word", sh.first_word, sh.last_word):
-            sh.bits = select(sh.is_row, covered[sh.y * sh.words + word], 0)
-            sh.x = word * WORD + nearest_bit(sh.bits, sh.texel.x - word * WORD)
-            sh.distance = (sh.x - sh.texel.x) ** 2 + sh.rise**2
-            with sh.if_((sh.bits != 0) & (sh.distance < sh.best)):
-                sh.best, sh.source = sh.distance, sh.y * size.x + sh.x
-    with sh.if_(sh.source >= 0):
-        keys[sh.index] = UInt(sh.source + 1)
+        sh.gap = max(sh.turn // 2 - (BLOCK // 2 - 1), 0)
+        with sh.if_(sh.gap**2 << _TIE_BITS > max([getattr(sh, rank) for rank in ranks])):
+            sh.break_()
+    for row, (rank, source) in enumerate(zip(ranks, sources, strict=True)):
+        is_margin = (getattr(sh, rank) > 0) & (getattr(sh, rank) < sh.beyond)
+        with sh.if_(is_margin & all(sh.foot + IVec2(0, row) < size)):
+            keys[(sh.foot.y + row) * size.x + sh.foot.x] = UInt(getattr(sh, source) + 1)
 
 
 @KernelSource
@@ -135,13 +164,32 @@ def fill(
     size: IVec2,
     maps: tuple[Any, ...],
 ) -> None:
-    """Copies into the empty texels of each map, given as its name and its annotation."""
-    sh.texel = listed_texel(blocks)
-    sh.key = keys[sh.texel.y * size.x + sh.texel.x]
-    with sh.if_(all(sh.texel < size) & ~is_covered(sh.key)):
-        sh.row = Int((sh.key - 1) // UInt(size.x))
-        sh.nearest = IVec2(Int(sh.key - 1) - sh.row * size.x, sh.row)
-        sh.source = select(sh.key == 0, seeds[sh.texel // BLOCK], sh.nearest)
-        for name, annotation in maps:
-            image = bind(name, annotation)
-            image[sh.texel] = image[sh.source]
+    """Copies into the empty texels of each map, given as its name and its annotation.
+
+    A column's texels mostly copy the same one, which is then read once.
+    """
+    sh.foot = listed_column(blocks)
+    sh.seed, sh.held = seeds[sh.foot // BLOCK], var(IVec2(NOWHERE))
+    images = {f"copy_{number}": bind(*each) for number, each in enumerate(maps)}
+    for name, image in images.items():
+        setattr(sh, name, var(image._kind))
+    for row in counting(sh, "row", 0, BLOCK - 1):
+        sh.texel = sh.foot + IVec2(0, row)
+        sh.key = keys[sh.texel.y * size.x + sh.texel.x]
+        with sh.if_(all(sh.texel < size) & ~is_covered(sh.key)):
+            sh.source = select(sh.key == 0, sh.seed, texel_numbered(Int(sh.key - 1), size.x))
+            with sh.if_(any(sh.source != sh.held)):
+                sh.held = sh.source
+                for name, image in images.items():
+                    setattr(sh, name, image[sh.source])
+            for name, image in images.items():
+                image[sh.texel] = getattr(sh, name)
+
+
+@function
+def texel_numbered(sh: Shader, number: Int, width: Int) -> IVec2:
+    """Floats divide much faster than integers, and miss the row by one at most."""
+    sh.guess = Int(Float(number) / Float(width))
+    sh.rest = number - sh.guess * width
+    sh.row = sh.guess + Int(sh.rest >= width) - Int(sh.rest < 0)
+    return IVec2(number - sh.row * width, sh.row)

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...edsl.calls.bits import float_to_bits
 from ...edsl.calls.intrinsics import all, max, select
-from ...edsl.calls.shader import Shader
+from ...edsl.calls.shader import Shader, var
 from ...edsl.tracer.inputs import bind, uniform
 from ...edsl.types.basic_types import Float, Int, IVec2, UInt
 from ...edsl.types.buffers import Atomic, Output
@@ -58,9 +58,11 @@ def report(sh: Shader, is_finite: Any, channels: Mapping[str, Any]) -> None:
         leaves(channels["emission"]) if "emission" in channels else (), FIRST_EMITTED
     )
     for slot, peak in peaks.items():
-        sh.peak = float_to_bits(abs(peak))
-        with sh.if_(sh.peak > status[slot]):
-            status.max(slot, sh.peak)
+        # Reading a counter is slow, and nothing up to 1 but a thickness needs a scale.
+        with sh.if_(abs(peak) > (0 if slot == FIRST_PEAK + UNBOUNDED.index("thickness") else 1)):
+            sh.peak = float_to_bits(abs(peak))
+            with sh.if_(sh.peak > status[slot]):
+                status.max(slot, sh.peak)
 
 
 def probe(sh: Shader, texel: Any, channels: Mapping[str, Any]) -> None:
@@ -72,9 +74,18 @@ def probe(sh: Shader, texel: Any, channels: Mapping[str, Any]) -> None:
         sh.first = (
             select(sh.is_chosen, 0, 1 + sh.lattice.y * PROBE_SIDE + sh.lattice.x) * PROBE_WORDS
         )
-        probes = bind("bake:probes", Output[Float])
-        probes[sh.first] = 1.0
+        words = {0: Float(1)}
         for position, name in enumerate(PROBED):
             if name in channels:
-                for offset, number in enumerate(leaves(channels[name] - PBR._defaults[name])):
-                    probes[sh.first + (1 + 3 * position + offset)] = number
+                words |= enumerate(leaves(channels[name] - PBR._defaults[name]), 1 + 3 * position)
+        # One store in a loop, as a software driver goes through each store for every texel.
+        sh.word = var(0)
+        with sh.while_(lambda: True):
+            sh.number, sh.following = var(0.0), var(0)
+            for (word, number), following in zip(words.items(), [*words, 0][1:], strict=True):
+                sh.number = select(sh.word == word, number, sh.number)
+                sh.following = select(sh.word == word, following, sh.following)
+            bind("bake:probes", Output[Float])[sh.first + sh.word] = sh.number
+            sh.word = sh.following
+            with sh.if_(sh.word == 0):
+                sh.break_()

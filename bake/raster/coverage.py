@@ -156,7 +156,7 @@ class Coverage:
         self.seeds = seeds
         unfilled = ~_full_blocks(self._covered.read().reshape(height, -1), seeds.shape)
         near = self._listed(_grown(self._occupied, -(-margin // BLOCK)) & unfilled)
-        self.run(margins.link_near, threads_for(near), blocks=near, margin=margin, **shared)
+        self.run(margins.link_near, columns_of(near), blocks=near, margin=margin, **shared)
         self.unfilled_blocks = self._listed(unfilled)
 
     def _listed(self, blocks: NDArray[np.bool_], corner: Any = 0) -> DeviceArray:
@@ -189,6 +189,10 @@ def coverage_of(device: Device, meshes: Sequence[Mesh], band: Band) -> Coverage:
 
 def threads_for(blocks: DeviceArray) -> int:
     return blocks.shape[0] * BLOCK**2
+
+
+def columns_of(blocks: DeviceArray) -> int:
+    return blocks.shape[0] * BLOCK
 
 
 def records_of(mesh: Mesh, corners: NDArray[np.float64]) -> dict[str, Any]:

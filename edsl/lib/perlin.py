@@ -25,6 +25,8 @@ _SIGN_BIT = 0x80000000
 _REPEAT = 100_000.0  # beyond this, floats are too coarse for a smooth noise
 _PER_REPEAT = 1.00000007e-5  # rounded up, so that whole repeats leave no rest
 _ALL_WHOLE = 1_000_000.0  # beyond this, most floats lie on the lattice, where the noise is 0
+# A whole number within 2 ** 22, added to this float, adds as much to its bits.
+_WHOLE, _WHOLE_BITS = 1.5 * 2**23, 0x4B400000
 
 # The sixteen gradients of 3D noise, an axis to a row.
 _GRADIENTS = "+-+-+-+-0000+0-0", "++--0000+-+-+-+-", "0000++--++--0+0-"
@@ -141,7 +143,10 @@ def perlin(sh: Shader, point: Numeric, period: Any = None) -> Float:
         sh.cells, sh.stretch = fitted(period)
         sh.p, cells = point * sh.stretch, sh.cells
     sh.corner = floor(sh.p)
-    sh.cell = converted(sh.corner, "i32")
+    if period is None and _has_float_bits():  # A conversion would check its range.
+        sh.cell = converted(float_to_bits(sh.corner + _WHOLE) - _WHOLE_BITS, "i32")
+    else:
+        sh.cell = converted(sh.corner, "i32")
     sh.f = sh.p - sh.corner
     sh.g = sh.f - 1
     sh.fade = sh.f * sh.f * (sh.f * (sh.f * (sh.f * 6 - 15) + 10))
