@@ -16,7 +16,7 @@ import numpy as np
 from ...geometry.topology import Array, sums
 from .. import current
 from ..journal import Journal
-from ..scene import evaluate, timeline
+from ..scene import evaluate, fcurves, timeline
 from ..scene import mesh_arrays as arrays
 from ..scene.visibility import reveal
 from .options import ExporterOptions
@@ -78,7 +78,7 @@ def keeps_unkeyed_bones() -> bool:
     rigs = (obj.animation_data for obj in current.context().scene.objects if obj.type == "ARMATURE")
     playing = {each.action for each in rigs if each}
     others = (action for action in bpy.data.actions if action not in playing)
-    paths = (curve.data_path for action in others for curve in timeline.action_curves(action))
+    paths = (curve.data_path for action in others for curve in fcurves.action_curves(action))
     return not any(path.startswith("pose.") for path in paths)
 
 
@@ -137,7 +137,7 @@ def add_keys(mesh: Any, fit: Fit, staged: Staged, journal: Journal) -> None:
     if fit.frames:
         animation = mesh.shape_keys.animation_data
         staged.add_clip(journal.own(animation.action), fit.clip)
-        for point in (p for curve in timeline.curves(animation) for p in curve.keyframe_points):
+        for point in (p for curve in fcurves.curves(animation) for p in curve.keyframe_points):
             point.interpolation = "LINEAR"
 
 

@@ -7,11 +7,12 @@ import math
 import numpy as np
 
 from ...edsl.errors import ShadeloomError
+from ...edsl.lib.color import LUMINANCE
 from ...edsl.program import Layout
 from ...geometry.mesh import as_rgba
 from .domains import Array
 
-_LUMINANCE = np.array([0.2126, 0.7152, 0.0722], np.float32)
+_LUMINANCE = np.array(LUMINANCE, np.float32)
 
 
 def width_of(layout: Layout) -> int:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...edsl.errors import ShadeloomError
 from ..journal import Journal
-from ..scene import timeline
+from ..scene import fcurves, timeline
 from ..scene.mesh_arrays import read
 from .domains import Array
 from .job import KernelRun, MeshChange, numbered
@@ -67,7 +67,7 @@ def _join_earlier_frames(keys: Any, stem: str, frames: range, journal: Journal) 
     for frame, key in by_frame.items():
         if frames[0] <= frame <= frames[-1]:
             journal.set(key, "mute", frame not in frames)
-    curves = {each.data_path: each for each in timeline.curves(keys.animation_data)}
+    curves = {each.data_path: each for each in fcurves.curves(keys.animation_data)}
     peaks = [-math.inf, *sorted(at for at, key in by_frame.items() if not key.mute), math.inf]
     for before, peak, after in zip(peaks, peaks[1:], peaks[2:], strict=False):
         key = by_frame[int(peak)]

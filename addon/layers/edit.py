@@ -9,6 +9,7 @@ from typing import Any
 from ...edsl.errors import ShadeloomError
 from ...naming import distinct_names
 from ..journal import is_editable
+from ..scene import fcurves
 from ..scripting import assigned, controls
 from . import painting, stored
 from .properties import STACK_VERSION
@@ -66,9 +67,13 @@ def _renumber(owner: Any, items: str, active: int, new_index: Callable[[int], in
         return bool(found and new_index(int(found[2])) != int(found[2]))
 
     action = animation.action
-    if action and action.users > 1 + action.use_fake_user and any(map(moved, _keys(animation))):
+    if (
+        action
+        and action.users > 1 + action.use_fake_user
+        and any(map(moved, fcurves.curves(animation)))
+    ):
         animation.action = action.copy()  # The other materials' layers stay where they are.
-    for curve in list(filter(moved, [*_keys(animation), *animation.drivers])):
+    for curve in list(filter(moved, [*fcurves.curves(animation), *animation.drivers])):
         start, old, end = path.fullmatch(curve.data_path).groups()  # type: ignore[union-attr]
         if (new := new_index(int(old))) is None:
             _remove_curve(animation, curve)
@@ -76,20 +81,8 @@ def _renumber(owner: Any, items: str, active: int, new_index: Callable[[int], in
             curve.data_path = f"{start}{new}{end}"
 
 
-def _keys(animation: Any) -> list[Any]:
-    return [curve for curves in _lists_of_keys(animation) for curve in curves]
-
-
-def _lists_of_keys(animation: Any) -> list[Any]:
-    action = animation.action
-    if not getattr(action, "layers", None):  # before Blender 4.4
-        return [action.fcurves] if hasattr(action, "fcurves") else []
-    bags = (bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags)
-    return [bag.fcurves for bag in bags if bag.slot == animation.action_slot]
-
-
 def _remove_curve(animation: Any, curve: Any) -> None:
-    lists = [animation.drivers, *_lists_of_keys(animation)]
+    lists = [animation.drivers, *fcurves.curve_lists(animation)]
     next(each for each in lists if curve in list(each)).remove(curve)
 
 

@@ -19,7 +19,7 @@ from ..layers import stored as layers
 from ..node_trees.node_graph import read_graph
 from ..node_trees.node_objects import all_nodes
 from ..scripting import assigned
-from . import timeline
+from . import fcurves, timeline
 from .computed_factors import computed_rows
 from .keyed_inputs import Role, moves_images, roles_of, values_of
 from .procedural import active_output, source_of, uses_nodes
@@ -80,7 +80,7 @@ def _curves(tree: Any) -> Iterator[Any]:
     if animation := tree.animation_data:
         strips = (strip for track in animation.nla_tracks for strip in track.strips)
         for owner in (animation, *strips):
-            yield from timeline.curves(owner)
+            yield from fcurves.curves(owner)
         yield from animation.drivers
 
 

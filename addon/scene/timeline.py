@@ -11,6 +11,7 @@ from ...edsl.errors import ShadeloomError
 from .. import current
 from ..journal import Journal
 from . import evaluate
+from .fcurves import curves
 
 _TRANSFORM = "location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale"
 _CUSTOM_PROPERTY = re.compile(r'(.*)\["(.*)"\]', re.DOTALL)
@@ -77,18 +78,6 @@ def _animated_blocks() -> list[Any]:
     blocks = [block for kind in kinds for block in kind]
     blocks += [each.node_tree for each in (*data.materials, *data.worlds, *data.lights)]
     return [block for block in blocks if getattr(block, "animation_data", None)]
-
-
-def curves(animation: Any) -> list[Any]:
-    """Those of the action of a datablock or a strip, in any version of Blender."""
-    return action_curves(animation.action) if animation.action else []
-
-
-def action_curves(action: Any) -> list[Any]:
-    if not getattr(action, "layers", None):  # before Blender 4.4
-        return list(getattr(action, "fcurves", ()))
-    strips = (strip for layer in action.layers for strip in layer.strips)
-    return [curve for strip in strips for bag in strip.channelbags for curve in bag.fcurves]
 
 
 def _keep_path(block: Any, path: str, journal: Journal) -> None:

@@ -20,6 +20,8 @@ from ..types.conversion import unify
 from ..types.matrices import Mat3
 from ..types.value import coerce
 
+LUMINANCE = (0.2126, 0.7152, 0.0722)  # the weights of Rec. 709
+
 __all__ = [
     "adjust",
     "from_hex",
@@ -86,7 +88,7 @@ def from_hex(code: str) -> Color:
 @function
 def luminance(c: Color) -> Float:
     """How bright a colour looks: Rec. 709's Y."""
-    return dot(c, (0.2126, 0.7152, 0.0722))
+    return dot(c, LUMINANCE)
 
 
 @function

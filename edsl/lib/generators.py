@@ -19,6 +19,7 @@ from ..types.images import Image
 from ..types.surface import Surface
 from . import hashes
 from .bvh import Bvh
+from .color import LUMINANCE
 from .noise import noise as fractal
 from .pictures import painted_texel, texel_at
 
@@ -218,7 +219,7 @@ def vertex_group(s: Surface, name: str) -> Float:
 
 @function
 def grey(texel: Vec4) -> Float:
-    return Float(dot(texel.xyz, Vec3(0.2126, 0.7152, 0.0722)))
+    return Float(dot(texel.xyz, LUMINANCE))
 
 
 @function

@@ -90,9 +90,7 @@ class Array(Value):
 
     @classmethod
     def _assemble(cls, members: list[Any]) -> Self:
-        if all(member._literal is not None for member in members):
-            return literal(cls, tuple(members))
-        return conversion.construct(cls, members)
+        return conversion.assemble(cls, members)
 
     def _member(self, index: int) -> Any:
         if self._literal is not None:

@@ -164,6 +164,13 @@ def triple_type(source: Any, by_colour_names: bool) -> Any:
     return source if source._size == 3 else basic_types.Vec3
 
 
+def assemble(kind: type[V], members: Sequence[Value]) -> V:
+    """An array or a struct, which is a literal if all its members are."""
+    if all(member._literal is not None for member in members):
+        return literal(kind, tuple(members))
+    return construct(kind, members)
+
+
 def construct(kind: type[V], members: Sequence[Value]) -> V:
     body = active()
     expression = body.target.construct(kind, [body.use(member) for member in members])

@@ -151,9 +151,7 @@ class Struct(Value):
 
     @classmethod
     def _assemble(cls, members: list[Any]) -> Self:
-        if all(member._literal is not None for member in members):
-            return literal(cls, tuple(members))
-        return conversion.construct(cls, members)
+        return conversion.assemble(cls, members)
 
     def _field_place(self, index: int) -> places.Subvalue:
         return places.Subvalue(

@@ -149,10 +149,7 @@ def compared():
     [(kind, mode) for kind, recipe in KINDS.items() for mode in node_modes.modes(kind, recipe)],
 )
 def test_node_gives_the_values_of_cycles(compared, kind, mode):
-    outputs = [each for (label, _), each in compared[kind].items() if label == mode]
-    assert outputs
-    for each in outputs:
-        each.check()
+    node_modes.check_mode(compared, kind, mode)
 
 
 def test_the_comparison_excuses_only_a_few_samples_and_only_at_jumps():

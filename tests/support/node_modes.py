@@ -232,3 +232,11 @@ def _nudged(inputs, samples):
         moved = rows * (1 + NUDGE * np.sin(rows * phases[:, None]))
         nudged[name] = moved.reshape(-1, *values.shape[1:])
     return nudged
+
+
+def check_mode(compared, kind, mode):
+    """Every output of one mode, from what `compare` gave."""
+    outputs = [each for (label, _), each in compared[kind].items() if label == mode]
+    assert outputs
+    for each in outputs:
+        each.check()
