@@ -72,9 +72,8 @@ def _join_earlier_frames(keys: Any, stem: str, frames: range, journal: Journal) 
     for before, peak, after in zip(peaks, peaks[1:], peaks[2:], strict=False):
         key = by_frame[int(peak)]
         curve = curves.get(key.path_from_id("value"))
-        points = curve.keyframe_points if curve else ()
-        if len(points) != 3 or points[1].co.x != peak:  # The user has animated it.
-            continue
+        if curve is None or len(points := curve.keyframe_points) != 3 or points[1].co.x != peak:
+            continue  # The user has animated it.
         is_new, (first, _, last) = peak in frames, points
         start = peak - frames.step if is_new else first.co.x
         end = peak + frames.step if is_new else last.co.x
