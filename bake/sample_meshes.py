@@ -6,7 +6,7 @@ import numpy as np
 
 from ..geometry.mesh import Floats, Mesh
 from ..geometry.tangents import perpendicular
-from ..geometry.topology import Array, surface_areas, unit
+from ..geometry.topology import Array, unit
 from ..plan.scene import Instance, SceneMesh
 
 _IN_A_TEXEL = np.array([(0.1, 0.1), (0.9, 0.3), (0.4, 0.9)])
@@ -14,11 +14,10 @@ _IN_A_TEXEL = np.array([(0.1, 0.1), (0.9, 0.3), (0.4, 0.9)])
 
 def spread_over(instance: Instance, selection: Array, count: int) -> tuple[Array, Array]:
     """Points that lie evenly on some triangles: each one's triangle, and its corners' weights."""
-    triangles = instance.mesh.triangles[selection]
-    reached = np.cumsum(surface_areas(instance.mesh.positions, triangles, instance.matrix))
+    reached = np.cumsum(instance.areas[selection])
     places = (np.arange(count) + 0.5) / count * reached[-1]
-    chosen = triangles[np.searchsorted(reached, places).clip(max=len(triangles) - 1)]
-    return chosen, np.random.default_rng(0).dirichlet((1, 1, 1), count)
+    chosen = selection[np.searchsorted(reached, places).clip(max=len(selection) - 1)]
+    return instance.mesh.triangles[chosen], np.random.default_rng(0).dirichlet((1, 1, 1), count)
 
 
 def sample_mesh(mesh: SceneMesh, triangles: Array, weights: Array, first: int, side: int) -> Mesh:

@@ -43,7 +43,9 @@ def carry_out(request: BakeCommand) -> None:
         raise _report_in_the_way(request.report)
     # Before the report is begun, since a failure writes it too.
     Inputs([Path(request.source), *material_files(request.material)]).protect(request.report)
-    with reporting(request.report) as report, noting_reads() as read:
+    runs_scripts = request.material is not None or request.trust_scripts
+    reads = noting_reads() if runs_scripts else nullcontext(set[Path]())  # Listening slows tracing.
+    with reporting(request.report) as report, reads as read:
         settings = dataclasses.asdict(request.settings)
         del settings["time"], settings["frame"]
         settings["auto_size"] = request.auto_size and not request.density

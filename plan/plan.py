@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from ..geometry.mesh import Floats, Indices
-from ..geometry.topology import Array, surface_areas
+from ..geometry.topology import Array
 from ..geometry.uv_check import FIRST_TILE, tile_origin
 from ..naming import listed
 from .detail import Detail
@@ -73,7 +73,7 @@ class Submesh:
     @cached_property
     def area(self) -> float:
         """In the world."""
-        return float(surface_areas(self.mesh.positions, self.triangles, self.instance.matrix).sum())
+        return float(self.instance.areas[self.selection].sum())
 
 
 class Probe(Protocol):

@@ -19,6 +19,7 @@ from .plan import Plan, Probe, Submesh, TextureSet
 from .route import Findings, route_of
 from .scene import Scene
 from .share import pose_warnings, share
+from .unwrapping import IslandsFor, unwrapping_ahead
 
 _CRAMPED = 0.01  # of its maps
 
@@ -42,13 +43,14 @@ def make_plan(
     every = dict.fromkeys(submesh for each in worn.values() for submesh in each.values())
     submeshes = [submesh for submesh in every if submesh not in settled]
     findings = Findings(submeshes, probe)
-    routes = {submesh: route_of(submesh, options, findings) for submesh in submeshes}
-    sets = group(routes, options, findings)
-    order = {submesh: number for number, submesh in enumerate(every)}
-    plan.sets = sorted([*kept, *sets], key=lambda each: order[each.members[0]])
-    for each, name in zip(plan.sets, distinct_names(s.name for s in plan.sets), strict=True):
-        each.name = name
-    _lay_out(plan, [each for each in sets if each.has_maps], first, findings, tell)
+    with unwrapping_ahead(submeshes, options, lambda: tell("Unwrapping")) as islands_for:
+        routes = {submesh: route_of(submesh, options, findings) for submesh in submeshes}
+        sets = group(routes, options, findings)
+        order = {submesh: number for number, submesh in enumerate(every)}
+        plan.sets = sorted([*kept, *sets], key=lambda each: order[each.members[0]])
+        for each, name in zip(plan.sets, distinct_names(s.name for s in plan.sets), strict=True):
+            each.name = name
+        _lay_out(plan, [each for each in sets if each.has_maps], first, findings, islands_for, tell)
     return plan
 
 
@@ -57,6 +59,7 @@ def _lay_out(
     sets: Sequence[TextureSet],
     first: Plan | None,
     findings: Findings,
+    islands_for: IslandsFor,
     tell: Callable[[str], None],
 ) -> None:
     options = plan.options
@@ -66,12 +69,11 @@ def _lay_out(
     _warn_of_cramped(plan, sets)
     moved = [each for each in sets if not each.charts]
     loose = [member for each in moved for member in each.members]
-    islands = chart.islands_for(loose, lambda: tell("Unwrapping"))
     sizes = {each: options.size or chart.kept_size(each, options) for each in sets}
     members = [member for each in sets if not sizes[each] for member in each.members]
     texels = size.auto_texels(members, options.atlas) if options.is_auto and members else {}
     texels = texels if options.atlas else detail.follow_detail(texels, findings.detail)
-    scales = _scales(loose, texels)
+    islands, scales = islands_for(loose), _scales(loose, texels)
     earlier = {each.name: each.size for each in first.sets if each.has_maps} if first else {}
 
     def tick() -> None:

@@ -18,7 +18,7 @@ from ..edsl.calls.material import Material
 from ..edsl.program import Program
 from ..edsl.types.surface import POSE_VALUES
 from ..geometry.mesh import Floats, Indices, Occluder
-from ..geometry.topology import Array
+from ..geometry.topology import Array, surface_areas
 from ..geometry.transforms import inflated
 from .copies import Copies
 from .earlier import EarlierBake
@@ -119,6 +119,11 @@ class Instance:
     def matrix(self) -> Array:
         """`placed`, with some thickness if that has none."""
         return inflated(np.asarray(self.placed, np.float64))
+
+    @cached_property
+    def areas(self) -> Array:
+        """Of its triangles, in the world."""
+        return surface_areas(self.mesh.positions, self.mesh.triangles, self.matrix)
 
     @cached_property
     def slots_of(self) -> dict[SceneMaterial, tuple[int, ...]]:

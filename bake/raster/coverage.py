@@ -14,8 +14,8 @@ from ...edsl.calls.kernel import KernelSource
 from ...edsl.errors import ShadeloomError
 from ...edsl.types.basic_types import Int, IVec2, UInt
 from ...geometry.mesh import Mesh
-from ...runtime.convert import convert
 from ...runtime.device import Device, DeviceArray, new_pace
+from ...runtime.layouts import host_dtype
 from ..passes import margin as margins
 from ..passes.interpolate import Corner, Triangle
 from ..passes.keys import BLOCK, MOST_TRIANGLES
@@ -122,7 +122,7 @@ class Coverage:
                 width=band.width,
                 keys=self.keys,
             )
-            records = convert("triangles", Triangle._layout, records_of(batch.mesh, corners), 1)
+            records = records_of(batch.mesh, corners)
             for number, own in batch.runs():
                 triangles = upload(Triangle._layout, records[own])
                 yield Chunk(number, batch.selection[own], first + own.start, triangles)
@@ -191,15 +191,14 @@ def threads_for(blocks: DeviceArray) -> int:
     return blocks.shape[0] * BLOCK**2
 
 
-def records_of(mesh: Mesh, corners: NDArray[np.float64]) -> dict[str, Any]:
+def records_of(mesh: Mesh, corners: NDArray[np.float64]) -> NDArray[Any]:
+    """The Triangles, with these texels at their corners."""
+    records = np.zeros(mesh.triangles.shape, host_dtype(Corner._layout))
+    records["texel"] = corners.swapaxes(0, 1)
     sources = mesh.positions, mesh.normals, mesh.tangents, mesh.uv, mesh.generated
-    spare = np.zeros((len(mesh.triangles), 3), np.float32)
-
-    def corner(texel: NDArray[Any], vertices: NDArray[Any]) -> dict[str, Any]:
-        values = texel, *(each.take(vertices, axis=0) for each in sources), spare
-        return dict(zip(Corner._fields, values, strict=True))
-
-    return dict(zip(Triangle._fields, map(corner, corners, mesh.triangles.T), strict=True))
+    for name, values in zip(list(Corner._fields)[1:], sources, strict=False):
+        records[name] = values.take(mesh.triangles, axis=0)
+    return records.view(host_dtype(Triangle._layout))[:, 0]
 
 
 def _full_blocks(covered: NDArray[np.uint32], shape: tuple[int, ...]) -> NDArray[np.bool_]:
