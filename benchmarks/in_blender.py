@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
+import io
 import os
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Sequence
@@ -14,9 +13,9 @@ from typing import Any, NamedTuple
 
 import cycles_peer
 import numpy as np
-import psutil
+from PIL import Image
 from scene import blender, suzanne
-from timing import Stages, seconds, show
+from timing import Stages, cost_of, seconds, show
 
 import shadeloom
 from shadeloom import cache
@@ -25,6 +24,7 @@ from shadeloom.addon.baking.request import BakeRequest
 from shadeloom.bake.job import Settings
 from shadeloom.bake.maps import Maps
 from shadeloom.cli.console import silenced
+from shadeloom.gltf.document import Document
 from shadeloom.loading.resolve import load_material
 
 _TURNS = 3
@@ -132,34 +132,31 @@ def save_scene(path: Path | None) -> None:
     show("Wrote", str(path or "bench.glb"))
 
 
-def _run(*arguments: object) -> tuple[float, float]:
-    """Wall time, and the peak in bytes of the process and its children, sampled at 50 Hz."""
-    started, peak = time.perf_counter(), 0
-    process = psutil.Popen(
-        [sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    while process.poll() is None:
-        try:
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_info().rss for member in family))
-        except psutil.Error:
-            pass  # one of them has just ended
-        time.sleep(0.02)
-    if process.returncode:
-        raise RuntimeError(f"{arguments} failed")
-    return time.perf_counter() - started, peak
-
-
 def whole_command(size: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        source, output = Path(folder, "scene.blend"), Path(folder, "scene.glb")
+        source, output, theirs = (Path(folder, x) for x in ("a.blend", "a.glb", "cycles.glb"))
         with silenced():
-            suzanne()
+            obj = suzanne()
             blender.ops.wm.save_as_mainfile(filepath=str(source))
-        cycles, cycles_peak = _run(HERE / "cycles_peer.py", source, output, size)
+            blender.context.scene.render.engine, blender.context.scene.cycles.samples = "CYCLES", 1
+            inside = cycles_peer.islands(obj, size)
         command = "-m", "shadeloom", "bake", source, "-o", output, "--size", size, "--samples", 1
-        ours, our_peak = sorted(_run(*command) for _ in range(3))[1]
-    show("Cycles and the stock exporter", f"{cycles:.2f} s, {cycles_peak / 1e6:.0f} MB")
-    show(
-        "shadeloom bake", f"{ours:.2f} s, {our_peak / 1e6:.0f} MB, {cycles / ours:.1f} times faster"
-    )
+        turns = [
+            (cost_of(HERE / "cycles_peer.py", source, theirs, size), cost_of(*command))
+            for _ in range(_TURNS)
+        ]
+        difference = np.abs(_roughness(output) - _roughness(theirs))
+    cycles, ours = (min(costs) for costs in zip(*turns, strict=True))
+    show("Cycles and the stock exporter", f"{cycles.seconds:.2f} s, {cycles.peak / 1e6:.0f} MB")
+    faster = f"{cycles.seconds / ours.seconds:.1f} times faster"
+    show("shadeloom bake", f"{ours.seconds:.2f} s, {ours.peak / 1e6:.0f} MB, {faster}")
+    show("", f"{np.mean(difference[inside] <= 2):.2%} of the islands' roughness within 2/255")
+
+
+def _roughness(path: Path) -> Any:
+    """Of a file's one material, bottom row first."""
+    document = Document.load(path)
+    texture = document.all("materials")[0]["pbrMetallicRoughness"]["metallicRoughnessTexture"]
+    image = document.all("images")[document.all("textures")[texture["index"]]["source"]]
+    pixels = Image.open(io.BytesIO(document.views[image["bufferView"]]))
+    return np.asarray(pixels, int)[::-1, :, 1]

@@ -39,11 +39,13 @@ BENCHMARKS: dict[str, Callable[[argparse.Namespace], None]] = {
     "by-hand": _by_hand,
     "taichi": lambda o: _module("against_taichi").run(o.size, o.backend),
     "fields": lambda _: _module("sparse_fields").run(["cuda", "wgpu"]),
+    "crowds": lambda _: _module("crowds").against_one_plane(),
+    "growth": lambda _: _module("crowds").growth(),
     "large-mesh": lambda _: _module("large_mesh").run(),
     "batch": lambda _: _module("batch").run(),
     "scene": lambda o: _module("in_blender").save_scene(o.model),
 }
-USUAL = ("tracing", "maps", "command", "engine", "sidebar", "layers", "corpus")
+USUAL = ("tracing", "maps", "command", "crowds", "engine", "sidebar", "layers", "corpus")
 
 
 def main() -> None:

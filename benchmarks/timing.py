@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import os
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +24,33 @@ def seconds(work: Callable[[], object], repeats: int = REPEATS) -> float:
         work()
         times.append(time.perf_counter() - started)
     return statistics.median(times)
+
+
+class Cost(NamedTuple):
+    """Of a process and its children."""
+
+    seconds: float
+    cpu: float
+    peak: int  # in bytes
+
+
+def cost_of(*arguments: object) -> Cost:
+    """Runs Python with these, and samples it at 50 Hz. A first run leaves compiled modules."""
+    import psutil  # which a machine for the engine alone may lack
+
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    quiet: Any = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
+    started, peak, cpu = time.perf_counter(), 0, dict[int, float]()
+    process = psutil.Popen([sys.executable, *map(str, arguments)], env=environment, **quiet)
+    while process.poll() is None:
+        with suppress(psutil.Error):  # One of them has just ended.
+            family = [process, *process.children(recursive=True)]
+            cpu |= {member.pid: sum(member.cpu_times()[:2]) for member in family}
+            peak = max(peak, sum(member.memory_info().rss for member in family))
+        time.sleep(0.02)
+    if process.returncode:
+        raise RuntimeError(f"{arguments} failed")
+    return Cost(time.perf_counter() - started, sum(cpu.values()), peak)
 
 
 class Stages:
