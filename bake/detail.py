@@ -20,9 +20,8 @@ from .job import Progress, Settings
 from .maps import Maps
 from .parts import part_of
 from .sample_meshes import sample_mesh, shape_of, spread_over
-from .squares import FEW_MATERIALS, bake_squares
+from .squares import bake_squares
 
-_SIDE, _SIDE_FOR_MANY = 80, 34
 _ACROSS = 2.0 ** np.arange(4, 15)  # texels across a square of the surface's area
 _POINTS = 1 + 2 * len(_ACROSS)  # for each place that is measured
 _BILINEAR = 0.3  # of that squared difference, is what filtered texels get wrong at an edge
@@ -36,28 +35,28 @@ WEIGHTS = {
 ANY_OTHER = (1 / 16, 1 / 16, 1 / 16, 1 / 16)
 
 
-def measure_detail(
+def bake_points(
     submeshes: Sequence[Submesh],
+    side: int,
     occluders: Sequence[Occluder],
     settings: Settings,
     progress: Progress,
-) -> list[Detail]:
-    """Of the maps that lie on each one's surface. It runs the program that the bake will."""
-    side = _SIDE if len(submeshes) <= FEW_MATERIALS else _SIDE_FOR_MANY
+) -> list[Maps]:
+    """For each, a square of the points that `detail_in` compares."""
     count, squares = side**2 // _POINTS, []
     for each in submeshes:
         samples, shape = _samples(each, count, side), shape_of(each.mesh)
         squares.append([part_of(samples, shape, each.material, each.instance, occluders)])
-    baked = bake_squares(squares, side, replace(settings, bits=8), progress)
-    return [_detail(each, maps, count) for each, maps in zip(submeshes, baked, strict=True)]
+    return bake_squares(squares, side, replace(settings, bits=8), progress)
 
 
 def _lengths(submesh: Submesh) -> Array:
     return np.asarray(math.sqrt(submesh.area) / _ACROSS)
 
 
-def _detail(submesh: Submesh, maps: Maps, count: int) -> Detail:
-    lengths = _lengths(submesh)
+def detail_in(maps: Maps, submesh: Submesh) -> Detail:
+    """Of the maps that lie on its surface."""
+    lengths, count = _lengths(submesh), len(maps.images["base_color"]) ** 2 // _POINTS
     errors, tilts = np.zeros(len(lengths)), np.zeros(len(lengths))
     for name in maps.images.keys() - submesh.material.maps_in_images:
         texels = maps.images[name].reshape(-1, 4)[: count * _POINTS] / 255

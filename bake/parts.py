@@ -12,16 +12,20 @@ from ..edsl.types.surface import OBJECT_TO_WORLD, WORLD_TO_OBJECT
 from ..geometry.mesh import Floats, Mesh
 from ..geometry.tangents import build_mesh
 from ..geometry.topology import Array, split_vertices
+from ..plan.dependence import needs_tangents
 from ..plan.plan import Chart, Plan, Submesh
 from ..plan.scene import Instance, SceneMaterial, SceneMesh
 from .job import Part, Subject
 
 
 class Parts:
-    """Makes the parts of one plan, and each instance's mesh only once."""
+    """Makes the parts of one plan, and each instance's mesh only once.
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
+    Without `for_any_material`, a mesh gets true tangents only if its own materials need them.
+    """
+
+    def __init__(self, plan: Plan, for_any_material: bool = False) -> None:
+        self._plan, self._for_any_material = plan, for_any_material
         self._meshes: dict[Instance | SceneMesh, Mesh] = {}
         self._high: dict[Hashable, list[Part]] = {}
 
@@ -29,7 +33,12 @@ class Parts:
         """All of a submesh whose material is traced, or with another on it and on its high ones."""
         instance, stretch = submesh.instance, submesh.stretch
         if instance not in self._meshes:
-            self._meshes[instance] = self._mesh(instance.mesh, self._plan.new_uv(instance), stretch)
+            programs = (each.program for each in instance.slots_of if each.program)
+            exact = (
+                self._for_any_material or bool(instance.high) or any(map(needs_tangents, programs))
+            )
+            new_uv = self._plan.new_uv(instance)
+            self._meshes[instance] = self._mesh(instance.mesh, new_uv, stretch, exact)
         material = instead or submesh.material
         part = self._part(self._meshes[instance], submesh.selection, material, instance)
         high = [each for source in instance.high for each in self._all_of(source, instead)]
@@ -50,7 +59,7 @@ class Parts:
 
     def _all_of(self, high: Instance, instead: SceneMaterial | None) -> list[Part]:
         if high.mesh not in self._meshes:
-            self._meshes[high.mesh] = self._mesh(high.mesh, None, None)
+            self._meshes[high.mesh] = self._mesh(high.mesh, None, None, True)
         if (key := (high, instead and instead.look)) not in self._high:
             every = tuple(slot for slots in high.slots_of.values() for slot in slots)
             self._high[key] = [
@@ -64,7 +73,9 @@ class Parts:
         part = part_of(mesh, whole, material, instance, self._plan.scene.occluders)
         return replace(part, occluders_are_all=self._plan.scene.occluders_are_all)
 
-    def _mesh(self, mesh: SceneMesh, new_uv: Floats | None, stretch: Array | None) -> Mesh:
+    def _mesh(
+        self, mesh: SceneMesh, new_uv: Floats | None, stretch: Array | None, true_tangents: bool
+    ) -> Mesh:
         own = np.full((len(mesh.positions), 2), np.nan, np.float32) if mesh.uv is None else mesh.uv
         triangles, source = mesh.triangles, slice(None)
         sound = bake_uv = np.nan_to_num(own, posinf=0, neginf=0)
@@ -79,7 +90,7 @@ class Parts:
             positions, normals = positions * stretch, normals / stretch
         attributes = {name: values[source] for name, values in mesh.attributes.items()}
         others = bake_uv, uv, mesh.generated[source], attributes
-        return build_mesh(triangles, positions, normals, *others)[0]
+        return build_mesh(triangles, positions, normals, *others, any_tangents=not true_tangents)[0]
 
 
 def part_of(

@@ -12,7 +12,6 @@ from .job import Part, Progress, Settings
 from .maps import Maps
 from .passes.report import PROBE_SIDE
 
-FEW_MATERIALS = 16  # Each of more has a small share of its scene, and can do with fewer samples.
 _MOST_ROWS = 1024
 
 

@@ -112,6 +112,7 @@ class Program:
     required_attributes: tuple[str, ...] = ()  # those of them that it has no default for
     # The fields of Surface that a material reads, "step FIELD" for those of a Step, and "masks".
     # With "world directions", its normals and tangents are all found in the world, as nodes' are.
+    # "tangents" stands for a tangent_frame whose turn in the world does not matter.
     reads: frozenset[str] = frozenset()
     channels: frozenset[str] = frozenset()  # the fields of PBR that it sets
     computed: tuple[Computation, ...] = ()  # to be run before it, in this order

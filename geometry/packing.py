@@ -22,6 +22,7 @@ _ROUNDING = 0.01  # texels that are added to a margin, for what 32-bit UVs lose
 _MOST_ATTEMPTS = 24
 _STYLES = (Style(0.6, 0.5), Style(2.0, 0.0), Style(0.2, 0.0), Style(0.6, 3.0))
 _STYLED_ISLANDS = 600  # islands times styles, so that large atlases try fewer
+_MANY = 120  # islands
 _WELL_USED = 0.66  # Below this share of the map, the largest islands are cut for another try...
 _WORTH_SEAMS = 1.01  # ...which counts if it raises the density by this much.
 _RECUTS = 5
@@ -127,15 +128,19 @@ def _search(
         return None
     density = at_least or (fails if count == 1 else _density_for(outlines, sheet, 0.82))
     for attempt in range(_MOST_ATTEMPTS):
+        left_over = {}
         for style in styles:
             tick()
             arrangement = arrange(outlines, sheet, density, style, tick)
+            left_over[style] = arrangement.left_over
             if not arrangement.left_over:
                 best, fits = (density, arrangement), density
                 styles.insert(0, styles.pop(styles.index(style)))
                 break
         else:
             fails = density
+            if count > _MANY:  # So many differ little by chance, so one trial tells the best style.
+                styles = [min(styles, key=left_over.__getitem__)]
         if fails <= max(fits * precision, at_least):
             break
         if best is None:

@@ -73,6 +73,16 @@ def vertex_tangents(
     return cached(("tangents", digest(positions, normals, uv, triangles)), compute)
 
 
+def _arbitrary_tangents(
+    positions: Array, normals: Array, uv: Array, triangles: Array
+) -> VertexTangents:
+    values = np.ones((len(positions), 4), np.float32)
+    values[:, :3] = perpendicular(np.zeros_like(normals), unit(normals))
+    return VertexTangents(
+        triangles.astype(np.int32), np.arange(len(values), dtype=np.int32), values
+    )
+
+
 def build_mesh(
     triangles: Array,
     positions: Array,
@@ -81,15 +91,19 @@ def build_mesh(
     uv: Array | None = None,
     generated: Array | None = None,
     attributes: Mapping[str, Array] | None = None,
+    *,
+    any_tangents: bool = False,
 ) -> tuple[Mesh, Indices]:
     """A Mesh with tangents, and for each of its vertices the given vertex that it came from.
 
     Triangles keep their order and vertices their numbers. A vertex that needs two tangents is
     copied to the end. `uv` defaults to `bake_uv`, and `generated` to Blender's automatic space.
+    With `any_tangents`, they only lie in the surface, which takes far less time.
     """
     if not np.isfinite(positions).all():
         raise ShadeloomError("the mesh has vertices at NaN or infinity: delete or move them")
-    triangles, source, frames = vertex_tangents(positions, normals, bake_uv, triangles)
+    make = _arbitrary_tangents if any_tangents else vertex_tangents
+    triangles, source, frames = make(positions, normals, bake_uv, triangles)
 
     def spread(values: Array) -> Floats:
         rows = np.asarray(values, np.float32)

@@ -64,6 +64,7 @@ class Pose:
         if self._has_matrix:
             reads.add("world_position" if self._moves_points else "world_normal")
         if self.is_rigid and reads & WORLD_DIRECTIONS:
+            reads |= {"tangents"} if "tangent_frame" in reads else set()
             reads -= WORLD_DIRECTIONS
             reads.add("texel_size")  # as the scale still counts
 

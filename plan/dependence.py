@@ -53,3 +53,8 @@ def is_directed(program: Program) -> bool:
 def follows_tangents(program: Program) -> bool:
     """Whether it may give directions that turn with the UV islands, and not with the surface."""
     return bool(program.channels & _DIRECTED) and "world directions" not in program.reads
+
+
+def needs_tangents(program: Program) -> bool:
+    """Whether its texels would change with the tangents of its mesh."""
+    return is_directed(program) or bool(program.reads & {"tangent_frame", "tangents"})

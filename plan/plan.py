@@ -77,7 +77,7 @@ class Submesh:
 
 
 class Probe(Protocol):
-    """Evaluates materials for the planner. Those of one call differ only in their values."""
+    """Evaluates materials. Those of one call differ only in values, and the largest come first."""
 
     def __call__(self, looks: Sequence[Sequence[Submesh]]) -> list[Finding]:
         """Each material, on some of its submeshes."""

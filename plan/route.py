@@ -26,8 +26,8 @@ class Findings:
         self._siblings: dict[Hashable, list[Hashable]] = {}
         for submesh in submeshes:
             self._wearers.setdefault(look_of(submesh), []).append(submesh)
-        for look, (first, *_) in self._wearers.items():
-            self._siblings.setdefault(_program_of(first), []).append(look)
+        for look in sorted(self._wearers, key=lambda look: -self._largest(look, 1)[0].area):
+            self._siblings.setdefault(_program_of(self._wearers[look][0]), []).append(look)
 
     def of(self, submesh: Submesh) -> Finding:
         """For a submesh whose material is traced."""

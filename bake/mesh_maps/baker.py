@@ -41,7 +41,8 @@ class MeshMapBaker:
     """All sets get one distance for occlusion and one range for positions, so that they agree."""
 
     def __init__(self, plan: Plan, settings: Settings) -> None:
-        self._plan, self._settings, self._parts = plan, settings, Parts(plan)
+        self._plan, self._settings = plan, settings
+        self._parts = Parts(plan, for_any_material=True)
         self.warnings: list[str] = []
         self._sets = [each for each in plan.sets if each.has_maps]
 
