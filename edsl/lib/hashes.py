@@ -51,8 +51,11 @@ def _rotated(word: Any, distance: int) -> Any:
     return (word << distance) | (word >> (32 - distance))
 
 
-def stir_words(sh: Shader, words: Sequence[Any]) -> Any:
-    """lookup3 of one to four words. Where they are vectors, each component is a key of its own."""
+def stir_words(sh: Shader, words: Sequence[Any], *, low_bits: bool = False) -> Any:
+    """lookup3 of one to four words. Where they are vectors, each component is a key of its own.
+
+    With `low_bits` only the lowest six are right, which spares half of the last two rotations.
+    """
     seed = type(words[0])(0xDEADBEEF + 4 * len(words) + 13)
     sh.a, sh.b, sh.c = [word + seed for word in words[:3]] + [seed] * (3 - len(words))
     if len(words) == 4:
@@ -64,7 +67,9 @@ def stir_words(sh: Shader, words: Sequence[Any]) -> Any:
         sh.a += words[3]
     for step, distance in enumerate(_FINAL_ROTATIONS):
         changed, other = "cab"[step % 3], getattr(sh, "bca"[step % 3])
-        setattr(sh, changed, (getattr(sh, changed) ^ other) - _rotated(other, distance))
+        is_cut = low_bits and step >= len(_FINAL_ROTATIONS) - 2
+        turned = other >> (32 - distance) if is_cut else _rotated(other, distance)
+        setattr(sh, changed, (getattr(sh, changed) ^ other) - turned)
     return sh.c
 
 

@@ -86,7 +86,7 @@ def slope(
 
 @function
 def corner_hash(sh: Shader, x: Numeric, y: Any = None, z: Any = None, w: Any = None) -> Any:
-    return stir_words(sh, [axis for axis in (x, y, z, w) if axis is not None])
+    return stir_words(sh, [axis for axis in (x, y, z, w) if axis is not None], low_bits=True)
 
 
 def _corners(low: Any, high: Any) -> list[tuple[Any, ...]]:

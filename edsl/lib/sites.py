@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
+from ..calls.bits import float_to_bits
 from ..calls.functions import function
 from ..calls.intrinsics import all, any, floor, max, min, mix, saturate, select, sqrt
 from ..calls.shader import Shader, var
 from ..tiling import fitting
-from ..types.basic_types import Color, Float, IVec3
+from ..types.basic_types import Color, Float, Int, IVec3, UInt, Vec3
 from ..types.numeric import Numeric
 from . import hashes
-from .lattice import converted, inner, joined, neighbours, parts, wrapped
+from .lattice import converted, counting, inner, joined, neighbours, parts, wrapped
 
 _FAR = 3e38
+_EIGHT_CELLS = 0b000011011_000011011  # as bits, from the lowest on
 _SAME_SITE = 1e-4  # a squared distance, under which two sites have no edge between them
 
 
@@ -59,6 +63,22 @@ def cell_color(sh: Shader, cell: Numeric, cells: Any, uses_pcg: bool) -> Color:
     return Color(hashes.pcg(IVec3(sh.key, 0) if cell._size == 2 else sh.key).xyz)
 
 
+def _number_of(offset: Any) -> Any:
+    """From 0 to 26, in the order in which Blender visits the cells."""
+    return offset.x + 3 * offset.y + 9 * offset.z + 13
+
+
+@function
+def cells_within(sh: Shader, local: Vec3, randomness: Float, most: Float, metric: str) -> UInt:
+    """A bit for each of the 27 cells around a point, set if its site may rank up to `most`."""
+    sh.below, sh.own, sh.above = local - (randomness - 1), max(local - randomness, 0), 1 - local
+    gaps = (sh.below, sh.own, sh.above)
+    for number, (z, y, x) in enumerate(product(gaps, repeat=3)):
+        bit = select(rank(Vec3(x.x, y.y, z.z), metric, None) <= most, UInt(1 << number), 0)
+        sh.cells = sh.cells | bit if number else bit
+    return UInt(sh.cells)
+
+
 class _Grid:
     """The sites around a point, measured from the corner of the point's cell."""
 
@@ -83,13 +103,37 @@ class _Grid:
     def color(self, offset: Any) -> Any:
         return cell_color(self.sh.home + offset, self._cells, self.style.uses_pcg)
 
+    def _candidates(self, second: bool) -> Iterator[tuple[Any, bool]]:
+        """Opens loops over cells. Yields their offsets, and whether they come in Blender's order.
+
+        In three dimensions, the best of the eight nearest cells leaves only one or two of the
+        other nineteen in question.
+        """
+        sh, metric = self.sh, self.style.metric
+        if second or self.size != 3 or metric == "minkowski":
+            yield from ((offset, True) for offset in neighbours(sh, self.size, 1))
+            return
+        sh.lowest = select(sh.local < 0.5 * self._randomness, -1, IVec3(0))
+        for row in counting(sh, "row", 0, 3):
+            yield from ((sh.lowest + IVec3(x, row & 1, row >> 1), True) for x in (0, 1))
+        sh.seen = UInt(_EIGHT_CELLS) << _number_of(sh.lowest)
+        sh.left = var(cells_within(sh.local, self._randomness, sh.best, metric) & ~sh.seen)
+        with sh.while_(lambda: sh.left != 0):
+            sh.bit = sh.left & -sh.left
+            sh.left ^= sh.bit
+            sh.number = Int(float_to_bits(Float(Int(sh.bit))) >> 23) - 127
+            sh.rows = sh.number * 43 >> 7  # a third, without a division
+            sh.layers = sh.rows * 43 >> 7
+            sh.cell = IVec3(sh.number - 3 * sh.rows, sh.rows - 3 * sh.layers, sh.layers) - 1
+            yield sh.cell, False
+
     def find_nearest(self, exponent: Any = None, *, second: bool = False) -> None:
         """Sets `sh.best` to the nearest or second site's rank, and `sh.found` to its cell."""
         sh = self.sh
         sh.best, sh.found = var(_FAR), var(type(sh.home))
         if second:
             sh.first, sh.first_found = var(_FAR), var(type(sh.home))
-        for offset in neighbours(sh, self.size, 1):
+        for offset, is_in_order in self._candidates(second):
             sh.gap = self.site(offset) - sh.local
             sh.rank = rank(sh.gap, self.style.metric, exponent)
             if second:  # whichever loses the first place runs for the second
@@ -99,7 +143,10 @@ class _Grid:
                 sh.found = select(sh.rank < sh.best, sh.loser, sh.found)
                 sh.best, sh.first = min(sh.best, max(sh.rank, sh.first)), min(sh.rank, sh.first)
             else:
-                sh.found = select(sh.rank < sh.best, offset, sh.found)
+                wins = sh.rank < sh.best
+                if not is_in_order:
+                    wins |= (sh.rank == sh.best) & (_number_of(offset) < _number_of(sh.found))
+                sh.found = select(wins, offset, sh.found)
                 sh.best = min(sh.best, sh.rank)
 
 
