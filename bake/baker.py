@@ -54,7 +54,7 @@ def bake_strips(
 ) -> list[Maps]:
     """The same, with the maps cut into strips of equal height. Each has its own constants.
 
-    A strip must be a 16th of the height or more, and be covered along its left edge.
+    A strip must be a 16th of the height or more, and be covered all over.
     """
     job = _finished(parts, settings, progress)
     rows = settings.height // count

@@ -89,4 +89,5 @@ def _samples(submesh: Submesh, count: int, side: int) -> Mesh:
     places = centres + distances[:, None, None] * step(angles)
     outline = np.stack([step(np.full(count, turn * math.tau / 3)) for turn in range(3)], axis=1)
     weights = (places[:, :, None] + outline * lengths[-1]).reshape(-1, 3, 3)
-    return sample_mesh(instance.mesh, np.tile(triangles, (len(distances), 1)), weights, 0, side)
+    cells = np.arange(side**2) % len(weights)  # Those that are left over repeat the first.
+    return sample_mesh(instance.mesh, triangles[cells % count], weights[cells], 0, side)

@@ -121,7 +121,8 @@ class Executor:
         encode: Callable[[Maps], dict[str, bytes]] | None,
     ) -> BakeResult:
         mapped = [each for each in plan.sets if each.has_maps]
-        check_memory([settings_of(each) for each in mapped for _ in each.tiles])
+        every = [settings_of(each) for each in mapped for _ in each.tiles]
+        check_memory(every, encoded=encode is not None)
         untraced = [each for each in plan.sets if each.route is Route.CYCLES]
         by_cycles = cycles(plan, untraced) if cycles and untraced else {}
         result, parts = BakeResult(plan, list(plan.warnings)), Parts(plan)

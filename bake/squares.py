@@ -18,7 +18,7 @@ _MOST_ROWS = 1024
 def bake_squares(
     squares: Sequence[Sequence[Part]], side: int, settings: Settings, progress: Progress
 ) -> list[Maps]:
-    """What `bake` would give for the parts of each, which must cover their square's left edge."""
+    """What `bake` would give for the parts of each, which must cover their square."""
     square = replace(settings, width=side, height=side, margin=0)
     most, found = min(_MOST_ROWS // side, PROBE_SIDE // 2), []
     for start in range(0, len(squares), most):

@@ -3,7 +3,8 @@
 import bpy
 import numpy as np
 import pytest
-from support.blender_scenes import add, node, node_material
+from support.blender_exports import bake
+from support.blender_scenes import add, get_uv, node, node_material, set_uv
 
 from shadeloom.addon.scene.attributes import read_attributes
 from shadeloom.edsl.errors import ShadeloomError
@@ -77,3 +78,17 @@ def test_what_cannot_be_read_is_named(monkey):
         read_attributes(monkey.data, ["words"])
     with pytest.raises(ShadeloomError, match="No built-in attribute 'shadeloom:nope'"):
         read_attributes(monkey.data, ["shadeloom:nope"])
+
+
+@pytest.mark.usefixtures("addon")
+def test_a_flat_material_that_reads_tangents_gets_the_true_ones():
+    def build(tree):
+        leaning = node(tree, "NormalMap", {"Color": (1.0, 0.5, 0.5, 1.0)})[0]
+        return {"Roughness": node(tree, "SeparateXYZ", {0: leaning})["Y"]}
+
+    plane = add("plane")
+    set_uv(plane.data, get_uv(plane.data) @ [[0, -1], [1, 0]] + (0, 1))  # U now runs along Y.
+    plane.data.materials.append(node_material("Leaning", build))
+    bake("")
+    surface = plane.active_material.node_tree.nodes["Principled BSDF"]
+    assert surface.inputs["Roughness"].default_value == pytest.approx(1, abs=1e-3)

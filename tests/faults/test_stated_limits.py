@@ -10,6 +10,8 @@ from fault_shaders import lift
 from mishaps import linux_only, with_memory
 
 from shadeloom import *
+from shadeloom.bake.job import Settings
+from shadeloom.bake.memory_check import check_memory
 from shadeloom.runtime.device import get_device
 from shadeloom.runtime.errors import BadArgument, DeviceError, OutOfMemory
 from shadeloom.runtime.free_memory import free_bytes
@@ -113,6 +115,15 @@ def test_a_result_too_large_for_the_host_is_refused():
     get_device().wait()
     with with_memory(1 << 30), pytest.raises(OutOfMemory, match=r"takes \d\.\d GiB, and .* free"):
         get_device().host_array(Vec4._layout, (16384, 16384))
+
+
+@linux_only
+def test_maps_that_fit_only_without_their_files_are_refused():
+    sets = [Settings(8192, 8192)]  # of 0.75 GiB
+    with with_memory(1 << 30):
+        check_memory(sets, encoded=False)
+        with pytest.raises(OutOfMemory, match=r"1 set of maps: it takes 1\.3 GiB"):
+            check_memory(sets)
 
 
 @linux_only
