@@ -81,10 +81,13 @@ def test_what_cannot_be_read_is_named(monkey):
 
 
 @pytest.mark.usefixtures("addon")
-def test_a_flat_material_that_reads_tangents_gets_the_true_ones():
+@pytest.mark.parametrize("space", ["WORLD", "OBJECT"])
+def test_a_flat_material_that_reads_tangents_gets_the_true_ones(space):
     def build(tree):
         leaning = node(tree, "NormalMap", {"Color": (1.0, 0.5, 0.5, 1.0)})[0]
-        return {"Roughness": node(tree, "SeparateXYZ", {0: leaning})["Y"]}
+        spaces = {"vector_type": "NORMAL", "convert_from": "WORLD", "convert_to": space}
+        turned = node(tree, "VectorTransform", {0: leaning}, **spaces)[0]
+        return {"Roughness": node(tree, "SeparateXYZ", {0: turned})["Y"]}
 
     plane = add("plane")
     set_uv(plane.data, get_uv(plane.data) @ [[0, -1], [1, 0]] + (0, 1))  # U now runs along Y.
