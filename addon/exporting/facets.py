@@ -26,8 +26,8 @@ _TRIANGLES_WORTH = 200_000
 
 def split_bent_faces(objects: Iterable[Any], staged: Staged, journal: Journal) -> None:
     """In the staged meshes, and in copies of these objects' own."""
-    for name in staged.meshes:
-        _split(mesh := bpy.data.meshes[name], _bent_faces(mesh))
+    for mesh in [each for each in bpy.data.meshes if each.name in staged.meshes]:
+        _split(mesh, _bent_faces(mesh))
     users: dict[Any, list[Any]] = {}
     for obj in objects:
         if obj.type == "MESH" and obj.data.name not in staged.meshes:
