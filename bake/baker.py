@@ -32,8 +32,9 @@ from .passes.keys import BLOCK
 from .passes.margin import fill
 from .passes.variation import THREADS_A_ROW, find_variation
 from .raster.canvas import canvas
-from .raster.coverage import Band, Coverage, bands, columns_of, coverage_of, threads_for
+from .raster.coverage import Band, Coverage, bands, columns_of, coverage_of, is_kept, threads_for
 from .shading.constants import find_constants, has_dim_glow, scans_on, varying_in
+from .shading.peaks import foresee_scales, holds, is_worth_scouting
 from .shading.projection import BakeContext
 from .shading.recording import Recording
 from .shading.shadings import STAGE, ProjectedShading, Shading, maps_of, shadings_of
@@ -69,9 +70,9 @@ def _finished(parts: Sequence[Part], settings: Settings, progress: Progress | No
         job = _Job(device, parts, settings, progress or (lambda _share, _stage: None))
         with device.watching(job.tell), closing(job):
             job.compile()
-            job.run()
+            job.run(job.foreseen_scales())
             # Only now is it known what a channel that goes above 1 must be divided by.
-            if scales := job.wanted_scales():
+            if not holds(job.scales, scales := job.wanted_scales()) or job.has_dim_glow:
                 job.run(scales)
         return job
 
@@ -130,8 +131,18 @@ class _Job:
             sum(layout.words for layout in layouts) * 4 * width * height,
         )
 
-    def run(self, scales: dict[str, float] | None = None) -> None:
-        self.scales = scales or {}
+    def foreseen_scales(self) -> dict[str, float]:
+        settings = self.settings
+        band = bands(self.device, settings.width, settings.height, settings.margin)[0]
+        meshes = [part.mesh for part in self.parts]
+        if not is_kept(meshes, band) or not is_worth_scouting(self.shadings, settings):
+            return {}
+        self.tell("Rasterising")
+        coverage = coverage_of(self.device, meshes, band)
+        return {} if coverage.is_empty else foresee_scales(coverage, self.shadings)
+
+    def run(self, scales: dict[str, float]) -> None:
+        self.scales = scales
         while not self._attempt():
             pass
 
@@ -204,11 +215,8 @@ class _Job:
             **{scale_parameter(name): scale for name, scale in self.scales.items()},
             EMISSION_TINT: self.tint,
             HAS_DIM_GLOW: float(self.has_dim_glow),
-            "bake:keys": coverage.keys,
+            **coverage.arguments,
             "bake:status": self.status,
-            "bake:size": band.size,
-            "bake:chosen texel": coverage.covered_texel,
-            "bake:probe shift": report.probe_shift(band.size),
         }
         recording = Recording(self.device, tell)
         self.tell(STAGE)

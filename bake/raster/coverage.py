@@ -20,6 +20,7 @@ from ..passes import margin as margins
 from ..passes.interpolate import Corner, Triangle
 from ..passes.keys import BLOCK, MOST_TRIANGLES
 from ..passes.raster import Footprint, rasterise
+from ..passes.report import probe_shift
 from .batches import batches
 from .footprints import blocks_under, footprints, texel_corners, visible
 
@@ -90,6 +91,16 @@ class Coverage:
     @property
     def alive(self) -> bool:
         return self.keys.alive
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """What a shading pass needs to know of the band."""
+        return {
+            "bake:keys": self.keys,
+            "bake:size": self.band.size,
+            "bake:chosen texel": self.covered_texel,
+            "bake:probe shift": probe_shift(self.band.size),
+        }
 
     def run(self, kernel: KernelSource, grid: Any, /, **arguments: Any) -> None:
         fixed, given = kernel.split(arguments)
@@ -177,10 +188,14 @@ class Coverage:
         return self._blocks[chunk.first]
 
 
-def coverage_of(device: Device, meshes: Sequence[Mesh], band: Band) -> Coverage:
-    """It stays on the device unless it is very large, so that a changed parameter only shades."""
+def is_kept(meshes: Sequence[Mesh], band: Band) -> bool:
+    """Whether its coverage stays on the device, so that a changed parameter only shades."""
     is_whole = band.stop - band.start == band.height
-    if not is_whole or sum(len(mesh.triangles) for mesh in meshes) > _MOST_KEPT_TRIANGLES:
+    return is_whole and sum(len(mesh.triangles) for mesh in meshes) <= _MOST_KEPT_TRIANGLES
+
+
+def coverage_of(device: Device, meshes: Sequence[Mesh], band: Band) -> Coverage:
+    if not is_kept(meshes, band):
         return Coverage(device, meshes, band)
     fields = "triangles", "positions", "normals", "tangents", "bake_uv", "uv", "generated"
     content = digest(*(getattr(mesh, name) for mesh in meshes for name in fields))

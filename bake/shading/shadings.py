@@ -29,18 +29,18 @@ class Shading:
 
     def __init__(self, context: BakeContext, part: Part, program: Program) -> None:
         self.device, self.program = context.device, program
-        self._inputs = PartInputs(
+        self.inputs = PartInputs(
             self.device, part, program, context.settings, context.uploads, context.tell
         )
         self._masks = MaskSupply(context.geometry, part, program, context.tell)
-        self._has_scouted = False
+        self.reads_masks, self._has_scouted = bool(self._masks), False
 
     def record(
         self, coverage: Coverage, chunk: Chunk, given: Mapping[str, Any], recording: Recording
     ) -> None:
         """Add a chunk's shading, given the band's arguments. Some may be played at once."""
         blocks = coverage.blocks_of(chunk)
-        arguments = {**given, **self._inputs.for_chunk(chunk), "bake:blocks": blocks}
+        arguments = {**given, **self.inputs.for_chunk(chunk), "bake:blocks": blocks}
         if not self._masks:
             recording.add(self.program, threads_for(blocks), arguments, STAGE, threads_for(blocks))
             return

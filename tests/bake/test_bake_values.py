@@ -1,6 +1,7 @@
 """What a bake writes for a material: encodings, normals, constants, filtering and faults."""
 
 import gc
+import itertools
 import linecache
 import weakref
 
@@ -135,6 +136,29 @@ def test_emission_above_one_is_scaled_and_not_clipped():
     np.testing.assert_allclose(
         linear * maps.scales["emission"], (np.arange(32) + 0.5) / 4, rtol=0.02
     )
+
+
+@material
+def lamp(sh, s, slope: Float = 0.0, spark: Float = 0.0):
+    is_spark = all(floor(s.uv * 1024) == (100, 0))  # in a block that no scout visits
+    glow = 3 + slope * (s.uv.x + s.uv.y) / 2
+    return PBR(emission=Color(select(is_spark & (spark > 0), spark, glow), 0, 0))
+
+
+@pytest.mark.parametrize(
+    ("values", "least", "most", "passes"),
+    [({}, 3, 3, 1), ({"slope": 2}, 5, 5.7, 1), ({"spark": 7}, 7, 7, 2)],
+)
+def test_a_large_bake_is_shaded_again_only_if_its_scouts_miss_the_peak(values, least, most, passes):
+    stages = []
+    part = Part(SQUARE, lamp, values)
+    maps = bake([part], Settings(1024, 1024, 1), lambda _, stage: stages.append(stage))
+    assert [stage for stage, _ in itertools.groupby(stages)].count("Reading back") == passes
+    assert least <= maps.scales["emission"] <= most
+    linear = ((maps.images["emission"][0, :, 0] / 255 + 0.055) / 1.055) ** 2.4
+    expected = 3 + values.get("slope", 0) * (np.arange(1024) + 1) / 2048
+    expected[100] = values.get("spark", expected[100])
+    np.testing.assert_allclose(linear * maps.scales["emission"], expected, rtol=0.01)
 
 
 def test_samples_average_in_linear_light():
