@@ -22,7 +22,8 @@ from .passage import TangentPassage, TangentResults
 from .rules import RULES, applied, is_zero
 
 _LIBRARY = __name__.replace("derivatives.tangents", "lib.")
-_MOVE_POINTS = ".vectors", ".probes"  # the modules of the library that coordinates pass through
+# The modules of the library that coordinates pass through.
+_MOVE_POINTS = ".vectors", ".probes", ".undisplaced"
 
 
 class Directions(NamedTuple):

@@ -112,7 +112,8 @@ class Mirrors:
         """By slot, for one dispatch: textures that will hold what these buffers hold now."""
         wanted = {slot: (buffers[slot - 1], width) for slot, width in widths}
         for key in wanted.values():
-            mirror = self._kept[key] = self._kept.pop(key, None) or self._unused(*key)
+            mirror = self._kept.pop(key) if key in self._kept else self._unused(*key)
+            self._kept[key] = mirror
             if not mirror.is_current:
                 self._fill(mirror, key[0])
         self._trim(len(set(wanted.values())))
