@@ -177,7 +177,8 @@ class Coverage:
     def blocks_of(self, chunk: Chunk) -> DeviceArray:
         """The blocks that may hold one of the chunk's triangles."""
         if chunk.first not in self._blocks:
-            ranges, reached, corner = self._triangles, np.True_, np.zeros(2, int)
+            ranges, reached = self._triangles, np.ones((1, 1), bool)
+            corner: Any = 0
             # In an atlas, a block between two parts seems to hold all that are numbered between.
             if (boxes := self._boxes.pop(chunk.first, None)) is not None:
                 corner, reached = blocks_under(boxes)

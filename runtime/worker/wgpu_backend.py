@@ -63,7 +63,7 @@ class WgpuBackend:
         self._limits = limits = device.limits
         self._complaints = _Complaints()
         logging.getLogger("wgpu").addHandler(self._complaints)
-        self.adapter = describe(device.adapter) | {"passed_over": passed_over}
+        self.adapter: dict[str, Any] = describe(device.adapter) | {"passed_over": passed_over}
         self.max_buffer_bytes: int = min(
             limits["max-storage-buffer-binding-size"], limits["max-buffer-size"], 1 << 32
         )
