@@ -18,7 +18,8 @@ else:
             if not is_module:
                 language = importlib.import_module(".language", __name__)
                 if name == "__all__" or name in language.__all__:
-                    return getattr(language, name)
+                    # Kept, since each script that is loaded asks for every name.
+                    return globals().setdefault(name, getattr(language, name))
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

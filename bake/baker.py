@@ -11,10 +11,12 @@ from numpy.typing import NDArray
 from .. import cache
 from ..edsl.errors import ShadeloomError
 from ..edsl.types.basic_types import Float, UInt
+from ..files.png import Strip
 from ..runtime import loops
 from ..runtime.array import Rows, read_together
 from ..runtime.device import Device, DeviceArray, get_device
 from ..runtime.errors import OutOfMemory
+from .compression import compress, compresses_on
 from .job import Part, Progress, Settings
 from .maps import MAPS, Maps
 from .passes import report
@@ -140,6 +142,7 @@ class _Job:
         self.status = self.device.array(UInt._layout, report.STATUS_WORDS)
         self.varies = self.device.array(UInt._layout, 1)
         self.probes: list[NDArray[np.float32]] = []
+        self.compressed: list[tuple[NDArray[np.uint8], Strip]] = []
         empty: list[Band] = []
         filled: list[int] = []  # their first rows
         for band in bands(self.device, settings.width, settings.height, settings.margin):
@@ -186,6 +189,10 @@ class _Job:
             written, self.counters, self.varied, *_ = read_together(wanted)
             written = written.reshape(-1, report.PROBE_WORDS)
             self.probes.append(report.placed(written, band.size, coverage.covered_texel))
+            if compresses_on(self.device, self.settings) and (self.scales or not self._peaks()):
+                self.tell("Encoding")
+                varying = int(self.varied[0])
+                self.compressed += compress(self.device, band, maps, self.images, varying)
         return True
 
     def _record(self, coverage: Coverage, outputs: dict[str, DeviceArray]) -> Recording:
@@ -238,20 +245,21 @@ class _Job:
         recording.add(find_variation, scanning, scan | outputs, _FILLING, 0, safe)
         return recording
 
+    def _peaks(self) -> dict[str, float]:
+        """Those that need a scale. A thickness is in scene units, so a small one does too."""
+        peaks = zip(UNBOUNDED, self.counters.view(np.float32)[report.FIRST_PEAK :], strict=False)
+        return {name: float(x) for name, x in peaks if x > (0 if name == "thickness" else 1)}
+
     def wanted_scales(self) -> dict[str, float]:
-        numbers = self.counters.view(np.float32)[report.FIRST_PEAK :].tolist()
-        peaks = dict(zip(UNBOUNDED, numbers, strict=False))
-        # A thickness is in scene units, so a small one needs the whole range too.
-        scales = {
-            name: peak for name, peak in peaks.items() if peak > (0 if name == "thickness" else 1)
-        }
+        numbers = self.counters.view(np.float32)[report.FIRST_EMITTED :].tolist()
+        peaks, scales = self._peaks(), self._peaks()
         if "emission" in scales and all(part.keeps_glow for part in self.parts):
             self.has_dim_glow = has_dim_glow(np.concatenate(self.probes), scales["emission"])
         if self.has_dim_glow:  # Each component gets the whole range.
-            emitted = np.clip(numbers[len(UNBOUNDED) :], 1, _WHITE_HOT)
+            emitted = np.clip(numbers, 1, _WHITE_HOT)
             self.tint = tuple((emitted / emitted.max()).tolist())
             scales["emission"] = float(emitted.max())
-        if scales.get("emission", 0) < peaks["emission"] > 1:
+        if scales.get("emission", 0) < peaks.get("emission", 0):
             self.cut_off.append(
                 f"emission reaches {peaks['emission']:.0f} and is cut off at {_WHITE_HOT}, as"
                 " 8 bits cannot hold its dim parts beside more"
@@ -272,4 +280,8 @@ class _Job:
         adapter = str(self.device.info)
         height = self.images.get(HEIGHT_MAP)
         facts = self.scales, adapter, tuple(warnings), height, self.tint
-        return Maps(images, constants, *facts, masks=tuple(self.questions))
+        for image, _ in self.compressed:
+            image.flags.writeable = False
+        return Maps(
+            images, constants, *facts, masks=tuple(self.questions), compressed=self.compressed
+        )

@@ -65,7 +65,11 @@ class Executor:
 
     def run(self, plan: Plan, cycles: Cycles | None = None, *, encode: bool = False) -> BakeResult:
         """With `encode`, each set gets its PNG files."""
-        return self._run(plan, self._sized, cycles, Maps.to_png if encode else None)
+
+        def sized(texture: TextureSet) -> Settings:
+            return replace(self._sized(texture), for_png=encode or self._settings.for_png)
+
+        return self._run(plan, sized, cycles, Maps.to_png if encode else None)
 
     def add_mesh_maps(self, result: BakeResult, light: LightBaker | None = None) -> None:
         """Those of its plan's options, to each set of a bake for a folder."""

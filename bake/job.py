@@ -78,6 +78,7 @@ class Settings:
     height_map: bool = False
     time: float = 0.0  # `Surface.time`, in seconds. Changing it or `frame` compiles nothing.
     frame: float = 0.0  # `Surface.frame`
+    for_png: bool = False  # whether `Maps.to_png` will follow, so that a GPU may do its work
 
     def __post_init__(self) -> None:
         ranges = {

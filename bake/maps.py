@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..files.png import encode_pngs
+from ..files.png import Strip, encode_pngs
 
 
 class Slot(NamedTuple):
@@ -110,6 +110,8 @@ class Maps:
     emission_tint: tuple[float, ...] = (1.0, 1.0, 1.0)  # multiplies its texels, as the scale does
     mesh_maps: Mapping[str, MeshMap] = field(default_factory=dict)  # for a folder
     masks: tuple[Any, ...] = ()  # the Questions that its materials asked of their own meshes
+    # Rows that the GPU has compressed, with the image that they are of, which is read-only.
+    compressed: Sequence[tuple[NDArray[Any], Strip]] = ()
 
     @property
     def textured(self) -> list[str]:
@@ -126,7 +128,12 @@ class Maps:
     def to_png(self) -> dict[str, bytes]:
         """The `textured` maps as files."""
         names = self.textured
-        return dict(zip(names, encode_pngs([self.pixels(name) for name in names]), strict=True))
+        files = encode_pngs([self.pixels(x) for x in names], [self._strips(x) for x in names])
+        return dict(zip(names, files, strict=True))
+
+    def _strips(self, name: str) -> list[Strip]:
+        own, channels = self.images[name], self.pixels(name).shape[2]
+        return [x for image, x in self.compressed if image is own and x.channels == channels]
 
     def needs_texture(self, name: str) -> bool:
         """Whether any channel of this map varies."""

@@ -45,7 +45,7 @@ def carry_out(request: BakeCommand) -> None:
     Inputs([Path(request.source), *material_files(request.material)]).protect(request.report)
     with reporting(request.report) as report, noting_reads() as read:
         settings = dataclasses.asdict(request.settings)
-        del settings["time"], settings["frame"]
+        del settings["time"], settings["frame"], settings["for_png"]
         settings["auto_size"] = request.auto_size and not request.density
         report.update(input=request.source, material=request.material, settings=settings)
         report["frames"] = list(request.frames)

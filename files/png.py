@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _COLOR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}  # by the number of channels
-_NONE, _UP, _PAETH = 0, 2, 4  # PNG's row filters
+_NONE, SUB, _UP, PAETH = 0, 1, 2, 4  # PNG's row filters
 # Fixed, so that the bytes do not depend on the number of cores. With smaller strips, threads spend
 # their time waiting for Python's lock.
 _STRIP_BYTES = 3 << 19
@@ -25,9 +25,21 @@ _MAPS_AT_ONCE = 3
 _PROBE_BYTES = 1 << 16
 _PROBE_BANDS = 4
 _TOLERATED_GROWTH = 1.25  # over deflate's level 6
-_ADLER_BASE = 65521
+_TOLERATED_STRIP_GROWTH = 1.03  # over what this module would make
+ADLER_BASE = 65521
 
 _Bytes = NDArray[np.uint8]
+
+
+class Strip(NamedTuple):
+    """Rows that have been compressed elsewhere. They count from the top."""
+
+    start: int
+    stop: int
+    channels: int
+    data: memoryview  # deflate blocks that end on a whole byte, and refer to nothing before them
+    adler: int
+    row_bits: NDArray[np.int64]
 
 
 class _Method(NamedTuple):
@@ -41,7 +53,7 @@ class _Method(NamedTuple):
 # alone do well on smooth ones, but miss a pattern that repeats.
 _METHODS = (
     _Method(_UP, isal_zlib, 2, zlib.Z_DEFAULT_STRATEGY),
-    _Method(_PAETH, zlib, 1, zlib.Z_RLE),
+    _Method(PAETH, zlib, 1, zlib.Z_RLE),
     _Method(_UP, zlib, 4, zlib.Z_DEFAULT_STRATEGY),
     _Method(_UP, zlib, 6, zlib.Z_DEFAULT_STRATEGY),
 )
@@ -57,44 +69,51 @@ def encode_png(pixels: NDArray[Any]) -> bytes:
     return _encode(pixels, None)
 
 
-def _encode(pixels: NDArray[Any], chosen: _Method | None) -> bytes:
+def _encode(pixels: NDArray[Any], chosen: _Method | None, ready: Sequence[Strip] = ()) -> bytes:
     height, width, channels = pixels.shape
     planes = _byte_planes(pixels[::-1])
     method = chosen or _choose(planes)
-    step = max(1, _STRIP_BYTES // (width * len(planes)))
+    row_bytes = 1 + width * len(planes)
+    step = max(1, _STRIP_BYTES // (row_bytes - 1))
 
-    def strip(start: int) -> tuple[bytes, int, int]:
-        rows = _filtered(planes, start, min(start + step, height), method.row_filter)
-        return _chunk(b"IDAT", _deflate(rows, method)), isal_zlib.adler32(rows.data), rows.size
+    def strip(span: tuple[int, int]) -> tuple[int, int, bytes | memoryview, int]:
+        rows = _filtered(planes, *span, method.row_filter)
+        return *span, _deflate(rows, method), isal_zlib.adler32(rows.data)
 
+    edges = [0, *sorted(edge for each in ready for edge in (each.start, each.stop)), height]
+    gaps = zip(edges[::2], edges[1::2], strict=True)
+    spans = [(y, min(y + step, stop)) for start, stop in gaps for y in range(start, stop, step)]
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
-        strips = list(pool.map(strip, range(0, height, step)))
-    checksum = 1
-    for _, adler, length in strips:
-        checksum = _join_adler(checksum, adler, length)
+        strips = list(pool.map(strip, spans))
+    strips += [(each.start, each.stop, each.data, each.adler) for each in ready]
     header = struct.pack(">IIBB3x", width, height, 8 * pixels.itemsize, _COLOR_TYPES[channels])
-    return b"".join(
-        [
-            _SIGNATURE,
-            _chunk(b"IHDR", header),
-            _chunk(b"IDAT", b"\x78\x01"),
-            *(chunk for chunk, _, _ in strips),
-            _chunk(b"IDAT", b"\x03\x00" + struct.pack(">I", checksum)),  # an empty last block
-            _chunk(b"IEND", b""),
-        ]
-    )
+    pieces: list[bytes | memoryview] = [_SIGNATURE, _chunk(b"IHDR", header)]
+    pieces.append(_chunk(b"IDAT", b"\x78\x01"))
+    checksum = 1
+    for start, stop, data, adler in sorted(strips, key=lambda each: each[0]):
+        checksum = _join_adler(checksum, adler, (stop - start) * row_bytes)
+        pieces += _chunk_pieces(b"IDAT", data)
+    pieces.append(_chunk(b"IDAT", b"\x03\x00" + struct.pack(">I", checksum)))  # an empty last block
+    return b"".join([*pieces, _chunk(b"IEND", b"")])
 
 
-def encode_pngs(images: Sequence[NDArray[Any]]) -> list[bytes]:
-    """Several at once. Only their size together counts, so more take the fastest method."""
+def encode_pngs(
+    images: Sequence[NDArray[Any]], ready: Sequence[Sequence[Strip]] = ()
+) -> list[bytes]:
+    """Several at once. Only their size together counts, so more take the fastest method.
+
+    `ready` has strips for each image, which are used unless they are too large.
+    """
     planes = [_byte_planes(pixels[::-1]) for pixels in images]
+    ready = ready or [()] * len(images)
     with ThreadPoolExecutor(_MAPS_AT_ONCE) as pool:
-        fastest, smallest = (
-            sum(pool.map(partial(_probe, method=method), planes))
-            for method in (_METHODS[0], _METHODS[-1])
-        )
-        method = _METHODS[0] if fastest <= _TOLERATED_GROWTH * smallest else None
-        return list(pool.map(partial(_encode, chosen=method), images))
+        quick = list(pool.map(partial(_probe, method=_METHODS[0]), planes))
+        smallest = sum(pool.map(partial(_probe, method=_METHODS[-1]), planes))
+        method = _METHODS[0] if sum(quick) <= _TOLERATED_GROWTH * smallest else None
+        offered = sum(map(_probe_ready, planes, ready, quick))
+        if offered > _TOLERATED_STRIP_GROWTH * (sum(quick) if method else smallest):
+            ready = [()] * len(images)
+        return list(pool.map(_encode, images, [method] * len(images), ready))
 
 
 def store_png(pixels: NDArray[Any]) -> bytes:
@@ -129,7 +148,7 @@ def _filtered(planes: list[_Bytes], start: int, stop: int, kind: int) -> _Bytes:
         padded[0 if start else 1 :, step + k :: step] = plane[max(start - 1, 0) : stop]
     above = padded[:-1, step:]
     prediction: Any = above if kind == _UP else 0
-    if kind == _PAETH:
+    if kind == PAETH:
         prediction = _paeth(padded[1:, :-step], above, padded[:-1, :-step])
     rows = np.empty((stop - start, 1 + above.shape[1]), np.uint8)
     rows[:, 0] = kind
@@ -147,13 +166,24 @@ def _paeth(left: _Bytes, above: _Bytes, corner: _Bytes) -> _Bytes:
     return prediction
 
 
-def _probe(planes: list[_Bytes], method: _Method) -> int:
-    """The compressed size of a few bands of rows."""
+def _probed_rows(planes: list[_Bytes]) -> list[range]:
     height, width = planes[0].shape
     rows = max(1, _PROBE_BYTES // (_PROBE_BANDS * width * len(planes)))
     starts = sorted({height * (2 * k + 1) // (2 * _PROBE_BANDS) for k in range(_PROBE_BANDS)})
-    bands = [_filtered(planes, y, min(y + rows, height), method.row_filter) for y in starts]
+    return [range(y, min(y + rows, height)) for y in starts]
+
+
+def _probe(planes: list[_Bytes], method: _Method) -> int:
+    """The compressed size of a few bands of rows."""
+    bands = [_filtered(planes, y.start, y.stop, method.row_filter) for y in _probed_rows(planes)]
     return len(_deflate(np.concatenate(bands), method))
+
+
+def _probe_ready(planes: list[_Bytes], ready: Sequence[Strip], otherwise: int) -> float:
+    """The size of the same rows in the strips. A missing one takes its share of `otherwise`."""
+    rows = [y for band in _probed_rows(planes) for y in band]
+    found = [int(s.row_bits[y - s.start]) for s in ready for y in rows if s.start <= y < s.stop]
+    return sum(found) / 8 + otherwise * (1 - len(found) / len(rows))
 
 
 def _choose(planes: list[_Bytes]) -> _Method:
@@ -172,11 +202,15 @@ def _deflate(rows: _Bytes, method: _Method) -> bytes:
 def _join_adler(first: int, second: int, second_length: int) -> int:
     """The Adler-32 of two runs of bytes, from that of each."""
     carried = (first & 0xFFFF) - 1
-    low = (carried + (second & 0xFFFF)) % _ADLER_BASE
-    high = ((first >> 16) + (second >> 16) + second_length * carried) % _ADLER_BASE
+    low = (carried + (second & 0xFFFF)) % ADLER_BASE
+    high = ((first >> 16) + (second >> 16) + second_length * carried) % ADLER_BASE
     return high << 16 | low
 
 
 def _chunk(kind: bytes, data: bytes) -> bytes:
+    return b"".join(_chunk_pieces(kind, data))
+
+
+def _chunk_pieces(kind: bytes, data: bytes | memoryview) -> list[bytes | memoryview]:
     checksum = isal_zlib.crc32(data, isal_zlib.crc32(kind))
-    return b"".join([struct.pack(">I", len(data)), kind, data, struct.pack(">I", checksum)])
+    return [struct.pack(">I", len(data)), kind, data, struct.pack(">I", checksum)]

@@ -122,6 +122,7 @@ class Model:
 
         With no material, the model's own are baked for a folder, and left as they are for a file.
         """
+        settings = replace(settings or Settings(), for_png=not self._for_folder)
         executor, plan = self._plan(material, values, settings, progress, False, first)
         result = executor.run(plan)
         if plan.options.mesh_maps:
