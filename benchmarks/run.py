@@ -33,6 +33,7 @@ BENCHMARKS: dict[str, Callable[[argparse.Namespace], None]] = {
     "maps": lambda o: _module("in_blender").maps_in_blender(o.size),
     "command": lambda o: _module("in_blender").whole_command(o.size),
     "engine": lambda o: _module("on_device").engine(o.size, o.backend, o.model),
+    "lava": lambda o: _module("on_device").whole_command(o.size, o.backend, o.model),
     "sidebar": lambda _: _module("sidebar").run(),
     "layers": lambda _: _module("layer_stack").run(),
     "corpus": lambda o: _module("in_blender").corpus(o.size),
@@ -50,7 +51,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
     parser.add_argument("--size", type=int, default=2048)
-    parser.add_argument("--backend", default="wgpu", help="for engine, by-hand and taichi")
+    parser.add_argument("--backend", default="wgpu", help="for engine, lava, by-hand and taichi")
     parser.add_argument("--model", type=Path, help="a .glb, such as `scene` writes")
     options = parser.parse_args()
     if unknown := set(options.names) - BENCHMARKS.keys():

@@ -25,7 +25,6 @@ _MAPS_AT_ONCE = 3
 _PROBE_BYTES = 1 << 16
 _PROBE_BANDS = 4
 _TOLERATED_GROWTH = 1.25  # over deflate's level 6
-_TOLERATED_STRIP_GROWTH = 1.03  # over what this module would make
 ADLER_BASE = 65521
 
 _Bytes = NDArray[np.uint8]
@@ -102,7 +101,7 @@ def encode_pngs(
 ) -> list[bytes]:
     """Several at once. Only their size together counts, so more take the fastest method.
 
-    `ready` has strips for each image, which are used unless they are too large.
+    `ready` has strips for each image, which are used unless they are larger than its own.
     """
     planes = [_byte_planes(pixels[::-1]) for pixels in images]
     ready = ready or [()] * len(images)
@@ -111,7 +110,7 @@ def encode_pngs(
         smallest = sum(pool.map(partial(_probe, method=_METHODS[-1]), planes))
         method = _METHODS[0] if sum(quick) <= _TOLERATED_GROWTH * smallest else None
         offered = sum(map(_probe_ready, planes, ready, quick))
-        if offered > _TOLERATED_STRIP_GROWTH * (sum(quick) if method else smallest):
+        if offered > (sum(quick) if method else smallest):
             ready = [()] * len(images)
         return list(pool.map(_encode, images, [method] * len(images), ready))
 

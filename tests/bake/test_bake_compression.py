@@ -31,12 +31,13 @@ def on_gpu(monkeypatch):
 @material
 def clouds(sh, s, glow: Float = 0.0, clear: Float = 0.0, tiles: Float = 0.0):
     sh.uv = select(tiles > 0, fract(s.uv * tiles) * 9, s.uv)
-    sh.shade = 0.5 + 0.4 * sin(40 * sh.uv.x * sh.uv.y + 3 * sin(31 * sh.uv.x))
+    sh.shade = noise(sh.uv, scale=20, detail=3)
+    sh.color = Color(sh.shade, *(noise(sh.uv, scale=scale, detail=3) for scale in (17, 23)))
     return PBR(
-        base_color=Color(sh.shade, sh.shade**2, 1 - sh.shade),
+        base_color=sh.color,
         alpha=1 - clear * s.uv.y * sh.shade,
         roughness=sh.shade,
-        emission=Color(glow * sh.shade),
+        emission=glow * sh.color,
     )
 
 
@@ -104,6 +105,7 @@ def test_bands_that_are_empty_or_lack_the_alpha_are_left_to_the_cpu(on_gpu, monk
         return clouds(s).replace(alpha=1 - saturate(s.uv.y - 0.7) * s.uv.x)
 
     monkeypatch.setattr(coverage, "_BAND_TEXELS", 300 * 50)
+    monkeypatch.setattr("shadeloom.files.png._probe_ready", lambda *_: 0)  # whatever their size
     squares = flat_mesh(rectangle(0, 0, 1, 0.35) + rectangle(0, 0.65, 1, 1))
     maps = baked(squares, late_alpha, (300, 200), margin=4, for_png=True)
     assert (strips_used(maps), len(maps.compressed)) == (6, 8)
