@@ -95,13 +95,15 @@ class _Block:
     def pack(self, sums: NDArray[np.uint32]) -> DeviceArray:
         self.row_bits, *adler_sums = sums.reshape(-1, ROW_SUMS).T.astype(np.int64)
         self.adler = _adler(1 + self.band.width * self.channels, *adler_sums)
-        edges = np.cumsum([self.code.header_size, *self.row_bits.tolist()])
+        edges = np.insert(self.row_bits, 0, self.code.header_size).cumsum()
         self.end = int(edges[-1])
         end_size = int(self.code.tokens[END]) >> SIZE_SHIFT
         self.length = (self.end + end_size + 3 + 7) // 8 + len(_EMPTY_BLOCK)
         starts = self.device.upload(UInt._layout, edges[:-1].astype(np.uint32))
-        self._add(pack_rows, self.rows, starts=starts, words=self._zeros(-(-self.length // 4)))
-        words: DeviceArray = self.arguments["words"]
+        # A round size lets the next bake use the same shared memory.
+        unit = 1 << max(self.length.bit_length() - 4, 2)
+        words = self._zeros(-(-self.length // unit) * unit // 4)
+        self._add(pack_rows, self.rows, starts=starts, words=words)
         return words
 
     def finish(self, words: NDArray[np.uint32]) -> Strip:

@@ -19,6 +19,7 @@ SIZE_SHIFT = 24
 
 _SYMBOLS = 286
 _LONGEST_CODE = 15
+_REVERSED_BYTES = [int(f"{byte:08b}"[::-1], 2) for byte in range(256)]
 _REPEAT_CODES = 3  # of the code lengths' alphabet, which go unused
 
 
@@ -39,14 +40,14 @@ def code_for(counts: Sequence[int], texel_bytes: int) -> Code:
         weights[symbol] += count + 1
     sizes = _code_sizes(weights)
     codes = _canonical(sizes)
-    tokens = np.zeros(TOKENS, np.uint32)
+    tokens = [0] * TOKENS
     for token, (symbol, extra, extra_size) in enumerate(spelled):
         # Of the two distances, 3 and 4, a run ends in the bit that says which.
         size, bits = sizes[symbol] + extra_size, codes[symbol] | extra << sizes[symbol]
         if token > END:
             size, bits = size + 1, bits | (texel_bytes - 3) << size
         tokens[token] = size << SIZE_SHIFT | bits
-    return Code(tokens, *_header(sizes, [0, 0, 1, 1]))
+    return Code(np.array(tokens, np.uint32), *_header(sizes, [0, 0, 1, 1]))
 
 
 def _length(length: int) -> tuple[int, int, int]:
@@ -59,7 +60,7 @@ def _length(length: int) -> tuple[int, int, int]:
 
 def _code_sizes(weights: list[int]) -> list[int]:
     """Huffman's. The rarest symbols count for more until no code is too long."""
-    least = max(sum(weights) >> _LONGEST_CODE, 1)
+    least = max(sum(weights) >> _LONGEST_CODE - 1, 1)
     while True:
         heap = [(max(weight, least), node) for node, weight in enumerate(weights) if weight]
         heapq.heapify(heap)
@@ -85,7 +86,7 @@ def _canonical(sizes: list[int]) -> list[int]:
 
 
 def _reversed(bits: int, size: int) -> int:
-    return int(f"{bits:0{size}b}"[::-1], 2)
+    return (_REVERSED_BYTES[bits & 255] << 8 | _REVERSED_BYTES[bits >> 8]) >> 16 - size
 
 
 def _header(symbols: list[int], distances: list[int]) -> tuple[int, int]:

@@ -136,12 +136,14 @@ def listing(folder: Path) -> list[str]:
         return []
 
 
-def inspect(path: Path, most_bytes: int | None = None) -> bytes:
-    """A file's content, or nothing if it cannot be read or is larger than that."""
+def inspect(path: Path, most_bytes: int | None = None, first: int | None = None) -> bytes:
+    """A file's content or its `first` bytes. Nothing if it cannot be read, or is larger than that."""
     token = is_inspecting.set(True)
     try:
-        fits = path.is_file() and (most_bytes is None or path.stat().st_size <= most_bytes)
-        return path.read_bytes() if fits else b""
+        if not path.is_file() or (most_bytes is not None and path.stat().st_size > most_bytes):
+            return b""
+        with path.open("rb") as file:
+            return file.read(None if first is None else min(first, path.stat().st_size))
     except (OSError, ValueError):
         return b""
     finally:

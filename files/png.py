@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import struct
 import zlib
@@ -93,7 +94,7 @@ def _encode(pixels: NDArray[Any], chosen: _Method | None, ready: Sequence[Strip]
         checksum = _join_adler(checksum, adler, (stop - start) * row_bytes)
         pieces += _chunk_pieces(b"IDAT", data)
     pieces.append(_chunk(b"IDAT", b"\x03\x00" + struct.pack(">I", checksum)))  # an empty last block
-    return b"".join([*pieces, _chunk(b"IEND", b"")])
+    return _joined([*pieces, _chunk(b"IEND", b"")])
 
 
 def encode_pngs(
@@ -106,8 +107,9 @@ def encode_pngs(
     planes = [_byte_planes(pixels[::-1]) for pixels in images]
     ready = ready or [()] * len(images)
     with ThreadPoolExecutor(_MAPS_AT_ONCE) as pool:
-        quick = list(pool.map(partial(_probe, method=_METHODS[0]), planes))
-        smallest = sum(pool.map(partial(_probe, method=_METHODS[-1]), planes))
+        thorough = pool.map(partial(_probe, method=_METHODS[-1]), planes)
+        quick = [_probe(each, _METHODS[0]) for each in planes]
+        smallest = sum(thorough)
         method = _METHODS[0] if sum(quick) <= _TOLERATED_GROWTH * smallest else None
         offered = sum(map(_probe_ready, planes, ready, quick))
         if offered > (sum(quick) if method else smallest):
@@ -204,6 +206,14 @@ def _join_adler(first: int, second: int, second_length: int) -> int:
     low = (carried + (second & 0xFFFF)) % ADLER_BASE
     high = ((first >> 16) + (second >> 16) + second_length * carried) % ADLER_BASE
     return high << 16 | low
+
+
+def _joined(pieces: Sequence[bytes | memoryview]) -> bytes:
+    """Unlike `bytes.join`, it lets other threads run. Fresh memory makes it slow."""
+    file = io.BytesIO(bytes(sum(map(len, pieces))))
+    with file.getbuffer() as whole:
+        np.concatenate([np.frombuffer(x, np.uint8) for x in pieces], out=np.asarray(whole))
+    return file.getvalue()
 
 
 def _chunk(kind: bytes, data: bytes) -> bytes:

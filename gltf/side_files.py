@@ -82,7 +82,7 @@ def _mesh_map_entries(root: Json) -> list[Json]:
 
 def _text(path: Path) -> bytes:
     """A model's JSON."""
-    data, start = inspect(path), GLB_HEADER.size + CHUNK_HEADER.size
-    if data[:4] != b"glTF" or len(data) < start:
-        return data
-    return data[start : start + CHUNK_HEADER.unpack_from(data, GLB_HEADER.size)[0]]
+    head = inspect(path, first=(start := GLB_HEADER.size + CHUNK_HEADER.size))
+    if head[:4] != b"glTF" or len(head) < start:
+        return inspect(path)
+    return inspect(path, first=start + CHUNK_HEADER.unpack_from(head, GLB_HEADER.size)[0])[start:]

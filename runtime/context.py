@@ -25,6 +25,7 @@ from .worker.wire import Refusal
 PIPELINE_CACHE_SIZE = 64
 _TABLE_CACHE_SIZE = 256
 _SMALL_BYTES = 1 << 16  # Such an array goes with its command, and nobody waits for it to be made.
+_SMALL_EMPTY_BYTES = 1 << 20
 
 
 @dataclass
@@ -80,7 +81,7 @@ class Context:
     ) -> DeviceArray:
         """A new array, of `data` or of zeros."""
         size, number = self.checked_size(layout, shape), next(self._numbers)
-        if size <= _SMALL_BYTES:
+        if size <= (_SMALL_EMPTY_BYTES if data is None else _SMALL_BYTES):
             self.worker.post("create", number, size, b"" if data is None else data.tobytes())
             return DeviceArray(self, number, layout, shape)
         if self.is_software:

@@ -77,7 +77,7 @@ def find_constants(
         image = images.get(name)
         for slot in (each for each in slots if not varying >> SLOTS.index(each) & 1):
             if slot.channel not in NORMALS:
-                constants[slot.channel] = _plain(_probed(probes, slot.channel)[0])
+                constants[slot.channel] = _plain(_probed(probes[:1], slot.channel)[0])
             elif image is None or _is_flat(image):
                 constants[slot.channel] = DEFAULTS[slot.channel]
     for channel in DEFAULTS:
