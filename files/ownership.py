@@ -137,7 +137,7 @@ def listing(folder: Path) -> list[str]:
 
 
 def inspect(path: Path, most_bytes: int | None = None, first: int | None = None) -> bytes:
-    """A file's content or its `first` bytes. Nothing if it cannot be read, or is larger than that."""
+    """A file's content or its `first` bytes. Nothing if it is unreadable, or too large."""
     token = is_inspecting.set(True)
     try:
         if not path.is_file() or (most_bytes is not None and path.stat().st_size > most_bytes):

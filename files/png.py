@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import os
 import struct
 import zlib
@@ -94,7 +93,7 @@ def _encode(pixels: NDArray[Any], chosen: _Method | None, ready: Sequence[Strip]
         checksum = _join_adler(checksum, adler, (stop - start) * row_bytes)
         pieces += _chunk_pieces(b"IDAT", data)
     pieces.append(_chunk(b"IDAT", b"\x03\x00" + struct.pack(">I", checksum)))  # an empty last block
-    return _joined([*pieces, _chunk(b"IEND", b"")])
+    return b"".join([*pieces, _chunk(b"IEND", b"")])
 
 
 def encode_pngs(
@@ -206,14 +205,6 @@ def _join_adler(first: int, second: int, second_length: int) -> int:
     low = (carried + (second & 0xFFFF)) % ADLER_BASE
     high = ((first >> 16) + (second >> 16) + second_length * carried) % ADLER_BASE
     return high << 16 | low
-
-
-def _joined(pieces: Sequence[bytes | memoryview]) -> bytes:
-    """Unlike `bytes.join`, it lets other threads run. Fresh memory makes it slow."""
-    file = io.BytesIO(bytes(sum(map(len, pieces))))
-    with file.getbuffer() as whole:
-        np.concatenate([np.frombuffer(x, np.uint8) for x in pieces], out=np.asarray(whole))
-    return file.getvalue()
 
 
 def _chunk(kind: bytes, data: bytes) -> bytes:
