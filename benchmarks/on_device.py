@@ -72,7 +72,7 @@ def _plain(source: Path | str, material: Any, values: dict[str, float], settings
 
 def _check_glb(path: Path, plain: Maps) -> str:
     """Pillow must find the plain route's texels in it. Tells how large it is."""
-    document = pygltflib.GLTF2.load_binary(path)
+    document = pygltflib.GLTF2.load_binary(path)  # type: ignore[no-untyped-call]
     blob, views = document.binary_blob(), document.bufferViews
     used = [views[image.bufferView] for image in document.images]
     files = [blob[view.byteOffset :][: view.byteLength] for view in used]

@@ -64,7 +64,7 @@ def _code_sizes(weights: list[int]) -> list[int]:
     while True:
         heap = [(max(weight, least), node) for node, weight in enumerate(weights) if weight]
         heapq.heapify(heap)
-        joined = []
+        joined: list[tuple[int, int]] = []
         while len(heap) > 1:
             (first, a), (second, b) = heapq.heappop(heap), heap[0]
             heapq.heapreplace(heap, (first + second, len(weights) + len(joined)))

@@ -86,7 +86,7 @@ class WgpuBackend:
         self._encoder: Any = None
         self._pass: Any = None
         self._running = 0  # the last submission, until it has been waited for
-        self._reader = Reader(device, self.adapter["software"])
+        self._reader = Reader(device, bool(self.adapter["software"]))
 
     def attach(self, segment: Segment) -> None:
         pass

@@ -14,10 +14,12 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
 
 import wgpu
-from wgpu.backends.wgpu_native._api import libf
+from wgpu.backends.wgpu_native import _api
 from wgpu.backends.wgpu_native._ffi import ffi, lib
 
 from .backend import Range
+
+libf: Any = _api.libf  # the library's functions, which raise its errors
 
 _STAGING_BYTES = 16 << 20
 _SOFTWARE_STAGING_BYTES = 1 << 20  # There the staging buffers are taken from the host's memory.
