@@ -47,7 +47,7 @@ def carry_out(request: BakeCommand) -> None:
     reads = noting_reads() if runs_scripts else nullcontext(set[Path]())  # Listening slows tracing.
     with reporting(request.report) as report, reads as read:
         settings = dataclasses.asdict(request.settings)
-        del settings["time"], settings["frame"]
+        del settings["time"], settings["frame"], settings["for_png"]
         settings["auto_size"] = request.auto_size and not request.density
         report.update(input=request.source, material=request.material, settings=settings)
         report["frames"] = list(request.frames)
