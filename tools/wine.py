@@ -11,6 +11,7 @@ from __future__ import annotations
 import hashlib
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -106,6 +107,8 @@ def main(arguments: list[str]) -> int:
     # Python does not start under Wine with a file as its output, so it gets a pipe.
     nothing, pipe = subprocess.DEVNULL, subprocess.PIPE
     with subprocess.Popen(command, stdin=nothing, stdout=pipe, stderr=subprocess.STDOUT) as process:
+        # A program that is busy in a DLL would outlast Ctrl-C.
+        signal.signal(signal.SIGINT, lambda *_: subprocess.call(["wineserver", "--kill"]))
         while process.stdout and (output := os.read(process.stdout.fileno(), 1 << 16)):
             os.write(sys.stdout.fileno(), output)
     return process.returncode

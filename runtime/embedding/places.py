@@ -221,10 +221,10 @@ class _LentWgpu(_Lent):
     target = "wgsl"
 
     def __init__(self, device: Any) -> None:
-        from ..worker.wgpu_backend import WgpuBackend
+        from ..worker.fxc.backend import FxcBackend
 
         super().__init__()
-        self._backend = WgpuBackend(device)
+        self._backend = FxcBackend(device)
 
     def adopt(self, name: str, thing: Any, layout: Layout, shape: Shape) -> Any:
         if not hasattr(thing, "map_state"):

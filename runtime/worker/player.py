@@ -21,8 +21,8 @@ from .backend import BATCH_DISPATCHES, Backend, Triple
 
 Commands = Sequence[tuple[Any, ...]]
 
-_ORIGIN = struct.Struct("<3i")
-_ORIGIN_AT = 16
+ORIGIN = struct.Struct("<3i")
+ORIGIN_AT = 16
 _BATCH_SECONDS = 0.15
 _FIRST_THREADS = 1 << 14  # of a pipeline whose speed is not known yet
 _LEAST_THREADS = 1 << 11
@@ -130,7 +130,7 @@ class Player:
             first, part = next_part(groups, done, group_budget, self._backend.max_groups)
             if not divisible:
                 part = groups
-            _ORIGIN.pack_into(block, _ORIGIN_AT, *map(int.__mul__, first, group))
+            ORIGIN.pack_into(block, ORIGIN_AT, *map(int.__mul__, first, group))
             self._started = self._started or time.perf_counter()
             self._backend.dispatch(handle, bytes(block), buffers, part)
             if done + math.prod(part) < end:

@@ -43,9 +43,9 @@ def _open_backend(name: str) -> Backend:
             from .cuda_backend import CudaBackend
 
             return CudaBackend()
-        from .wgpu_backend import WgpuBackend
+        from .fxc.backend import FxcBackend
 
-        return WgpuBackend()
+        return FxcBackend()
     except ImportError as error:
         raise wire.Refusal(missing_package(name, error)) from None
 

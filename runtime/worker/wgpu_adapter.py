@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import wgpu
+from wgpu.backends.wgpu_native import lib_path
 from wgpu.backends.wgpu_native.extras import set_instance_extras
 from wgpu.classes import GPUError
 
@@ -27,13 +29,23 @@ _WHAT_TO_INSTALL_ELSEWHERE = (
 
 def find_adapters() -> list[Any]:
     """Those that SHADELOOM_ADAPTER allows, with the fastest kind first."""
-    set_instance_extras(backends=["Primary"])  # Vulkan, Metal and Direct3D 12: never OpenGL.
-    found = wgpu.gpu.enumerate_adapters_sync()
+    with _keeping_shaders():
+        set_instance_extras(backends=["Primary"])  # Vulkan, Metal and Direct3D 12: never OpenGL.
+        found = wgpu.gpu.enumerate_adapters_sync()
     adapters = sorted(found, key=lambda each: rank(each.info, [other.info for other in found]))
     if not adapters:
         mend = _WHAT_TO_INSTALL.get(sys.platform, _WHAT_TO_INSTALL_ELSEWHERE)
         raise Refusal(f"No GPU adapter was found: {mend}")
     return [adapters[at] for at in allowed_adapters(list(map(_name_of, adapters)))]
+
+
+def _keeping_shaders() -> AbstractContextManager[None]:
+    """Drivers keep what they compile, but nothing keeps what FXC compiles before them."""
+    if sys.platform != "win32":
+        return nullcontext()
+    from .fxc.interception import caching
+
+    return caching(lib_path)
 
 
 def open_first(adapters: Sequence[Any]) -> tuple[Any, str]:

@@ -18,7 +18,6 @@ import wgpu
 from wgpu.backends.wgpu_native._ffi import ffi
 from wgpu.classes import GPUError
 
-from . import fxc
 from .backend import BATCH_DISPATCHES, Code, Triple
 from .llvmpipe import params_as_storage
 from .memory import Segment
@@ -182,8 +181,6 @@ class WgpuBackend:
         is_llvmpipe = "llvmpipe" in self.adapter["name"] and isinstance(code, str)
         if is_llvmpipe and has_room and (changed := params_as_storage(str(code), entry)):
             code, kinds[0]["type"] = changed, "read-only-storage"
-        if self.adapter["api"] == "D3D12" and isinstance(code, str):
-            code = fxc.storing_through_copies(code)
         kinds += [{"type": "storage" if writes else "read-only-storage"} for writes in writable]
         try:
             layout = self._device.create_bind_group_layout(
@@ -201,7 +198,7 @@ class WgpuBackend:
             )
         except GPUError as error:
             self._complaints.check()
-            raise Refusal(fxc.explain(str(error))) from None
+            raise Refusal(str(error)) from None
         return _Pipeline(handle, layout)
 
     def _check_limits(self, buffers: int, uniform_bytes: int, group: Triple) -> None:

@@ -15,7 +15,7 @@ from support.local_arrays import nested, stacked
 
 from shadeloom import *
 from shadeloom.runtime.device import AdapterInfo, Device, get_device, shown_stage
-from shadeloom.runtime.worker.fxc import storing_through_copies
+from shadeloom.runtime.worker.fxc.copies import storing_through_copies
 
 # The real adapter, asked for more than it has. It runs apart, since the host loads no driver.
 OPENING = """

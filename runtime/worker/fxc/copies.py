@@ -1,7 +1,6 @@
-"""What FXC, the compiler for Direct3D 12, needs of WGSL.
+"""FXC cannot store by a computed index into an array that is a member of a local struct.
 
-It cannot store by a computed index into an array that is a member of a local struct. It can store
-into a copy of that array, which is then put back.
+It can store into a copy of that array, which is then put back.
 """
 
 from __future__ import annotations
@@ -13,7 +12,6 @@ _ROOT = re.compile(r"(?<=[{};])\s*(\w+|\(\*\w+\))(?=[.\[])")
 _MEMBER = re.compile(r"\.\w+")
 _ASSIGNMENT = re.compile(r" *[-+*/|^]?=(?!=)[^;{}\n]*;")
 _BRACKET = re.compile(r"[\[\]]")
-_NO_REGISTERS = "error X4505"
 
 
 def storing_through_copies(source: str) -> str:
@@ -29,16 +27,6 @@ def storing_through_copies(source: str) -> str:
             pieces += [source[done : root.start(1)], _store(root[1], steps, assignment[0])]
             done = assignment.end()
     return "".join([*pieces, source[done:]])
-
-
-def explain(log: str) -> str:
-    """The compiler's refusal, in a user's words where they are known."""
-    if _NO_REGISTERS not in log:
-        return log
-    return (
-        "Direct3D 12 gives a thread room for 4,096 array elements in all, counting copies: "
-        "use shorter arrays or a Buffer, or install a driver with Vulkan"
-    )
 
 
 def _path(source: str, at: int) -> tuple[list[str], int]:

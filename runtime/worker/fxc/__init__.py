@@ -1,0 +1,1 @@
+"""What FXC, the compiler for Direct3D 12, needs."""
