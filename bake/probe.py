@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -17,14 +16,14 @@ from ..plan.detail import Detail
 from ..plan.plan import Finding, Submesh
 from ..plan.route import look_of
 from ..plan.scene import Instance, Scene
-from .baker import bake
 from .detail import measure_detail
 from .job import Part, Progress, Settings
 from .maps import Maps
 from .parts import part_of
 from .sample_meshes import sample_mesh, shape_of, spread_over
+from .squares import FEW_MATERIALS, bake_squares
 
-_SIDE = 32
+_SIDE, _SIDE_FOR_MANY = 32, 16
 _SAMPLE_SIZE = 1 / 64  # of its triangle
 _EMISSION_STEP = 8  # Peaks further apart than this would leave the dimmer few of its 8 bits.
 _MOST_PARTIAL = 0.1  # of a cut-out's samples
@@ -34,57 +33,62 @@ class Prober:
     """A `Probe` for the planner, which keeps what it has baked."""
 
     def __init__(self, scene: Scene, settings: Settings, progress: Progress) -> None:
-        self._scene, self._progress = scene, progress
-        self._settings = replace(settings, width=_SIDE, height=_SIDE, margin=0)
+        self._scene, self._settings, self._progress = scene, settings, progress
         self._known: dict[Hashable, Maps] = {}
 
-    def __call__(self, submeshes: Sequence[Submesh]) -> Finding:
-        return _finding(self.maps(submeshes))
+    def __call__(self, looks: Sequence[Sequence[Submesh]]) -> list[Finding]:
+        self._bake(looks)
+        return [_finding(self.maps(submeshes)) for submeshes in looks]
 
-    def detail(self, submesh: Submesh) -> Detail:
-        """Of a submesh whose own material is traced."""
-        material = submesh.material
-        stage, ignored = f"Trying {material.name}", material.maps_in_images
+    def detail(self, submeshes: Sequence[Submesh]) -> list[Detail]:
+        """Of submeshes whose own materials are traced."""
         return measure_detail(
-            submesh,
-            ignored,
-            self._scene.occluders,
-            self._settings,
-            lambda *_: self._progress(0.0, stage),
+            submeshes, self._scene.occluders, self._settings, self._trying(submeshes[0])
         )
 
     def maps(self, submeshes: Sequence[Submesh]) -> Maps:
         """For submeshes that show the same material."""
-        if (look := look_of(submeshes[0])) not in self._known:
-            stage = f"Trying {submeshes[0].material.name}"
-            parts = self._parts(submeshes)
-            self._known[look] = bake(parts, self._settings, lambda *_: self._progress(0.0, stage))
-        return self._known[look]
+        self._bake([submeshes])
+        return self._known[look_of(submeshes[0])]
 
-    def _parts(self, submeshes: Sequence[Submesh]) -> list[Part]:
+    def _bake(self, looks: Sequence[Sequence[Submesh]]) -> None:
+        new = {look_of(each[0]): each for each in looks if look_of(each[0]) not in self._known}
+        side = _SIDE if len(new) <= FEW_MATERIALS else _SIDE_FOR_MANY
+        squares = [self._parts(submeshes, side) for submeshes in new.values()]
+        baked = bake_squares(squares, side, self._settings, self._trying(looks[0][0]))
+        self._known.update(zip(new, baked, strict=True))
+
+    def _trying(self, submesh: Submesh) -> Progress:
+        return lambda *_: self._progress(0.0, f"Trying {submesh.material.name}")
+
+    def _parts(self, submeshes: Sequence[Submesh], side: int) -> list[Part]:
         shown = [(each.instance, each.material, each.selection) for each in submeshes]
         if highs := submeshes[0].instance.high:
             firsts = {pair[0]: (high, pair) for high in highs for pair in high.slots_of.items()}
             shown = [(high, m, high.mesh.in_slots(slots)) for high, (m, slots) in firsts.values()]
-        cells = np.array_split(np.arange(_SIDE**2), min(len(shown), _SIDE**2))
+        cells = np.array_split(np.arange(side**2), min(len(shown), side**2))
+        occluders = self._scene.occluders
         return [
-            part_of(_samples(at, some, own), shape_of(at.mesh), material, at, self._scene.occluders)
+            part_of(_samples(at, some, own, side), shape_of(at.mesh), material, at, occluders)
             for (at, material, some), own in zip(shown, cells, strict=False)
         ]
 
 
-def _samples(instance: Instance, selection: Array, cells: Array) -> Mesh:
+def _samples(instance: Instance, selection: Array, cells: Array, side: int) -> Mesh:
     triangles, centres = spread_over(instance, selection, len(cells))
     weights = centres[:, None] * (1 - _SAMPLE_SIZE) + np.eye(3) * _SAMPLE_SIZE
-    return sample_mesh(instance.mesh, triangles, weights, cells[0], _SIDE)
+    return sample_mesh(instance.mesh, triangles, weights, cells[0], side)
+
+
+def is_blended(alpha: Array) -> bool:
+    """Whether too many samples are partly clear for a cut-out."""
+    return bool(np.mean((alpha > 0) & (alpha < np.iinfo(alpha.dtype).max)) > _MOST_PARTIAL)
 
 
 def _finding(maps: Maps) -> Finding:
     features = list(maps.features)
     if maps.is_set("alpha"):
-        alpha = maps.images["base_color"][..., 3]
-        partial = np.mean((alpha > 0) & (alpha < np.iinfo(alpha.dtype).max))
-        features.append("cutout" if partial <= _MOST_PARTIAL else "blend")
+        features.append("blend" if is_blended(maps.images["base_color"][..., 3]) else "cutout")
     peak = max(maps.scales.get("emission", 1.0), *maps.constants.get("emission", (1.0,)))
     limits = (
         round(maps.constants["ior"], 3),

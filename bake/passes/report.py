@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ...edsl.calls.intrinsics import all, float_to_bits, max, select
+from ...edsl.calls.bits import float_to_bits
+from ...edsl.calls.intrinsics import all, max, select
 from ...edsl.calls.shader import Shader
 from ...edsl.tracer.inputs import bind, uniform
 from ...edsl.types.basic_types import Float, Int, IVec2, UInt
@@ -27,6 +28,20 @@ PROBE_SIDE = 32
 PROBE_COUNT = 1 + PROBE_SIDE**2
 PROBED = tuple(channel for channel in DEFAULTS if channel not in NORMALS)
 PROBE_WORDS = 1 + 3 * len(PROBED)
+
+
+def probe_shift(size: tuple[int, int]) -> int:
+    """The lattice of probes has a point for every 2 ** shift texels."""
+    return ((max(size) - 1) // PROBE_SIDE).bit_length()
+
+
+def placed(probes: Any, size: tuple[int, int], chosen_texel: Any) -> Any:
+    """Those that were written, each with the row of its texel in place of its flag."""
+    (numbers,) = probes[:, 0].nonzero()
+    written = probes[numbers]
+    written[:, 0] = (numbers - 1) // PROBE_SIDE << probe_shift(size)
+    written[numbers == 0, 0] = chosen_texel[1]
+    return written
 
 
 def count(counter: Any) -> None:

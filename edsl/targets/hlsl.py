@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import dropwhile
 from typing import TYPE_CHECKING, Any
 
 from ..live.interface import Port
-from ..tracer.body import INDENT, SPILL_LENGTH, Body
+from ..tracer.body import INDENT, SPILL_LENGTH, Body, active
+from ..tracer.places import Subvalue, path_of
 from ..types.arrays import Array
 from ..types.numeric import Numeric, Vector
 from ..types.structs import Struct
 from ..types.value import Value
 from .forms import (
+    ATOM,
     C_OPERATORS,
     UNARY,
     Expression,
@@ -21,7 +24,7 @@ from .forms import (
     operand,
     template,
 )
-from .raster import RasterTarget
+from .raster import SCALAR_TYPES, RasterTarget
 from .reserved import HLSL_WORDS
 
 if TYPE_CHECKING:
@@ -31,7 +34,6 @@ _SAME_NAME = (
     "abs all any atan atan2 ceil cos cosh cross dot exp exp2 floor length log log2 max min pow "
     "round saturate sin sinh sqrt tan tanh trunc"
 )
-_SCALARS = {"f32": "float", "i32": "int", "u32": "uint", "bool": "bool"}
 _BUILT_INS = {
     "clip": "SV_Position",
     "is_front": "SV_IsFrontFace",
@@ -50,6 +52,7 @@ class HLSL(RasterTarget):
     name = "hlsl"
     reserved = HLSL_WORDS
     top_row_first = True
+    is_for_fxc = True  # the compiler of Direct3D 11
     operations = {  # noqa: RUF012 (a ClassVar in the base)
         **C_OPERATORS,
         **{name: call(name) for name in _SAME_NAME.split()},
@@ -77,12 +80,30 @@ class HLSL(RasterTarget):
         self._counters.add((self.trace.bodies[-1], index))
         return super().for_header(index, kind, start, test, step)
 
+    def assignment(self, place: Subvalue, text: str, value: str) -> str:
+        """FXC stores by a traced index to an array in a struct only through a copy of the array."""
+        variable, path = path_of(place)
+        in_structs = dropwhile(lambda step: isinstance(step.whole, Array), path)
+        if not self.is_for_fxc or not any(step.in_range for step in in_structs):
+            return super().assignment(place, text, value)
+        body, text, is_member = active(), variable.text, False
+        before, after = [], list[str]()
+        for step in path:
+            if step.in_range and is_member:
+                copy = body.claim("copy")
+                before.append(self.variable(copy, type(step.whole), text))
+                after.insert(0, f"{text} = {copy};")
+                text, is_member = copy, False
+            text = step.access(body, (text, ATOM))
+            is_member |= isinstance(step.whole, Struct)
+        return " ".join([*before, f"{text} = {value};", *after])
+
     def numeric_type(self, kind: type[Numeric]) -> str:
         return self._numeric(kind._storage, kind._size)
 
     @staticmethod
     def _numeric(storage: str, size: int) -> str:
-        return _SCALARS[storage] + str(size) * (size > 1)
+        return SCALAR_TYPES[storage] + str(size) * (size > 1)
 
     def array_type(self, kind: type[Array]) -> str:
         # Not a struct round it: FXC cannot store to an array in one by a traced index.

@@ -13,6 +13,7 @@ class SLANG(HLSL):
     """Types, parameters and the entry point are public, and the functions between are not."""
 
     name = "slang"
+    is_for_fxc = False
 
     def opening(self, name: str) -> list[str]:
         return [f"module {Names(self.is_reserved).claim(name)};", ""]

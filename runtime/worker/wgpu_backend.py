@@ -6,35 +6,33 @@ which wgpu defers until their work is done, and a staging buffer is unmapped bef
 
 from __future__ import annotations
 
-import ctypes
 import logging
 import math
 import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from itertools import compress
 from typing import Any, NamedTuple
 
 import wgpu
-from wgpu.backends.wgpu_native._ffi import ffi
 from wgpu.classes import GPUError
 
-from .backend import BATCH_DISPATCHES, Code, Triple
-from .llvmpipe import params_as_storage
+from . import mirrors
+from .backend import BATCH_DISPATCHES, Code, Range, Triple
+from .llvmpipe import keep_one_loop_counter, params_as_storage
 from .memory import Segment
 from .wgpu_adapter import describe, find_adapters, open_first
+from .wgpu_queue import Reader, submit, wait_for
 from .wire import Refusal
 
 _USAGE = wgpu.BufferUsage
 _MAX_UNIFORM_BYTES = 1 << 16
-_STAGING_BYTES = 32 << 20
-_SOFTWARE_STAGING_BYTES = 4 << 20  # There the staging buffers are taken from the host's memory.
-_COPY_THREADS = min(8, os.cpu_count() or 1)
-_COPY_SLICE_BYTES = 2 << 20  # the least that is worth a thread
 
 
 class _Pipeline(NamedTuple):
     handle: Any
     layout: Any
+    writable: tuple[bool, ...]
+    mirrored: tuple[tuple[int, int], ...]  # the slots that are textures, and their texels' words
 
 
 class _Complaints(logging.Handler):
@@ -59,6 +57,7 @@ class WgpuBackend:
     """See Backend. It runs on the GPUDevice given, or else on the best adapter."""
 
     def __init__(self, device: Any = None) -> None:
+        is_lent = device is not None  # Its owner may write buffers, unknown to their mirrors.
         device, passed_over = open_first(find_adapters()) if device is None else (device, "")
         self._device = device
         self._limits = limits = device.limits
@@ -80,11 +79,14 @@ class WgpuBackend:
             limits[f"min-{kind}-buffer-offset-alignment"] for kind in ("uniform", "storage")
         )
         self._bind_groups: dict[tuple[Any, ...], Any] = {}
+        self._uses_mirrors = not is_lent and mirrors.are_faster_on(self.adapter)
+        self._mirrors = mirrors.Mirrors(device, self._between_passes, self._bind_groups.clear)
+        if self._uses_mirrors:
+            keep_one_loop_counter()
         self._encoder: Any = None
         self._pass: Any = None
-        self._running = False
-        self._staging: list[Any] = [None, None]
-        self._copiers = ThreadPoolExecutor(_COPY_THREADS)
+        self._running = 0  # the last submission, until it has been waited for
+        self._reader = Reader(device, self.adapter["software"])
 
     def attach(self, segment: Segment) -> None:
         pass
@@ -119,56 +121,27 @@ class WgpuBackend:
             raise Refusal(reason) from None
 
     def free(self, buffer: Any) -> None:
+        self._mirrors.free(buffer)
         self._bind_groups.clear()
 
     def clear(self, buffer: Any) -> None:
-        self._end_pass()
-        self._commands().clear_buffer(buffer)
+        self._mirrors.outdate(buffer)
+        self._between_passes().clear_buffer(buffer)
 
     def copy(self, source: Any, destination: Any) -> None:
-        self._end_pass()
+        self._mirrors.outdate(destination)
         size = min(source.size, destination.size)
-        self._commands().copy_buffer_to_buffer(source, 0, destination, 0, size)
+        self._between_passes().copy_buffer_to_buffer(source, 0, destination, 0, size)
 
     def write(self, buffer: Any, offset: int, data: memoryview) -> None:
+        self._mirrors.outdate(buffer)
         self._device.queue.write_buffer(buffer, offset, data)
 
-    def read(self, buffer: Any, offset: int, size: int, address: int) -> None:
-        """The GPU fills one staging buffer while the other is copied out."""
-        step = _SOFTWARE_STAGING_BYTES if self.adapter["software"] else _STAGING_BYTES
-        staging, mapping = self._stage(buffer, offset, min(step, size))
-        for start in range(0, size, step):
-            mapping.sync_wait()
-            ready, rest = staging, size - start - step
-            if rest > 0:
-                self._staging.reverse()
-                staging, mapping = self._stage(buffer, offset + start + step, min(step, rest))
-            self._copy_out(ready.read_mapped(copy=False), address + start)
-            ready.unmap()
-        self._complaints.check()
-
-    def _stage(self, buffer: Any, offset: int, size: int) -> tuple[Any, Any]:
-        staging = self._staging[0]
-        if staging is None or staging.size < size:
-            staging = self._staging[0] = self._device.create_buffer(
-                size=1 << (size - 1).bit_length(), usage=_USAGE.MAP_READ | _USAGE.COPY_DST
-            )
-        encoder = self._device.create_command_encoder()
-        encoder.copy_buffer_to_buffer(buffer, offset, staging, 0, size)
-        self._device.queue.submit([encoder.finish()])
-        return staging, staging.map_async(wgpu.MapMode.READ, 0, size)
-
-    def _copy_out(self, mapped: memoryview, address: int) -> None:
-        """One core copies several times slower than the bus delivers."""
-        source, size = int(ffi.cast("uintptr_t", ffi.from_buffer(mapped))), mapped.nbytes
-        step = max(_COPY_SLICE_BYTES, -(-size // _COPY_THREADS))
-        others = [
-            self._copiers.submit(ctypes.memmove, address + at, source + at, min(step, size - at))
-            for at in range(step, size, step)
-        ]
-        ctypes.memmove(address, source, min(step, size))
-        for other in others:
-            other.result()
+    def read(self, ranges: Sequence[Range]) -> None:
+        try:
+            self._reader.read(ranges)
+        finally:
+            self._complaints.check()
 
     def compile(
         self, code: Code, entry: str, writable: Sequence[bool], uniform_bytes: int, group: Triple
@@ -182,11 +155,17 @@ class WgpuBackend:
         if is_llvmpipe and has_room and (changed := params_as_storage(str(code), entry)):
             code, kinds[0]["type"] = changed, "read-only-storage"
         kinds += [{"type": "storage" if writes else "read-only-storage"} for writes in writable]
+        entries: list[dict[str, Any]] = [{"buffer": kind} for kind in kinds]
+        mirrored: dict[int, int] = {}
+        if self._uses_mirrors and isinstance(code, str):
+            code, mirrored = mirrors.inputs_as_textures(code, writable)
+        for slot, width in mirrored.items():
+            entries[slot] = mirrors.binding_for(width)
         try:
             layout = self._device.create_bind_group_layout(
                 entries=[
-                    {"binding": index, "visibility": wgpu.ShaderStage.COMPUTE, "buffer": kind}
-                    for index, kind in enumerate(kinds)
+                    {"binding": index, "visibility": wgpu.ShaderStage.COMPUTE, **kind}
+                    for index, kind in enumerate(entries)
                 ]
             )
             handle = self._device.create_compute_pipeline(
@@ -199,7 +178,7 @@ class WgpuBackend:
         except GPUError as error:
             self._complaints.check()
             raise Refusal(str(error)) from None
-        return _Pipeline(handle, layout)
+        return _Pipeline(handle, layout, tuple(writable), tuple(mirrored.items()))
 
     def _check_limits(self, buffers: int, uniform_bytes: int, group: Triple) -> None:
         limits = self._limits
@@ -219,24 +198,30 @@ class WgpuBackend:
     def dispatch(
         self, pipeline: _Pipeline, uniforms: bytes, buffers: list[Any], groups: Triple
     ) -> None:
+        views = self._mirrors.views(buffers, pipeline.mirrored) if pipeline.mirrored else {}
+        for buffer in compress(buffers, pipeline.writable) if self._uses_mirrors else ():
+            self._mirrors.outdate(buffer)
         if self._pass is None:
             self._pass = self._commands().begin_compute_pass()
         self._pass.set_pipeline(pipeline.handle)
-        bind_group = self._bind_group(pipeline, len(uniforms), buffers)
+        bind_group = self._bind_group(pipeline, len(uniforms), buffers, views)
         self._pass.set_bind_group(0, bind_group, [len(self._uniforms)])
         self._pass.dispatch_workgroups(*groups)
         padding = -len(uniforms) % self._alignment
         self._uniforms += uniforms + bytes(padding)
 
-    def _bind_group(self, pipeline: _Pipeline, uniform_bytes: int, buffers: list[Any]) -> Any:
-        key = (pipeline, uniform_bytes, *buffers)
+    def _bind_group(
+        self, pipeline: _Pipeline, uniform_bytes: int, buffers: list[Any], views: dict[int, Any]
+    ) -> Any:
+        key = (pipeline, uniform_bytes, *buffers, *views.values())
         if key not in self._bind_groups:
             sized = [(self._uniform_buffer, uniform_bytes), *((b, b.size) for b in buffers)]
+            whole = ({"buffer": buffer, "offset": 0, "size": size} for buffer, size in sized)
             self._bind_groups[key] = self._device.create_bind_group(
                 layout=pipeline.layout,
                 entries=[
-                    {"binding": index, "resource": {"buffer": buffer, "offset": 0, "size": size}}
-                    for index, (buffer, size) in enumerate(sized)
+                    {"binding": index, "resource": views.get(index, resource)}
+                    for index, resource in enumerate(whole)
                 ],
             )
         return self._bind_groups[key]
@@ -246,6 +231,10 @@ class WgpuBackend:
             self._encoder = self._device.create_command_encoder()
         return self._encoder
 
+    def _between_passes(self) -> Any:
+        self._end_pass()
+        return self._commands()
+
     def _end_pass(self) -> None:
         if self._pass is not None:
             self._pass.end()
@@ -254,21 +243,21 @@ class WgpuBackend:
     def submit(self) -> None:
         self._end_pass()
         commands, self._encoder = self._commands().finish(), None
-        self.finish()
         if self._uniforms:
             self._device.queue.write_buffer(self._uniform_buffer, 0, self._uniforms)
             self._uniforms = bytearray()
-        self._device.queue.submit([commands])
-        self._running = True
+        started = submit(self._device, commands)
+        self.finish()
+        self._running = started
 
     def finish(self) -> None:
         if self._running:
-            self._device.queue.on_submitted_work_done_sync()
-            self._running = False
+            wait_for(self._device, self._running)
+            self._running = 0
         self._complaints.check()
 
     def close(self) -> None:
         logging.getLogger("wgpu").removeHandler(self._complaints)
-        self._copiers.shutdown()
+        self._reader.close()
         self._bind_groups.clear()
-        self._staging, self._uniform_buffer = [None, None], None
+        self._uniform_buffer = None

@@ -5,17 +5,14 @@ import os
 import socket
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from runtime_kernels import FLOAT, assert_works
-from support.local_arrays import nested, stacked
 
 from shadeloom import *
 from shadeloom.runtime.device import AdapterInfo, Device, get_device, shown_stage
-from shadeloom.runtime.worker.fxc.copies import storing_through_copies
 
 # The real adapter, asked for more than it has. It runs apart, since the host loads no driver.
 OPENING = """
@@ -52,6 +49,31 @@ def test_an_adapter_that_does_not_open_is_passed_over_and_named():
     assert refusal == f"{reason}: update the graphics driver"
     told = str(AdapterInfo("llvmpipe", "Vulkan", "", software=True, passed_over=reason))
     assert told == f"llvmpipe (Vulkan, software, on the CPU), since {reason}"
+
+
+HEADER = """
+import sys
+from shadeloom.runtime.worker import wgpu_header
+
+sys.pycache_prefix, sys.dont_write_bytecode = sys.argv[1], False
+ffi = wgpu_header._CompiledFfi()
+ffi.cdef(sys.argv[2])
+print(ffi.sizeof("Pair"), "pycparser" in sys.modules)
+"""
+
+
+def test_a_header_is_parsed_again_only_if_it_or_what_was_kept_has_changed(tmp_path):
+    def load(kind, folder=tmp_path):
+        header = f"typedef struct {{ {kind} a, b; }} Pair;"
+        return subprocess.check_output([sys.executable, "-c", HEADER, folder, header]).split()
+
+    assert load("int32_t") == [b"8", b"True"]
+    assert load("int32_t") == [b"8", b"False"]
+    assert load("int64_t") == [b"16", b"True"]
+    (kept,) = tmp_path.rglob("*.header")
+    kept.write_bytes(kept.read_bytes()[:-9])
+    assert load("int64_t") == [b"16", b"True"]
+    assert load("int16_t", kept / "no folder") == [b"4", b"True"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -93,23 +115,3 @@ def test_a_wait_for_the_compiler_is_shown_as_that(monkeypatch):
     fresh.run(out=1)
     assert {command for command, stage in seen if stage == "Shading (compiling)"} == {"compile"}
     assert shown_stage("Shading") == "Shading"
-
-
-@pytest.mark.parametrize("subject", [stacked, nested])
-def test_stores_as_direct3d_needs_them_give_the_same_numbers(subject):
-    program, device = subject.program(), get_device()
-    changed = replace(program, source=storing_through_copies(program.source))
-    assert "copy__" in changed.source and changed.source.count("\n") == program.source.count("\n")
-    values, results = np.random.default_rng(0).uniform(-0.5, 1, 30), []
-    for each in (program, changed):
-        arrays = {"values": device.upload(FLOAT, values), "out": device.array(FLOAT, 12)}
-        device.dispatch(each, 12, arrays=arrays)
-        results.append(arrays["out"].read())
-    assert (results[0] == results[1]).all() and len(set(results[0])) > 6
-
-
-def test_memory_that_threads_share_is_never_copied():
-    source = """var<workgroup> pile: Pile;
-    fn f(i: i32) { let p = &pile; pile.items[i] = 1; (*p).items[i] = 2; }
-    fn g(i: i32) { var pile = Pile(); }"""
-    assert storing_through_copies(source) == source

@@ -35,6 +35,10 @@ def nested(sh, at):
     """Its names are the languages' own."""
     sh.sample, sh.half, sh.gl_Position = var(Shelf), var(0), var(TABLE[at % 2])
     sh.sample.rows[at] = doubled(sh.gl_Position.rows[at], sh.half)
+    sh.shelves = var(Array[Shelf, 2]())
+    sh.shelves[at % 2].rows[at][1 - at % 2] = 3
+    doubled(sh.sample.rows[0], sh.shelves[at % 2].rows[at][1 - at % 2])
+    sh.sample.rows[at][at % 2] += sh.shelves[at % 2].rows[at][1 - at % 2] - 4
     sh.texture = sh.PI = sh.float3 = sh.gl = sh.context = sh.lerp = sh.mix = Float(sh.half)
     return sh.sample.rows, sh.gl_Position.flag, mix(sh.texture, sh.PI + sh.context, sh.lerp)
 

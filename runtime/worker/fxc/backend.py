@@ -108,7 +108,9 @@ class FxcBackend(WgpuBackend):
             if done:
                 self.submit()  # The caller has counted one dispatch towards its batch.
             first, part = next_part(groups, done, most, self.max_groups)
-            moved = (at + x * size for at, x, size in zip(origin, first, pipeline.group, strict=True))
+            moved = (
+                at + x * size for at, x, size in zip(origin, first, pipeline.group, strict=True)
+            )
             ORIGIN.pack_into(block, ORIGIN_AT, *moved)
             super().dispatch(pipeline.pipeline, bytes(block), bound, part)
             done += math.prod(part)

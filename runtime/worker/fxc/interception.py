@@ -14,7 +14,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from ctypes import POINTER, WINFUNCTYPE, c_char_p, c_long, c_size_t, c_uint, c_uint32, c_void_p
+from ctypes import POINTER, c_char_p, c_long, c_size_t, c_uint, c_uint32, c_void_p
 from pathlib import Path
 from typing import Any
 
@@ -23,12 +23,12 @@ from .cache import Cache
 assert sys.platform == "win32"
 
 _BLOB = POINTER(c_void_p)
-_LOOKUP = WINFUNCTYPE(c_void_p, c_void_p, c_void_p, use_last_error=True)
-_COMPILE = WINFUNCTYPE(
+_LOOKUP = ctypes.WINFUNCTYPE(c_void_p, c_void_p, c_void_p, use_last_error=True)
+_COMPILE = ctypes.WINFUNCTYPE(
     *(c_long, c_void_p, c_size_t, c_char_p, c_void_p, c_void_p),
     *(c_char_p, c_char_p, c_uint, c_uint, _BLOB, _BLOB),
 )
-_CREATE_BLOB = WINFUNCTYPE(c_long, c_size_t, _BLOB)
+_CREATE_BLOB = ctypes.WINFUNCTYPE(c_long, c_size_t, _BLOB)
 _BLOB_ADDRESS, _BLOB_SIZE = 3, 4  # places among the methods of ID3DBlob
 _HEADER_AT = 0x3C  # where a DLL tells the place of its header
 _IMPORTS_AT = 24 + 112 + 12 * 8  # where that header tells the place and size of imported addresses
@@ -127,4 +127,4 @@ _compiler = functools.cache(_Compiler)  # wgpu holds on to each for good
 
 def _ask(blob: int, method: int) -> int:
     methods = ctypes.cast(blob, POINTER(POINTER(c_void_p)))[0]
-    return int(WINFUNCTYPE(c_size_t, c_void_p)(methods[method])(blob))
+    return int(ctypes.WINFUNCTYPE(c_size_t, c_void_p)(methods[method])(blob))

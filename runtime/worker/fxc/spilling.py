@@ -27,10 +27,13 @@ class Spilled(NamedTuple):
 def spilled(source: str, most: int, slot: int, group: tuple[int, int, int]) -> Spilled | None:
     """With each value that holds an array and over `most` numbers in two buffers from `slot` on.
 
-    None if there is no such value.
+    None if there is no such value, or if the source has been edited into another form.
     """
     module = _Module(Types(source), most)
-    changed = "".join(map(module.declaration, statements(parse(source))))
+    try:
+        changed = "".join(map(module.declaration, statements(parse(source))))
+    except (LookupError, ValueError):
+        return None
     words, tables = max(module.tops.values()), bytes(module.table_bytes)
     if not words and not tables:
         return None
