@@ -28,10 +28,11 @@ from .passes.encode import (
     map_annotation,
     scale_parameter,
 )
+from .passes.keys import BLOCK
 from .passes.margin import fill
 from .passes.variation import THREADS_A_ROW, find_variation
 from .raster.canvas import canvas
-from .raster.coverage import Band, Coverage, bands, coverage_of, threads_for
+from .raster.coverage import Band, Coverage, bands, columns_of, coverage_of, threads_for
 from .shading.constants import find_constants, has_dim_glow, scans_on, varying_in
 from .shading.projection import BakeContext
 from .shading.recording import Recording
@@ -54,7 +55,7 @@ def bake_strips(
 ) -> list[Maps]:
     """The same, with the maps cut into strips of equal height. Each has its own constants.
 
-    A strip must be a 16th of the height or more, and be covered along its left edge.
+    A strip must be a 16th of the height or more, and be covered all over.
     """
     job = _finished(parts, settings, progress)
     rows = settings.height // count
@@ -224,7 +225,7 @@ class _Job:
             "seeds": coverage.seeds,
         }
         margins |= {"size": band.size, "maps": maps, **outputs}
-        recording.add(fill, threads_for(blocks), margins, _FILLING, 0, _SAFE_TEXELS)
+        recording.add(fill, columns_of(blocks), margins, _FILLING, 0, _SAFE_TEXELS // BLOCK)
         if not scans_on(self.device):
             return recording
         scan = {
