@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import wgpu
-from wgpu.backends.wgpu_native import lib_path
+from wgpu.backends.wgpu_native._ffi import lib_path
 from wgpu.backends.wgpu_native.extras import set_instance_extras
 from wgpu.classes import GPUError
 
@@ -41,11 +41,11 @@ def find_adapters() -> list[Any]:
 
 def _keeping_shaders() -> AbstractContextManager[None]:
     """Drivers keep what they compile, but nothing keeps what FXC compiles before them."""
-    if sys.platform != "win32":
-        return nullcontext()
-    from .fxc.interception import caching
+    if sys.platform == "win32":
+        from .fxc.interception import caching
 
-    return caching(lib_path)
+        return caching(lib_path)
+    return nullcontext()
 
 
 def open_first(adapters: Sequence[Any]) -> tuple[Any, str]:

@@ -146,8 +146,8 @@ class _Function:
     def _statement(self, tokens: Tokens) -> str:
         words, space = [token.text for token in tokens], tokens[0].space
         if words[0] == "return" and self._result:
-            value = self._value(tokens[1:-1]).text
-            return f"{space}return {self._access.store(self._result, 'result__', value)};"
+            given = self._value(tokens[1:-1]).text.strip()
+            return f"{space}return {self._access.store(self._result, 'result__', given)};"
         if "=" not in words:
             return self._value(tokens).text
         at = words.index("=")
