@@ -16,6 +16,8 @@ from ..plan.plan import Plan, Route, TextureSet
 from ..plan.planner import make_plan
 from ..plan.report import describe
 from ..plan.scene import Scene
+from ..runtime import loops
+from ..runtime.device import get_device
 from .baker import bake
 from .copies import vary
 from .displacement import displace
@@ -29,6 +31,7 @@ from .painting import carry, overlay
 from .parts import Parts
 from .probe import Prober
 from .result import BakedSet, BakeResult
+from .shading.shadings import own_program
 from .texels import agree
 from .vertex_colors import channel_colors, for_gltf
 from .vertices import bake_vertices
@@ -52,9 +55,21 @@ class Executor:
         self._scene = displace(scene, self._settings, self._progress)
         self._prober = Prober(self._scene, self._settings, self._progress)
 
+    def compile_ahead(self) -> None:
+        """For maps: has the materials compile side by side, while the rest are traced."""
+        device = get_device(self._settings.backend)
+        worn = (m for each in self._scene.instances if not each.high for m in each.slots_of)
+        distinct = {each.program.key: each for each in worn if each.program}
+        for each in distinct.values() if len(distinct) > 1 else ():
+            assert each.shader is not None
+            self._progress(0.0, f"Tracing {each.name}")
+            program = own_program(each.shader, each.values, device.target, self._settings)
+            loops.compile_ahead(device, program)
+
     def plan(self, options: PlanOptions, first: Plan | None = None) -> Plan:
         """`first` is the plan of the first frame of a range."""
         scene = with_id_colors(self._scene) if "id" in options.mesh_maps.names else self._scene
+        options = replace(options, is_filtered=self._settings.samples > 1)
         return make_plan(
             scene, options, self._prober, first, lambda stage: self._progress(0.0, stage)
         )

@@ -57,6 +57,7 @@ class PlanOptions:
     weights: Mapping[str, float] = field(default_factory=dict)  # by name, over the objects' own
     for_export: bool = False  # whether uneven scale may be moved into meshes
     for_gltf: bool = False  # whether the maps are only ever seen lit, in a viewer
+    is_filtered: bool = True  # whether a texel takes several samples
     to_vertices: bool = False  # whether there will be no maps, and so no need of UVs
     mesh_maps: MeshMapOptions = field(default_factory=MeshMapOptions)  # for every set to have
 

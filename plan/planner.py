@@ -96,7 +96,7 @@ def _lay_out(
                 f"{each.name}: its islands are too many for {each.size[0]}x{each.size[1]} texels,"
                 " and lie close enough to bleed into each other. Bake larger maps"
             )
-    for each in sets if options.for_gltf or options.is_auto else ():
+    for each in sets if options.is_auto or (options.for_gltf and options.is_filtered) else ():
         _weigh_detail(plan, each, findings)
     _tell_of_new_uvs(plan, moved, is_later_frame=first is not None)
 

@@ -22,7 +22,8 @@ from .process import WorkerProcess
 from .transfer import Bytes, Transfers
 from .worker.wire import Refusal
 
-PIPELINE_CACHE_SIZE = 64
+PIPELINE_CACHE_SIZE = 256
+_MOST_BEGUN = 200
 _TABLE_CACHE_SIZE = 256
 _SMALL_BYTES = 1 << 16  # Such an array goes with its command, and nobody waits for it to be made.
 _SMALL_EMPTY_BYTES = 1 << 20
@@ -51,6 +52,7 @@ class Context:
         self._numbers = itertools.count()
         self._room = PIPELINE_CACHE_SIZE
         self._pipelines: OrderedDict[tuple[str, tuple[int, ...]], int] = OrderedDict()
+        self._begun: set[int] = set()  # pipelines that the worker may still be compiling
         self._tables: OrderedDict[tuple[bytes, int], DeviceArray] = OrderedDict()
 
     @property
@@ -101,23 +103,34 @@ class Context:
     def pipeline(self, program: Program) -> int:
         """The worker's number for the compiled program."""
         key = (program.key, program.workgroup)
-        if key not in self._pipelines:
-            self._pipelines[key] = self._compile(program)
-            self._forget_oldest()
-        self._pipelines.move_to_end(key)
-        return self._pipelines[key]
+        if (number := self._pipelines.pop(key, None)) is None:
+            number = next(self._numbers)
+            self._compile(program, "compile", number, *_to_compile(program))
+        elif number in self._begun:
+            self._begun.remove(number)
+            self._compile(program, "join", number)
+        self._pipelines[key] = number
+        self._forget_oldest()
+        return number
 
-    def _compile(self, program: Program) -> int:
-        number = next(self._numbers)
+    def begin_pipeline(self, program: Program) -> None:
+        """Has the worker compile it on another thread, unless very many are waiting already."""
+        key = (program.key, program.workgroup)
+        if key not in self._pipelines and len(self._begun) < _MOST_BEGUN:
+            self._begun.add(number := next(self._numbers))
+            self.worker.post("begin", number, *_to_compile(program))
+            self._pipelines[key] = number
+            self._forget_oldest()
+
+    def _compile(self, program: Program, command: str, *arguments: object) -> None:
         self.worker.is_compiling = True
         try:
-            self.worker.call("compile", number, is_divisible(program), *compile_arguments(program))
+            self.worker.call(command, *arguments)
         except Refusal as refusal:
             raise compile_error(program, str(refusal)) from None
         finally:
             self.worker.is_compiling = False
         self._statistics.pipelines_compiled += 1
-        return number
 
     @contextmanager
     def pipelines(self, programs: Sequence[Program]) -> Iterator[list[int]]:
@@ -131,7 +144,9 @@ class Context:
 
     def _forget_oldest(self) -> None:
         while len(self._pipelines) > self._room:
-            self.worker.later("forget", self._pipelines.popitem(last=False)[1])
+            _, number = self._pipelines.popitem(last=False)
+            self._begun.discard(number)
+            self.worker.later("forget", number)
 
     def table(self, binding: Binding | PlannedArray) -> DeviceArray:
         """A constant table's array. Programs that share a pipeline can differ in their tables."""
@@ -150,6 +165,10 @@ class Context:
         self.worker.close()
         self.transfers.close()
         self._tables.clear()
+
+
+def _to_compile(program: Program) -> tuple[object, ...]:
+    return is_divisible(program), *compile_arguments(program)
 
 
 def _described(layout: Layout, shape: tuple[int, ...]) -> str:

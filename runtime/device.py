@@ -155,6 +155,13 @@ class Device:
             for each in program.programs if isinstance(program, GraphPlan) else [program]:
                 self._open().pipeline(each)
 
+    def compile_ahead(self, program: Program) -> None:
+        """Begins to compile it beside other work, on wgpu. A refusal is raised at its first use."""
+        self._check_target(program)
+        if self.backend == "wgpu":  # CUDA's context belongs to one thread.
+            with self._lock:
+                self._open().begin_pipeline(program)
+
     def dispatch(
         self,
         program: Program,

@@ -60,6 +60,12 @@ def compile(device: Device, program: Program) -> None:
     device.compile(_variant(device, program))
 
 
+def compile_ahead(device: Device, program: Program) -> None:
+    """Begins on what the work of `watch_loops` would run for this program."""
+    with under(Watch()):
+        device.compile_ahead(_variant(device, program))
+
+
 def dispatch(
     device: Device,
     program: Program,

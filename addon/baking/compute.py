@@ -42,6 +42,8 @@ def compute(
 
     with system_errors(), script_errors():
         executor = Executor(scene, request.settings, progress)
+        if not request.vertex_channel:
+            executor.compile_ahead()
         plan = executor.plan(request.options, first)
         request.refuse(plan.warnings)
         if request.vertex_channel:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ...edsl.calls.material import Material
 from ...edsl.program import Program
 from ...edsl.types.basic_types import IVec2
 from ...runtime.device import DeviceArray
-from ..job import Part
+from ..job import Part, Settings
 from ..masks.questions import Question
 from ..masks.supply import MaskSupply, Where
 from ..passes.encode import MAP_PREFIX
@@ -109,6 +110,18 @@ def maps_of(program: Program) -> frozenset[str]:
     return frozenset(name.removeprefix(MAP_PREFIX) for name in names if name.startswith(MAP_PREFIX))
 
 
+def _variant(settings: Settings) -> Variant:
+    return Variant(settings.samples > 1, settings.bits, settings.height_map)
+
+
+def own_program(
+    material: Material, values: Mapping[str, Any], target: str, settings: Settings
+) -> Program:
+    """The pass that shades a part with its own material."""
+    fixed, _ = material.split(values)
+    return shading_program(material, fixed, target, _variant(settings))
+
+
 def shadings_of(context: BakeContext, parts: Sequence[Part]) -> list[Shading | ProjectedShading]:
     """One for each part."""
     target, settings = context.device.target, context.settings
@@ -116,8 +129,7 @@ def shadings_of(context: BakeContext, parts: Sequence[Part]) -> list[Shading | P
 
     def program_of(part: Part, variant: Variant) -> Program:
         if not part.high:
-            fixed, _ = part.material.split(part.values)
-            return shading_program(part.material, fixed, target, variant)
+            return own_program(part.material, part.values, target, settings)
         channels = {"normal", "height"}.union(
             *(channels_of(source.program) for source in projectors[part].sources)
         )
@@ -126,7 +138,7 @@ def shadings_of(context: BakeContext, parts: Sequence[Part]) -> list[Shading | P
         channels |= {"anisotropy_direction"} if "anisotropy" in channels else set()
         return resolve.program(target, channels=frozenset(channels), variant=variant)
 
-    variant = Variant(settings.samples > 1, settings.bits, settings.height_map)
+    variant = _variant(settings)
     programs = [program_of(part, variant) for part in parts]
     return [
         ProjectedShading(context, projectors[part], program)

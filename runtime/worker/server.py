@@ -9,6 +9,7 @@ import selectors
 import socket
 import time
 import traceback
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from . import wire
@@ -21,6 +22,7 @@ _BATCH_THREADS = 1 << 21
 _SOFTWARE_BATCH_THREADS = 1 << 18
 _IDLE_SECONDS = 0.002  # of silence from the host, after which a part of a batch is submitted
 _PROGRESS_SECONDS = 0.05
+_MOST_COMPILERS = 8
 
 
 def serve(connection: socket.socket, backend_name: str) -> None:
@@ -62,6 +64,8 @@ class _Server:
         self._segments: dict[int, Segment] = {}
         self._buffers: dict[int, Any] = {}
         self._pipelines: dict[int, Compiled] = {}
+        self._begun: dict[int, Future[Compiled]] = {}
+        self._compilers = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_COMPILERS))
         self._thread_limit = (
             _SOFTWARE_BATCH_THREADS if backend.adapter["software"] else _BATCH_THREADS
         )
@@ -166,12 +170,23 @@ class _Server:
             ]
         )
 
-    def on_compile(self, number: int, divisible: bool, *arguments: Any) -> None:
-        pipeline = self._backend.compile(*arguments)
-        self._pipelines[number] = Compiled(pipeline, arguments[-1], divisible)
+    def on_compile(self, number: int, *arguments: Any) -> None:
+        self._pipelines[number] = self._compiled(*arguments)
+
+    def on_begin(self, number: int, *arguments: Any) -> None:
+        self._begun[number] = self._compilers.submit(self._compiled, *arguments)
+
+    def on_join(self, number: int) -> None:
+        self._pipelines[number] = self._begun.pop(number).result()
+
+    def _compiled(self, divisible: bool, *arguments: Any) -> Compiled:
+        return Compiled(self._backend.compile(*arguments), arguments[-1], divisible)
 
     def on_forget(self, number: int) -> None:
-        self._backend.forget(self._pipelines.pop(number).handle)
+        if begun := self._begun.pop(number, None):
+            begun.cancel()
+        else:
+            self._backend.forget(self._pipelines.pop(number).handle)
 
     def on_dispatch(self, number: int, uniforms: bytes, buffers: list[int], groups: Triple) -> None:
         pipeline, group, _ = self._pipelines[number]

@@ -145,3 +145,24 @@ def test_a_compilers_error_points_at_the_python_line(device, damage):
     assert caught.value.location.file == __file__
     assert_works(device)
     assert device.generation == generation
+
+
+def test_programs_that_compile_side_by_side_keep_their_own_code_and_errors(victim, monkeypatch):
+    monkeypatch.setattr(context, "PIPELINE_CACHE_SIZE", 6)  # so that some are dropped unused
+    victim.close()
+    program, out = marked.program(victim.target), victim.array(FLOAT, 2)
+    gains = [f"{gain}.0" for gain in range(1, 9)]
+    variants = {
+        gain: replace(program, source=re.sub(r"12345\.0", gain, program.source))
+        for gain in [*gains, "undefined_name"]
+    }
+    generation = victim.generation
+    for each in variants.values():
+        victim.compile_ahead(each)
+    for gain in gains[::-1]:
+        victim.dispatch(variants[gain], 2, arrays={"out": out})
+        assert out.read()[1] == pytest.approx(np.sin(1) * float(gain), rel=1e-4)
+        victim.compile_ahead(variants["undefined_name"])
+        with pytest.raises(CompileError, match="undefined_name"):
+            victim.compile(variants["undefined_name"])
+    assert victim.generation == generation
