@@ -47,7 +47,7 @@ def caching(wgpu_library: str) -> Iterator[None]:
     """A wgpu instance that is made inside the block keeps what FXC compiles for it."""
     slots = _imports_of(wgpu_library, _LOOKUP_ADDRESS) if os.environ.get("LOCALAPPDATA") else []
     for slot in slots:
-        _overwrite(slot, _address(_lookup))
+        _overwrite(slot, _address(_own_lookup))
     try:
         yield
     finally:
@@ -75,12 +75,14 @@ def _overwrite(slot: int, address: int) -> None:
         _KERNEL.VirtualProtect(slot, size, before.value, before)
 
 
-@_LOOKUP
-def _lookup(module: int, name: int | None) -> int | None:
+def _look_up(module: int, name: int | None) -> int | None:
     found: int | None = _real_lookup(module, name)
     if found and name and name > _LAST_ORDINAL and ctypes.string_at(name) == b"D3DCompile":
         return _address(_compiler(module, found).entry)
     return found
+
+
+_own_lookup = _LOOKUP(_look_up)
 
 
 class _Compiler:

@@ -82,7 +82,8 @@ class _Module:
         at = words.index("fn") + 2
         bracket, body = tokens[at], tokens[-1]
         result = words[-2] if "->" in words and self.is_large(words[-2]) else None
-        parameters, large, by_value = ["result__: u32"] if result else [], {}, {}
+        parameters = ["result__: u32"] if result else []
+        large, by_value = dict[str, str](), dict[int, str]()
         for number, parameter in enumerate(listed(bracket)):
             name, given = parameter[0].text, parameter[-1].text
             kind = given[len(_POINTER) : -1] if given.startswith(_POINTER) else given
