@@ -156,6 +156,7 @@ class _Job:
             else:
                 return False
             self.share = band.stop / settings.height
+            del coverage  # or it would be held beside the next band's
         if not filled:
             raise ShadeloomError("no triangle lies in the UV square from 0 to 1: unwrap the mesh")
         for band in empty:

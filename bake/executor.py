@@ -158,6 +158,7 @@ class Executor:
                 tiles = _bake_tiles(
                     texture, parts, settings_of(texture), plan.options.for_gltf, baking
                 )
+            parts.finish(texture)
             warnings = dict.fromkeys(each for maps in tiles.values() for each in maps.warnings)
             result.warnings += [f"{texture.title}: {warning}" for warning in warnings]
             painting = carry(texture, self._settings, share_of(step, _BAKING_SHARE, 0))

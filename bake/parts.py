@@ -13,7 +13,7 @@ from ..geometry.mesh import Floats, Mesh
 from ..geometry.tangents import build_mesh
 from ..geometry.topology import Array, split_vertices
 from ..plan.dependence import needs_tangents
-from ..plan.plan import Chart, Plan, Submesh
+from ..plan.plan import Chart, Plan, Submesh, TextureSet
 from ..plan.scene import Instance, SceneMaterial, SceneMesh
 from .job import Part, Subject
 
@@ -27,6 +27,7 @@ class Parts:
     def __init__(self, plan: Plan, for_any_material: bool = False) -> None:
         self._plan, self._for_any_material = plan, for_any_material
         self._meshes: dict[Instance | SceneMesh, Mesh] = {}
+        self._last_sets = {member.instance: each for each in plan.sets for member in each.members}
         self._high: dict[Hashable, list[Part]] = {}
 
     def of(self, submesh: Submesh, instead: SceneMaterial | None = None) -> Part:
@@ -56,6 +57,12 @@ class Parts:
         if origin.any():
             mesh = replace(mesh, bake_uv=mesh.bake_uv - origin)
         return replace(part, mesh=mesh)
+
+    def finish(self, texture: TextureSet) -> None:
+        """Frees the meshes that no later set of the plan has."""
+        for instance in {each.instance for each in texture.members}:
+            if self._last_sets[instance] is texture:
+                self._meshes.pop(instance, None)
 
     def _all_of(self, high: Instance, instead: SceneMaterial | None) -> list[Part]:
         if high.mesh not in self._meshes:

@@ -98,6 +98,7 @@ def build_mesh(
 
     Triangles keep their order and vertices their numbers. A vertex that needs two tangents is
     copied to the end. `uv` defaults to `bake_uv`, and `generated` to Blender's automatic space.
+    The Mesh may share the given arrays, so it must not be written to.
     With `any_tangents`, they only lie in the surface, which takes far less time.
     """
     if not np.isfinite(positions).all():
@@ -107,14 +108,15 @@ def build_mesh(
 
     def spread(values: Array) -> Floats:
         rows = np.asarray(values, np.float32)
-        return (rows[:, None] if rows.ndim == 1 else rows).take(source, axis=0)
+        rows = rows[:, None] if rows.ndim == 1 else rows
+        return np.ascontiguousarray(rows) if len(source) == len(rows) else rows.take(source, axis=0)
 
     mesh = Mesh(
-        triangles=triangles.copy(),
+        triangles=triangles,
         positions=spread(positions),
         normals=unit(spread(normals)),
         bake_uv=spread(bake_uv),
-        tangents=frames.copy(),
+        tangents=frames,
         uv=spread(bake_uv if uv is None else uv),
         generated=spread(generated_coordinates(positions) if generated is None else generated),
         attributes={name: spread(values) for name, values in (attributes or {}).items()},

@@ -26,13 +26,13 @@ class Findings:
         self._siblings: dict[Hashable, list[Hashable]] = {}
         for submesh in submeshes:
             self._wearers.setdefault(look_of(submesh), []).append(submesh)
-        for look in sorted(self._wearers, key=lambda look: -self._largest(look, 1)[0].area):
-            self._siblings.setdefault(_program_of(self._wearers[look][0]), []).append(look)
+        for look, (first, *_) in self._wearers.items():
+            self._siblings.setdefault(_program_of(first), []).append(look)
 
     def of(self, submesh: Submesh) -> Finding:
         """For a submesh whose material is traced."""
         if (look := look_of(submesh)) not in self._known:
-            looks = self._siblings[_program_of(self._wearers[look][0])]
+            looks = self._siblings_of(look)
             found = self._probe([self._largest(each, _MOST_PROBED) for each in looks])
             self._known.update(zip(looks, found, strict=True))
         return self._known[look]
@@ -42,11 +42,16 @@ class Findings:
         if submesh.material.program is None or submesh.instance.high or not submesh.area > 0:
             return None
         if (look := look_of(submesh)) not in self._details:
-            looks = self._siblings[_program_of(self._wearers[look][0])]
+            looks = self._siblings_of(look)
             largest = [each for look in looks for each in self._largest(look, 1) if each.area > 0]
             for each, found in zip(largest, self._probe.detail(largest), strict=True):
                 self._details[look_of(each)] = found._replace(lengths=found.lengths / _unit(each))
         return self._details[look]._replace(lengths=self._details[look].lengths * _unit(submesh))
+
+    def _siblings_of(self, look: Hashable) -> list[Hashable]:
+        """With itself, and the largest first."""
+        looks = self._siblings[_program_of(self._wearers[look][0])]
+        return sorted(looks, key=lambda each: -self._largest(each, 1)[0].area)
 
     def _largest(self, look: Hashable, count: int) -> list[Submesh]:
         wearers = self._wearers[look]

@@ -9,16 +9,19 @@ from ... import cache
 from ...edsl.program import Layout
 from ...runtime.device import Device, DeviceArray
 
+_LARGE_TEXELS = 2**22  # Of such images, only those of the latest shape are kept.
+
 
 @contextmanager
 def canvas(
     device: Device, layouts: Mapping[str, Layout], shape: tuple[int, int]
 ) -> Iterator[dict[str, DeviceArray]]:
     """An image of each layout, holding anything at all: a bake writes every texel."""
-    keys = {name: ("canvas", device, name, layout, shape) for name, layout in layouts.items()}
-    maps = {
-        name: cache.take(key) or device.array(layouts[name], shape) for name, key in keys.items()
-    }
+    kind = shape if shape[0] * shape[1] < _LARGE_TEXELS else "large"
+    keys = {name: ("canvas", device, name, layout, kind) for name, layout in layouts.items()}
+    kept = {name: cache.take(key) for name, key in keys.items()}
+    kept = {name: image for name, image in kept.items() if image and image.shape == shape}
+    maps = {name: kept.get(name) or device.array(layouts[name], shape) for name in keys}
     yield maps
     for name, key in keys.items():
         cache.put(key, maps[name])
