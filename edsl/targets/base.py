@@ -21,6 +21,7 @@ from .forms import ATOM, SUM, UNARY, Expression, Form, arguments, operand
 if TYPE_CHECKING:
     from ..calls.material import Material
     from ..program import Program
+    from ..tracer.places import Subvalue
     from ..tracer.trace import Trace
 
 
@@ -243,6 +244,10 @@ class Target(ABC):
 
     def variable(self, name: str, kind: type[Value], text: str) -> str:
         return f"{self.type_name(kind)} {name} = {text};"
+
+    def assignment(self, place: Subvalue, text: str, value: str) -> str:
+        """A store to a part of a variable, which is written as `text`."""
+        return f"{text} = {value};"
 
     def scratch(self, name: str, kind: type[Value], zero: str) -> str:
         """A variable that need not be cleared."""

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import dropwhile
 from typing import TYPE_CHECKING, Any
 
 from ..live.interface import Port
-from ..tracer.body import INDENT, SPILL_LENGTH, Body
+from ..tracer.body import INDENT, SPILL_LENGTH, Body, active
+from ..tracer.places import Subvalue, path_of
 from ..types.arrays import Array
 from ..types.numeric import Numeric, Vector
 from ..types.structs import Struct
 from ..types.value import Value
 from .forms import (
+    ATOM,
     C_OPERATORS,
     UNARY,
     Expression,
@@ -49,6 +52,7 @@ class HLSL(RasterTarget):
     name = "hlsl"
     reserved = HLSL_WORDS
     top_row_first = True
+    is_for_fxc = True  # the compiler of Direct3D 11
     operations = {  # noqa: RUF012 (a ClassVar in the base)
         **C_OPERATORS,
         **{name: call(name) for name in _SAME_NAME.split()},
@@ -75,6 +79,24 @@ class HLSL(RasterTarget):
         # Before HLSL 2021, a loop's counter stays declared after the loop.
         self._counters.add((self.trace.bodies[-1], index))
         return super().for_header(index, kind, start, test, step)
+
+    def assignment(self, place: Subvalue, text: str, value: str) -> str:
+        """FXC stores by a traced index to an array in a struct only through a copy of the array."""
+        variable, path = path_of(place)
+        in_structs = dropwhile(lambda step: isinstance(step.whole, Array), path)
+        if not self.is_for_fxc or not any(step.in_range for step in in_structs):
+            return super().assignment(place, text, value)
+        body, text, is_member = active(), variable.text, False
+        before, after = [], list[str]()
+        for step in path:
+            if step.in_range and is_member:
+                copy = body.claim("copy")
+                before.append(self.variable(copy, type(step.whole), text))
+                after.insert(0, f"{text} = {copy};")
+                text, is_member = copy, False
+            text = step.access(body, (text, ATOM))
+            is_member |= isinstance(step.whole, Struct)
+        return " ".join([*before, f"{text} = {value};", *after])
 
     def numeric_type(self, kind: type[Numeric]) -> str:
         return self._numeric(kind._storage, kind._size)

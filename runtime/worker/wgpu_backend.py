@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import wgpu
 from wgpu.classes import GPUError
 
-from . import fxc, mirrors
+from . import mirrors
 from .backend import BATCH_DISPATCHES, Code, Range, Triple
 from .llvmpipe import keep_one_loop_counter, params_as_storage
 from .memory import Segment
@@ -154,8 +154,6 @@ class WgpuBackend:
         is_llvmpipe = "llvmpipe" in self.adapter["name"] and isinstance(code, str)
         if is_llvmpipe and has_room and (changed := params_as_storage(str(code), entry)):
             code, kinds[0]["type"] = changed, "read-only-storage"
-        if self.adapter["api"] == "D3D12" and isinstance(code, str):
-            code = fxc.storing_through_copies(code)
         kinds += [{"type": "storage" if writes else "read-only-storage"} for writes in writable]
         entries: list[dict[str, Any]] = [{"buffer": kind} for kind in kinds]
         mirrored: dict[int, int] = {}
@@ -179,7 +177,7 @@ class WgpuBackend:
             )
         except GPUError as error:
             self._complaints.check()
-            raise Refusal(fxc.explain(str(error))) from None
+            raise Refusal(str(error)) from None
         return _Pipeline(handle, layout, tuple(writable), tuple(mirrored.items()))
 
     def _check_limits(self, buffers: int, uniform_bytes: int, group: Triple) -> None:

@@ -5,17 +5,14 @@ import os
 import socket
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from runtime_kernels import FLOAT, assert_works
-from support.local_arrays import nested, stacked
 
 from shadeloom import *
 from shadeloom.runtime.device import AdapterInfo, Device, get_device, shown_stage
-from shadeloom.runtime.worker.fxc import storing_through_copies
 
 # The real adapter, asked for more than it has. It runs apart, since the host loads no driver.
 OPENING = """
@@ -118,23 +115,3 @@ def test_a_wait_for_the_compiler_is_shown_as_that(monkeypatch):
     fresh.run(out=1)
     assert {command for command, stage in seen if stage == "Shading (compiling)"} == {"compile"}
     assert shown_stage("Shading") == "Shading"
-
-
-@pytest.mark.parametrize("subject", [stacked, nested])
-def test_stores_as_direct3d_needs_them_give_the_same_numbers(subject):
-    program, device = subject.program(), get_device()
-    changed = replace(program, source=storing_through_copies(program.source))
-    assert "copy__" in changed.source and changed.source.count("\n") == program.source.count("\n")
-    values, results = np.random.default_rng(0).uniform(-0.5, 1, 30), []
-    for each in (program, changed):
-        arrays = {"values": device.upload(FLOAT, values), "out": device.array(FLOAT, 12)}
-        device.dispatch(each, 12, arrays=arrays)
-        results.append(arrays["out"].read())
-    assert (results[0] == results[1]).all() and len(set(results[0])) > 6
-
-
-def test_memory_that_threads_share_is_never_copied():
-    source = """var<workgroup> pile: Pile;
-    fn f(i: i32) { let p = &pile; pile.items[i] = 1; (*p).items[i] = 2; }
-    fn g(i: i32) { var pile = Pile(); }"""
-    assert storing_through_copies(source) == source
