@@ -122,7 +122,8 @@ class Mirrors:
     def _unused(self, buffer: Any, width: int) -> _Mirror:
         texels = max(buffer.size // (4 * width), 1)
         across = min(1 << (texels - 1).bit_length(), 2**_ROW_BITS)
-        shape = -(-texels // across), across, width
+        # The driver compiles a shader again if a side turns into a power of two, or out of one.
+        shape = max(-(-texels // across) | 1, 3), across, width
         if mirror := next((each for each in self._spare if each.shape == shape), None):
             self._spare.remove(mirror)
             mirror.is_current = False
