@@ -23,7 +23,7 @@ from .rules import RULES, applied, is_zero
 
 _LIBRARY = __name__.replace("derivatives.tangents", "lib.")
 # The modules of the library that coordinates pass through.
-_MOVE_POINTS = ".vectors", ".probes", ".undisplaced"
+_MOVE_POINTS = ".vectors", ".probes", ".undisplaced", ".blending"
 
 
 class Directions(NamedTuple):

@@ -73,15 +73,23 @@ def _times(period: Any, factor: Any) -> Any:
 
 
 @function
-def detail_to_keep(sh: Shader, layers: Octaves, width: Float) -> Float:
+def detail_to_keep(sh: Shader, layers: Octaves, width: Float, faint: Float) -> Float:
     """Down to a texel of this width, and further while octaves are strong.
 
     A ramp or a threshold behind the noise then still meets the same spread of values.
     """
     sh.coarse = -log2(width) / log2(layers.lacunarity)
-    sh.strong = log2(_FAINT) / log2(layers.roughness) - 1
+    sh.strong = log2(faint) / log2(layers.roughness) - 1
     fades = (width > 0) & (layers.lacunarity > 1) & (layers.roughness < 1)
     return select(fades, min(max(sh.coarse, sh.strong, _ALWAYS_KEPT), layers.detail), layers.detail)
+
+
+def kept_detail(point: Any, layers: Octaves, gain: Any = 1.0) -> Float | None:
+    """`kept` for an fBM at this point, whose values are then magnified `gain` times."""
+    if known(layers.detail) is not None and known(layers.detail) <= _ALWAYS_KEPT:
+        return None
+    width = footprint(point)
+    return None if width is None else detail_to_keep(layers, width, _FAINT / gain)
 
 
 @function
@@ -269,9 +277,7 @@ def noise_texture(
     layers = Octaves(clamp(detail, 0, MOST_DETAIL), max(roughness, 0), *rest)
     mode = _Mode(kind, is_whole(detail), bool(normalize), tuple(blender) >= FUSED_SINCE)
     # The other kinds multiply their octaves, so that a mean cannot stand in for one.
-    may_fade = kind == "fbm" and (known(detail) is None or known(detail) > _ALWAYS_KEPT)
-    width = footprint(point) if may_fade else None
-    kept = None if width is None else detail_to_keep(layers, width)
+    kept = kept_detail(point, layers) if kind == "fbm" else None
     if known(distortion) != 0:
         point = distorted(point, period, distortion, mode.fused)
     return Noise(point, period, layers, mode, kept)

@@ -27,7 +27,7 @@ from ..tiling import fitting
 from ..types.basic_types import Color, Float, Int, IVec2, IVec3, UInt, Vec2, Vec3
 from ..types.value import coerce, describe
 from .lattice import NEWEST_BLENDER, as_floats, as_point, check_choice, known
-from .noise import Octaves, fbm, is_whole
+from .noise import Octaves, fbm, is_whole, kept_detail
 
 WaveKind = Literal["bands", "rings"]
 BandsDirection = Literal["x", "y", "z", "diagonal"]
@@ -38,6 +38,7 @@ GradientKind = Literal[
 ]
 
 MAGIC_WRAPS_SCALED_SINCE = (5, 2)  # earlier versions wrap the point before scaling it
+_SHIFT_OF_A_SWING = 4.0  # the distortion at which a wave changes about as much as its noise
 _MOST_WAVE_DETAIL = 100  # Blender sets no limit here, but frequencies soon overflow
 _JUST_UNDER_ONE = 0.999999
 
@@ -67,10 +68,10 @@ def _off_the_lattice(p: Any) -> Any:
 
 
 @function
-def wobble(sh: Shader, p: Vec3, layers: Octaves, distortion: Float, whole: bool) -> Any:
+def wobble(sh: Shader, p: Vec3, layers: Octaves, distortion: Float, whole: bool, kept: Any) -> Any:
     sh.shift = var(0.0)
     with sh.if_(distortion != 0):
-        sh.shift = distortion * (fbm(p, None, layers, whole, True) * 2 - 1)
+        sh.shift = distortion * (fbm(p, None, layers, whole, True, kept) * 2 - 1)
     return sh.shift
 
 
@@ -108,7 +109,9 @@ def wave(
     angle = _wave_angle(point, kind, direction) + phase
     if known(distortion) != 0:
         layers = Octaves(clamp(detail, 0, _MOST_WAVE_DETAIL), roughness, 2, 0, 0)
-        angle += wobble(point * detail_scale, layers, distortion, is_whole(detail))
+        at = point * detail_scale
+        kept = kept_detail(at, layers, max(abs(distortion) / _SHIFT_OF_A_SWING, 1))
+        angle += wobble(at, layers, distortion, is_whole(detail), kept)
     if profile == "sin":
         return Float(0.5 - 0.5 * cos(angle))
     turns = angle / tau

@@ -6,6 +6,7 @@ import pytest
 from shadeloom import *
 from shadeloom.bake.baker import bake
 from shadeloom.bake.job import Part, Settings
+from shadeloom.edsl.lib.blending import blend
 from shadeloom.edsl.linking.exporting import library_of
 from shadeloom.edsl.linking.linker import LinkedMaterial
 from shadeloom.geometry.tangents import build_mesh
@@ -72,6 +73,22 @@ def test_fading_brings_a_texel_nearer_to_its_true_mean():
 )
 def test_strong_and_coarse_octaves_stay(values):
     np.testing.assert_allclose(heights(4, **values), heights(4, hides=True, **values), atol=1e-6)
+
+
+@material
+def veined(sh, s: Surface, distortion: Float = 4.0, detail: Float = 9.0, hides: Bool = False):
+    sh.p = select(hides, bits_to_float(float_to_bits(s.position)), s.position)
+    sh.p = Vec3(blend(Color(sh.p), Color(0.37), "add"))
+    options = {"distortion": distortion, "detail": detail, "detail_scale": 64.0}
+    return PBR(height=textures.wave(sh.p, 0.5, **options))
+
+
+def test_a_wave_of_blended_coordinates_fades_unless_its_distortion_magnifies_the_octaves():
+    true = heights(256, veined, hides=True)
+    faded, whole = (np.std(heights(4, veined, hides=each) - true) for each in (False, True))
+    assert faded < whole
+    strong = (heights(4, veined, distortion=1000.0, hides=each) for each in (False, True))
+    np.testing.assert_allclose(*strong, atol=1e-3)
 
 
 @pytest.mark.parametrize("samples", [1, 4])
