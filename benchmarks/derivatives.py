@@ -58,7 +58,7 @@ def _probed(s: Any, _: Any, heights: Any, more: Any, kinds: Any, rounds: int, co
     return _with_rises(s, lambda s: heights(s, *more), count)[:rounds]
 
 
-def _with_height_in_normal(s: Any, material: Material, fixed: Any) -> Any:
+def _with_height_in_normal(s: Any, material: Material, fixed: Any, **_: bool) -> Any:
     def shaded(s: Any) -> list[Any]:
         pbr = material.shade(s, fixed)
         return [pbr.height, pbr]

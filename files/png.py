@@ -28,6 +28,7 @@ _TOLERATED_GROWTH = 1.25  # over deflate's level 6
 ADLER_BASE = 65521
 
 _Bytes = NDArray[np.uint8]
+_Deflated = tuple[int, int, bytes | memoryview, int]  # rows from and to, their data, its Adler-32
 
 
 class Strip(NamedTuple):
@@ -69,13 +70,12 @@ def encode_png(pixels: NDArray[Any]) -> bytes:
 
 
 def _encode(pixels: NDArray[Any], chosen: _Method | None, ready: Sequence[Strip] = ()) -> bytes:
-    height, width, channels = pixels.shape
+    height, width, _ = pixels.shape
     planes = _byte_planes(pixels[::-1])
     method = chosen or _choose(planes)
-    row_bytes = 1 + width * len(planes)
-    step = max(1, _STRIP_BYTES // (row_bytes - 1))
+    step = max(1, _STRIP_BYTES // (width * len(planes)))
 
-    def strip(span: tuple[int, int]) -> tuple[int, int, bytes | memoryview, int]:
+    def strip(span: tuple[int, int]) -> _Deflated:
         rows = _filtered(planes, *span, method.row_filter)
         return *span, _deflate(rows, method), isal_zlib.adler32(rows.data)
 
@@ -84,7 +84,12 @@ def _encode(pixels: NDArray[Any], chosen: _Method | None, ready: Sequence[Strip]
     spans = [(y, min(y + step, stop)) for start, stop in gaps for y in range(start, stop, step)]
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
         strips = list(pool.map(strip, spans))
-    strips += [(each.start, each.stop, each.data, each.adler) for each in ready]
+    return _file(pixels, strips + [(x.start, x.stop, x.data, x.adler) for x in ready])
+
+
+def _file(pixels: NDArray[Any], strips: list[_Deflated]) -> bytes:
+    height, width, channels = pixels.shape
+    row_bytes = 1 + pixels[0].nbytes
     header = struct.pack(">IIBB3x", width, height, 8 * pixels.itemsize, _COLOR_TYPES[channels])
     pieces: list[bytes | memoryview] = [_SIGNATURE, _chunk(b"IHDR", header)]
     pieces.append(_chunk(b"IDAT", b"\x78\x01"))
@@ -118,7 +123,10 @@ def encode_pngs(
 
 def store_png(pixels: NDArray[Any]) -> bytes:
     """Not compressed: for a preview, that and decoding it would take as long as shading it."""
-    return _encode(pixels, _STORED)
+    height = len(pixels)
+    rows = np.zeros((height, 1 + pixels[0].nbytes), np.uint8)
+    rows[:, 1:].view(pixels.dtype.newbyteorder(">"))[:] = pixels[::-1].reshape(height, -1)
+    return _file(pixels, [(0, height, _deflate(rows, _STORED), isal_zlib.adler32(rows.data))])
 
 
 def is_own_png(content: bytes) -> bool:
@@ -147,7 +155,7 @@ def _filtered(planes: list[_Bytes], start: int, stop: int, kind: int) -> _Bytes:
     for k, plane in enumerate(planes):
         padded[0 if start else 1 :, step + k :: step] = plane[max(start - 1, 0) : stop]
     above = padded[:-1, step:]
-    prediction: Any = above if kind == _UP else 0
+    prediction = above
     if kind == PAETH:
         prediction = _paeth(padded[1:, :-step], above, padded[:-1, :-step])
     rows = np.empty((stop - start, 1 + above.shape[1]), np.uint8)

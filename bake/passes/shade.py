@@ -94,7 +94,7 @@ def channels_at(
 ) -> dict[str, Any]:
     """The channels that the material sets, each in its range."""
     supply_masks(from_layers)
-    sh.pbr = with_height_in_normal(s, material, dict(fixed))
+    sh.pbr = with_height_in_normal(s, material, dict(fixed), in_loop=True)
     channels = {}
     for name in PBR._fields:
         if name in active().trace.channels:

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from support.models import make_maps
 
-from shadeloom.files.png import encode_png, encode_pngs
+from shadeloom.files.png import encode_png, encode_pngs, store_png
 
 
 def pictures(size=512):
@@ -58,6 +58,8 @@ def test_every_layout(shape, channels):
     deep = np.random.default_rng(0).integers(0, 0xFFFF, (*shape, 4), np.uint16)[..., :channels]
     shallow = (deep >> 8).astype(np.uint8)
     assert (decoded(encode_png(shallow)) == shallow).all()
+    assert (decoded(store_png(shallow)) == shallow).all()
+    assert (decoded(store_png(deep)) == decoded(encode_png(deep))).all()
     # Pillow gives 16 bits for grey only, and grey with alpha as RGBA.
     expected = {1: deep, 2: shallow[..., [0, 0, 0, -1]]}.get(channels, shallow)
     assert (decoded(encode_png(deep)) == expected).all()
