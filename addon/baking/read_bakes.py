@@ -47,7 +47,7 @@ class EarlierBakes:
         self.finished = {**own, **finished}
         every = {each for found in self._bakes.values() for each in found.values()}
         images = {image for each in every for image in painted.baked_images(each).values()}
-        self.strokes = set(map(painted.fresh_strokes, images))
+        self.strokes = set(map(self._paintings.fresh_strokes, images))
 
     def has(self, obj: Any) -> bool:
         slots = (slot.material for slot in obj.material_slots)

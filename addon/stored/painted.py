@@ -7,6 +7,7 @@ with or without the add-on. It also holds earlier strokes apart, at the size tha
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -67,8 +68,11 @@ def packed_files(image: Any) -> dict[int, bytes]:
 
 def fresh_strokes(image: Any) -> bytes:
     """A digest of what was painted since the bake; empty if nothing was."""
-    found = _changes(image).values()
-    return digest(*(each.texels for each in found)) if found else b""
+    return _digest(_changes(image))
+
+
+def _digest(changes: Mapping[int, Strokes]) -> bytes:
+    return digest(*(each.texels for each in changes.values())) if changes else b""
 
 
 class PaintingReader:
@@ -76,25 +80,31 @@ class PaintingReader:
 
     def __init__(self) -> None:
         self._known: dict[tuple[Any, ...], Painting] = {}
+        self._changes = cache(_changes)  # Finding none still copies the image's file twice.
+
+    def fresh_strokes(self, image: Any) -> bytes:
+        """As the function, for the strokes that `read` gives."""
+        return _digest(self._changes(image))
 
     def read(self, material: Any) -> Painting:
         found: dict[tuple[str, int], Strokes] = {}
         for name, image in baked_images(material).items():
             key = image, *_shown_channels(material, image)
             if key not in self._known:
-                self._known[key] = {
-                    (name, tile): each for tile, each in _strokes(image, key[1:]).items()
-                }
+                strokes = _strokes(image, self._changes(image), key[1:])
+                self._known[key] = {(name, tile): each for tile, each in strokes.items()}
             found |= self._known[key]
         return found
 
 
-def _strokes(image: Any, channels: tuple[bool, ...]) -> dict[int, Strokes]:
+def _strokes(
+    image: Any, changes: Mapping[int, Strokes], channels: tuple[bool, ...]
+) -> dict[int, Strokes]:
     found = {}
     for tile, files in image.get(_STROKES, {}).items():
         found[int(tile)] = Strokes(decode_rgba(files["texels"]), decode_rgba(files["mask"]) > 0)
         _files[found[int(tile)]] = files.to_dict()
-    for tile, changed in _changes(image).items():
+    for tile, changed in changes.items():
         # A brush sets all of a texel, and most of a packed map's channels may be unused.
         if (mask := changed.mask & channels).any():
             found[tile] = merged(found.get(tile), Strokes(changed.texels * mask, mask))
