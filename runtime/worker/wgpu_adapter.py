@@ -83,9 +83,12 @@ def rank(info: Mapping[str, Any], infos: Sequence[Mapping[str, Any]]) -> tuple[i
 
     The two may tell the card's kind differently, so it counts as the better of them.
     """
-    card = info["vendor_id"], info["device_id"]
-    kinds = [
-        each["adapter_type"] for each in infos if (each["vendor_id"], each["device_id"]) == card
-    ]
+
+    def is_its_twin(other: Mapping[str, Any]) -> bool:
+        # Metal gives every card the same numbers.
+        is_same_card = all(other[key] == info[key] for key in ("vendor_id", "device_id"))
+        return is_same_card and other["backend_type"] != info["backend_type"]
+
+    kinds = [each["adapter_type"] for each in (info, *filter(is_its_twin, infos))]
     places = (_PREFERENCE.index(kind if kind in _PREFERENCE else "Unknown") for kind in kinds)
     return min(places), info["backend_type"] != "Vulkan"

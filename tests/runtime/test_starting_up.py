@@ -34,8 +34,10 @@ except Refusal as refusal:
 
 keys = "vendor_id", "device_id", "adapter_type", "backend_type"
 cards = (1, 1, "DiscreteGPU", "D3D12"), (2, 1, "IntegratedGPU", "Vulkan"), (1, 1, "", "Vulkan")
-infos = [dict(zip(keys, card)) for card in cards]
-assert sorted(range(3), key=lambda at: rank(infos[at], infos)) == [2, 0, 1]
+mac = (0, 0, "IntegratedGPU", "Metal"), (0, 0, "DiscreteGPU", "Metal")
+for machine, order in ((cards, [2, 0, 1]), (mac, [1, 0])):
+    infos = [dict(zip(keys, card)) for card in machine]
+    assert sorted(range(len(infos)), key=lambda at: rank(infos[at], infos)) == order
 """
 
 

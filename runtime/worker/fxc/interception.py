@@ -45,7 +45,10 @@ _real_lookup = _LOOKUP(_LOOKUP_ADDRESS)
 @contextmanager
 def caching(wgpu_library: str) -> Iterator[None]:
     """A wgpu instance that is made inside the block keeps what FXC compiles for it."""
-    slots = _imports_of(wgpu_library, _LOOKUP_ADDRESS) if os.environ.get("LOCALAPPDATA") else []
+    slots = []
+    if os.environ.get("LOCALAPPDATA"):
+        with suppress(OSError):
+            slots = _imports_of(wgpu_library, _LOOKUP_ADDRESS)
     for slot in slots:
         _overwrite(slot, _address(_own_lookup))
     try:
