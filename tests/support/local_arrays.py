@@ -182,7 +182,9 @@ def constants(sh, values: Buffer[Float], out: Output[Float]):
     """A table with each spelling of a literal."""
     first = Entry(True, Vec3(0.25), [IVec2(-(2**31), -3), IVec2(7)], 0xFFFFFFF0)
     second = Entry(False, Vec3(-1.5, 1e-7, 3e20), Array[IVec2, 2](), 9)
-    sh.entry = Array([first, second, first])[thread_index() % 3]
+    sh.entry = var(Array([first, second, first])[thread_index() % 3])
+    with sh.if_(thread_index() % 7 == 0):
+        sh.entry = constant(Entry(True, second.place, first.steps, 0xFFFFFFF1), "third")
     sh.k = thread_index() // 3
     sh.step = sh.entry.steps[sh.k % 2][sh.k // 2 % 2] % 1000
     sh.place = select(sh.entry.is_on, values[sh.k % 30], 2.0) * sh.entry.place[sh.k % 3]

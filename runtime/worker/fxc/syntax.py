@@ -123,7 +123,7 @@ class Types:
         """The words of a constant."""
         members = self.members(kind)
         if not members:
-            text = written(literal).strip().removeprefix("i32(").rstrip("u)")
+            text = "".join(names_in(literal)).removeprefix("i32(").removesuffix("u")
             if kind == "f32":
                 return struct.pack("<f", float(text))
             number = text == "true" if kind == "bool" else int(text)
