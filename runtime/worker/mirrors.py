@@ -112,7 +112,8 @@ class Mirrors:
         """By slot, for one dispatch: textures that will hold what these buffers hold now."""
         wanted = {slot: (buffers[slot - 1], width) for slot, width in widths}
         for key in wanted.values():
-            mirror = self._kept[key] = self._kept.pop(key, None) or self._unused(*key)
+            mirror = self._kept.pop(key) if key in self._kept else self._unused(*key)
+            self._kept[key] = mirror
             if not mirror.is_current:
                 self._fill(mirror, key[0])
         self._trim(len(set(wanted.values())))
@@ -121,7 +122,8 @@ class Mirrors:
     def _unused(self, buffer: Any, width: int) -> _Mirror:
         texels = max(buffer.size // (4 * width), 1)
         across = min(1 << (texels - 1).bit_length(), 2**_ROW_BITS)
-        shape = -(-texels // across), across, width
+        # The driver compiles a shader again if a side turns into a power of two, or out of one.
+        shape = max(-(-texels // across) | 1, 3), across, width
         if mirror := next((each for each in self._spare if each.shape == shape), None):
             self._spare.remove(mirror)
             mirror.is_current = False
