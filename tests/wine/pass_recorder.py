@@ -32,10 +32,9 @@ def pytest_configure():
             _keep(program)
         return found
 
-    def compiled(self, program):
-        number = compile_(self, program)
+    def compiled(self, program, *command):
+        compile_(self, program, *command)
         if all(binding.name != STATUS.name for binding in program.bindings):
             _keep(program)
-        return number
 
     loops._variant, context.Context._compile = as_on_a_gpu, compiled
