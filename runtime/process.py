@@ -38,7 +38,8 @@ _EXIT_SECONDS = 0.5  # A process that is stuck in its driver can outlast being k
 _COMPILE_SECONDS = 600.0  # Direct3D's compiler can take minutes over a large shader.
 _NO_ROOM_YET = (errno.EMSGSIZE, errno.ENOBUFS)  # from macOS, for a descriptor behind unread data
 _LOG_LINES = 8
-_NOISE = re.compile(r"^\s*$|XDG_RUNTIME_DIR")  # Mesa says so wherever there is no desktop.
+# Mesa says the one wherever there is no desktop, and wgpu the other on a Windows without media.
+_NOISE = re.compile(r"^\s*$|XDG_RUNTIME_DIR|create_factory_media")
 _MEMORY = re.compile(r"MemoryError|out.of.memory|allocate memory|memory allocation", re.IGNORECASE)
 
 

@@ -10,6 +10,7 @@ from shadeloom.cli.main import main
 NAME = "<img src=x onerror=throw(1)> é&amp;\"'#%41"
 
 
+@pytest.mark.posix  # Windows allows no such names.
 def test_pictures_load_links_work_and_names_stay_text(tmp_path):
     browser = pytest.importorskip("support.browser")
     quoted = NAME.replace('"', '\\"')

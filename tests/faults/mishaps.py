@@ -15,11 +15,17 @@ SCRIPT = Path(__file__).with_name("fault_shaders.py")
 ENDLESS = next(n for n, row in enumerate(SCRIPT.read_text().splitlines(), 1) if "# endless" in row)
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's process controls")
+# Windows does not tell a process that was killed from one that left.
+KILLED = "ended with status 9" if os.name == "nt" else r"killed \(SIGKILL\), perhaps .* ran out"
 
 
 def kill(device, number=9):
-    os.kill(pid := device.pid, number)
-    os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+    worker = psutil.Process(device.pid)
+    os.kill(worker.pid, number)
+    if os.name == "nt":
+        worker.wait()
+    else:
+        os.waitid(os.P_PID, worker.pid, os.WEXITED | os.WNOWAIT)
 
 
 def press_ctrl_c():
@@ -82,4 +88,6 @@ def read_only(folder):
 
 
 def other_children(device):
-    return {child.pid for child in psutil.Process().children(recursive=True)} - {device.pid}
+    """All but the worker and, on Windows, its console."""
+    children = psutil.Process().children(recursive=True)
+    return {x.pid for x in children if device.pid not in (x.pid, x.ppid())}

@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 from mishaps import (
     ENDLESS,
+    KILLED,
     SCRIPT,
     at_stage,
     kill,
@@ -28,8 +29,6 @@ from support.files import contents
 
 from shadeloom.cli.main import main
 from shadeloom.files.writing import write_file
-
-pytestmark = linux_only
 
 MATERIAL = f"{SCRIPT}:stepping"
 AT_THE_LOOP = rf"(?s)(?=.*never ends)(?=.*fault_shaders\.py\D+{ENDLESS}\b)"
@@ -49,19 +48,26 @@ def exhaust():
 def mishaps(device, folder):
     """For each, what brings it about, the bake's options, and what the user must read."""
     device.time_limit = 15
-    return {
+    found = {
         "loop": (nullcontext(), {"values": "stride=0"}, AT_THE_LOOP),
-        "large": (with_memory(2 << 30), {"size": 16384}, "not enough memory for a bake of 3 maps"),
         "memory": (at_stage("Reading back", exhaust, times=2), {}, "enough memory"),
-        "full": (
-            from_stage("Done", limited("FSIZE", 64)),
-            {},
-            "file is larger than|File too large",
-        ),
-        "read-only": (read_only(folder), {}, "read-only"),
         "ctrl-c": (at_stage("Shading", press_ctrl_c), {}, "interrupted"),
-        "kill": (at_stage("Shading", lambda: kill(device)), {}, r"killed \(SIGKILL\)"),
     }
+    if sys.platform == "linux":
+        found |= {
+            "large": (
+                with_memory(2 << 30),
+                {"size": 16384},
+                "not enough memory for 1 set of maps",
+            ),
+            "full": (
+                from_stage("Done", limited("FSIZE", 64)),
+                {},
+                "file is larger than|File too large",
+            ),
+            "read-only": (read_only(folder), {}, "read-only"),
+        }
+    return found | {"kill": (at_stage("Shading", lambda: kill(device)), {}, KILLED)}
 
 
 @pytest.fixture
@@ -160,6 +166,7 @@ sys.exit(main(sys.argv[1:]))
 """
 
 
+@linux_only
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL"])
 def test_a_command_that_is_ended_while_it_writes(victim, tmp_path, name):
     assert command(tmp_path, "power=0", 16, "--frames", "1-2") == 0

@@ -1,13 +1,14 @@
 """A fault at any stage of any kind of work names its cause, and the next run is right."""
 
 import gc
+import os
 import signal
 
 import numpy as np
 import psutil
 import pytest
 from fault_shaders import dusty, lift, lift_twice, stepping
-from mishaps import ENDLESS, SCRIPT, at_stage, kill, linux_only, other_children, with_memory
+from mishaps import ENDLESS, KILLED, SCRIPT, at_stage, kill, linux_only, other_children, with_memory
 
 from shadeloom import *
 from shadeloom.bake.baker import bake
@@ -20,7 +21,7 @@ from shadeloom.runtime.embedding import Host
 from shadeloom.runtime.errors import DeviceError, OutOfMemory, WorkerKilled
 from shadeloom.runtime.loops import LongLoop
 
-pytestmark = [linux_only, pytest.mark.usefixtures("victim")]
+pytestmark = pytest.mark.usefixtures("victim")
 
 _UV = np.float32([(0, 0), (1, 0), (1, 1), (0, 1)])
 _UP = np.tile(np.float32([0, 0, 1]), (4, 1))
@@ -38,16 +39,18 @@ def test_a_worker_killed_at_each_stage(victim):
     children, part = other_children(victim), Part(SQUARE, dusty)
     victim.close()
     victim.start()
-    with pytest.raises(WorkerKilled), victim.watching(lambda: victim.pid and kill(victim)):
+    kind = DeviceError if os.name == "nt" else WorkerKilled
+    with pytest.raises(kind), victim.watching(lambda: victim.pid and kill(victim)):
         victim.array(Float._layout, 1)
     for stage in ("Compiling", "Rasterising", "Shading", "Computing masks", "Reading back"):
-        with pytest.raises(WorkerKilled, match=r"killed \(SIGKILL\), perhaps .* ran out\Z"):
+        with pytest.raises(kind, match=rf"{KILLED}\Z"):
             with at_stage(stage, lambda: kill(victim)):
                 bake([part], SMALL)
     assert_right(bake([part], SMALL))
     assert other_children(victim) == children
 
 
+@linux_only
 def test_a_crash_among_the_margins_blames_no_loop(victim, monkeypatch):
     """The worker names that stage only to one who waits, so it is ended as the graph is sent."""
     play, plays = victim.play, []
@@ -139,6 +142,7 @@ def test_a_paced_dispatch_runs_each_thread_once_and_in_pieces(victim):
     assert any(0 < share < 1 for share in shares)
 
 
+@linux_only
 def test_a_bake_too_large_for_the_host_is_refused_before_it_allocates(victim):
     assert_right(bake([Part(SQUARE, dusty)], SMALL))
     stages, compiled = set(), victim.statistics.pipelines_compiled
@@ -159,6 +163,7 @@ def test_a_bake_that_runs_out_of_memory_drops_the_caches_and_tries_again(victim)
     assert victim.statistics.dispatches > rasterised
 
 
+@linux_only
 def test_a_full_device_is_an_error_and_the_next_bake_is_right(victim):
     if not victim.info.software:
         pytest.skip("only a software adapter's memory can be limited")

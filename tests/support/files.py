@@ -1,5 +1,8 @@
 """Looking at files and JSON documents, and changing them."""
 
+import os
+from contextlib import suppress
+
 
 def edit(file, old, new):
     assert old in file.read_text()
@@ -7,7 +10,12 @@ def edit(file, old, new):
 
 
 def contents(folder):
-    return {path.name: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+    found = {}
+    for path in folder.rglob("*"):
+        # On Windows a nameless file has a name until it is closed, and nobody else can open it.
+        with suppress(*[PermissionError] * (os.name == "nt")):
+            found[path.name] = path.is_file() and path.read_bytes()
+    return found
 
 
 def slots(value):
