@@ -8,13 +8,17 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 FOLDER = ROOT / "build" / "passes"
 _RUNNERS = ("shadeloom.bake.", "shadeloom.preview.", "shadeloom.gltf.")
+_seen = set()
 
 
 def _keep(program):
+    if program.key in _seen:
+        return
     frame = sys._getframe()
     while frame and not frame.f_globals.get("__name__", "").startswith(_RUNNERS):
         frame = frame.f_back
     if frame and program.target == "wgsl":
+        _seen.add(program.key)
         file, data = FOLDER / f"{program.entry}.pickle", pickle.dumps(replace(program, computed=()))
         if not file.exists() or file.stat().st_size < len(data):
             file.write_bytes(data)
@@ -25,7 +29,7 @@ def pytest_configure():
     from shadeloom.runtime import context, loops
 
     FOLDER.mkdir(parents=True, exist_ok=True)
-    variant, compile_ = loops._variant, context.Context._compile
+    variant, pipeline = loops._variant, context.Context.pipeline
 
     def as_on_a_gpu(device, program):
         if (found := variant(device, program)) is not program:
@@ -33,9 +37,9 @@ def pytest_configure():
         return found
 
     def compiled(self, program):
-        number = compile_(self, program)
+        number = pipeline(self, program)
         if all(binding.name != STATUS.name for binding in program.bindings):
             _keep(program)
         return number
 
-    loops._variant, context.Context._compile = as_on_a_gpu, compiled
+    loops._variant, context.Context.pipeline = as_on_a_gpu, compiled

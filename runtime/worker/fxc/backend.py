@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from ..backend import Code, Triple
 from ..player import ORIGIN, ORIGIN_AT, next_part
@@ -26,11 +27,13 @@ _TRACED = (
 )
 
 
-class _Spilling(NamedTuple):
+@dataclass
+class _Spilling:
     pipeline: Any
-    tables: Any
     group: Triple
     group_bytes: int
+    table_bytes: bytes
+    tables: Any = None  # their buffer, from the first dispatch on
 
 
 def sizes_to_try(source: str) -> list[int | None]:
@@ -84,17 +87,20 @@ class FxcBackend(WgpuBackend):
         )
 
     def _spilling(self, pipeline: Any, group: Triple, moved: Spilled) -> _Spilling:
-        words = max(moved.words, 1)
-        group_bytes = 4 * words * math.prod(group)
-        size = max(group_bytes, min(_SPILL_BYTES, self.max_buffer_bytes))
-        if size > self.max_buffer_bytes:
-            raise Refusal(f"its variables hold {words:,} numbers at once: use a smaller workgroup")
+        """It touches no buffer, since several threads may be compiling."""
+        group_bytes = 4 * max(moved.words, 1) * math.prod(group)
+        if group_bytes > self.max_buffer_bytes:
+            raise Refusal(f"its variables hold {moved.words:,} numbers: use a smaller workgroup")
+        return _Spilling(pipeline, group, group_bytes, moved.tables or bytes(4))
+
+    def _buffers_of(self, spilling: _Spilling) -> list[Any]:
+        size = max(spilling.group_bytes, min(_SPILL_BYTES, self.max_buffer_bytes))
         if self._spill is None or self._spill.size < size:
             self._spill = self.allocate(size)
-        tables = self.allocate(max(len(moved.tables), 4))
-        if moved.tables:
-            self.write(tables, 0, memoryview(moved.tables))
-        return _Spilling(pipeline, tables, group, group_bytes)
+        if spilling.tables is None:
+            spilling.tables = self.allocate(len(spilling.table_bytes))
+            self.write(spilling.tables, 0, memoryview(spilling.table_bytes))
+        return [self._spill, spilling.tables]
 
     def dispatch(self, pipeline: Any, uniforms: bytes, buffers: list[Any], groups: Triple) -> None:
         """One that spills goes in as many parts as it takes for each thread to have its room."""
@@ -102,7 +108,7 @@ class FxcBackend(WgpuBackend):
             super().dispatch(pipeline, uniforms, buffers, groups)
             return
         block, origin = bytearray(uniforms), ORIGIN.unpack_from(uniforms, ORIGIN_AT)
-        bound = [*buffers, self._spill, pipeline.tables]
+        bound = [*buffers, *self._buffers_of(pipeline)]
         done, most = 0, self._spill.size // pipeline.group_bytes
         while done < math.prod(groups):
             if done:
