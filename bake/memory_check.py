@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..edsl.errors import ShadeloomError
-from ..naming import counted
 from ..runtime.free_memory import require_memory
 from .job import Settings
 from .maps import CORE_MAPS
@@ -24,4 +23,9 @@ def check_memory(sets: Sequence[Settings], *, encoded: bool = True) -> None:
     sizes = [each.width * each.height * each.bits // 2 * len(CORE_MAPS) for each in sets]
     # The files of one set are there twice, while their pieces are joined.
     files = (sum(sizes) + max(sizes, default=0)) * _FILE_SHARE if encoded else 0
-    require_memory(sum(sizes) + int(files), f"{counted(len(sets), 'set')} of maps")
+    what = (
+        f"maps of {sets[0].width}x{sets[0].height}"
+        if len(sets) == 1
+        else f"{len(sets)} sets of maps"
+    )
+    require_memory(sum(sizes) + int(files), what)

@@ -122,7 +122,7 @@ def test_maps_that_fit_only_without_their_files_are_refused():
     sets = [Settings(8192, 8192)]  # of 0.75 GiB
     with with_memory(1 << 30):
         check_memory(sets, encoded=False)
-        with pytest.raises(OutOfMemory, match=r"1 set of maps: it takes 1\.3 GiB"):
+        with pytest.raises(OutOfMemory, match=r"maps of 8192x8192: it takes 1\.3 GiB"):
             check_memory(sets)
 
 
