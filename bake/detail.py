@@ -7,7 +7,7 @@ is nearly the error of a map whose texels are so far apart.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -66,6 +66,14 @@ def detail_in(maps: Maps, submesh: Submesh) -> Detail:
         if name == "normal":
             tilts = 4 * squares[:, :2].sum(axis=1)
     return Detail(lengths, errors, tilts)
+
+
+def pooled(rough: Sequence[Detail]) -> Iterator[Detail]:
+    """Few points can miss thin lines, so each error is raised halfway to the mean of its kind."""
+    mean = sum(each.errors for each in rough) / max(len(rough), 1)
+    return (
+        each._replace(errors=np.maximum(each.errors, (each.errors + mean) / 2)) for each in rough
+    )
 
 
 def _samples(submesh: Submesh, count: int, side: int) -> Mesh:

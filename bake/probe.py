@@ -17,7 +17,7 @@ from ..plan.detail import Detail
 from ..plan.plan import Finding, Submesh
 from ..plan.route import look_of
 from ..plan.scene import Instance, Scene
-from .detail import bake_points, detail_in
+from .detail import bake_points, detail_in, pooled
 from .job import Part, Progress, Settings
 from .maps import Maps
 from .parts import part_of
@@ -27,7 +27,7 @@ from .squares import bake_squares
 _SIDE, _DETAIL_SIDE = 32, 80
 # Of the materials of one program, those after the largest few have small shares of their scene.
 # One small square of points serves for both their findings and their detail.
-_FEW, _MINOR_SIDE = 8, 28
+_FEW, _MINOR_SIDES, _MINOR_TEXELS = 8, (16, 48), 2**16
 _SAMPLE_SIZE = 1 / 64  # of its triangle
 _EMISSION_STEP = 8  # Peaks further apart than this would leave the dimmer few of its 8 bits.
 _MOST_PARTIAL = 0.1  # of a cut-out's samples
@@ -55,8 +55,8 @@ class Prober:
     def detail(self, submeshes: Sequence[Submesh]) -> list[Detail]:
         """Of submeshes whose own materials are traced."""
         self._bake_minor(minor := submeshes[_FEW:])
-        baked = [*self._points(submeshes[:_FEW], _DETAIL_SIDE), *(self._minor[x] for x in minor)]
-        return list(map(detail_in, baked, submeshes))
+        exact = map(detail_in, self._points(submeshes[:_FEW], _DETAIL_SIDE), submeshes)
+        return [*exact, *pooled([detail_in(self._minor[each], each) for each in minor])]
 
     def maps(self, submeshes: Sequence[Submesh]) -> Maps:
         """For submeshes that show the same material."""
@@ -71,7 +71,8 @@ class Prober:
 
     def _bake_minor(self, submeshes: Sequence[Submesh]) -> None:
         if new := [each for each in submeshes if each not in self._minor]:
-            self._minor.update(zip(new, self._points(new, _MINOR_SIDE), strict=True))
+            side = int(np.clip(math.isqrt(_MINOR_TEXELS // len(new)), *_MINOR_SIDES))
+            self._minor.update(zip(new, self._points(new, side), strict=True))
 
     def _points(self, submeshes: Sequence[Submesh], side: int) -> list[Maps]:
         progress = self._trying(submeshes[0])

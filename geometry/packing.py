@@ -11,7 +11,7 @@ import numpy as np
 from ..cache import cached, digest
 from .arrangement import Arrangement, Sheet, Style, arrange, measure, stretched
 from .mesh import Floats
-from .outlines import CROWD, FEW, Outlines, cut_largest, find_outlines, turned
+from .outlines import FEW, Outlines, cut_largest, find_outlines, turned
 from .unwrap import Islands
 
 # Texels between islands. Each doubling keeps one more mip level from mixing them.
@@ -22,7 +22,7 @@ _ROUNDING = 0.01  # texels that are added to a margin, for what 32-bit UVs lose
 _MOST_ATTEMPTS = 24
 _STYLES = (Style(0.6, 0.5), Style(2.0, 0.0), Style(0.2, 0.0), Style(0.6, 3.0))
 _STYLED_ISLANDS = 600  # islands times styles, so that large atlases try fewer
-_MANY = 120  # islands
+_MANY = 120  # islands, beyond which the last hundredth of density is not worth more attempts
 _WELL_USED = 0.66  # Below this share of the map, the largest islands are cut for another try...
 _WORTH_SEAMS = 1.01  # ...which counts if it raises the density by this much.
 _RECUTS = 5
@@ -77,7 +77,7 @@ def _pack(
         used = outlines.areas.sum() * found[0] ** 2 / (width * height)
         if used >= _WELL_USED or finer is None:
             break
-        if gap > GAP and len(outlines.sizes) > _SPARSE:
+        if gap > GAP and _SPARSE < len(outlines.sizes) <= _MANY:
             tight = sheet._replace(margin=sheet.margin - (gap - GAP) / 2)
             if better := _search(outlines, tight, tick, found[0]):
                 gap, sheet, found = GAP, tight, better
@@ -119,7 +119,7 @@ def _search(
 ) -> tuple[float, Arrangement] | None:
     """The highest density at which an arrangement was found."""
     count = len(outlines.sizes)
-    precision = 1.01 if count < CROWD else 1.015
+    precision = 1.01 if count <= _MANY else 1.02
     styles = list(_STYLES[: max(_STYLED_ISLANDS // count, 1)])
     longest = np.maximum(outlines.sizes.real, outlines.sizes.imag).max()
     best, fits = None, 0.0

@@ -58,7 +58,7 @@ def mishaps(device, folder):
             "large": (
                 with_memory(2 << 30),
                 {"size": 16384},
-                "not enough memory for 1 set of maps",
+                "not enough memory for maps of 16384x16384",
             ),
             "full": (
                 from_stage("Done", limited("FSIZE", 64)),
