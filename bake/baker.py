@@ -25,7 +25,6 @@ from .passes.encode import (
     HAS_DIM_GLOW,
     HEIGHT_MAP,
     MAP_PREFIX,
-    UNBOUNDED,
     clear_map,
     map_annotation,
     scale_parameter,
@@ -36,7 +35,7 @@ from .passes.variation import THREADS_A_ROW, find_variation
 from .raster.canvas import canvas
 from .raster.coverage import Band, Coverage, bands, columns_of, coverage_of, is_kept, threads_for
 from .shading.constants import find_constants, has_dim_glow, scans_on, varying_in
-from .shading.peaks import foresee_scales, holds, is_worth_scouting
+from .shading.peaks import foresee_scales, holds, is_worth_scouting, peaks_in
 from .shading.projection import BakeContext
 from .shading.recording import Recording
 from .shading.shadings import STAGE, ProjectedShading, Shading, maps_of, shadings_of
@@ -202,7 +201,8 @@ class _Job:
             written, self.counters, self.varied, *_ = read_together(wanted)
             written = written.reshape(-1, report.PROBE_WORDS)
             self.probes.append(report.placed(written, band.size, coverage.covered_texel))
-            if compresses_on(self.device, self.settings) and (self.scales or not self._peaks()):
+            may_be_last = self.scales or not peaks_in(self.counters)
+            if compresses_on(self.device, self.settings) and may_be_last:
                 self.tell("Encoding")
                 varying = int(self.varied[0])
                 self.compressed += compress(self.device, band, maps, self.images, varying)
@@ -255,14 +255,9 @@ class _Job:
         recording.add(find_variation, scanning, scan | outputs, _FILLING, 0, safe)
         return recording
 
-    def _peaks(self) -> dict[str, float]:
-        """Those that need a scale. A thickness is in scene units, so a small one does too."""
-        peaks = zip(UNBOUNDED, self.counters.view(np.float32)[report.FIRST_PEAK :], strict=False)
-        return {name: float(x) for name, x in peaks if x > (0 if name == "thickness" else 1)}
-
     def wanted_scales(self) -> dict[str, float]:
         numbers = self.counters.view(np.float32)[report.FIRST_EMITTED :].tolist()
-        peaks, scales = self._peaks(), self._peaks()
+        peaks, scales = peaks_in(self.counters), peaks_in(self.counters)
         if "emission" in scales and all(part.keeps_glow for part in self.parts):
             self.has_dim_glow = has_dim_glow(np.concatenate(self.probes), scales["emission"])
         if self.has_dim_glow:  # Each component gets the whole range.

@@ -63,11 +63,6 @@ def cell_color(sh: Shader, cell: Numeric, cells: Any, uses_pcg: bool) -> Color:
     return Color(hashes.pcg(IVec3(sh.key, 0) if cell._size == 2 else sh.key).xyz)
 
 
-def _number_of(offset: Any) -> Any:
-    """From 0 to 26, in the order in which Blender visits the cells."""
-    return offset.x + 3 * offset.y + 9 * offset.z + 13
-
-
 @function
 def cells_within(sh: Shader, local: Vec3, randomness: Float, most: Float, metric: str) -> UInt:
     """A bit for each of the 27 cells around a point, set if its site may rank up to `most`."""
@@ -103,20 +98,21 @@ class _Grid:
     def color(self, offset: Any) -> Any:
         return cell_color(self.sh.home + offset, self._cells, self.style.uses_pcg)
 
-    def _candidates(self, second: bool) -> Iterator[tuple[Any, bool]]:
-        """Opens loops over cells. Yields their offsets, and whether they come in Blender's order.
+    def _candidates(self, second: bool) -> Iterator[Any]:
+        """Opens loops over cells. Yields the offsets of those that may hold the wanted site.
 
         In three dimensions, the best of the eight nearest cells leaves only one or two of the
-        other nineteen in question.
+        other nineteen in question. The eight come in Blender's order, which settles the ties
+        of a grid without randomness.
         """
         sh, metric = self.sh, self.style.metric
         if second or self.size != 3 or metric == "minkowski":
-            yield from ((offset, True) for offset in neighbours(sh, self.size, 1))
+            yield from neighbours(sh, self.size, 1)
             return
         sh.lowest = select(sh.local < 0.5 * self._randomness, -1, IVec3(0))
         for row in counting(sh, "row", 0, 3):
-            yield from ((sh.lowest + IVec3(x, row & 1, row >> 1), True) for x in (0, 1))
-        sh.seen = UInt(_EIGHT_CELLS) << _number_of(sh.lowest)
+            yield from (sh.lowest + IVec3(x, row & 1, row >> 1) for x in (0, 1))
+        sh.seen = UInt(_EIGHT_CELLS) << inner(sh.lowest + 1, IVec3(1, 3, 9))
         sh.left = var(cells_within(sh.local, self._randomness, sh.best, metric) & ~sh.seen)
         with sh.while_(lambda: sh.left != 0):
             sh.bit = sh.left & -sh.left
@@ -125,7 +121,7 @@ class _Grid:
             sh.rows = sh.number * 43 >> 7  # a third, without a division
             sh.layers = sh.rows * 43 >> 7
             sh.cell = IVec3(sh.number - 3 * sh.rows, sh.rows - 3 * sh.layers, sh.layers) - 1
-            yield sh.cell, False
+            yield sh.cell
 
     def find_nearest(self, exponent: Any = None, *, second: bool = False) -> None:
         """Sets `sh.best` to the nearest or second site's rank, and `sh.found` to its cell."""
@@ -133,7 +129,7 @@ class _Grid:
         sh.best, sh.found = var(_FAR), var(type(sh.home))
         if second:
             sh.first, sh.first_found = var(_FAR), var(type(sh.home))
-        for offset, is_in_order in self._candidates(second):
+        for offset in self._candidates(second):
             sh.gap = self.site(offset) - sh.local
             sh.rank = rank(sh.gap, self.style.metric, exponent)
             if second:  # whichever loses the first place runs for the second
@@ -143,10 +139,7 @@ class _Grid:
                 sh.found = select(sh.rank < sh.best, sh.loser, sh.found)
                 sh.best, sh.first = min(sh.best, max(sh.rank, sh.first)), min(sh.rank, sh.first)
             else:
-                wins = sh.rank < sh.best
-                if not is_in_order:
-                    wins |= (sh.rank == sh.best) & (_number_of(offset) < _number_of(sh.found))
-                sh.found = select(wins, offset, sh.found)
+                sh.found = select(sh.rank < sh.best, offset, sh.found)
                 sh.best = min(sh.best, sh.rank)
 
 

@@ -133,6 +133,26 @@ def test_a_tiled_site_lies_at_its_distance_from_the_point():
     np.testing.assert_allclose(np.linalg.norm(position - POINTS, axis=1) * 3, distance, atol=1e-5)
 
 
+def test_the_cells_that_voronoi_skips_hold_no_nearer_site():
+    def shade(sh, p, randomness):
+        # Minkowski's metric looks in all 27 cells.
+        pairs = ({"metric": "manhattan"}, 1.0), ({}, 2.0)
+        return tuple(
+            Vec4(site.position, site.distance)
+            for own, exponent in pairs
+            for options in (own, {"metric": "minkowski", "exponent": exponent})
+            for site in [textures.voronoi(p, 1, randomness=randomness, **options)]
+        )
+
+    random = np.random.default_rng(0)
+    ties = np.indices((5, 5, 5)).reshape(3, -1).T / 2 - 1  # without randomness
+    points = np.float32([*ties, *random.uniform(-20, 20, (5000, 3))])
+    randomness = np.float32([0] * len(ties) + [*random.choice([0.3, 0.7, 1, 1], 5000)])
+    found = evaluate(shade, (Vec3, points), (Float, randomness))
+    for skipping, whole in (found[:2], found[2:]):
+        np.testing.assert_allclose(skipping, whole, atol=1e-4)
+
+
 def test_hashes_of_neighbouring_keys_are_even_and_unrelated():
     def shade(sh, i):
         cell = IVec3(i % 16, i // 16 % 16, i // 256)
