@@ -90,6 +90,13 @@ def set_up() -> None:
     stamp.write_text(PINS)
 
 
+def interrupt(*_: object) -> None:
+    """A program that is busy in a DLL would outlast Ctrl-C. One that Wine ends has the status 0."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    subprocess.run(["wineserver", "--kill"], check=False)
+    sys.exit(130)
+
+
 def main(arguments: list[str]) -> int:
     os.environ.update(ENVIRONMENT)
     set_up()
@@ -107,8 +114,7 @@ def main(arguments: list[str]) -> int:
     # Python does not start under Wine with a file as its output, so it gets a pipe.
     nothing, pipe = subprocess.DEVNULL, subprocess.PIPE
     with subprocess.Popen(command, stdin=nothing, stdout=pipe, stderr=subprocess.STDOUT) as process:
-        # A program that is busy in a DLL would outlast Ctrl-C.
-        signal.signal(signal.SIGINT, lambda *_: subprocess.call(["wineserver", "--kill"]))
+        signal.signal(signal.SIGINT, interrupt)
         while process.stdout and (output := os.read(process.stdout.fileno(), 1 << 16)):
             os.write(sys.stdout.fileno(), output)
     return process.returncode

@@ -118,8 +118,11 @@ def passed_round(sh, values: Buffer[Float], out: Output[Float], size: int = 50):
 def exchanged(sh, values: Buffer[Float], out: Output[Float], size: int = 200):
     """To and from workgroup memory and tables."""
     start = Array([Array([float(row * size + k) for k in range(size)]) for row in range(2)])
-    sh.piles = shared(Array[Stack[Float, size], 4])
     sh.me = thread_index()
+    with sh.if_(sh.me > 90):  # Names at file scope are given again when their block has closed.
+        sh.piles = sh.push = UInt(sh.me)
+        out[sh.me] = Float(sh.piles + sh.push)
+    sh.piles = shared(Array[Stack[Float, size], 4])
     sh.own = var(Stack[Float, size](start[sh.me % 2], sh.me % 7))
     push(sh.own, values[sh.me % 30])
     with sh.if_(sh.me % 64 < 4):
@@ -127,7 +130,7 @@ def exchanged(sh, values: Buffer[Float], out: Output[Float], size: int = 200):
     barrier()
     sh.other = var(sh.piles[(sh.me + 1) % 4])
     push(sh.other, sh.own.items[size - 1])
-    out[sh.me] = sh.other.items[sh.me % 9] + sh.piles[sh.me % 4].items[sh.me % 5]
+    out[sh.me] += sh.other.items[sh.me % 9] + sh.piles[sh.me % 4].items[sh.me % 5]
 
 
 @kernel

@@ -7,7 +7,7 @@ of the functions that it calls. No traced name has a doubled underscore, as thos
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from .accessors import TABLES_AT, Accessors
@@ -114,7 +114,8 @@ class _Function:
         self._bottom, self._result = bottom, result
         self.top = bottom
         self._taken: list[range] = []
-        self._locals: dict[str, str] = {}  # the large ones in scope, with their types
+        # The names in scope, with the types of the large ones. Any may hide a name at file scope.
+        self._locals: dict[str, str | None] = {}
 
     def _room(self, kind: str) -> str:
         """The lowest address that is free for such a value."""
@@ -127,9 +128,9 @@ class _Function:
         self.top = max(self.top, start + size)
         return f"{start}u"
 
-    def block(self, tokens: Tokens, large: dict[str, str]) -> str:
+    def block(self, tokens: Tokens, names: Mapping[str, str | None]) -> str:
         """A name keeps its room until the last statement that mentions it."""
-        outer, self._locals, before = self._locals, dict(large), self._taken
+        outer, self._locals, before = self._locals, dict(names), self._taken
         each = list(statements(tokens))
         last = {name: at for at, statement in enumerate(each) for name in names_in(statement)}
         kept: list[tuple[int, range]] = []
@@ -139,7 +140,7 @@ class _Function:
             self._taken = [*before, *(room for _, room in kept)]
             first = len(self._taken)
             pieces.append(self._statement(statement))
-            if statement[0].text in ("let", "var") and statement[1].text in self._locals:
+            if statement[0].text in ("let", "var") and self._locals[statement[1].text]:
                 kept += [(last[statement[1].text], room) for room in self._taken[first:]][:1]
         self._locals, self._taken = outer, before
         return "".join(pieces)
@@ -149,14 +150,18 @@ class _Function:
         if words[0] == "return" and self._result:
             given = self._value(tokens[1:-1]).text.strip()
             return f"{space}return {self._access.store(self._result, 'result__', given)};"
+        if words[0] == "for":
+            outer, self._locals = self._locals, self._locals | {tokens[1].inner[1].text: None}
+            text, self._locals = self._value(tokens).text, outer
+            return text
         if "=" not in words:
             return self._value(tokens).text
         at = words.index("=")
         if words[0] in ("let", "var"):
             return self._declare(tokens[:at], tokens[at + 1 : -1]) + ";"
         value = self._value(tokens[at + 1 : -1])
-        if (name := _root(tokens[0])) in self._locals:
-            address, kind, _ = self._follow(name, self._locals[name], tokens[:at], 1)
+        if whole := self._locals.get(name := _root(tokens[0])):
+            address, kind, _ = self._follow(name, whole, tokens[:at], 1)
             return f"{space}{self._access.store(kind, address, value.text.strip())};"
         if value.kind:
             place, indices, _, _ = self._follow_shared(tokens[:at], 0)
@@ -166,19 +171,18 @@ class _Function:
     def _declare(self, head: Tokens, tokens: Tokens) -> str:
         first, name = len(self._taken), head[1].text
         text, kind = self._value(tokens)
+        self._locals[name] = kind
         if kind is None:
-            self._locals.pop(name, None)
             return f"{written(head)} ={text}"
         # What a call or a constructor has just filled needs no copy.
         if [token.text for token in tokens[1:]] != ["("]:
             text = " " + self._access.store(kind, self._room(kind), text.strip())
             self._taken.insert(first, self._taken.pop())
-        self._locals[name] = kind
         return f"{head[0].space}let {name} ={text}"
 
     def _value(self, tokens: Tokens) -> _Value:
         """Any run of tokens. No operator takes a large value, so one of those stands alone."""
-        if [token.text for token in tokens[:-1]] == ["&"] and tokens[1].text in self._locals:
+        if [token.text for token in tokens[:-1]] == ["&"] and self._locals.get(tokens[1].text):
             tokens = tokens[1:]
         pieces, kind, at = [], None, 0
         while at < len(tokens):
@@ -186,7 +190,7 @@ class _Function:
             if found := self._spilled(tokens, at):
                 address, kind, at = found
                 pieces.append(token.space + self._access.load(kind, address))
-            elif token.text in self._module.functions:
+            elif token.text in self._module.functions and token.text not in self._locals:
                 pieces.append(token.space + self._call(token.text, tokens[at + 1]))
                 at += 2
             else:
@@ -212,7 +216,8 @@ class _Function:
         """The address and type of what begins here, if that is in the buffer, and its end."""
         name, module = _root(tokens[at]), self._module
         if name in self._locals:
-            return self._follow(name, self._locals[name], tokens, at + 1)
+            whole = self._locals[name]
+            return self._follow(name, whole, tokens, at + 1) if whole else None
         if name in module.shared:
             place, indices, kind, end = self._follow_shared(tokens, at)
             if not module.is_large(kind):
