@@ -59,7 +59,9 @@ def _joined(parts: Sequence[Batch]) -> Batch:
     firsts = np.cumsum([0, *(len(each.positions) for each in meshes)]).tolist()
     triangles = np.concatenate([m.triangles + n for m, n in zip(meshes, firsts, strict=False)])
     fields = {name: np.concatenate([getattr(m, name) for m in meshes]) for name in _VERTEX_FIELDS}
-    return Batch(Mesh(triangles, **fields), np.concatenate(owners), np.concatenate(selections))
+    return Batch(
+        Mesh(triangles, attributes={}, **fields), np.concatenate(owners), np.concatenate(selections)
+    )
 
 
 def _in_rows(mesh: Mesh, height: int, bottom: int, rows: int) -> NDArray[np.intp]:
