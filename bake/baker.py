@@ -257,7 +257,7 @@ class _Job:
 
     def wanted_scales(self) -> dict[str, float]:
         numbers = self.counters.view(np.float32)[report.FIRST_EMITTED :].tolist()
-        peaks, scales = peaks_in(self.counters), peaks_in(self.counters)
+        scales = dict(peaks := peaks_in(self.counters))
         if "emission" in scales and all(part.keeps_glow for part in self.parts):
             self.has_dim_glow = has_dim_glow(np.concatenate(self.probes), scales["emission"])
         if self.has_dim_glow:  # Each component gets the whole range.

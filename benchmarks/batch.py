@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-import subprocess
-import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
-from timing import show
+from timing import cost_of, show
 
 _JOBS = """version = 1
 [[job]]
@@ -23,20 +18,8 @@ sweep.set.seed = {{ from = 1, to = {count} }}
 
 def _measure(jobs: Path) -> str:
     """Wall time, and the CPU time and peak resident memory of all the command's processes."""
-    command = [sys.executable, "-m", "shadeloom", "batch", str(jobs), "--no-pictures"]
-    started, peak, spent = time.perf_counter(), 0, dict[int, float]()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as batch:
-        while batch.poll() is None:
-            with suppress(psutil.NoSuchProcess):
-                first = psutil.Process(batch.pid)
-                family = [first, *first.children(recursive=True)]
-                spent |= {each.pid: sum(each.cpu_times()[:2]) for each in family}
-                peak = max(peak, sum(each.memory_info().rss for each in family))
-            time.sleep(0.05)
-    if batch.returncode:
-        raise RuntimeError(f"the batch failed: {command}")
-    seconds = time.perf_counter() - started
-    return f"{seconds:.1f} s, {sum(spent.values()):.1f} CPU s, {peak / 2**20:.0f} MiB"
+    cost = cost_of("-m", "shadeloom", "batch", jobs, "--no-pictures")
+    return f"{cost.seconds:.1f} s, {cost.cpu:.1f} CPU s, {cost.peak / 2**20:.0f} MiB"
 
 
 def run() -> None:

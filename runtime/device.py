@@ -8,7 +8,7 @@ import math
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -16,18 +16,18 @@ from typing import Any
 from numpy.typing import NDArray
 
 from ..edsl.errors import Cancelled
-from ..edsl.program import Binding, Layout, Program
+from ..edsl.program import Layout, Program
 from . import uniforms
 from .array import DeviceArray
-from .context import Context, Statistics, table_shape
-from .convert import check_names, convert
+from .bindings import binding_shapes, check_arrays, check_fields, implicit_array
+from .context import Context, Statistics
+from .convert import convert
 from .errors import BadArgument
-from .fields.failures import STATUS_WORDS, check_written
 from .foreign import is_divisible
 from .graphs.commands import Run, prepare
-from .graphs.plan import GraphPlan, PlannedArray
+from .graphs.plan import GraphPlan
 from .grid import Size, check_whole, counts, region, split, triple
-from .layouts import describe, from_bytes, same_storage, to_bytes
+from .layouts import from_bytes, to_bytes
 from .process import WorkerProcess
 
 __all__ = ["AdapterInfo", "Device", "DeviceArray", "close_devices", "get_device", "start_device"]
@@ -184,7 +184,7 @@ class Device:
         arrays = arrays or {}
         whole = triple("grid", grid, (1, 1, 1))
         axes = region(whole, program.workgroup, origin, extent)
-        block = uniforms.pack(program, whole, values or {}, _shapes(program, arrays))
+        block = uniforms.pack(program, whole, values or {}, binding_shapes(program, arrays))
         with self._lock:
             context = self._open()
             for array in arrays.values():
@@ -210,7 +210,7 @@ class Device:
                 context.worker.busy = True
                 context.worker.post("dispatch", pipeline, bytes(block), numbers, groups)
                 self.statistics.dispatches += 1
-            _check_fields(context, program.bindings, bound)
+            check_fields(context, program.bindings, bound)
 
     def submit(
         self,
@@ -226,7 +226,7 @@ class Device:
     ) -> Run:
         """Checks what `submit` is given, and makes of it what `play` takes."""
         self._check_target(plan)
-        _check_arrays(plan.name, plan.bindings, arrays)
+        check_arrays(plan.name, plan.bindings, arrays)
         return prepare(plan, values, {name: array.shape for name, array in arrays.items()})
 
     def play(self, run: Run, arrays: Mapping[str, DeviceArray]) -> None:
@@ -237,7 +237,7 @@ class Device:
             for array in arrays.values():
                 array.check_usable()
             bound = [
-                arrays.get(each.name) or _implicit(context, each, run.shapes[each.name])
+                arrays.get(each.name) or implicit_array(context, each, run.shapes[each.name])
                 for each in run.arrays
             ]
             numbers = [array.number_in(context) for array in bound]
@@ -245,7 +245,7 @@ class Device:
                 context.worker.busy, context.worker.progress = True, (0.0, "")
                 context.worker.post("graph", pipelines, numbers, run.commands, run.outputs)
             self.statistics.graphs += 1
-            _check_fields(context, run.arrays, bound)
+            check_fields(context, run.arrays, bound)
 
     def wait(self) -> None:
         """Returns when all queued work is done."""
@@ -305,61 +305,6 @@ class Device:
             raise BadArgument(
                 f"A program for {self.backend} must be {self.target}, not {program.target}"
             )
-
-
-def _shapes(program: Program, arrays: Mapping[str, DeviceArray]) -> dict[str, tuple[int, ...]]:
-    """Checks the arrays against the program, and gives the shape of each binding."""
-    wanted = [binding for binding in program.bindings if binding.data is None]
-    _check_arrays(program.entry, wanted, arrays)
-    return {
-        binding.name: arrays[binding.name].shape if binding.data is None else table_shape(binding)
-        for binding in program.bindings
-    }
-
-
-def _check_fields(
-    context: Context, declared: Sequence[Binding | PlannedArray], bound: Sequence[DeviceArray]
-) -> None:
-    """Work that writes a field is waited for, since it may run out of blocks."""
-
-    def read(arrays: list[DeviceArray]) -> NDArray[Any]:
-        numbers = [array.number_in(context) for array in arrays]
-        words = context.transfers.read_starts(numbers, 4 * STATUS_WORDS).view("<u4")
-        context.worker.busy = False
-        return words
-
-    pairs = zip(declared, bound, strict=True)
-    written = ((each.name, each.layout, a.shape, a) for each, a in pairs if each.writable)
-    check_written(written, read)
-
-
-def _implicit(context: Context, array: PlannedArray, shape: tuple[int, ...]) -> DeviceArray:
-    return context.allocate(array.layout, shape) if array.data is None else context.table(array)
-
-
-def _check_arrays(
-    owner: str, wanted: Sequence[Binding | PlannedArray], arrays: Mapping[str, DeviceArray]
-) -> None:
-    check_names(owner, "array", arrays, (binding.name for binding in wanted))
-    for binding in wanted:
-        if binding.name not in arrays:
-            raise BadArgument(f"{owner} needs an array for {binding.name}")
-        _check_array(binding, arrays)
-
-
-def _check_array(binding: Binding | PlannedArray, arrays: Mapping[str, DeviceArray]) -> None:
-    name, array = binding.name, arrays[binding.name]
-    if not isinstance(array, DeviceArray):
-        raise BadArgument(f"{name} must be a DeviceArray, not {type(array).__name__}")
-    if not same_storage(binding.layout, array.layout):
-        expected, found = describe(binding.layout), describe(array.layout)
-        raise BadArgument(f"{name} must be an array of {expected}, not of {found}")
-    if len(array.shape) != binding.dimensions:
-        expected = "(count,)" if binding.dimensions == 1 else "(height, width)"
-        raise BadArgument(f"{name} must be of shape {expected}, not {array.shape}")
-    for other_name, other in arrays.items() if binding.writable else ():
-        if other is array and other_name != name:
-            raise BadArgument(f"{name} is written, so it must be its own array, not {other_name}'s")
 
 
 _devices: dict[str, Device] = {}
