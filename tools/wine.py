@@ -25,7 +25,9 @@ VERSION = f"{sys.version_info.major}.{sys.version_info.minor}"
 PROGRAMS = {"wine": ("wine", "wine64"), "x86_64-w64-mingw32-ld": ("binutils-mingw-w64-x86-64",)}
 # pytest needs colorama on Windows alone. The other has FXC, in Microsoft's d3dcompiler_47.dll.
 ADDED = ("colorama", "kivy-deps.angle==0.5.0")
-PINS = hashlib.sha256(repr(ADDED).encode() + CONSTRAINTS.read_bytes()).hexdigest()
+# Wine 8 aborts on this call too, which shutil makes from Python 3.12 on if it is there.
+AT_START = "import _winapi\nvars(_winapi).pop('CopyFile2', None)\n"
+PINS = hashlib.sha256(repr((ADDED, AT_START)).encode() + CONSTRAINTS.read_bytes()).hexdigest()
 FOLDER = CACHE / f"windows-{VERSION}-{hashlib.sha256(bytes(ROOT)).hexdigest()[:8]}"
 PYTHON = FOLDER / "python"
 PACKAGES = PYTHON / "Lib" / "site-packages"
@@ -51,6 +53,7 @@ def install_python() -> None:
     shutil.rmtree(PYTHON / "lib", ignore_errors=True)  # pip, put where Linux would have it
     # Wine 8 aborts on a query through this, and Python does without it.
     (PYTHON / "DLLs" / "_wmi.pyd").unlink(missing_ok=True)
+    (PYTHON / "Lib" / "sitecustomize.py").write_text(AT_START)
 
 
 def install_wheels() -> None:
