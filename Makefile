@@ -15,7 +15,7 @@ LINT := $(LINT_VENV)/$(BIN)/python
 .PHONY: set-up-engine set-up-blender set-up-tests set-up-lint set-up-window
 
 demo: set-up-engine
-	$(RUN) -m shadeloom bake sphere --material rusty_paint -o out/demo.glb
+	$(RUN) -m shadeloom bake sphere --material rusty_paint --size 1024 -o out/demo.glb
 
 test: set-up-tests
 	$(RUN) -m pytest $(ARGS)

@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", required=True, metavar="OUT", help="a .glb, a .gltf, or a folder")
     add("--material", metavar="M", help=f"{MATERIAL_HELP} (default: a .blend's own materials)")
     add_set_option(parser, "a parameter of M")
-    add("--atlas", action="store_true", help="put all meshes on one set of maps")
+    add("--atlas", action="store_true", help="put all meshes on as few sets of maps as possible")
     add("--vertex-colors", action="store_true", help="bake to COLOR_0, in place of maps")
     add("--strict", action="store_true", help="fail, and write no output, on any warning")
     add("--trust-scripts", action="store_true", help="run the scripts that a .blend names")
