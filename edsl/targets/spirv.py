@@ -25,9 +25,9 @@ class SPIRV(HLSL):
     name = "spirv"
     reserved = HLSL.reserved | _OURS
     largest_table = WGSL.largest_table
+    has_kernels = True
     shades_pixels = is_for_fxc = False
     attribute = Target.attribute  # type: ignore[assignment]
-    check_kernel_feature = Target.check_kernel_feature
     material = Target.material  # type: ignore[assignment]
     own_input = Target.own_input
     reading = Target.reading

@@ -52,7 +52,7 @@ def test_a_sphere_is_lit_as_in_the_preview(target, tmp_path):
     }
     (drawn,) = draw_all([as_draw(manifest, SIZE, **{f"sl_scene_{k}": x for k, x in sun.items()})])
     lighting = preview.Lighting(lights=(SUN,))
-    part = model.dressed(subject, model.submeshes_of(subject)[0], None).part
+    part = model.model_object(subject, model.submeshes_of(subject)[0], None).part
     scene = baked_scene(
         replace(part, mesh=replace(part.mesh, bake_uv=part.mesh.uv)), Settings(128, 128), None
     )

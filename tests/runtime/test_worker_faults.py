@@ -143,7 +143,7 @@ def start_host(script, **options):
 KILLED_HOST = """
 from runtime_kernels import FLOAT, start_long_work
 from shadeloom.runtime.device import get_device
-get_device().upload(FLOAT, [1])
+get_device().upload(FLOAT, [1]).read()
 out = start_long_work(get_device())
 with get_device().watching(lambda: print(get_device().pid, flush=True)):
     out.read()
