@@ -9,7 +9,7 @@ from ... import cache
 from ...edsl.program import Layout
 from ...runtime.device import Device, DeviceArray
 
-_LARGE_TEXELS = 2**22  # Of such images, only those of the latest shape are kept.
+_WIDE = 2048  # texels. Of such images, only those of the latest shape are kept.
 
 
 @contextmanager
@@ -17,7 +17,7 @@ def canvas(
     device: Device, layouts: Mapping[str, Layout], shape: tuple[int, int]
 ) -> Iterator[dict[str, DeviceArray]]:
     """An image of each layout, holding anything at all: a bake writes every texel."""
-    kind = shape if shape[0] * shape[1] < _LARGE_TEXELS else "large"
+    kind = shape if shape[1] < _WIDE else "wide"
     keys = {name: ("canvas", device, name, layout, kind) for name, layout in layouts.items()}
     kept = {name: cache.take(key) for name, key in keys.items()}
     kept = {name: image for name, image in kept.items() if image and image.shape == shape}
