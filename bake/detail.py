@@ -43,11 +43,16 @@ def bake_points(
     progress: Progress,
 ) -> list[Maps]:
     """For each, a square of the points that `detail_in` compares."""
-    count, squares = side**2 // _POINTS, []
+    squares = []
     for each in submeshes:
-        samples, shape = _samples(each, count, side), shape_of(each.mesh)
+        samples, shape = _samples(each, side), shape_of(each.mesh)
         squares.append([part_of(samples, shape, each.material, each.instance, occluders)])
     return bake_squares(squares, side, replace(settings, bits=8), progress)
+
+
+def _places(side: int) -> int:
+    """How many are measured in a square."""
+    return side**2 // _POINTS
 
 
 def _lengths(submesh: Submesh) -> Array:
@@ -56,7 +61,7 @@ def _lengths(submesh: Submesh) -> Array:
 
 def detail_in(maps: Maps, submesh: Submesh) -> Detail:
     """Of the maps that lie on its surface."""
-    lengths, count = _lengths(submesh), len(maps.images["base_color"]) ** 2 // _POINTS
+    lengths, count = _lengths(submesh), _places(len(maps.images["base_color"]))
     errors, tilts = np.zeros(len(lengths)), np.zeros(len(lengths))
     for name in maps.images.keys() - submesh.material.maps_in_images:
         texels = maps.images[name].reshape(-1, 4)[: count * _POINTS] / 255
@@ -76,9 +81,9 @@ def pooled(rough: Sequence[Detail]) -> Iterator[Detail]:
     )
 
 
-def _samples(submesh: Submesh, count: int, side: int) -> Mesh:
+def _samples(submesh: Submesh, side: int) -> Mesh:
     """The points, and then their neighbours on either side. Those may lie beyond the triangle."""
-    instance, lengths = submesh.instance, _lengths(submesh)
+    instance, lengths, count = submesh.instance, _lengths(submesh), _places(side)
     triangles, centres = spread_over(instance, submesh.selection, count)
     corners = instance.mesh.positions[triangles] @ instance.matrix[:3, :3].T
     edges = corners[:, 1:] - corners[:, :1]

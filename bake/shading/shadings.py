@@ -127,7 +127,7 @@ def shadings_of(context: BakeContext, parts: Sequence[Part]) -> list[Shading | P
     target, settings = context.device.target, context.settings
     projectors = {part: Projector(context, part) for part in parts if part.high}
 
-    def program_of(part: Part, variant: Variant) -> Program:
+    def program_of(part: Part) -> Program:
         if not part.high:
             return own_program(part.material, part.values, target, settings)
         channels = {"normal", "height"}.union(
@@ -136,10 +136,9 @@ def shadings_of(context: BakeContext, parts: Sequence[Part]) -> list[Shading | P
         # These follow the high-poly surface too.
         channels |= {"clearcoat_normal"} if "clearcoat" in channels else set()
         channels |= {"anisotropy_direction"} if "anisotropy" in channels else set()
-        return resolve.program(target, channels=frozenset(channels), variant=variant)
+        return resolve.program(target, channels=frozenset(channels), variant=_variant(settings))
 
-    variant = _variant(settings)
-    programs = [program_of(part, variant) for part in parts]
+    programs = [program_of(part) for part in parts]
     return [
         ProjectedShading(context, projectors[part], program)
         if part.high
